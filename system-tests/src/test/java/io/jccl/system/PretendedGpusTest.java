@@ -9,6 +9,7 @@ import io.jccl.CommBuffer;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.gpu.Staging;
 import io.jccl.schedule.Collective;
 import io.jccl.system.pretend.PretendHost;
 import io.jccl.system.programs.CollectiveMatrix;
@@ -33,6 +34,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The decisions and faults of ranks that each have a GPU, with stand-ins for the GPUs. */
 class PretendedGpusTest {
+    private static final int MIRRORED_LONGS = Staging.MIRROR_BYTES / Long.BYTES;
+
     @AutoClose
     private final PretendHost host = PretendHost.open(4);
 
@@ -65,11 +68,19 @@ class PretendedGpusTest {
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BARRIER")
     void pumpsServeWhatIsTooLongToMirror(Collective collective) {
-        run(
-                2,
-                rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18),
-                comm -> new Case(collective, "auto", DataType.INT64, Op.AVG, 530_001, false, true, Memory.IN_STREAM, 3)
-                        .check(comm));
+        // A rank has both blocks of these, in one buffer or in two.
+        int blocks = switch (collective) {
+            case ALL_GATHER, REDUCE_SCATTER -> 2;
+            case ALL_TO_ALL -> 4;
+            default -> 1;
+        };
+        checkInStream(collective, MIRRORED_LONGS / blocks + 1, true);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, 1", "false, 2"})
+    void theMirrorCanBeFilledToItsEnd(boolean inPlace, int buffers) {
+        checkInStream(Collective.ALL_REDUCE, MIRRORED_LONGS / buffers, inPlace);
     }
 
     @Test
@@ -145,6 +156,11 @@ class PretendedGpusTest {
                     }))
                     .allSatisfy(error -> assertThat(error).hasMessageContaining("out of memory"));
         }
+    }
+
+    private static void checkInStream(Collective collective, int count, boolean inPlace) {
+        Case call = new Case(collective, "auto", DataType.INT64, Op.AVG, count, false, inPlace, Memory.IN_STREAM, 3);
+        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18), call::check);
     }
 
     private static CommunicatorBuilder free(int rank) {

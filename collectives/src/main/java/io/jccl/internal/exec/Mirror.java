@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Stages short calls in a stream as a whole, so that no pump need hold the GPU while they wait for the network. The
+ * Stages calls in a stream as a whole, so that no pump need hold the GPU while they wait for the network. The
  * stream copies their inputs to pinned memory, the proxy runs them there as calls on host buffers, and the stream
  * copies their outputs back. All calls use the same memory, each after the stream has finished with the one before.
  */
@@ -28,7 +28,7 @@ final class Mirror {
             Region output = call.output();
             if (call.isInPlace()) {
                 long start = Math.min(input.base(), output.base());
-                long at = take(Math.max(input.bytes(), output.bytes()));
+                long at = take(sharedBytes(call));
                 mirrorInput(input, at + input.base() - start);
                 mirrorOutput(output, at + output.base() - start);
             } else {
@@ -39,10 +39,7 @@ final class Mirror {
     }
 
     static boolean fits(List<Call> calls, long capacityBytes) {
-        return calls.stream()
-                        .mapToLong(call -> call.input().bytes() + call.output().bytes() + 2 * ALIGNMENT)
-                        .sum()
-                <= capacityBytes;
+        return calls.stream().mapToLong(Mirror::neededBytes).sum() <= capacityBytes;
     }
 
     void copyInputs(GpuStream stream) {
@@ -73,7 +70,22 @@ final class Mirror {
 
     private long take(long bytes) {
         long at = usedBytes;
-        usedBytes += Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
+        usedBytes += aligned(bytes);
         return at;
+    }
+
+    private static long neededBytes(Call call) {
+        return call.isInPlace()
+                ? aligned(sharedBytes(call))
+                : aligned(call.input().bytes()) + aligned(call.output().bytes());
+    }
+
+    /** One buffer of a call in place lies within the other. */
+    private static long sharedBytes(Call call) {
+        return Math.max(call.input().bytes(), call.output().bytes());
+    }
+
+    private static long aligned(long bytes) {
+        return Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
     }
 }

@@ -155,7 +155,7 @@ public final class StreamCalls {
         Pump pump = staging.pump();
         batch.forEach(Call::leaveToPump);
         admission.begin(gpu, stream, heed);
-        if (Mirror.fits(batch, staging.mirror().memory().byteSize())) {
+        if (Mirror.fits(batch, Staging.MIRROR_BYTES)) {
             Mirror mirror = new Mirror(batch, staging.mirror());
             mirror.copyInputs(stream);
             handToProxy(batch, staging, pump.pause(stream));

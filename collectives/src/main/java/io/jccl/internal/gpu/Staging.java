@@ -26,7 +26,8 @@ public final class Staging implements AutoCloseable {
     /** The rest are left for the step that runs, and for stores. */
     private static final int MOST_PREFETCHED = SLOTS / 2;
 
-    private static final int MIRROR_BYTES = 4 << 20;
+    /** Pumps of processes that share a GPU take turns of milliseconds, which only longer calls make up for. */
+    public static final int MIRROR_BYTES = 32 << 20;
 
     /** A piece lies as far from such a boundary in its slot as on the GPU, so that kernels move it in whole packs. */
     private static final int ALIGNMENT = 128;
@@ -34,7 +35,6 @@ public final class Staging implements AutoCloseable {
     private static final int STRIDE_BYTES = SLOT_BYTES + ALIGNMENT;
     private static final int DONE_COUNTER = Mailbox.BYTES;
     private static final int FIRST_SLOT = DONE_COUNTER + ALIGNMENT;
-    private static final int MIRROR = FIRST_SLOT + SLOTS * STRIDE_BYTES;
 
     /** A slot, and the piece that it holds. */
     public static final class Slot {
@@ -71,7 +71,7 @@ public final class Staging implements AutoCloseable {
 
     public Staging(Gpu gpu, Duration timeout) {
         this.timeout = timeout;
-        pinned = gpu.allocatePinned(MIRROR + MIRROR_BYTES);
+        pinned = gpu.allocatePinned(FIRST_SLOT + Math.max(SLOTS * STRIDE_BYTES, MIRROR_BYTES));
         ownStream = new StreamCopier(gpu.ownStream(), new Counter(pinned, DONE_COUNTER));
         pump = new Pump(pinned, timeout);
         copier = ownStream;
@@ -84,9 +84,12 @@ public final class Staging implements AutoCloseable {
         return pinned.memory();
     }
 
-    /** Returns memory beside the slots, for calls that are staged whole. Any thread may ask. */
+    /**
+     * Returns memory for calls that are staged whole. It covers the slots, which is safe because a call starts only
+     * when the GPU has finished the one before. Any thread may ask.
+     */
     public Pinned mirror() {
-        return new Pinned(pinned.memory().asSlice(MIRROR), pinned.address() + MIRROR, () -> {});
+        return new Pinned(pinned.memory().asSlice(FIRST_SLOT, MIRROR_BYTES), pinned.address() + FIRST_SLOT, () -> {});
     }
 
     /** Any thread may ask. */
