@@ -29,7 +29,7 @@ import jcuda.driver.JCudaDriver;
  * time includes the wait for the GPU. {@code scripts/gpu} runs it beside {@code scripts/torch-all-reduce}.
  */
 public final class GpuTimes {
-    private static final long[] SIZES = {8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 256 << 20};
+    private static final long[] SIZES = {8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 64 << 20, 256 << 20};
     private static final long LARGEST = SIZES[SIZES.length - 1];
     private static final int ROUNDS = 5;
     private static final long NANOS_PER_ROUND = 40_000_000;
