@@ -120,6 +120,11 @@ public final class CommunicatorBuilder {
         return set(Variable.TOPO_FILE, file.toString());
     }
 
+    /** Sets {@code JCCL_STAGING_THREADS}, as in {@code stagingThreads(1)}. */
+    public CommunicatorBuilder stagingThreads(int threads) {
+        return set(Variable.STAGING_THREADS, Integer.toString(threads));
+    }
+
     /** Sets {@code JCCL_P2P_DISABLE}, as in {@code p2pDisable(true)}. */
     public CommunicatorBuilder p2pDisable(boolean disable) {
         return set(Variable.P2P_DISABLE, Boolean.toString(disable));

@@ -32,6 +32,7 @@ public enum Variable {
     IB_QPS_PER_CONNECTION(true),
     NET_GDR_LEVEL(true),
     NET_GDR_READ_LIMIT(false),
+    STAGING_THREADS(false),
     P2P_DISABLE(true),
     P2P_FORCE(false),
     TOPO_FILE(true),

@@ -5,7 +5,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Two queues of slots, one to a peer and one from it. Each takes at least {@link Place.Link#SLOTS} slots without the
- * receiver's help. No method waits or, once warm, allocates. One thread at a time calls them.
+ * receiver's help. No method waits or, once warm, allocates. One thread at a time calls them, except for
+ * {@link #checkDelivery}. Two links may be called at once.
  *
  * <p>A method that finds the connection broken throws {@link java.io.UncheckedIOException}.
  */
@@ -50,7 +51,10 @@ public interface Link {
     /** Gives the peeked slot back. */
     void release();
 
-    /** Throws if flushed slots turn out to be lost. A rank that is stalled asks all its links, used or not. */
+    /**
+     * Throws if flushed slots turn out to be lost. A rank that is stalled asks all its links, used or not, even one
+     * that another thread is calling.
+     */
     default void checkDelivery() {}
 
     /** Returns whether slots may still be on their way after the peer has gone. If so, the link breaks behind them. */

@@ -37,7 +37,8 @@ class AgreementTest {
                 odd("JCCL_REPRODUCIBLE=1", builder -> builder.reproducible(true)),
                 odd("JCCL_ALGO is \"rign\"", builder -> builder.algorithm("rign")),
                 odd("JCCL_TRANSPORT is \"tcp\"", builder -> builder.transport("tcp")),
-                odd("JCCL_SLOT_BYTES is \"5000\"", builder -> builder.slotBytes(5000)));
+                odd("JCCL_SLOT_BYTES is \"5000\"", builder -> builder.slotBytes(5000)),
+                odd("JCCL_STAGING_THREADS is \"3\"", builder -> builder.stagingThreads(3)));
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jccl.CommAbortedException;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
@@ -11,10 +12,11 @@ import io.jccl.DataType;
 import io.jccl.DeviceException;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.gpu.Staging;
+import io.jccl.internal.gpu.Slots;
 import io.jccl.schedule.Collective;
 import io.jccl.system.programs.CollectiveMatrix;
 import io.jccl.system.support.Case;
+import io.jccl.system.support.Eventually;
 import io.jccl.system.support.Gpu;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Memory;
@@ -133,10 +135,54 @@ abstract class GpuContract {
 
     @Test
     void tilesMayBeLongerThanStagingSlots() {
-        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(4 * Staging.SLOT_BYTES), comm -> {
+        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(4 * Slots.SLOT_BYTES), comm -> {
             checkAllReduce(comm, "ring", DataType.INT64, Op.PRE_MULTIPLIED_SUM, 300_001, Memory.DEVICE);
             checkAllReduce(comm, "halving", DataType.INT64, Op.CUSTOM, 100_000, Memory.IN_STREAM);
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, SOCKET", "3, MIXED"})
+    void longStagedCallsTakeASecondThreadWhereItIsAllowed(int ranks, Wiring wiring) {
+        run(ranks, rank -> wiring.builder(rank).stagingThreads(rank == 1 ? 1 : 2), comm -> {
+            checkAllReduce(comm, "ring", DataType.INT64, Op.SUM, 100, Memory.DEVICE);
+            checkAllReduce(comm, "ring", DataType.INT64, Op.CUSTOM, 200_000, Memory.DEVICE);
+            checkAllReduce(comm, "ring", DataType.INT64, Op.SUM, 200_000, Memory.NATIVE);
+            assertThat(hasHelper(comm.rank())).isFalse();
+            int seed = 0;
+            for (Collective collective : Case.MAIN_COLLECTIVES) {
+                for (Memory memory : ON_GPUS) {
+                    new Case(collective, "ring", DataType.INT64, Op.AVG, 200_003, false, seed % 2 == 0, memory, seed++)
+                            .check(comm);
+                }
+            }
+            assertThat(hasHelper(comm.rank())).isEqualTo(comm.rank() != 1);
+        });
+        Eventually.holds("the second thread ends", () -> "", () -> !hasHelper(0));
+    }
+
+    @Test
+    void aCallOnTwoThreadsEndsWithItsJob() {
+        try (LocalRanks job =
+                LocalRanks.start(2, rank -> Wiring.SOCKET.builder(rank).stagingThreads(2))) {
+            assertThat(job.errors(comm -> {
+                        CommBuffer values = comm.allocateOnDevice(Gpu.of(comm.rank()), DataType.INT32, 1 << 22);
+                        for (int call = 0; call < 10_000; call++) {
+                            comm.using("ring").allReduce(values, ReduceOp.SUM);
+                            if (call == 0 && comm.rank() == 1) {
+                                CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS)
+                                        .execute(comm::abort);
+                            }
+                        }
+                    }))
+                    .hasExactlyElementsOfTypes(RankFailedException.class, CommAbortedException.class);
+            assertThat(hasHelper(0)).isTrue();
+        }
+    }
+
+    private static boolean hasHelper(int rank) {
+        return Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().equals("jccl-helper-" + rank));
     }
 
     @Test
@@ -161,8 +207,7 @@ abstract class GpuContract {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            ints = {0, 1, Staging.SLOT_BYTES, Staging.SLOT_BYTES + 1, (Staging.SLOTS + 5) * Staging.SLOT_BYTES + 77})
+    @ValueSource(ints = {0, 1, Slots.SLOT_BYTES, Slots.SLOT_BYTES + 1, (Slots.COUNT + 5) * Slots.SLOT_BYTES + 77})
     void copiedBytesComeBackAsTheyWentAndTheirNeighboursStay(int bytes) {
         LocalRanks.runOnce(1, Wiring.SHM, comm -> {
             byte[] sent = new byte[bytes];

@@ -160,7 +160,7 @@ class PretendedGpusTest {
 
     private static void checkInStream(Collective collective, int count, boolean inPlace) {
         Case call = new Case(collective, "auto", DataType.INT64, Op.AVG, count, false, inPlace, Memory.IN_STREAM, 3);
-        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18), call::check);
+        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18).stagingThreads(1 + rank), call::check);
     }
 
     private static CommunicatorBuilder free(int rank) {

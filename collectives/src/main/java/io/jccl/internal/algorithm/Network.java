@@ -14,6 +14,10 @@ record Network(int ranks, int hosts, int fewestOnHost, int mostOnHost, Medium lo
         return new Network(topology.size(), topology.hosts(), sizes.getMin(), sizes.getMax(), local);
     }
 
+    boolean hasSharedMemory() {
+        return local.equals(Medium.SHARED_MEMORY);
+    }
+
     /** Returns the medium within a host, when some of its ranks send at once. */
     Medium withinHost(int senders) {
         return local.sharedBy(senders);

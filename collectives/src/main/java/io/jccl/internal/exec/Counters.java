@@ -1,13 +1,14 @@
 package io.jccl.internal.exec;
 
 import io.jccl.schedule.Collective;
+import io.jccl.spi.Transport;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What a rank has done so far. The thread that runs the calls writes it; another may read figures a little stale. */
+/** What a rank has done so far. The threads that run the calls write it; another may read figures a little stale. */
 final class Counters {
-    /** The payload that has passed through the slots of the links with one peer. */
+    /** The payload that has passed through the slots of a link, or of several. */
     static final class Traffic {
         long sentBytes;
         long receivedBytes;
@@ -15,11 +16,13 @@ final class Counters {
 
     private final long[] calls = new long[Collective.values().length];
     private final long[] bytes = new long[Collective.values().length];
-    private final Traffic[] traffic;
+    private final Traffic[][] traffic;
 
     Counters(int ranks) {
-        traffic = new Traffic[ranks];
-        Arrays.setAll(traffic, _ -> new Traffic());
+        traffic = new Traffic[ranks][Transport.CHANNELS];
+        for (Traffic[] channels : traffic) {
+            Arrays.setAll(channels, _ -> new Traffic());
+        }
     }
 
     void count(Collective collective, long totalBytes) {
@@ -27,8 +30,18 @@ final class Counters {
         bytes[collective.ordinal()] += totalBytes;
     }
 
-    Traffic with(int peer) {
-        return traffic[peer];
+    /** Each link has its own, since two threads may count at once. */
+    Traffic on(int peer, int channel) {
+        return traffic[peer][channel];
+    }
+
+    Traffic totalWith(int peer) {
+        Traffic total = new Traffic();
+        for (Traffic link : traffic[peer]) {
+            total.sentBytes += link.sentBytes;
+            total.receivedBytes += link.receivedBytes;
+        }
+        return total;
     }
 
     /** Returns a new map, which the caller may add to. */
@@ -39,8 +52,9 @@ final class Counters {
             figures.put(Header.methodName(collective) + ".bytes", bytes[collective.ordinal()]);
         }
         for (int peer = 0; peer < traffic.length; peer++) {
-            figures.put("link." + peer + ".sentBytes", traffic[peer].sentBytes);
-            figures.put("link." + peer + ".receivedBytes", traffic[peer].receivedBytes);
+            Traffic total = totalWith(peer);
+            figures.put("link." + peer + ".sentBytes", total.sentBytes);
+            figures.put("link." + peer + ".receivedBytes", total.receivedBytes);
         }
         return figures;
     }

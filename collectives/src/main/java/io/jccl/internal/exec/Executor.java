@@ -34,6 +34,7 @@ public final class Executor implements AutoCloseable {
     private final DeviceWindows deviceWindows;
     private final Windows windows;
     private final StreamCalls streamCalls;
+    private final TwoThreads twoThreads;
     private @Nullable Fusion fusion;
     private @Nullable Transfers transfers;
     private @Nullable Tracer tracer;
@@ -68,6 +69,7 @@ public final class Executor implements AutoCloseable {
         deviceWindows = new DeviceWindows(parts, timeout, reproducible);
         windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
         streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter::heed);
+        twoThreads = new TwoThreads(fabric, workspace, timeout);
         control.reportFrom(journal::report);
     }
 
@@ -206,9 +208,10 @@ public final class Executor implements AutoCloseable {
     public void close() {
         aftermath.haltIfFailed();
         for (int peer = 0; peer < fabric.size(); peer++) {
-            recording.link(peer, fabric.routes().get(peer).name(), counters.with(peer));
+            recording.link(peer, fabric.routes().get(peer).name(), counters.totalWith(peer));
         }
         streamCalls.close();
+        twoThreads.close();
         if (admission.finish()) {
             deviceWindows.close();
             stagingMover.close();
@@ -236,6 +239,7 @@ public final class Executor implements AutoCloseable {
     private void leave() {
         hostMover.forget();
         stagingMover.forget();
+        twoThreads.forget();
         journal.setState(State.BETWEEN_CALLS);
     }
 
@@ -281,7 +285,11 @@ public final class Executor implements AutoCloseable {
                 if (plan.receives()) {
                     exchange.hear();
                 }
-                finish(plan.start(call, signature, moverOf(call)));
+                if (tracer == null && twoThreads.suit(call, plan, bytes)) {
+                    twoThreads.run(call, plan, signature, moverOf(call), this::await);
+                } else {
+                    finish(plan.start(call, signature, moverOf(call)));
+                }
                 exchange.hear();
             }
         } catch (RuntimeException | Error e) {
@@ -325,9 +333,13 @@ public final class Executor implements AutoCloseable {
         if (tracer != null) {
             plan.reportTo(tracer);
         }
-        waiter.finish(transfers == null || transfers.isDone() ? plan : transfers.alongside(plan));
+        await(plan);
         if (tracer != null) {
             plan.reportTo(null);
         }
+    }
+
+    private void await(Work work) {
+        waiter.finish(transfers == null || transfers.isDone() ? work : transfers.alongside(work));
     }
 }

@@ -14,6 +14,7 @@ final class LaneCursor {
     private long tileStart;
     private int next;
     private boolean done;
+    private @Nullable Call bound;
     private @Nullable Tracer tracer;
 
     /** The steps that the mover has been told of, counted over all tiles. */
@@ -27,13 +28,14 @@ final class LaneCursor {
         this.tileBytes = tileBytes;
     }
 
-    void bind(Call call) {
-        for (LoweredStep step : steps) {
-            step.bind(call);
-        }
-    }
-
+    @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object, which is bound once.
     void start(Call call, long signature) {
+        if (bound != call) {
+            bound = call;
+            for (LoweredStep step : steps) {
+                step.bind(call);
+            }
+        }
         longestChunkBytes = 0;
         for (LoweredStep step : steps) {
             longestChunkBytes = Math.max(longestChunkBytes, step.measure(call, signature));

@@ -22,7 +22,7 @@ final class Links {
         Link link = made.computeIfAbsent(
                 peer * Transport.CHANNELS + channel,
                 _ -> transportTo.apply(peer).link(peer, channel));
-        return new LinkOperand(link, peer, counters.with(peer));
+        return new LinkOperand(link, peer, counters.on(peer, channel));
     }
 
     /** Fails if a link has lost what an earlier call sent. Its receiver may have no way to notice. */

@@ -10,13 +10,16 @@ import io.jccl.schedule.Role;
 import io.jccl.schedule.Schedule;
 import io.jccl.schedule.Step;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +77,33 @@ final class Lowering {
         workspace.reserveScratch(scratchBytes);
         List<Offers> offers = new ArrayList<>();
         receivers.forEach((link, steps) -> offers.add(new Offers(link, steps, tileBytes)));
-        return new Plan(lanes, List.copyOf(outbound.values()), offers, List.copyOf(windowedPeers));
+        return new Plan(lanes, List.copyOf(outbound.values()), offers, List.copyOf(windowedPeers), halves(lanes));
+    }
+
+    /** Two lanes can run apart if they share no link. Those of an adapter share its queues. */
+    private List<Plan> halves(List<LaneCursor> lanes) {
+        boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.direct() != null);
+        if (lanes.size() != 2 || windowed || direct || !Collections.disjoint(linksOf(0), linksOf(1))) {
+            return List.of();
+        }
+        return List.of(alone(lanes, 0), alone(lanes, 1));
+    }
+
+    private Plan alone(List<LaneCursor> lanes, int lane) {
+        Map<Place, LinkOperand> own = new LinkedHashMap<>(outbound);
+        own.keySet().retainAll(linksOf(lane));
+        return new Plan(List.of(lanes.get(lane)), List.copyOf(own.values()), List.of(), List.of(), List.of());
+    }
+
+    private Set<Place> linksOf(int lane) {
+        return schedule.lanes().get(lane).stream()
+                .flatMap(Lowering::places)
+                .filter(Place.Link.class::isInstance)
+                .collect(Collectors.toSet());
+    }
+
+    private static Stream<Place> places(Step step) {
+        return Stream.concat(step.sources().stream(), step.sinks().stream());
     }
 
     private LoweredStep lower(Step step, int lane, int index) {
@@ -156,7 +185,7 @@ final class Lowering {
         return schedule.lanes().stream()
                 .flatMap(List::stream)
                 .filter(step -> !step.chunks().isEmpty())
-                .flatMap(step -> Stream.concat(step.sources().stream(), step.sinks().stream()))
+                .flatMap(Lowering::places)
                 .anyMatch(Place.Link.class::isInstance);
     }
 

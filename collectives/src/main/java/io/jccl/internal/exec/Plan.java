@@ -12,6 +12,7 @@ final class Plan implements Work {
     private final LinkOperand[] outbound;
     private final Offers[] offers;
     private final List<Integer> windowedPeers;
+    private final List<Plan> halves;
     private final boolean receives;
     private Mover mover = (_, _, _, _) -> {};
     private @Nullable Call call;
@@ -21,7 +22,13 @@ final class Plan implements Work {
     private boolean pausesWhenSent;
 
     /** Takes one operand for each link that the lanes send on. */
-    Plan(List<LaneCursor> lanes, List<LinkOperand> outbound, List<Offers> offers, List<Integer> windowedPeers) {
+    Plan(
+            List<LaneCursor> lanes,
+            List<LinkOperand> outbound,
+            List<Offers> offers,
+            List<Integer> windowedPeers,
+            List<Plan> halves) {
+        this.halves = halves;
         this.lanes = lanes.toArray(LaneCursor[]::new);
         this.outbound = outbound.toArray(LinkOperand[]::new);
         this.offers = offers.toArray(Offers[]::new);
@@ -39,13 +46,18 @@ final class Plan implements Work {
         return windowedPeers;
     }
 
+    /** Returns two plans that do the same together, and may run on a thread each; or none. */
+    List<Plan> halves() {
+        return halves;
+    }
+
     void reportTo(@Nullable Tracer tracer) {
         for (LaneCursor lane : lanes) {
             lane.reportTo(tracer);
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object, which is bound once.
+    @SuppressWarnings("ReferenceEquality") // As in Call, unchanged references are not stored again.
     Plan start(Call next, long signature, Mover nextMover) {
         if (mover != nextMover) {
             mover = nextMover;
@@ -54,9 +66,6 @@ final class Plan implements Work {
         lanesLeft = 0;
         flushed = false;
         for (LaneCursor lane : lanes) {
-            if (call != next) {
-                lane.bind(next);
-            }
             lane.start(next, signature);
             lanesLeft += lane.isDone() ? 0 : 1;
         }

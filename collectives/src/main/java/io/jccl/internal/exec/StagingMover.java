@@ -6,8 +6,9 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.gpu.Slots;
+import io.jccl.internal.gpu.Slots.Slot;
 import io.jccl.internal.gpu.Staging;
-import io.jccl.internal.gpu.Staging.Slot;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +26,7 @@ final class StagingMover implements Mover, AutoCloseable {
     /** What lets a failed job call off the kernels that touch peers' buffers. {@code heed} throws if it has. */
     record Veto(long address, Runnable heed) {}
 
-    private static final int SPAN_BYTES = Staging.SLOT_BYTES;
+    private static final int SPAN_BYTES = Slots.SLOT_BYTES;
 
     private final HostMover host;
     private final int ranks;
@@ -35,7 +36,8 @@ final class StagingMover implements Mover, AutoCloseable {
 
     // Of the running call.
     private @Nullable Gpu gpu;
-    private @Nullable Staging current;
+    private @Nullable Staging staging;
+    private @Nullable Slots current;
 
     StagingMover(HostMover host, int ranks, Duration timeout) {
         this.host = host;
@@ -58,9 +60,17 @@ final class StagingMover implements Mover, AutoCloseable {
     }
 
     /** Says that a pump copies for the running call. */
-    void usePumpOf(Staging staging) {
-        current = staging;
-        staging.usePump();
+    void usePumpOf(Staging pumped) {
+        staging = pumped;
+        current = pumped.slots();
+        current.usePump();
+    }
+
+    /** Joins the call of another mover, with slots of its own. */
+    void assist(StagingMover other) {
+        Slots theirs = other.slots();
+        current = Objects.requireNonNull(other.staging).helpersSlots();
+        current.follow(theirs);
     }
 
     @Override
@@ -69,7 +79,7 @@ final class StagingMover implements Mover, AutoCloseable {
             for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
                 if (isInputOnGpu(sources[first])) {
                     Fold fold = fold(call.header().type(), call.op(), sources, first, at);
-                    staging().prefetch(fold, span(bytes, at), veto.address());
+                    slots().prefetch(fold, span(bytes, at), veto.address());
                 }
             }
         }
@@ -99,7 +109,7 @@ final class StagingMover implements Mover, AutoCloseable {
             // The GPU fetches the next span while the CPU moves this one.
             long next = at + SPAN_BYTES;
             if (from.isOnDevice() && next < bytes) {
-                staging().prefetch(Fold.copyOf(source[0].position() + next), span(bytes, next), veto.address());
+                slots().prefetch(Fold.copyOf(source[0].position() + next), span(bytes, next), veto.address());
             }
             moveSpan(type, ReduceOp.SUM, source, sink, at, span(bytes, at));
         }
@@ -114,15 +124,15 @@ final class StagingMover implements Mover, AutoCloseable {
 
     /** Ends a call. The copies of one that has failed run out first, since they cannot be called back. */
     void forget() {
-        Staging staging = current;
-        if (staging != null) {
+        Slots slots = current;
+        if (slots != null) {
             current = null;
             try {
-                staging.drain();
+                slots.drain();
             } catch (CommException secondary) {
                 // The failure that ended the call is the one to report.
             }
-            staging.reset();
+            slots.reset();
         }
     }
 
@@ -140,13 +150,13 @@ final class StagingMover implements Mover, AutoCloseable {
         }
         for (Operand sink : sinks) {
             if (!isSameMemory(sources, sink)) {
-                staging().copy(sources[0].position(), sink.position(), bytes);
+                slots().copy(sources[0].position(), sink.position(), bytes);
             }
         }
     }
 
     private void moveSpan(DataType type, ReduceOp op, Operand[] sources, Operand[] sinks, long at, int bytes) {
-        Staging staging = staging();
+        Slots slots = slots();
         List<Operand> from = new ArrayList<>();
         for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
             Operand source = sources[first];
@@ -164,19 +174,19 @@ final class StagingMover implements Mover, AutoCloseable {
                 onGpu.add(sink);
             }
         }
-        Slot result = onGpu.isEmpty() ? null : staging.claim(onGpu.getFirst().position() + at);
+        Slot result = onGpu.isEmpty() ? null : slots.claim(onGpu.getFirst().position() + at);
         if (result != null) {
             to.add(Operand.at(regionOf(result, bytes), 0, 0));
         }
         host.move(type, op, false, from.toArray(Operand[]::new), to.toArray(Operand[]::new), bytes);
         if (result != null) {
-            staging.store(result, Operand.positions(onGpu.toArray(Operand[]::new), at), bytes, veto.address());
+            slots.store(result, Operand.positions(onGpu.toArray(Operand[]::new), at), bytes, veto.address());
         }
-        staging.releaseFetched();
+        slots.releaseFetched();
     }
 
     private Operand fetch(Fold fold, Operand first, int bytes) {
-        Region region = regionOf(staging().fetch(fold, bytes, veto.address(), first.isInput()), bytes);
+        Region region = regionOf(slots().fetch(fold, bytes, veto.address(), first.isInput()), bytes);
         if (!fold.isCopy()) {
             // What a vetoed kernel has left must not travel to a host that has yet to hear of the failure.
             veto.heed().run();
@@ -194,13 +204,14 @@ final class StagingMover implements Mover, AutoCloseable {
 
     private Region regionOf(Slot slot, int bytes) {
         Region region = new Region();
-        region.point(staging().memory(), slot.offset(), bytes);
+        region.point(slots().memory(), slot.offset(), bytes);
         return region;
     }
 
-    private Staging staging() {
+    private Slots slots() {
         if (current == null) {
-            current = stagingOn(Objects.requireNonNull(gpu));
+            staging = stagingOn(Objects.requireNonNull(gpu));
+            current = staging.slots();
         }
         return current;
     }

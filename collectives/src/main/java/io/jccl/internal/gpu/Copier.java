@@ -2,7 +2,7 @@ package io.jccl.internal.gpu;
 
 import io.jccl.internal.device.Fold;
 
-/** Does the GPU's side of staging, one order after the other. */
+/** Does the GPU's side of staging, one order after the other. Several threads may call it at once. */
 interface Copier {
     /** Starts to put a fold into the sinks, and returns the order's ticket. */
     int start(Fold fold, long[] sinks, long bytes, long veto);

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
  * {@link #launch} and {@link #pause} call the driver. The rest must not: a thread that waits for that stream inside the
  * driver, as {@code cuMemFree} does, can hold a lock that every other driver call needs.
  *
- * <p>The thread that makes calls owns those two, and the one that runs them the rest.
+ * <p>The thread that makes calls owns those two, and those that run them share the rest.
  */
 public final class Pump implements Copier {
     private final Pinned mailbox;
@@ -64,7 +64,7 @@ public final class Pump implements Copier {
 
     /** Takes only copies to one sink. */
     @Override
-    public int start(Fold fold, long[] sinks, long bytes, long veto) {
+    public synchronized int start(Fold fold, long[] sinks, long bytes, long veto) {
         int order = posted.get();
         await(order + 1 - Mailbox.ORDERS);
         long from = fold.sources()[0];

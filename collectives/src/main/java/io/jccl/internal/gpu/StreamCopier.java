@@ -14,6 +14,8 @@ final class StreamCopier implements Copier {
     private final Counter done;
     private int tickets;
     private int reported;
+
+    /** A count that is lost between two threads only delays a check. */
     private int vainPolls;
 
     StreamCopier(GpuStream stream, Counter done) {
@@ -22,7 +24,7 @@ final class StreamCopier implements Copier {
     }
 
     @Override
-    public int start(Fold fold, long[] sinks, long bytes, long veto) {
+    public synchronized int start(Fold fold, long[] sinks, long bytes, long veto) {
         if (fold.isCopy() && sinks.length == 1) {
             stream.copy(fold.sources()[0], sinks[0], bytes);
         } else {
@@ -35,7 +37,7 @@ final class StreamCopier implements Copier {
     }
 
     @Override
-    public void expect(int ticket) {
+    public synchronized void expect(int ticket) {
         if (ticket - reported > 0) {
             stream.write(done.address(), tickets);
             reported = tickets;
@@ -45,6 +47,10 @@ final class StreamCopier implements Copier {
     @Override
     public boolean isDone(int ticket) {
         // A GPU that has failed writes nothing more, and only the driver tells why.
-        return done.hasReached(ticket) || (++vainPolls % POLLS_PER_CHECK == 0 && stream.isIdle());
+        return done.hasReached(ticket) || (++vainPolls % POLLS_PER_CHECK == 0 && isIdle());
+    }
+
+    private synchronized boolean isIdle() {
+        return stream.isIdle();
     }
 }

@@ -26,13 +26,18 @@ record Cpus(String machine, BigInteger mask, int available) {
 
     /** Returns whether this machine's ranks outnumber their CPUs. Ranks bound to a core each do not. */
     boolean isCrowded(List<Cpus> allRanks) {
+        return shareAmong(allRanks) == 0;
+    }
+
+    /** Returns how many whole CPUs this rank can count on. */
+    int shareAmong(List<Cpus> allRanks) {
         List<Cpus> local =
                 allRanks.stream().filter(other -> other.machine.equals(machine)).toList();
         boolean boundByMask = available == mask.bitCount();
         int usable = boundByMask
                 ? local.stream().map(Cpus::mask).reduce(mask, BigInteger::or).bitCount()
                 : available;
-        return local.size() > usable;
+        return Math.min(available, usable / local.size());
     }
 
     void write(DataOutputStream out) throws IOException {

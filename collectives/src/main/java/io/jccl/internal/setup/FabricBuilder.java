@@ -39,6 +39,9 @@ final class FabricBuilder {
     private static final String GPU = "nvlink";
     private static final String SHARED_MEMORY = "shm";
 
+    /** Beside those two, the program's own thread spins while it waits for a stream. */
+    private static final int CPUS_FOR_TWO_STAGING_THREADS = 3;
+
     /**
      * Where a rank stands after a transport has opened.
      *
@@ -90,11 +93,20 @@ final class FabricBuilder {
             opened.forEach(Transport::close);
             throw e;
         }
-        boolean crowded =
-                mine.cpus().isCrowded(profiles.stream().map(Profile::cpus).toList());
+        List<Cpus> cpus = profiles.stream().map(Profile::cpus).toList();
+        int stagingThreads =
+                settings.stagingThreads().orElse(mine.cpus().shareAmong(cpus) >= CPUS_FOR_TWO_STAGING_THREADS ? 2 : 1);
         Layout layout = new Layout(topology, List.copyOf(usedByAnyRank));
         Fabric fabric = new Fabric(
-                rank, layout, List.copyOf(routes.values()), slotBytes, sharedMemory, gpuWindows, peerAccess, crowded);
+                rank,
+                layout,
+                List.copyOf(routes.values()),
+                slotBytes,
+                sharedMemory,
+                gpuWindows,
+                peerAccess,
+                mine.cpus().isCrowded(cpus),
+                stagingThreads);
         if (settings.verbose()) {
             Log.info(describe(fabric));
         }

@@ -42,6 +42,7 @@ public record Settings(
         PortRange ports,
         Optional<InetAddress> advertised,
         int maxSlotBytes,
+        Optional<Integer> stagingThreads,
         Optional<Machine> topologyFile,
         boolean verbose,
         @Nullable SetupException problem) {
@@ -74,6 +75,7 @@ public record Settings(
                 variables.read(Variable.PORT_RANGE, PortRange::parse).orElse(PortRange.ANY),
                 variables.read(Variable.SOCKET_ADDR, Syntax::address),
                 variables.read(Variable.SLOT_BYTES, Syntax::slotBytes).orElse(Tiling.DEFAULT_SLOT_BYTES),
+                variables.read(Variable.STAGING_THREADS, Syntax::oneOrTwo),
                 variables.read(Variable.TOPO_FILE, TopologyFile::read),
                 variables.read(Variable.DEBUG, Syntax::verbose).orElse(false),
                 problem);

@@ -59,6 +59,14 @@ final class Syntax {
         };
     }
 
+    static int oneOrTwo(String text) {
+        return switch (lowerCase(text)) {
+            case "1" -> 1;
+            case "2" -> 2;
+            default -> throw new IllegalArgumentException("Write 1 or 2.");
+        };
+    }
+
     static int slotBytes(String text) {
         Matcher parts = BYTES.matcher(lowerCase(text));
         if (parts.matches()) {

@@ -24,6 +24,14 @@ class CpusTest {
                 .isTrue();
     }
 
+    @Test
+    void aRanksShareIsNoMoreThanItIsBoundTo() {
+        Cpus free = cpus("a", 0xFF, 8);
+        Cpus bound = cpus("a", 0b1, 1);
+        assertThat(free.shareAmong(List.of(free, bound, cpus("b", 0xFF, 8)))).isEqualTo(4);
+        assertThat(bound.shareAmong(List.of(free, bound))).isEqualTo(1);
+    }
+
     private static boolean crowded(Cpus... ranks) {
         return ranks[0].isCrowded(List.of(ranks));
     }
