@@ -45,8 +45,8 @@ final class NetworkOptions {
     @Option(
             names = "--oversubscription",
             paramLabel = "RATIO",
-            description = "Of each switch's way up, as in 4. Default: 1.")
-    double oversubscription = 1;
+            description = "Of each switch's way up, as in 4 or 3:2. Default: 1.")
+    String oversubscription = "1";
 
     @Option(
             names = "--nodes-per-switch",
@@ -68,8 +68,6 @@ final class NetworkOptions {
         Node node = bandwidth == null ? nodes.node() : nodes.node().withAdapterRate(Units.rate(bandwidth));
         if (nodes.count() > 1 && !node.knowsAdapterRate()) {
             throw new IllegalArgumentException("The topology does not say how fast its adapters are. Add --bandwidth.");
-        } else if (!(oversubscription >= 1 && Double.isFinite(oversubscription))) {
-            throw new IllegalArgumentException("--oversubscription is " + oversubscription + ". Write 1 or more.");
         }
         Costs usual = preset.costs();
         return new Cluster(
@@ -81,7 +79,7 @@ final class NetworkOptions {
                         usual.gap(),
                         usual.overhead(),
                         reductionRate == null ? usual.reductionRate() : Units.rate(reductionRate)),
-                new Cluster.Switches(nodesPerSwitch, oversubscription),
+                new Cluster.Switches(nodesPerSwitch, Units.ratio(oversubscription)),
                 slotBytes == null ? preset.slotBytes() : slotBytes(slotBytes),
                 read(slowRanks, Units::time, "rank", nodes.count() * node.ranks()),
                 read(slowNodes, Units::rate, "node", nodes.count()));

@@ -6,11 +6,12 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads and writes times and rates. Its errors are {@link IllegalArgumentException}s that say what it expected. */
+/** Reads and writes times, rates and ratios. Its {@link IllegalArgumentException}s say what it expected. */
 public final class Units {
     private static final String NUMBER = "([0-9]{1,12}(?:\\.[0-9]{0,12})?|\\.[0-9]{1,12}) ?";
     private static final Pattern TIME = Pattern.compile(NUMBER + "([nuµμm]?)s");
     private static final Pattern RATE = Pattern.compile(NUMBER + "([kKmMgGtT]?)((?i:bit)|b|B)(?:/s|ps)?");
+    private static final Pattern RATIO = Pattern.compile(NUMBER + "(?:: ?" + NUMBER + ")?");
 
     private Units() {}
 
@@ -41,6 +42,19 @@ public final class Units {
         return Double.parseDouble(rate.group(1))
                 * Math.pow(1000, thousands - 3)
                 / (rate.group(3).equals("B") ? 1 : 8);
+    }
+
+    /** Returns the quotient, which is 1 or more. */
+    public static double ratio(String text) {
+        Matcher ratio = RATIO.matcher(text.strip());
+        if (ratio.matches()) {
+            double divisor = ratio.group(2) == null ? 1 : Double.parseDouble(ratio.group(2));
+            double quotient = Double.parseDouble(ratio.group(1)) / divisor;
+            if (divisor > 0 && quotient >= 1) {
+                return quotient;
+            }
+        }
+        throw new IllegalArgumentException("\"" + text + "\" is no ratio of 1 or more. Write one as in 4 or 3:2.");
     }
 
     /** Returns a number with up to four digits. */

@@ -22,6 +22,20 @@ class UnitsTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"1, 1", "2.5, 2.5", "4:1, 4", "3 : 2, 1.5"})
+    void ratiosMayHaveAColon(String text, double quotient) {
+        assertThat(Units.ratio(text)).isEqualTo(quotient);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "0.5", "1:4", "4:0", "0:0", "4:", "4:1:1", "NaN", "Infinity"})
+    void ratiosUnderOneOrMalformedAreRefused(String text) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Units.ratio(text))
+                .withMessageContaining("\"" + text + "\" is no ratio");
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"", "5", "-1us", "0Gbit", "100G", "NaN"})
     void anythingElseIsRefused(String text) {
         assertThatIllegalArgumentException().isThrownBy(() -> Units.rate(text));
