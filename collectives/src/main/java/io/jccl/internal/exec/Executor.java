@@ -126,7 +126,7 @@ public final class Executor implements AutoCloseable {
 
     /** Runs calls as a group. A send to this rank itself must have its receive in the same group. */
     public void run(List<Call> calls) {
-        journal.setState(calls.size() == 1 ? State.IN_CALL : State.IN_GROUP);
+        journal.setState(State.IN_CALL);
         try {
             waiter.throwIfFailed();
             calls.forEach(this::admit);

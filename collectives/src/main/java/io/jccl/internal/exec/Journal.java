@@ -79,6 +79,6 @@ public final class Journal {
         long overwritten = Math.max(0, written.get() + 1 - CAPACITY - start);
         List<CallRecord> calls =
                 copies.stream().skip(overwritten).map(Header::toRecord).toList();
-        return new Report(rank, state(), calls, awaited);
+        return new Report(rank, state(), calls, "", awaited);
     }
 }

@@ -17,8 +17,6 @@ import java.util.concurrent.TimeUnit;
 final class Waiter {
     private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int REVIEWS_PER_QUESTION = 5;
-    /** A rank may send ahead of its order while there is room, and then only waits for its link to connect. */
-    private static final int REVIEWS_BEFORE_JUDGING_ORDER = 20;
     /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
     private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
@@ -120,9 +118,6 @@ final class Waiter {
         for (int peer : blockers.peers()) {
             if (inquiry.isGone(peer) && !seenGone.add(peer) && blockers.needsAlive(peer)) {
                 throw inquiry.absent(peer);
-            }
-            if (reviews >= REVIEWS_BEFORE_JUDGING_ORDER) {
-                inquiry.checkOrder(peer);
             }
             if (reviews % REVIEWS_PER_QUESTION == 0) {
                 inquiry.ask(peer);

@@ -7,12 +7,14 @@ import io.jccl.internal.control.message.Message;
 import io.jccl.internal.control.message.Message.Ask;
 import io.jccl.internal.control.message.Message.Gather;
 import io.jccl.internal.control.message.Report;
+import io.jccl.internal.control.message.Wait;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
@@ -43,6 +45,7 @@ public final class ControlPlane implements AutoCloseable {
     private final CompletableFuture<Failure> failed = new CompletableFuture<>();
     private final Map<Integer, Report> reports = new ConcurrentHashMap<>();
     private final Set<Integer> gone = ConcurrentHashMap.newKeySet();
+    private final DeadlockDetector deadlocks = new DeadlockDetector();
     private volatile Supplier<Report> activity;
 
     ControlPlane(Node node, long epoch, Roster roster, int rank) {
@@ -171,6 +174,21 @@ public final class ControlPlane implements AutoCloseable {
         });
     }
 
+    /** Passes a wait to the lowest rank that is still there, which looks for deadlocks. */
+    void reportBlocked(Wait blocked) {
+        node.network().execute(() -> {
+            int lowest = 0;
+            while (gone.contains(lowest) && lowest < rank) {
+                lowest++;
+            }
+            if (lowest == rank) {
+                lookForDeadlock(rank, blocked);
+            } else {
+                send(lowest, blocked);
+            }
+        });
+    }
+
     /** Returns the latest report of each peer that has given one. */
     Map<Integer, Report> reports() {
         return reports;
@@ -194,6 +212,7 @@ public final class ControlPlane implements AutoCloseable {
             case Gather parts -> gather.received(peer, parts);
             case Failure cause -> fail(cause);
             case Ask ask -> answer(peer, ask.rank());
+            case Wait blocked -> lookForDeadlock(peer, blocked);
             case Report report -> {
                 reports.put(report.rank(), report);
                 new Diagnosis(roster).compare(ownReport(), report).ifPresent(this::fail);
@@ -214,6 +233,13 @@ public final class ControlPlane implements AutoCloseable {
         if (gone.add(peer) && goodbye(peer) == null && rank != HUB && !gone.contains(HUB)) {
             // The hub keeps goodbyes, which hold the last calls.
             send(HUB, new Ask(peer));
+        }
+    }
+
+    private void lookForDeadlock(int waiter, Wait blocked) {
+        SortedMap<Integer, Wait> deadlock = deadlocks.add(waiter, blocked, System.nanoTime());
+        if (!deadlock.isEmpty()) {
+            fail(new Diagnosis(roster).deadlock(deadlock));
         }
     }
 

@@ -6,6 +6,7 @@ import io.jccl.internal.control.message.CallRecord;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.Report;
+import io.jccl.internal.control.message.Wait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -13,10 +14,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what ranks report into verdicts that say who is at fault, and what to do. It is pure. */
 record Diagnosis(Roster roster) {
+    private static final int MOST_WAITS_SHOWN = 16;
+
     /** Returns the earliest call on which two ranks disagree. */
     Optional<Failure> compare(Report mine, Report theirs) {
         for (CallRecord call : mine.calls()) {
@@ -28,17 +34,42 @@ record Diagnosis(Roster roster) {
         return Optional.empty();
     }
 
-    /** Finds two ranks that wait for each other, one in a collective and one in a send or receive. */
-    Optional<Failure> crossedOrder(Report mine, Report theirs) {
-        if (!awaitsUnmadeCall(mine, theirs)
-                || !awaitsUnmadeCall(theirs, mine)
-                || mine.calls().getLast().isCollective()
-                        == theirs.calls().getLast().isCollective()) {
-            return Optional.empty();
+    /** Explains the waits of ranks that are deadlocked. */
+    Failure deadlock(SortedMap<Integer, Wait> waits) {
+        StringBuilder text = new StringBuilder("Deadlock: " + Words.ranks(waits.keySet()) + " wait for each other.");
+        waits.entrySet().stream()
+                .sorted(Comparator.comparing(entry -> !entry.getValue().inTransfer()))
+                .limit(MOST_WAITS_SHOWN)
+                .forEach(entry -> text.append("\n  %s: in %s, waiting for %s"
+                        .formatted(
+                                roster.name(entry.getKey()),
+                                entry.getValue().call(),
+                                Words.ranks(entry.getValue().awaited()))));
+        if (waits.size() > MOST_WAITS_SHOWN) {
+            text.append("\n  and ").append(waits.size() - MOST_WAITS_SHOWN).append(" more");
         }
-        return Optional.of(Failure.mismatch(("The order of calls differs between ranks: %s is in %s, but %s is in %s."
-                        + " Each waits for a call that the other has yet to make.")
-                .formatted(roster.name(mine.rank()), latest(mine), roster.name(theirs.rank()), latest(theirs))));
+        return Failure.mismatch(text
+                + "\nCheck the peers and tags. Then change the order of the calls, or start those that depend on each"
+                + " other together, in one group() or with async().");
+    }
+
+    /** Explains a stall that has lasted for a while. */
+    String stall(Report mine, Map<Integer, Report> others, Duration waited, Duration timeout) {
+        return "Rank %d has made no progress for %s %s. It gives up after %s (JCCL_TIMEOUT).%s"
+                .formatted(
+                        mine.rank(),
+                        Words.duration(waited),
+                        state(mine),
+                        Words.duration(timeout),
+                        states(mine.awaited(), others));
+    }
+
+    /** Explains a message that does not fit its receive. The sender's own record names its type best. */
+    Failure wrongMessage(int rank, CallRecord receive, CallRecord asAnnounced, @Nullable Report theirs) {
+        CallRecord send = Optional.ofNullable(theirs)
+                .flatMap(report -> counterpart(rank, receive, report))
+                .orElse(asAnnounced);
+        return disagreement(rank, receive, receive.peer(), send);
     }
 
     /** Explains a slot that did not fit, when comparing the calls has not. */
@@ -99,34 +130,36 @@ record Diagnosis(Roster roster) {
         return failure == null ? text.toString() : text + "\n  Failed: " + failure.text();
     }
 
-    /** Describes a job that stands still, likeliest culprits first. Ranks without a report did not answer. */
+    /** Describes a job that stands still. Ranks without a report did not answer. */
     Failure timeout(Report mine, Map<Integer, Report> others, Duration timeout) {
-        List<Integer> ranks = new ArrayList<>();
-        for (int rank = 0; rank < roster.size(); rank++) {
-            if (rank != mine.rank()) {
-                ranks.add(rank);
-            }
-        }
-        ranks.sort(Comparator.comparingInt(rank -> -suspicion(others.get(rank))));
-        Map<String, List<Integer>> byState = new LinkedHashMap<>();
-        ranks.forEach(rank -> byState.computeIfAbsent(state(others.get(rank)), _ -> new ArrayList<>())
-                .add(rank));
+        List<Integer> peers = IntStream.range(0, roster.size())
+                .filter(rank -> rank != mine.rank())
+                .boxed()
+                .toList();
+        return Failure.timeout(
+                bySuspicion(peers, others)
+                        .filter(rank -> suspicion(others.get(rank)) > 0)
+                        .toList(),
+                "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s"
+                        .formatted(mine.rank(), Words.duration(timeout), state(mine), states(peers, others)));
+    }
 
-        StringBuilder text = new StringBuilder("Rank %d made no progress for %s (JCCL_TIMEOUT) %s."
-                .formatted(mine.rank(), Words.duration(timeout), state(mine)));
+    /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */
+    private String states(List<Integer> ranks, Map<Integer, Report> reports) {
+        Map<String, List<Integer>> byState = new LinkedHashMap<>();
+        bySuspicion(ranks, reports)
+                .forEach(rank -> byState.computeIfAbsent(state(reports.get(rank)), _ -> new ArrayList<>())
+                        .add(rank));
+        StringBuilder text = new StringBuilder();
         byState.forEach((state, alike) -> text.append("\n  ")
                 .append(alike.size() == 1 ? roster.name(alike.getFirst()) : Words.ranks(alike))
                 .append(": ")
                 .append(state));
-        return Failure.timeout(
-                ranks.stream().filter(rank -> suspicion(others.get(rank)) > 0).toList(), text.toString());
+        return text.toString();
     }
 
-    private static boolean awaitsUnmadeCall(Report waiter, Report other) {
-        return waiter.state() == Report.State.IN_CALL
-                && waiter.awaited().contains(other.rank())
-                && !waiter.calls().isEmpty()
-                && counterpart(waiter.rank(), waiter.calls().getLast(), other).isEmpty();
+    private static Stream<Integer> bySuspicion(List<Integer> ranks, Map<Integer, Report> reports) {
+        return ranks.stream().sorted(Comparator.comparingInt(rank -> -suspicion(reports.get(rank))));
     }
 
     private static int suspicion(@Nullable Report report) {
@@ -140,18 +173,22 @@ record Diagnosis(Roster roster) {
         return switch (report.state()) {
             case LEFT -> "left the job after " + latest(report);
             case BETWEEN_CALLS -> "in no call since " + latest(report);
-            case IN_CALL, IN_GROUP ->
+            case IN_CALL ->
                 "in " + latest(report)
                         + (report.awaited().isEmpty() ? "" : ", waiting for " + Words.ranks(report.awaited()));
         };
     }
 
     private static String latest(Report report) {
+        if (!report.waitingIn().isEmpty()) {
+            return report.waitingIn();
+        }
         return report.calls().isEmpty() ? "start-up" : report.calls().getLast().describe();
     }
 
     private static Optional<CallRecord> counterpart(int rank, CallRecord call, Report theirs) {
         return theirs.calls().stream()
+                .filter(other -> other.sequence() != CallRecord.UNNUMBERED)
                 .filter(other -> other.sequence() == call.sequence() && other.isCollective() == call.isCollective())
                 .filter(other -> call.isCollective()
                         || (other.kind() != call.kind() && other.peer() == rank && call.peer() == theirs.rank()))

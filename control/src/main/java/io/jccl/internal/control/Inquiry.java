@@ -1,8 +1,10 @@
 package io.jccl.internal.control;
 
 import io.jccl.CommException;
+import io.jccl.internal.control.message.CallRecord;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.Report;
+import io.jccl.internal.control.message.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,12 +36,23 @@ public final class Inquiry {
         Survey.of(control, List.of(peer));
     }
 
-    /** Fails the job if a peer's answer shows that it and this rank wait for each other, their calls out of order. */
-    public void checkOrder(int peer) {
+    /** Reports that the program is blocked, without waiting. If it is part of a deadlock, the job fails. */
+    public void reportBlocked(Wait blocked) {
+        control.reportBlocked(blocked);
+    }
+
+    /** Returns whether a peer's latest answer says that it waits for this rank in a send. */
+    public boolean isSendingHere(int peer) {
         Report theirs = control.reports().get(peer);
-        if (theirs != null) {
-            diagnosis.crossedOrder(control.ownReport(), theirs).ifPresent(control::fail);
-        }
+        return theirs != null
+                && theirs.awaited().contains(control.rank())
+                && theirs.calls().stream()
+                        .anyMatch(call -> call.kind() == CallRecord.Kind.SEND && call.peer() == control.rank());
+    }
+
+    /** Describes a stall from the awaited peers' latest answers. */
+    public String describeStall(Duration waited, Duration timeout) {
+        return diagnosis.stall(control.ownReport(), control.reports(), waited, timeout);
     }
 
     /** Returns a call on which this rank differs from one that has left. Ranks that only send in it cannot notice. */
@@ -75,6 +88,15 @@ public final class Inquiry {
         awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
         return raise(
                 diagnosis.wrongSlot(control.ownReport(), peer, control.reports().get(peer)), peer);
+    }
+
+    /** A peer sent a message of another count or type than the receive that it matches. */
+    public CommException wrongMessage(CallRecord receive, CallRecord send) {
+        int peer = receive.peer();
+        hearFrom(peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
+        return control.raise(diagnosis.wrongMessage(
+                control.rank(), receive, send, control.reports().get(peer)));
     }
 
     /** The call made no progress for the whole timeout. */

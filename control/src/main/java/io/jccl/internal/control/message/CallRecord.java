@@ -9,11 +9,14 @@ import java.io.IOException;
  * A call that a rank has made.
  *
  * @param peer the other end of a send or receive
- * @param sequence counts from 1: all collectives together, and the sends to and receives from each peer apart
+ * @param sequence counts from 1: all collectives together, and the messages of each direction between two ranks apart.
+ *     It is {@link #UNNUMBERED} for a transfer whose message is not known
  * @param signature the same on all ranks if their calls agree
  * @param text such as {@code allReduce(8 x FLOAT32, SUM)}, or for a rejected call the reason
  */
 public record CallRecord(Kind kind, int peer, long sequence, long signature, String text) {
+    public static final long UNNUMBERED = 0;
+
     /** What was called. */
     public enum Kind {
         COLLECTIVE,

@@ -4,7 +4,15 @@ import java.util.List;
 
 /** Anything that travels on a control connection. */
 public sealed interface Message
-        permits Failure, Report, Vote, Message.Join, Message.Welcome, Message.Ask, Message.Gather, Message.Envelope {
+        permits Failure,
+                Report,
+                Wait,
+                Vote,
+                Message.Join,
+                Message.Welcome,
+                Message.Ask,
+                Message.Gather,
+                Message.Envelope {
     /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
     record Join(int rank, int size, Card card) implements Message {}
 

@@ -21,6 +21,7 @@ public final class Messages {
     private static final int FAILURE = 6;
     private static final int VOTE = 7;
     private static final int ENVELOPE = 8;
+    private static final int WAIT = 9;
 
     private Messages() {}
 
@@ -57,6 +58,10 @@ public final class Messages {
                 out.writeByte(REPORT);
                 report.write(out);
             }
+            case Wait blocked -> {
+                out.writeByte(WAIT);
+                blocked.write(out);
+            }
             case Failure failure -> {
                 out.writeByte(FAILURE);
                 out.writeUTF(failure.kind().name());
@@ -87,6 +92,7 @@ public final class Messages {
             case ASK -> new Ask(in.readInt());
             case GATHER -> new Gather(Wire.readList(Wire::readBytes, in));
             case REPORT -> Report.read(in);
+            case WAIT -> Wait.read(in);
             case FAILURE -> new Failure(Wire.readEnum(Failure.Kind.class, in), Wire.readInts(in), in.readUTF());
             case VOTE -> Votes.read(in);
             default -> throw new ProtocolException("There is no message of kind " + kind + ".");
