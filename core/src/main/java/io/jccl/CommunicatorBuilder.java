@@ -45,7 +45,7 @@ public final class CommunicatorBuilder {
         return set(Variable.RENDEZVOUS, hostAndPort);
     }
 
-    /** Sets {@code JCCL_SECRET}, which every rank must know, as in {@code secret(jobToken)}. */
+    /** Sets {@code JCCL_SECRET}, which every rank must know: 16 characters or more, as in {@code secret(jobToken)}. */
     public CommunicatorBuilder secret(String secret) {
         return set(Variable.SECRET, secret);
     }

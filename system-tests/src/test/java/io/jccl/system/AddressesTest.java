@@ -85,7 +85,7 @@ class AddressesTest {
                 .builder(rank)
                 .rank(rank)
                 .size(2)
-                .secret("addresses")
+                .secret("a test of addresses")
                 .rendezvous(rendezvous);
     }
 }

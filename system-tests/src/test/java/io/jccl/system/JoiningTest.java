@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The ways to get a communicator, other than from the environment. */
 class JoiningTest {
-    private static final String SECRET = "open sesame";
+    private static final String SECRET = "open sesame, open wide";
 
     @Test
     void aWholeJobInOneJvm() {

@@ -73,7 +73,7 @@ class ResourcesTest {
         try (ProcessRanks job = new ProcessRanks()) {
             List<String> command = new ArrayList<>(List.of("sh", "-c", "ulimit -n " + limit + " && exec \"$@\"", "sh"));
             command.addAll(ProcessRanks.quickCommand(AllToAll.class));
-            job.add(31, 32, Map.of("JCCL_TRANSPORT", transport, "JCCL_SECRET", "limits"), command);
+            job.add(31, 32, Map.of("JCCL_TRANSPORT", transport, "JCCL_SECRET", "a test of limits"), command);
             List<Throwable> errors = Threads.errors(31, rank -> {
                 try (Communicator comm = Wiring.SHM
                         .builder(rank)
@@ -81,7 +81,7 @@ class ResourcesTest {
                         .rank(rank)
                         .size(32)
                         .rendezvous(job.rendezvous())
-                        .secret("limits")
+                        .secret("a test of limits")
                         .connect()) {
                     AllToAll.CALL.check(comm);
                     return true;

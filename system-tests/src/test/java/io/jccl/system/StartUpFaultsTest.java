@@ -114,6 +114,6 @@ class StartUpFaultsTest {
                 .rank(rank)
                 .size(size)
                 .rendezvous(port.rendezvous())
-                .secret("start-up");
+                .secret("a test of start-up");
     }
 }

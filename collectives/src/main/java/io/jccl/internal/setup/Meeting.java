@@ -49,11 +49,8 @@ public record Meeting(InetSocketAddress rendezvous, Credentials secret, Runnable
     /** Returns {@code JCCL_SECRET}, or else the secret in the user's home. */
     public static Credentials userSecret(Variables variables) {
         String secret = variables
-                .read(Variable.SECRET, text -> text)
+                .read(Variable.SECRET, Secrets::given)
                 .orElseGet(() -> Secrets.inHome(Path.of(System.getProperty("user.home"))));
-        if (secret.isEmpty()) {
-            throw new SetupException("The secret is empty.");
-        }
         return Credentials.of(secret);
     }
 

@@ -68,7 +68,7 @@ class MeetingTest {
                 "SLURM_PROCID", "1",
                 "SLURM_NTASKS", "2",
                 "SLURM_STEP_NODELIST", "n[1-2]",
-                "JCCL_SECRET", "shared"));
+                "JCCL_SECRET", "shared by all ranks"));
         assertThat(arrange(srun).rendezvous().getPort()).isBetween(20_000, 28_999);
         assertThat(arrange(srun.with(Variable.PORT_RANGE, "40000-40009"))
                         .rendezvous()
@@ -85,7 +85,7 @@ class MeetingTest {
                     "MASTER_ADDR", "127.0.0.1",
                     "MASTER_PORT", Integer.toString(silent.port()),
                     "TORCHELASTIC_USE_AGENT_STORE", "True",
-                    "JCCL_SECRET", "shared"));
+                    "JCCL_SECRET", "shared by all ranks"));
             assertThatExceptionOfType(SetupException.class)
                     .isThrownBy(() -> arrange(torchrun))
                     .withMessageContainingAll("torchrun's store at 127.0.0.1", "JCCL_RENDEZVOUS");
@@ -102,7 +102,7 @@ class MeetingTest {
     }
 
     private static Variables atOneAddress(Variables variables) {
-        return variables.with(Variable.RENDEZVOUS, "127.0.0.1:29400").with(Variable.SECRET, "shared");
+        return variables.with(Variable.RENDEZVOUS, "127.0.0.1:29400").with(Variable.SECRET, "shared by all ranks");
     }
 
     private static Meeting arrange(Variables variables) {

@@ -9,8 +9,11 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** Where a job's secret comes from when the user gives none. */
+/** Makes the secrets of jobs, and checks those that users give. */
 public final class Secrets {
+    /** Whoever records one handshake can try guesses offline. */
+    public static final int FEWEST_CHARACTERS = 16;
+
     private static final int SECRET_BYTES = 24;
 
     private Secrets() {}
@@ -19,6 +22,15 @@ public final class Secrets {
         byte[] bytes = new byte[SECRET_BYTES];
         new SecureRandom().nextBytes(bytes);
         return HexFormat.of().formatHex(bytes);
+    }
+
+    /** Returns the value of {@code JCCL_SECRET}, unless it is too short. The error never shows it. */
+    public static String given(String secret) {
+        if (isShort(secret)) {
+            throw new SetupException("JCCL_SECRET has fewer than " + FEWEST_CHARACTERS + " characters, so it could be"
+                    + " guessed. Give all ranks one long random secret, such as the output of: openssl rand -hex 16");
+        }
+        return secret;
     }
 
     /** Returns the secret in {@code .jccl/secret} under a home folder, which it makes on first use. */
@@ -33,13 +45,18 @@ public final class Secrets {
                 throw new SetupException("Other users have access to " + file + ". Run chmod 600 on it.");
             }
             String secret = Files.readString(file).strip();
-            if (secret.isEmpty()) {
-                throw new SetupException(file + " is empty. Delete it, and JCCL makes a new secret.");
+            if (isShort(secret)) {
+                throw new SetupException("The secret in " + file + " has fewer than " + FEWEST_CHARACTERS
+                        + " characters, so it could be guessed. Delete the file, and JCCL makes a new one.");
             }
             return secret;
         } catch (IOException | UnsupportedOperationException e) {
             throw new SetupException("JCCL_SECRET is unset, and " + file + " cannot be used instead: " + e, e);
         }
+    }
+
+    private static boolean isShort(String secret) {
+        return secret.codePointCount(0, secret.length()) < FEWEST_CHARACTERS;
     }
 
     /** Ranks race to do this. A hard link lets one win, with its file already whole. */
