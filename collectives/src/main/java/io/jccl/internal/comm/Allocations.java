@@ -6,14 +6,18 @@ import io.jccl.internal.Log;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.exec.Devices;
+import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.GpuExposure;
 import io.jccl.internal.transport.Registry;
 import io.jccl.internal.transport.SharedHeap;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Cleaner;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +27,19 @@ import org.jspecify.annotations.Nullable;
 final class Allocations implements AutoCloseable {
     private static final int CACHE_LINE_BYTES = 64;
 
+    /** Adapters copy a shorter host buffer anyway. */
+    private static final int LEAST_REGISTERED_BYTES = 32 * 1024;
+
+    /** Each may cut a mapping in three, to keep its pages from a fork, and a process has only so many mappings. */
+    private static final int MOST_REGISTERED_ON_HOST = 4096;
+
+    /** The arena is that of the program's view alone. */
+    private record HostBuffer(Block block, Arena arena) {}
+
     private final Devices devices;
-    private final IdentityHashMap<CommBuffer, Runnable> releases = new IdentityHashMap<>();
+    private final IdentityHashMap<CommBuffer, HostBuffer> onHost = new IdentityHashMap<>();
+    private final IdentityHashMap<CommBuffer, Allocation> onDevice = new IdentityHashMap<>();
+    private final Set<CommBuffer> registeredOnHost = new HashSet<>();
     private @Nullable SharedHeap heap;
     private List<Registry> registries = List.of();
     private boolean warned;
@@ -45,23 +60,18 @@ final class Allocations implements AutoCloseable {
     /** Says where all buffers, old and new, must be registered. Earlier registries closed with their transports. */
     void registerWith(List<Registry> current) {
         registries = current;
-        releases.keySet().forEach(this::register);
+        registeredOnHost.clear();
+        onHost.keySet().forEach(this::registerOnHost);
+        onDevice.keySet().forEach(this::registerOnDevice);
     }
 
     @SuppressWarnings("MustBeClosedChecker") // Freeing the buffer closes its arena.
     CommBuffer onHost(DataType type, long count) {
-        long bytes = bytes(type, count);
+        Block block = allocate(bytes(type, count));
         Arena arena = Arena.ofShared();
-        MemorySegment segment = allocate(bytes, arena);
-        CommBuffer buffer = CommBuffer.of(segment, type);
-        SharedHeap origin = heap;
-        releases.put(buffer, () -> {
-            arena.close();
-            if (origin != null) {
-                origin.free(segment);
-            }
-        });
-        register(buffer);
+        CommBuffer buffer = CommBuffer.of(block.view(arena), type);
+        onHost.put(buffer, new HostBuffer(block, arena));
+        registerOnHost(buffer);
         return buffer;
     }
 
@@ -69,29 +79,33 @@ final class Allocations implements AutoCloseable {
         // CUDA refuses to allocate nothing.
         Allocation allocation = devices.allocate(device, Math.max(1, bytes(type, count)));
         CommBuffer buffer = CommBuffer.ofDevice(allocation.base(), type, count);
-        releases.put(buffer, () -> devices.free(allocation));
-        register(buffer);
+        onDevice.put(buffer, allocation);
+        registerOnDevice(buffer);
         return buffer;
     }
 
     void free(CommBuffer buffer) {
-        Runnable release = releases.remove(buffer);
-        if (release == null) {
+        HostBuffer host = onHost.remove(buffer);
+        Allocation allocation = onDevice.remove(buffer);
+        if (host != null) {
+            deregister(buffer);
+            host.arena().close();
+            host.block().release().run();
+        } else if (allocation != null) {
+            deregister(buffer);
+            devices.free(allocation);
+        } else {
             throw new IllegalArgumentException(
                     "free: this communicator did not return that very buffer, or it was freed already.");
         }
-        // An empty buffer may have the address of another.
-        if (buffer.count() > 0) {
-            registries.forEach(registry -> registry.deregister(Arguments.address(buffer)));
-        }
-        release.run();
     }
 
-    /** Takes the host buffer that a segment is part of out of the peers' reach. */
+    /** Takes the host buffer that a segment is part of out of the peers' reach. Further ones are private. */
     void withdraw(MemorySegment part) {
-        for (CommBuffer buffer : releases.keySet()) {
-            if (heap != null && !buffer.isOnDevice() && buffer.segment().scope().equals(part.scope())) {
-                heap.withdraw(buffer.segment());
+        heap = null;
+        for (HostBuffer host : onHost.values()) {
+            if (host.arena().scope().equals(part.scope())) {
+                host.block().withdrawal().run();
             }
         }
     }
@@ -99,28 +113,61 @@ final class Allocations implements AutoCloseable {
     @Override
     public void close() {
         try (devices) {
-            List.copyOf(releases.keySet()).forEach(this::free);
+            List.copyOf(onHost.keySet()).forEach(this::free);
+            List.copyOf(onDevice.keySet()).forEach(this::free);
         }
     }
 
-    private void register(CommBuffer buffer) {
-        for (Registry registry : registries) {
-            if (!buffer.isOnDevice()) {
-                registry.register(buffer.segment());
-            } else if (buffer.count() > 0) {
-                long address = buffer.deviceAddress();
-                Gpu gpu = devices.get().gpu(devices.locate(address, 1).ordinal());
-                try (GpuExposure exposure = gpu.expose(address, buffer.byteSize())) {
-                    registry.register(address, buffer.byteSize(), exposure);
-                }
+    /**
+     * Closes for a program that has dropped its communicator, and may still use the buffers. A host buffer is given
+     * back once nothing refers to it or to a part of it. GPU buffers stay, since nobody can tell who has their address.
+     */
+    void closeWhenUnreachable() {
+        try (devices) {
+            onDevice.keySet().forEach(this::deregister);
+            onDevice.clear();
+            if (!onHost.isEmpty()) {
+                // Its thread ends with the last of these. Every slice and view of a segment refers to its scope.
+                Cleaner cleaner = Cleaner.create();
+                onHost.forEach((buffer, host) -> {
+                    deregister(buffer);
+                    cleaner.register(host.arena().scope(), host.block().release());
+                });
+                onHost.clear();
             }
         }
     }
 
-    private MemorySegment allocate(long bytes, Arena arena) {
+    private void registerOnHost(CommBuffer buffer) {
+        if (buffer.byteSize() >= LEAST_REGISTERED_BYTES && registeredOnHost.size() < MOST_REGISTERED_ON_HOST) {
+            registeredOnHost.add(buffer);
+            registries.forEach(registry -> registry.register(buffer.segment()));
+        }
+    }
+
+    private void registerOnDevice(CommBuffer buffer) {
+        if (buffer.count() == 0) {
+            return;
+        }
+        long address = buffer.deviceAddress();
+        for (Registry registry : registries) {
+            Gpu gpu = devices.get().gpu(devices.locate(address, 1).ordinal());
+            try (GpuExposure exposure = gpu.expose(address, buffer.byteSize())) {
+                registry.register(address, buffer.byteSize(), exposure);
+            }
+        }
+    }
+
+    private void deregister(CommBuffer buffer) {
+        if (buffer.isOnDevice() || registeredOnHost.remove(buffer)) {
+            registries.forEach(registry -> registry.deregister(Arguments.address(buffer)));
+        }
+    }
+
+    private Block allocate(long bytes) {
         if (heap != null) {
             try {
-                return heap.allocate(bytes, arena);
+                return heap.allocate(bytes);
             } catch (IOException e) {
                 if (!warned) {
                     warned = true;
@@ -129,7 +176,8 @@ final class Allocations implements AutoCloseable {
                 }
             }
         }
-        return arena.allocate(bytes, CACHE_LINE_BYTES);
+        // A forked child loses registered pages whole, so nothing else may lie in them.
+        return Block.ofPrivate(bytes, bytes >= LEAST_REGISTERED_BYTES ? Block.PAGE_BYTES : CACHE_LINE_BYTES);
     }
 
     private static long bytes(DataType type, long count) {

@@ -1,5 +1,7 @@
 package io.jccl.internal.gpu;
 
+import static io.jccl.internal.transport.Block.PAGE_BYTES;
+
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
 import io.jccl.internal.device.Polling;
@@ -19,7 +21,6 @@ import java.util.stream.IntStream;
  */
 public final class Board {
     private static final int LINE_BYTES = 64;
-    private static final int PAGE_BYTES = 4096;
 
     /** How long a kernel that started before the veto is given to finish. */
     private static final Duration GRACE = Duration.ofSeconds(1);

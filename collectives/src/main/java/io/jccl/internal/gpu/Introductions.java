@@ -7,6 +7,7 @@ import io.jccl.internal.Log;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.Pinned;
+import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.SharedHeap;
 import io.jccl.schedule.Topology;
 import java.io.IOException;
@@ -96,7 +97,11 @@ public final class Introductions implements AutoCloseable {
         int bytes = Board.bytes(neighbours.size());
         Arena arena = Arena.ofShared();
         releases.push(arena::close);
-        MemorySegment own = heap != null && self == 0 ? attempt(() -> heap.allocate(bytes, arena)) : null;
+        Block block = heap != null && self == 0 ? attempt(() -> heap.allocate(bytes)) : null;
+        if (block != null) {
+            releases.push(block.release());
+        }
+        MemorySegment own = block == null ? null : block.memory();
         long position = gather(heap == null || own == null ? SharedHeap.NOT_SHARED : heap.locate(own))
                 .get(neighbours.getFirst());
         Pinned page;

@@ -10,20 +10,13 @@ public interface SharedHeap {
     long NOT_SHARED = -1;
 
     /**
-     * Returns zeroed memory, which stays mapped until the arena closes, even if the transport closes first.
+     * Returns memory that stays mapped until it is released, even if the transport closes first. A whole number of
+     * {@linkplain Block#PAGE_BYTES pages} starts on one. Once any block has been withdrawn, the heap gives and locates
+     * no more.
      *
      * @throws IOException if there is no room
      */
-    MemorySegment allocate(long bytes, Arena arena) throws IOException;
-
-    /** Lets later allocations reuse what {@link #allocate} returned. Any other segment is ignored. */
-    void free(MemorySegment segment);
-
-    /**
-     * Makes what {@link #allocate} returned private, at the same address and with the same contents. Peers go on seeing
-     * it as it is now, and their writes no longer reach it. Any other segment is ignored.
-     */
-    void withdraw(MemorySegment segment);
+    Block allocate(long bytes) throws IOException;
 
     /** Returns where a native segment starts in this rank's heap, or {@link #NOT_SHARED}. */
     long locate(MemorySegment segment);

@@ -1,5 +1,7 @@
 package io.jccl.internal.shm;
 
+import static io.jccl.internal.transport.Block.PAGE_BYTES;
+
 import io.jccl.spi.Transport;
 
 /**
@@ -9,9 +11,6 @@ import io.jccl.spi.Transport;
  * @param heapBytes the most that one member can allocate
  */
 record Layout(int members, int slotBytes, long heapBytes) {
-    /** A multiple of every page size in use. */
-    static final int PAGE_BYTES = 64 * 1024;
-
     private static final int MIN_SLOT_BYTES = 4096;
     private static final long RING_BUDGET_BYTES_PER_MEMBER = 8L << 20;
     /** Keeps the file's length within what any file system takes. */

@@ -1,6 +1,6 @@
 package io.jccl.internal.shm;
 
-import io.jccl.internal.Sorted;
+import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.SharedHeap;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,13 +14,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This rank's part of the group's file, and views of the other members' parts. Peers map it through the descriptor that
- * they opened at the start, so an allocation needs neither a name nor their help. The thread that runs the rank's calls
- * owns it.
+ * they opened at the start, so an allocation needs neither a name nor their help.
+ *
+ * <p>Linux allows a process some 65,000 mappings, and the JVM crashes without one for itself. So blocks share mappings.
+ * Each starts at the heap's start and is twice as long as the last, and a new block lies in the latest.
+ *
+ * <p>The thread that runs the rank's calls owns it, but any thread may release a block.
  */
 final class ShmHeap implements SharedHeap, AutoCloseable {
-    private static final int GRAIN_BYTES = 4096;
+    /** Two cache lines, since processors fetch them in pairs. */
+    private static final int SMALL_ALIGNMENT = 128;
 
-    private record Block(long address, long position, long bytes) {}
+    private static final int LARGE_ALIGNMENT = 4096;
 
     private record View(Arena arena, MemorySegment memory) {}
 
@@ -29,9 +34,11 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private final Layout layout;
     private final Group group;
     private final FreeList unused;
-    private final List<Block> blocksByAddress = new ArrayList<>();
+    private final List<HeapMapping> mappings = new ArrayList<>();
     private final @Nullable View[] views;
     private long reservedBytes;
+    private boolean withdrawn;
+    private boolean closed;
 
     ShmHeap(SharedFile file, FileStore store, Layout layout, Group group) {
         this.file = file;
@@ -43,23 +50,25 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     }
 
     @Override
-    public MemorySegment allocate(long bytes, Arena arena) throws IOException {
-        long length = Math.max(1, Math.ceilDiv(bytes, GRAIN_BYTES)) * GRAIN_BYTES;
-        long position = bytes > layout.heapBytes() ? FreeList.FULL : unused.take(length);
+    public synchronized Block allocate(long bytes) throws IOException {
+        if (withdrawn) {
+            throw new IOException("a frozen peer may yet write to the shared memory");
+        }
+        int alignment = alignmentOf(bytes);
+        long length = Math.max(1, Math.ceilDiv(bytes, alignment)) * alignment;
+        long position = bytes > layout.heapBytes() ? FreeList.FULL : unused.take(length, alignment);
         if (position == FreeList.FULL) {
             throw noRoom();
         }
         try {
-            // Asking first spares the folder's other users a full disk; pages once written stay until the file goes.
-            if (position + length - reservedBytes > store.getUsableSpace()) {
-                throw noRoom();
-            }
-            long offset = layout.heap(group.self()) + position;
-            file.reserve(offset, length);
-            reservedBytes = Math.max(reservedBytes, position + length);
-            MemorySegment segment = file.map(offset, length, arena);
-            blocksByAddress.add(indexAtOrBelow(segment.address()) + 1, new Block(segment.address(), position, length));
-            return segment.asSlice(0, bytes);
+            long usedBefore = Math.clamp(reservedBytes - position, 0, bytes);
+            reserveUpTo(position + length);
+            HeapMapping mapping = mappingUpTo(position + length);
+            MemorySegment memory = mapping.memory().asSlice(position, bytes);
+            memory.asSlice(0, usedBefore).fill((byte) 0);
+            mapping.retain();
+            return new Block(
+                    memory, () -> withdraw(mapping, position, length), () -> release(mapping, position, length));
         } catch (IOException e) {
             unused.give(position, length);
             throw e;
@@ -67,35 +76,16 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     }
 
     @Override
-    public void free(MemorySegment segment) {
-        Block block = remove(segment);
-        if (block != null) {
-            unused.give(block.position(), block.bytes());
-        }
-    }
-
-    /** Its part of the file is never used again, since a peer may come to it at any later time. */
-    @Override
-    public void withdraw(MemorySegment segment) {
-        Block block = remove(segment);
-        if (block != null) {
-            try {
-                file.unshare(layout.heap(group.self()) + block.position(), block.bytes(), block.address());
-            } catch (IOException e) {
-                throw new UncheckedIOException("Shared memory cannot be made private", e);
+    public long locate(MemorySegment segment) {
+        // A later mapping or other memory may have the addresses of one that has gone.
+        for (int i = mappings.size() - 1; i >= 0 && !withdrawn; i--) {
+            MemorySegment mapped = mappings.get(i).memory();
+            long position = segment.address() - mapped.address();
+            if (mapped.scope().isAlive() && position >= 0 && segment.byteSize() <= mapped.byteSize() - position) {
+                return position;
             }
         }
-    }
-
-    @Override
-    public long locate(MemorySegment segment) {
-        int index = indexAtOrBelow(segment.address());
-        if (index < 0) {
-            return NOT_SHARED;
-        }
-        Block block = blocksByAddress.get(index);
-        long offset = segment.address() - block.address();
-        return offset + segment.byteSize() <= block.bytes() ? block.position() + offset : NOT_SHARED;
+        return NOT_SHARED;
     }
 
     @Override
@@ -130,7 +120,11 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        if (!closed && !mappings.isEmpty()) {
+            mappings.getLast().release();
+        }
+        closed = true;
         for (View view : views) {
             if (view != null) {
                 view.arena().close();
@@ -139,18 +133,59 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
         Arrays.fill(views, null);
     }
 
-    private @Nullable Block remove(MemorySegment segment) {
-        int index = indexAtOrBelow(segment.address());
-        return index >= 0 && blocksByAddress.get(index).address() == segment.address()
-                ? blocksByAddress.remove(index)
-                : null;
+    /**
+     * The blocks that share its pages become private too, and a peer may come to its part of the file at any later
+     * time. The job has failed, so it is simplest that the whole heap stops serving.
+     */
+    private synchronized void withdraw(HeapMapping mapping, long position, long length) {
+        if (closed) {
+            return;
+        }
+        withdrawn = true;
+        try {
+            mapping.unshare(position, length);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Shared memory cannot be made private", e);
+        }
+    }
+
+    private synchronized void release(HeapMapping mapping, long position, long length) {
+        unused.give(position, length);
+        mapping.release();
+    }
+
+    private void reserveUpTo(long end) throws IOException {
+        long missing = Layout.roundUpToPage(end) - reservedBytes;
+        if (missing > 0) {
+            // Asking first spares the folder's other users a full disk; pages once written stay until the file goes.
+            if (missing > store.getUsableSpace()) {
+                throw noRoom();
+            }
+            file.reserve(layout.heap(group.self()) + reservedBytes, missing);
+            reservedBytes += missing;
+        }
+    }
+
+    private HeapMapping mappingUpTo(long end) throws IOException {
+        HeapMapping latest = mappings.isEmpty() ? null : mappings.getLast();
+        if (latest == null || latest.memory().byteSize() < end) {
+            long bytes = Math.min(layout.heapBytes(), Layout.roundUpToPage(2 * end));
+            mappings.add(new HeapMapping(file, layout.heap(group.self()), bytes));
+            if (latest != null) {
+                latest.release();
+            }
+        }
+        return mappings.getLast();
     }
 
     private IOException noRoom() throws IOException {
         return new IOException("only " + store.getUsableSpace() + " bytes of shared memory are free");
     }
 
-    private int indexAtOrBelow(long address) {
-        return Sorted.indexAtOrBelow(blocksByAddress, Block::address, address);
+    private static int alignmentOf(long bytes) {
+        if (bytes < LARGE_ALIGNMENT) {
+            return SMALL_ALIGNMENT;
+        }
+        return bytes % Block.PAGE_BYTES == 0 ? Block.PAGE_BYTES : LARGE_ALIGNMENT;
     }
 }
