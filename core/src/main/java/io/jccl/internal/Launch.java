@@ -9,8 +9,19 @@ import java.util.Optional;
  * @param launcher its name, for messages
  * @param job the same on all hosts of this job and in no other job; empty if the launcher has no such name
  * @param venue where the ranks meet unless {@code JCCL_RENDEZVOUS} is set
+ * @param refusal why the processes that it started can make no job, and what to do
  */
-public record Launch(String launcher, int rank, Optional<Integer> size, String job, Venue venue) {
+public record Launch(
+        String launcher, int rank, Optional<Integer> size, String job, Venue venue, Optional<String> refusal) {
+    Launch(String launcher, int rank, Optional<Integer> size, String job, Venue venue) {
+        this(launcher, rank, size, job, venue, Optional.empty());
+    }
+
+    /** For a launcher whose variables promise more processes than it has started. */
+    static Launch refused(String launcher, int started, String refusal) {
+        return new Launch(launcher, 0, Optional.of(started), "", new Unknown(), Optional.of(refusal));
+    }
+
     public sealed interface Venue {}
 
     /** All ranks are on this host, where no other job has this key. */

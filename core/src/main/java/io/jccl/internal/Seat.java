@@ -17,6 +17,10 @@ public record Seat(int rank, int size) {
             return Optional.of(checked(rank.get(), size.get()));
         }
         Optional<Launch> launch = Launchers.find(variables);
+        Optional<String> refusal = launch.flatMap(Launch::refusal);
+        if (refusal.isPresent()) {
+            throw new SetupException(refusal.get());
+        }
         if (launch.isPresent()) {
             return Optional.of(checked(rank.orElse(launch.get().rank()), agreedSize(size, launch.get())));
         }

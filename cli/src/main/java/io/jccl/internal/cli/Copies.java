@@ -22,8 +22,7 @@ final class Copies {
             if (copies == 1 && variables.isSet(Variable.WORLD_SIZE)) {
                 copies = Seat.read(variables).size();
             }
-            // Of the shells of "srun --pty", only one is in use.
-            return copies == 1 || System.getenv("SLURM_PTY_PORT") != null
+            return copies == 1
                     ? Optional.empty()
                     : Optional.of("%s has started %d copies of this command"
                             .formatted(launch.map(Launch::launcher).orElse("A launcher"), copies));
