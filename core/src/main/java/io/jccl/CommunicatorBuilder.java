@@ -155,6 +155,21 @@ public final class CommunicatorBuilder {
         return set(Variable.IB_ADDR_FAMILY, family);
     }
 
+    /** Sets {@code JCCL_IB_ADDR_RANGE}, as in {@code ibAddressRange("10.4.0.0/16")}. */
+    public CommunicatorBuilder ibAddressRange(String cidr) {
+        return set(Variable.IB_ADDR_RANGE, cidr);
+    }
+
+    /** Sets {@code JCCL_IB_PKEY}, which is an index and not a key, as in {@code ibPartitionIndex(1)}. */
+    public CommunicatorBuilder ibPartitionIndex(int index) {
+        return set(Variable.IB_PKEY, Integer.toString(index));
+    }
+
+    /** Sets {@code JCCL_IB_PCI_RELAXED_ORDERING}, as in {@code ibRelaxedOrdering(false)}. */
+    public CommunicatorBuilder ibRelaxedOrdering(boolean relaxed) {
+        return set(Variable.IB_PCI_RELAXED_ORDERING, relaxed ? "2" : "0");
+    }
+
     /** Sets {@code JCCL_IB_ROCE_VERSION_NUM}, as in {@code ibRoceVersion(1)}. */
     public CommunicatorBuilder ibRoceVersion(int version) {
         return set(Variable.IB_ROCE_VERSION_NUM, Integer.toString(version));

@@ -22,8 +22,6 @@ import io.jccl.system.support.Memory;
 import io.jccl.system.support.Op;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -190,7 +188,7 @@ class RdmaJobsTest {
             assertThatThrownBy(() -> LocalRanks.start(2, _ -> Guest.builder("rxe1")))
                     .hasMessageContaining("rxe1:1: the port is down");
         } finally {
-            restoreLink();
+            Guest.restoreLink();
         }
     }
 
@@ -209,7 +207,7 @@ class RdmaJobsTest {
                             .isInstanceOf(RankFailedException.class)
                             .hasMessageContainingAll("Rank 0 lost its link with rank 1", "completion status 12"));
         } finally {
-            restoreLink();
+            Guest.restoreLink();
         }
     }
 
@@ -259,14 +257,6 @@ class RdmaJobsTest {
         }
     }
 
-    private static void restoreLink() throws IOException, InterruptedException {
-        Guest.run("ip", "link", "set", "net1", "up");
-        Eventually.holds(
-                "the port is up",
-                () -> state("rxe0"),
-                () -> (state("rxe0") + state("rxe1")).matches("(4: ACTIVE\n){2}"));
-    }
-
     /** Counts what the kernel holds for processes, and not for itself. */
     private static long ownResources(String kind) throws IOException, InterruptedException {
         return Guest.run("rdma", "resource", "show", kind)
@@ -276,18 +266,6 @@ class RdmaJobsTest {
     }
 
     private static long sentPackets(String adapter) {
-        return Long.parseLong(port(adapter, "hw_counters/sent_pkts").strip());
-    }
-
-    private static String state(String adapter) {
-        return port(adapter, "state");
-    }
-
-    private static String port(String adapter, String file) {
-        try {
-            return Files.readString(Path.of("/sys/class/infiniband", adapter, "ports/1", file));
-        } catch (IOException e) {
-            throw new AssertionError(e);
-        }
+        return Long.parseLong(Guest.port(adapter, "hw_counters/sent_pkts").strip());
     }
 }

@@ -43,4 +43,22 @@ public final class Guest {
         assertThat(process.waitFor()).as(output).isZero();
         return output;
     }
+
+    /** Brings net1 up again, and waits for the ports at both ends of its cable. */
+    public static void restoreLink() throws IOException, InterruptedException {
+        run("ip", "link", "set", "net1", "up");
+        Eventually.holds(
+                "the port is up",
+                () -> port("rxe0", "state"),
+                () -> (port("rxe0", "state") + port("rxe1", "state")).matches("(4: ACTIVE\n){2}"));
+    }
+
+    /** Returns a file of an adapter's port in sysfs. */
+    public static String port(String adapter, String file) {
+        try {
+            return Files.readString(Path.of("/sys/class/infiniband", adapter, "ports/1", file));
+        } catch (IOException e) {
+            throw new AssertionError(e);
+        }
+    }
 }

@@ -17,6 +17,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 
@@ -26,6 +27,9 @@ import java.util.List;
  */
 final class Coupling {
     private static final int PACKET_NUMBER_MASK = (1 << 24) - 1;
+
+    /** About as long as NCCL tries by default. */
+    private static final Duration LONGEST_RETRIES = Duration.ofMinutes(1);
 
     /**
      * One rank's half of a strand.
@@ -126,8 +130,13 @@ final class Coupling {
                     port.adapter().register(memory.address(0), memory.segment().byteSize()));
             releases.push(regions.getLast().deregistration());
         }
-        QueuePair pair =
-                port.adapter().createQueuePair(port.number(), LinkMemory.SEND_DEPTH, LinkMemory.receives(strand));
+        QueuePair pair = port.adapter()
+                .createQueuePair(
+                        port.number(),
+                        site.settings().partitionIndex(),
+                        LinkMemory.SEND_DEPTH,
+                        LinkMemory.receives(strand),
+                        patienceWithDriver());
         pairs.add(pair);
         releases.push(pair::close);
         int listeningPort = 0;
@@ -208,6 +217,11 @@ final class Coupling {
                 settings.trafficClass(),
                 settings.timeoutExponent(),
                 settings.retries());
+    }
+
+    /** Less than the test at start-up waits, so that the driver's own verdict is heard. */
+    private Duration patienceWithDriver() {
+        return Collections.min(List.of(LONGEST_RETRIES, site.job().timeout().dividedBy(4)));
     }
 
     private Rail rail(int strand) {

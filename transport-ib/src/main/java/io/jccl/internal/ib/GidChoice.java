@@ -6,10 +6,11 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Picks a RoCE port's GID by type and address. The right index differs between hosts, and between containers. */
-record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4) {
+record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4, Optional<AddressRange> range) {
     static final int AUTOMATIC = -1;
 
     /** Takes the entries that can be read. */
@@ -21,10 +22,20 @@ record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4) {
                     .orElseThrow(() -> lacks("GID " + forcedIndex + ", which JCCL_IB_GID_INDEX names", table));
         }
         return table.stream()
-                .filter(gid -> gid.roceV2() == roceV2)
+                .filter(gid -> gid.roceV2() == roceV2 && allows(gid.address()))
                 .min(Comparator.comparingInt((Gid gid) -> unfitness(gid.address()))
                         .thenComparingInt(Gid::index))
-                .orElseThrow(() -> lacks("GID for RoCE v" + (roceV2 ? 2 : 1), table));
+                .orElseThrow(() -> lacks("GID for RoCE v" + (roceV2 ? 2 : 1) + inRange(), table));
+    }
+
+    boolean allows(InetAddress address) {
+        return range.isEmpty() || range.get().holds(address);
+    }
+
+    /** Returns the words that say where an address must lie, if it must. */
+    String inRange() {
+        return range.map(only -> " in " + only + ", which JCCL_IB_ADDR_RANGE names")
+                .orElse("");
     }
 
     /** Ranks addresses: routable ones before link-local ones, and then those of the wanted family. */

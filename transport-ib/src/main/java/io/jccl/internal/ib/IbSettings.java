@@ -14,6 +14,7 @@ import java.util.regex.Pattern;
 /**
  * This transport's settings, in NCCL's syntax and with its defaults.
  *
+ * @param partitionIndex the place of a key in each port's table, as NCCL takes it
  * @param timeoutExponent as the adapter takes it, with 0 for never
  * @param gpuReach how far from a GPU an adapter may be, to be given its memory
  * @param gpuReadLimitBytes longer chunks leave a GPU through the host
@@ -22,6 +23,8 @@ record IbSettings(
         boolean disabled,
         HcaFilter adapters,
         GidChoice gids,
+        int partitionIndex,
+        boolean relaxedOrdering,
         int timeoutExponent,
         int retries,
         int serviceLevel,
@@ -51,7 +54,10 @@ record IbSettings(
                         source.setting("IB_GID_INDEX", number(GidChoice.AUTOMATIC, 255))
                                 .orElse(GidChoice.AUTOMATIC),
                         source.setting("IB_ROCE_VERSION_NUM", number(1, 2)).orElse(2) == 2,
-                        source.setting("IB_ADDR_FAMILY", IbSettings::isIpv4).orElse(true)),
+                        source.setting("IB_ADDR_FAMILY", IbSettings::isIpv4).orElse(true),
+                        source.setting("IB_ADDR_RANGE", AddressRange::parse)),
+                source.setting("IB_PKEY", number(0, 0xFFFF)).orElse(0),
+                source.setting("IB_PCI_RELAXED_ORDERING", number(0, 2)).orElse(2) != 0,
                 timeout > LONGEST_TIMEOUT_EXPONENT ? 0 : timeout,
                 source.setting("IB_RETRY_CNT", number(0, 7)).orElse(7),
                 source.setting("IB_SL", number(0, 15)).orElse(0),

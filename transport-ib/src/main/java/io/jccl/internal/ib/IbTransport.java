@@ -43,6 +43,7 @@ final class IbTransport implements ZeroCopy {
         buffers = new Buffers(site, Path.of("/"), this::halt);
         sideChannels = new SideChannels(site.job(), site.settings().ports());
         sideChannels.serve(this::answer);
+        sideChannels.runBeside(new EventReader(site.rank(), site.ports().usable()));
     }
 
     /** Connects a link to each of some peers, who must do the same, and returns why one failed, if any did. */

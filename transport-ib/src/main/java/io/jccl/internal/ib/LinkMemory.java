@@ -1,5 +1,6 @@
 package io.jccl.internal.ib;
 
+import io.jccl.internal.ib.verbs.Pages;
 import io.jccl.schedule.Place;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -33,7 +34,9 @@ record LinkMemory(MemorySegment segment, int slotBytes, int strands) {
     private static final int LEAD_RECEIVES = WINDOW + WINDOW + (WINDOW + OFFERS_AHEAD);
 
     private static final int LINE_BYTES = 64;
-    private static final int PAGE_BYTES = 4096;
+    /** The same on every host, whatever the size of its pages. */
+    private static final int BULK_ALIGNMENT = 4096;
+
     private static final int NOTE_BYTES = 128;
     /** A message starts this far into its cell, so that its payload starts on a cache line. */
     private static final int MESSAGE = LINE_BYTES - Message.HEADER_BYTES;
@@ -41,15 +44,16 @@ record LinkMemory(MemorySegment segment, int slotBytes, int strands) {
     private static final long CELL_BYTES = LINE_BYTES + EAGER_BYTES;
     private static final long EAGER_OUT = LINE_BYTES;
     private static final long EAGER_IN = EAGER_OUT + WINDOW * CELL_BYTES;
-    private static final long BULK = (EAGER_IN + LEAD_RECEIVES * CELL_BYTES + PAGE_BYTES - 1) & -PAGE_BYTES;
+    private static final long BULK = (EAGER_IN + LEAD_RECEIVES * CELL_BYTES + BULK_ALIGNMENT - 1) & -BULK_ALIGNMENT;
     private static final long NOTES_PER_STRAND = SEND_DEPTH + BULK_SLOTS;
 
+    /** It has its pages to itself, as a forked child may lack them. */
     static LinkMemory allocate(Arena arena, int slotBytes, int strands) {
-        return new LinkMemory(arena.allocate(bytes(slotBytes, strands), PAGE_BYTES), slotBytes, strands);
+        return new LinkMemory(arena.allocate(bytes(slotBytes, strands), Pages.BYTES), slotBytes, strands);
     }
 
     static long bytes(int slotBytes, int strands) {
-        return notes(slotBytes, strands);
+        return Pages.roundUp(notes(slotBytes, strands));
     }
 
     /** Strands other than the lead get only the notices of bulk slots. */

@@ -23,8 +23,8 @@ record Negotiation(Job job, Verbs verbs, Supplier<Memlock> memlock) {
     /** A ring and a tree need fewer. Asking for all links that a large job might use would turn it away for nothing. */
     private static final int LINKS_TO_AFFORD = 16;
 
-    /** Longer than an adapter's default retries take, so that its own verdict is heard. */
-    private static final Duration LONGEST_TEST = Duration.ofMinutes(1);
+    /** Longer than the retries of an adapter or of its driver take, so that their own verdict is heard. */
+    private static final Duration LONGEST_TEST = Duration.ofSeconds(90);
 
     Transport run(int maxSlotBytes) {
         IbSettings settings = IbSettings.of(job);

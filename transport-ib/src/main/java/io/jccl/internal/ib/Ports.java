@@ -2,6 +2,7 @@ package io.jccl.internal.ib;
 
 import io.jccl.internal.ib.verbs.Adapter;
 import io.jccl.internal.ib.verbs.Gid;
+import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.ib.verbs.PortStatus;
 import io.jccl.internal.ib.verbs.Verbs;
 import io.jccl.internal.ib.verbs.VerbsException;
@@ -78,7 +79,7 @@ final class Ports implements AutoCloseable {
             if (!settings.adapters().mayPass(name)) {
                 throw filteredOut();
             }
-            Adapter adapter = verbs.open(name);
+            Adapter adapter = verbs.open(name, settings.relaxedOrdering());
             adapters.add(adapter);
             for (PortStatus port : adapter.ports()) {
                 consider(adapter, port);
@@ -94,17 +95,26 @@ final class Ports implements AutoCloseable {
             if (!settings.adapters().passes(adapter.name(), port.number())) {
                 throw filteredOut();
             }
+            LinkLayer layer = port.layer();
+            if (layer == null) {
+                throw new VerbsException("its link layer is none of InfiniBand, RoCE and iWARP", 0);
+            }
             if (!port.active()) {
                 throw new VerbsException("the port is down", 0);
             }
-            Gid gid = address(port, adapter.gids(port));
+            int partition = settings.partitionIndex();
+            if (partition != 0 && layer != LinkLayer.IWARP && !adapter.hasPartition(port.number(), partition)) {
+                throw new VerbsException(
+                        "its table of partition keys has none at index " + partition + ", which JCCL_IB_PKEY names", 0);
+            }
+            Gid gid = address(layer, adapter.gids(port));
             String subnet = settings.adapters()
                     .rail(adapter.name(), port.number())
                     .map(rail -> "rail " + rail)
                     .orElseGet(() -> subnet(gid.address()));
             PortCard card = new PortCard(
                     name,
-                    port.layer(),
+                    layer,
                     subnet,
                     gid,
                     port.lid(),
@@ -118,11 +128,11 @@ final class Ports implements AutoCloseable {
         }
     }
 
-    private Gid address(PortStatus port, List<Gid> table) throws VerbsException {
+    private Gid address(LinkLayer layer, List<Gid> table) throws VerbsException {
         if (table.isEmpty()) {
             throw new VerbsException("none of its GIDs can be read; it may belong to another network namespace", 0);
         }
-        return switch (port.layer()) {
+        return switch (layer) {
             case INFINIBAND -> table.getFirst();
             case ROCE -> settings.gids().choose(table);
             case IWARP -> addressOfMac(HexFormat.of().formatHex(table.getFirst().bytes(), 0, MAC_BYTES));
@@ -133,9 +143,13 @@ final class Ports implements AutoCloseable {
         byte[] address = addresses.stream()
                 .filter(candidate -> candidate.mac().equals(mac))
                 .map(HostAddress::address)
-                .filter(candidate -> !candidate.isLinkLocalAddress())
+                .filter(candidate ->
+                        !candidate.isLinkLocalAddress() && settings.gids().allows(candidate))
                 .min(Comparator.comparingInt(settings.gids()::unfitness))
-                .orElseThrow(() -> new VerbsException("its network interface has no IP address", 0))
+                .orElseThrow(() -> new VerbsException(
+                        "its network interface has no IP address"
+                                + settings.gids().inRange(),
+                        0))
                 .getAddress();
         // An IPv4 address stands behind this mark; one of IPv6 covers it.
         ByteBuffer gid = ByteBuffer.allocate(GID_BYTES).putInt(Long.BYTES, 0xFFFF);

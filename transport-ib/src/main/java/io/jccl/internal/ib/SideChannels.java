@@ -78,6 +78,11 @@ final class SideChannels {
         });
     }
 
+    /** Runs a task on a thread that is interrupted and awaited with those of the channels. */
+    void runBeside(Runnable task) {
+        threads.execute(task);
+    }
+
     /** Closes all channels, and returns whether their threads have ended. */
     boolean tryClose() {
         closeQuietly(listener);

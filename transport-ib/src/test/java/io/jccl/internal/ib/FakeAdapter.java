@@ -1,6 +1,7 @@
 package io.jccl.internal.ib;
 
 import io.jccl.internal.ib.verbs.Adapter;
+import io.jccl.internal.ib.verbs.AsyncEvent;
 import io.jccl.internal.ib.verbs.Gid;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.ib.verbs.MemoryRegion;
@@ -10,6 +11,7 @@ import io.jccl.internal.ib.verbs.Verbs;
 import io.jccl.internal.ib.verbs.VerbsException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -25,6 +27,7 @@ final class FakeAdapter implements Adapter {
     boolean active = true;
     boolean needsGlobalRoute;
     int lid;
+    int partitions = 1;
     int mtuBytes = 4096;
     int megabits = 200_000;
     boolean takesAddresses = true;
@@ -69,7 +72,7 @@ final class FakeAdapter implements Adapter {
             }
 
             @Override
-            public Adapter open(String name) throws VerbsException {
+            public Adapter open(String name, boolean relaxedOrdering) throws VerbsException {
                 FakeAdapter adapter = adapters[adapters().indexOf(name)];
                 if (!adapter.opens) {
                     throw new VerbsException("ibv_open_device failed (Permission denied)", 13);
@@ -96,6 +99,11 @@ final class FakeAdapter implements Adapter {
     }
 
     @Override
+    public boolean hasPartition(int port, int index) {
+        return index < partitions;
+    }
+
+    @Override
     public MemoryRegion register(long address, long bytes) throws VerbsException {
         if (!takesAddresses) {
             throw new VerbsException("ibv_reg_mr failed (Cannot allocate memory)", ENOMEM);
@@ -112,8 +120,14 @@ final class FakeAdapter implements Adapter {
     }
 
     @Override
-    public QueuePair createQueuePair(int port, int sendDepth, int receiveDepth) throws VerbsException {
+    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+            throws VerbsException {
         throw new VerbsException("ibv_create_qp failed (Operation not supported)", 95);
+    }
+
+    @Override
+    public List<AsyncEvent> takeEvents() {
+        return List.of();
     }
 
     @Override

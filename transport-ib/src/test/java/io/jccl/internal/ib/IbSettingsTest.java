@@ -58,6 +58,14 @@ class IbSettingsTest {
         "IB_SL, high, from 0 to 15",
         "IB_GID_INDEX, -2, from -1 to 255",
         "IB_ADDR_FAMILY, 4, AF_INET6",
+        "IB_ADDR_RANGE, 10.4.0.0, 10.4.0.0/16",
+        "IB_ADDR_RANGE, 10/8, 10.4.0.0/16",
+        "IB_ADDR_RANGE, 10.4.0.0/33, 10.4.0.0/16",
+        "IB_ADDR_RANGE, 10.4.0.256/8, 10.4.0.0/16",
+        "IB_ADDR_RANGE, fd00::/129, 10.4.0.0/16",
+        "IB_ADDR_RANGE, fd00:::1/64, 10.4.0.0/16",
+        "IB_ADDR_RANGE, node1/8, 10.4.0.0/16",
+        "IB_PKEY, -1, from 0 to 65535",
         "NET_GDR_LEVEL, NVL, PXB",
         "NET_GDR_READ_LIMIT, -1, 32K"
     })

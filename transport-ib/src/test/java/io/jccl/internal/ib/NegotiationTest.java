@@ -54,7 +54,7 @@ class NegotiationTest {
             }
 
             @Override
-            public Adapter open(String name) {
+            public Adapter open(String name, boolean relaxedOrdering) {
                 throw new AssertionError(name);
             }
         };

@@ -22,7 +22,8 @@ class PortsTest {
             gid(3, "169.254.0.9", true),
             gid(6, "10.0.0.7", false),
             gid(7, "10.0.0.7", true),
-            gid(11, "fd00::7", true));
+            gid(11, "fd00::7", true),
+            gid(12, "10.4.1.7", true));
 
     @Test
     void whatCannotServeIsSkippedWithItsReason() {
@@ -52,6 +53,10 @@ class PortsTest {
         "NCCL_IB_GID_INDEX=-1, 7",
         "NCCL_IB_ADDR_FAMILY=AF_INET6, 11",
         "NCCL_IB_ROCE_VERSION_NUM=1, 6",
+        "NCCL_IB_ADDR_RANGE=10.4.0.0/23, 12",
+        "NCCL_IB_ADDR_RANGE=10.4.1.7/32, 12",
+        "NCCL_IB_ADDR_RANGE=0.0.0.0/0, 7",
+        "NCCL_IB_ADDR_RANGE=fd00::/8, 11",
         "NCCL_IB_GID_INDEX=1, 1"
     })
     void theGidIsChosenByTypeAndAddress(String setting, int index) {
@@ -74,6 +79,25 @@ class PortsTest {
     }
 
     @Test
+    void anAddressRangeLeavesOtherPortsOutUnlessAGidIsNamed() {
+        String range = "JCCL_IB_ADDR_RANGE=10.4.0.0/24";
+        assertThat(withGids(TABLE, range).skipped().getFirst())
+                .contains("no GID for RoCE v2 in 10.4.0.0/24, which JCCL_IB_ADDR_RANGE names", "12 = 10.4.1.7");
+        assertThat(withGids(TABLE, range, "JCCL_IB_GID_INDEX=7").usable()).hasSize(1);
+    }
+
+    @Test
+    void aPortOutsideThePartitionIsSkipped() {
+        FakeAdapter member = FakeAdapter.infiniband("mlx5_0", "fe80::1", 1);
+        member.partitions = 2;
+        Ports ports = Ports.open(
+                host(member, FakeAdapter.infiniband("mlx5_1", "fe80::2", 2)), settings("NCCL_IB_PKEY=1"), List::of);
+        assertThat(ports.usable()).map(port -> port.card().name()).containsExactly("mlx5_0:1");
+        assertThat(ports.skipped())
+                .containsExactly("mlx5_1:1: its table of partition keys has none at index 1, which JCCL_IB_PKEY names");
+    }
+
+    @Test
     void anIwarpPortHasTheAddressOfTheInterfaceWithItsMac() {
         FakeAdapter adapter = roce("cxgb4_0", "10.0.0.1");
         adapter.layer = LinkLayer.IWARP;
@@ -90,6 +114,10 @@ class PortsTest {
         assertThat(Ports.open(host(adapter), settings(), () -> addresses.subList(0, 2))
                         .skipped())
                 .containsExactly("cxgb4_0:1: its network interface has no IP address");
+        assertThat(Ports.open(host(adapter), settings("JCCL_IB_ADDR_RANGE=10.1.0.0/16"), () -> addresses)
+                        .skipped()
+                        .getFirst())
+                .contains("has no IP address in 10.1.0.0/16");
     }
 
     private static Ports withGids(List<Gid> table, String... variables) {

@@ -57,6 +57,18 @@ record AdapterChecks(Path root, RdmaSurvey rdma) {
         if (clause.contains("libibverbs")) {
             return "install ibverbs-providers or rdma-core, and give a container /dev/infiniband";
         }
+        if (clause.contains("ibv_fork_init")) {
+            return "set RDMAV_FORK_SAFE=1";
+        }
+        if (clause.contains("link layer")) {
+            return "leave it out with JCCL_IB_HCA, since JCCL cannot use it";
+        }
+        if (clause.contains("JCCL_IB_PKEY")) {
+            return "set JCCL_IB_PKEY to the name of a file in /sys/class/infiniband/*/ports/*/pkeys that holds the key";
+        }
+        if (clause.contains("JCCL_IB_ADDR_RANGE")) {
+            return "give its interface an address in that range, or leave it out with JCCL_IB_HCA";
+        }
         if (clause.endsWith("is down")) {
             String port = clause.substring(0, clause.indexOf(": ")).replace(":", "/ports/");
             return SystemFiles.text(root.resolve("sys/class/infiniband/" + port + "/state"))

@@ -1,5 +1,6 @@
 package io.jccl.internal.ib.verbs;
 
+import java.time.Duration;
 import java.util.List;
 
 /** An open adapter with one protection domain. Any thread may call it. Close what it has made before closing it. */
@@ -11,14 +12,28 @@ public interface Adapter extends AutoCloseable {
     /** Returns the entries of a port's GID table that are filled and can be read. */
     List<Gid> gids(PortStatus port) throws VerbsException;
 
-    /** Pins memory, and lets the peers of this adapter's queue pairs read and write it by its remote key. */
+    /** Returns whether a port's table of partition keys has a key at an index. */
+    boolean hasPartition(int port, int index) throws VerbsException;
+
+    /**
+     * Pins memory, and lets the peers of this adapter's queue pairs read and write it by its remote key. A forked child
+     * may lack each page that it touches, so those pages must hold nothing that a child needs.
+     */
     MemoryRegion register(long address, long bytes) throws VerbsException;
 
     /** Registers a whole dma-buf, to be known by the given address. The caller keeps the descriptor. */
     MemoryRegion registerDmaBuf(int descriptor, long address, long bytes) throws VerbsException;
 
-    /** Returns a reliable queue pair that takes receives, but is not connected yet. */
-    QueuePair createQueuePair(int port, int sendDepth, int receiveDepth) throws VerbsException;
+    /**
+     * Returns a reliable queue pair that takes receives, but is not connected yet.
+     *
+     * @param patience for how long a change of its state that times out is tried again
+     */
+    QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+            throws VerbsException;
+
+    /** Returns the trouble reported since the last call, and gives the queue pairs that it ends their fault. */
+    List<AsyncEvent> takeEvents() throws VerbsException;
 
     @Override
     void close();

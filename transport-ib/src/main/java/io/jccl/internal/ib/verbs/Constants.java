@@ -2,8 +2,10 @@ package io.jccl.internal.ib.verbs;
 
 /** The C constants that JCCL uses, by their own names. A test compiles them against the installed headers. */
 final class Constants {
+    static final int IBV_TRANSPORT_IB = 0;
     static final int IBV_TRANSPORT_IWARP = 1;
     static final int IBV_PORT_ACTIVE = 4;
+    static final int IBV_LINK_LAYER_INFINIBAND = 1;
     static final int IBV_LINK_LAYER_ETHERNET = 2;
     static final int IBV_QPF_GRH_REQUIRED = 1;
     static final int IBV_GID_TYPE_ROCE_V2 = 2;
@@ -11,6 +13,7 @@ final class Constants {
     static final int IBV_ACCESS_LOCAL_WRITE = 1;
     static final int IBV_ACCESS_REMOTE_WRITE = 2;
     static final int IBV_ACCESS_REMOTE_READ = 4;
+    static final int IBV_ACCESS_RELAXED_ORDERING = 1 << 20;
 
     static final int IBV_QPT_RC = 2;
     static final int IBV_QPS_INIT = 1;
@@ -54,6 +57,16 @@ final class Constants {
     static final int IBV_WC_FATAL_ERR = 19;
     static final int IBV_WC_RESP_TIMEOUT_ERR = 20;
 
+    static final int IBV_EVENT_CQ_ERR = 0;
+    static final int IBV_EVENT_QP_FATAL = 1;
+    static final int IBV_EVENT_QP_REQ_ERR = 2;
+    static final int IBV_EVENT_QP_ACCESS_ERR = 3;
+    static final int IBV_EVENT_DEVICE_FATAL = 8;
+    static final int IBV_EVENT_PORT_ERR = 10;
+    static final int IBV_EVENT_LID_CHANGE = 11;
+    static final int IBV_EVENT_PKEY_CHANGE = 12;
+    static final int IBV_EVENT_GID_CHANGE = 18;
+
     static final int RDMA_PS_TCP = 0x106;
     static final int RDMA_CM_EVENT_ADDR_RESOLVED = 0;
     static final int RDMA_CM_EVENT_ROUTE_RESOLVED = 2;
@@ -63,8 +76,12 @@ final class Constants {
     static final int AF_INET = 2;
     static final int AF_INET6 = 10;
     static final int POLLIN = 1;
+    static final int F_SETFL = 4;
+    static final int O_NONBLOCK = 0x800;
     static final int EPERM = 1;
+    static final int EAGAIN = 11;
     static final int ENOMEM = 12;
+    static final int ETIMEDOUT = 110;
 
     private Constants() {}
 }

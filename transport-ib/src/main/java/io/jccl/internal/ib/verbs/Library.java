@@ -73,6 +73,10 @@ final class Library {
         call(symbols.findOrThrow(function), object);
     }
 
+    static int pageBytes() {
+        return (int) call(C.symbols.findOrThrow("getpagesize")).value;
+    }
+
     static VerbsException failure(String function, int errno) {
         return new VerbsException(function + " failed (" + describe(errno) + ")", errno);
     }

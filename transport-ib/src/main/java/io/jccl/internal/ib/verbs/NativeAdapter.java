@@ -1,14 +1,18 @@
 package io.jccl.internal.ib.verbs;
 
 import static io.jccl.internal.ib.verbs.Constants.IBV_ACCESS_LOCAL_WRITE;
+import static io.jccl.internal.ib.verbs.Constants.IBV_ACCESS_RELAXED_ORDERING;
 import static io.jccl.internal.ib.verbs.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.jccl.internal.ib.verbs.Constants.IBV_ACCESS_REMOTE_WRITE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_GID_TYPE_ROCE_V2;
 import static io.jccl.internal.ib.verbs.Constants.IBV_LINK_LAYER_ETHERNET;
+import static io.jccl.internal.ib.verbs.Constants.IBV_LINK_LAYER_INFINIBAND;
 import static io.jccl.internal.ib.verbs.Constants.IBV_PORT_ACTIVE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QPF_GRH_REQUIRED;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QPT_RC;
+import static io.jccl.internal.ib.verbs.Constants.IBV_TRANSPORT_IB;
 import static io.jccl.internal.ib.verbs.Constants.IBV_TRANSPORT_IWARP;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.jccl.internal.ib.verbs.Structs.IbvDevice;
 import io.jccl.internal.ib.verbs.Structs.IbvDeviceAttr;
@@ -17,8 +21,11 @@ import io.jccl.internal.ib.verbs.Structs.IbvMr;
 import io.jccl.internal.ib.verbs.Structs.IbvPortAttr;
 import io.jccl.internal.ib.verbs.Structs.IbvQpInitAttr;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** An adapter that libibverbs has opened. */
 final class NativeAdapter implements Adapter {
@@ -35,19 +42,27 @@ final class NativeAdapter implements Adapter {
     /** By the bit that is set in {@code active_width}. */
     private static final int[] LANES = {1, 4, 8, 12, 2};
 
+    /** The top bit of a partition key only tells full members from limited ones. */
+    private static final int PARTITION_MASK = 0x7FFF;
+
     private final Library verbs;
     private final String name;
-    private final boolean iwarp;
+    private final int transport;
+    private final int regionAccess;
     private final long context;
+    private final AsyncEvents events;
     private final long domain;
     private volatile int inlineBytes = MOST_INLINE_BYTES;
 
-    NativeAdapter(Library verbs, long device) throws VerbsException {
+    NativeAdapter(Library verbs, long device, boolean relaxedOrdering) throws VerbsException {
         this.verbs = verbs;
         name = IbvDevice.NAME.getString(device);
-        iwarp = IbvDevice.TRANSPORT_TYPE.get(device) == IBV_TRANSPORT_IWARP;
+        transport = IbvDevice.TRANSPORT_TYPE.getInt(device);
+        // The flag is a wish, which the library and the drivers drop where it cannot be met.
+        regionAccess = ACCESS | (relaxedOrdering ? IBV_ACCESS_RELAXED_ORDERING : 0);
         context = verbs.create("ibv_open_device", device);
         try {
+            events = new AsyncEvents(verbs, context, transport == IBV_TRANSPORT_IWARP);
             domain = verbs.create("ibv_alloc_pd", context);
         } catch (VerbsException e) {
             verbs.release("ibv_close_device", context);
@@ -93,17 +108,28 @@ final class NativeAdapter implements Adapter {
     }
 
     @Override
+    public boolean hasPartition(int port, int index) throws VerbsException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment key = arena.allocate(JAVA_SHORT);
+            return (int) verbs.call("ibv_query_pkey", context, port, index, key.address()) == 0
+                    && (Short.reverseBytes(key.get(JAVA_SHORT, 0)) & PARTITION_MASK) != 0;
+        }
+    }
+
+    @Override
     public MemoryRegion register(long address, long bytes) throws VerbsException {
-        return region(verbs.create("ibv_reg_mr", domain, address, bytes, ACCESS));
+        // This is what the macro ibv_reg_mr calls when it is given an optional flag.
+        return region(verbs.create("ibv_reg_mr_iova2", domain, address, bytes, address, regionAccess));
     }
 
     @Override
     public MemoryRegion registerDmaBuf(int descriptor, long address, long bytes) throws VerbsException {
-        return region(verbs.create("ibv_reg_dmabuf_mr", domain, 0, bytes, address, descriptor, ACCESS));
+        return region(verbs.create("ibv_reg_dmabuf_mr", domain, 0, bytes, address, descriptor, regionAccess));
     }
 
     @Override
-    public QueuePair createQueuePair(int port, int sendDepth, int receiveDepth) throws VerbsException {
+    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+            throws VerbsException {
         long completions = verbs.create("ibv_create_cq", context, (long) sendDepth + receiveDepth, 0, 0, 0);
         long pair = 0;
         try (Arena arena = Arena.ofConfined()) {
@@ -116,9 +142,12 @@ final class NativeAdapter implements Adapter {
             IbvQpInitAttr.MAX_RECV_SGE.set(wish, 1);
             IbvQpInitAttr.QP_TYPE.set(wish, IBV_QPT_RC);
             pair = createWithMostInline(wish);
-            Transitions.toInit(verbs, pair, port, iwarp);
-            return new QueuePair(
-                    verbs, context, completions, pair, sendDepth, IbvQpInitAttr.MAX_INLINE_DATA.getInt(wish));
+            Transitions transitions = new Transitions(verbs, pair, patience);
+            transitions.toInit(port, partitionIndex, transport == IBV_TRANSPORT_IWARP);
+            int inline = IbvQpInitAttr.MAX_INLINE_DATA.getInt(wish);
+            QueuePair made = new QueuePair(verbs, context, completions, transitions, events, sendDepth, inline);
+            events.watch(made);
+            return made;
         } catch (VerbsException e) {
             if (pair != 0) {
                 verbs.release("ibv_destroy_qp", pair);
@@ -126,6 +155,11 @@ final class NativeAdapter implements Adapter {
             verbs.release("ibv_destroy_cq", completions);
             throw e;
         }
+    }
+
+    @Override
+    public List<AsyncEvent> takeEvents() throws VerbsException {
+        return events.take();
     }
 
     @Override
@@ -156,11 +190,10 @@ final class NativeAdapter implements Adapter {
     }
 
     private PortStatus status(int number, long port) {
-        boolean ethernet = IbvPortAttr.LINK_LAYER.get(port) == IBV_LINK_LAYER_ETHERNET;
         return new PortStatus(
                 number,
                 IbvPortAttr.STATE.get(port) == IBV_PORT_ACTIVE,
-                iwarp ? LinkLayer.IWARP : ethernet ? LinkLayer.ROCE : LinkLayer.INFINIBAND,
+                layer(transport, IbvPortAttr.LINK_LAYER.getInt(port)),
                 IbvPortAttr.LID.getInt(port),
                 (IbvPortAttr.FLAGS.get(port) & IBV_QPF_GRH_REQUIRED) != 0,
                 Transitions.MTU_UNIT_BYTES << IbvPortAttr.ACTIVE_MTU.getInt(port),
@@ -168,6 +201,17 @@ final class NativeAdapter implements Adapter {
                 byBit(LANES, IbvPortAttr.ACTIVE_WIDTH.getInt(port))
                         * byBit(LANE_MEGABITS, IbvPortAttr.ACTIVE_SPEED.getInt(port)),
                 IbvPortAttr.GID_TBL_LEN.getInt(port));
+    }
+
+    private static @Nullable LinkLayer layer(int transport, int linkLayer) {
+        if (transport != IBV_TRANSPORT_IB) {
+            return transport == IBV_TRANSPORT_IWARP ? LinkLayer.IWARP : null;
+        }
+        return switch (linkLayer) {
+            case IBV_LINK_LAYER_INFINIBAND -> LinkLayer.INFINIBAND;
+            case IBV_LINK_LAYER_ETHERNET -> LinkLayer.ROCE;
+            default -> null;
+        };
     }
 
     /** A bit that is not in the table stands for something newer, so it counts as the last. */

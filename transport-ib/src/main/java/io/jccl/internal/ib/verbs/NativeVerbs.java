@@ -23,20 +23,37 @@ final class NativeVerbs implements Verbs {
         if (known == null || known.length == 0) {
             throw new VerbsException("there is no RDMA adapter", 0);
         }
+        protectFromForks();
         return withDevices(
                 (_, devices) -> devices.stream().map(IbvDevice.NAME::getString).toList());
     }
 
     @Override
-    public Adapter open(String name) throws VerbsException {
+    public Adapter open(String name, boolean relaxedOrdering) throws VerbsException {
         return withDevices((library, devices) -> {
             for (long device : devices) {
                 if (IbvDevice.NAME.getString(device).equals(name)) {
-                    return new NativeAdapter(library, device);
+                    return new NativeAdapter(library, device, relaxedOrdering);
                 }
             }
             throw new VerbsException("it has been removed", 0);
         });
+    }
+
+    /**
+     * Before Linux 5.12, a fork makes pinned pages copy-on-write, and the adapter keeps the ones that the parent leaves.
+     * On such a kernel this has libibverbs keep registered pages out of children. It must precede all registration.
+     */
+    private static void protectFromForks() throws VerbsException {
+        Library library = Library.load(LIBRARY);
+        try {
+            library.check("ibv_fork_init");
+        } catch (VerbsException e) {
+            throw new VerbsException(
+                    e.getMessage() + ", so a fork could make the adapters send stale data. If another library has"
+                            + " registered memory first, set RDMAV_FORK_SAFE=1",
+                    0);
+        }
     }
 
     private static <T> T withDevices(Use<T> use) throws VerbsException {

@@ -44,6 +44,8 @@ public final class QueuePair implements AutoCloseable {
     private final Library verbs;
     private final long completionQueue;
     private final long pair;
+    private final Transitions transitions;
+    private final AsyncEvents events;
     private final int sendDepth;
     private final int inlineBytes;
     private final MemorySegment postSend;
@@ -68,11 +70,22 @@ public final class QueuePair implements AutoCloseable {
     private int polled;
     private int taken;
     private @Nullable Fault fault;
+    /** Set by the thread that reads the adapter's events. */
+    private volatile @Nullable Fault reported;
 
-    QueuePair(Library verbs, long context, long completionQueue, long pair, int sendDepth, int inlineBytes) {
+    QueuePair(
+            Library verbs,
+            long context,
+            long completionQueue,
+            Transitions transitions,
+            AsyncEvents events,
+            int sendDepth,
+            int inlineBytes) {
         this.verbs = verbs;
         this.completionQueue = completionQueue;
-        this.pair = pair;
+        this.transitions = transitions;
+        this.events = events;
+        pair = transitions.pair();
         this.sendDepth = sendDepth;
         this.inlineBytes = inlineBytes;
         postSend = MemorySegment.ofAddress(IbvContext.POST_SEND.get(context));
@@ -93,7 +106,7 @@ public final class QueuePair implements AutoCloseable {
 
     /** Connects on InfiniBand or RoCE. Both ends must give the same 24-bit number for the first packet. */
     public void connect(Route route, int remoteNumber, int firstPacket) throws VerbsException {
-        Transitions.toReadyToSend(verbs, pair, route, remoteNumber, firstPacket);
+        transitions.toReadyToSend(route, remoteNumber, firstPacket);
     }
 
     /** Returns how many requests have gone into the send queue. */
@@ -112,7 +125,21 @@ public final class QueuePair implements AutoCloseable {
     }
 
     public @Nullable Fault fault() {
+        Fault event = reported == null ? events.adapterFault() : reported;
+        if (event != null) {
+            note(event);
+        }
         return fault;
+    }
+
+    /** Takes the address of a queue pair or of a completion queue. Any thread may call it. */
+    boolean isOrUses(long queue) {
+        return queue == pair || queue == completionQueue;
+    }
+
+    /** Takes the fault that an event tells of. Any thread may call it. */
+    void report(Fault event) {
+        reported = event;
     }
 
     /** Posts a receive, whose {@code id} is not negative. */
@@ -175,6 +202,7 @@ public final class QueuePair implements AutoCloseable {
     /** Once this returns, the adapter touches no memory on this queue pair's behalf. */
     @Override
     public void close() {
+        events.forget(this);
         verbs.release("ibv_destroy_qp", pair);
         verbs.release("ibv_destroy_cq", completionQueue);
     }

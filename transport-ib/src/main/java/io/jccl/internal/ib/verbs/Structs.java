@@ -18,8 +18,20 @@ final class Structs {
         static final Field POLL_CQ = new Field("ops.poll_cq", 96, 8);
         static final Field POST_SEND = new Field("ops.post_send", 208, 8);
         static final Field POST_RECV = new Field("ops.post_recv", 216, 8);
+        static final Field ASYNC_FD = new Field("async_fd", 268, 4);
 
         private IbvContext() {}
+    }
+
+    static final class IbvAsyncEvent {
+        static final int BYTES = 16;
+        /** A queue pair or a completion queue. */
+        static final Field QUEUE = new Field("element.qp", 0, 8);
+
+        static final Field PORT_NUM = new Field("element.port_num", 0, 4);
+        static final Field EVENT_TYPE = new Field("event_type", 8, 4);
+
+        private IbvAsyncEvent() {}
     }
 
     static final class IbvDeviceAttr {
@@ -95,6 +107,7 @@ final class Structs {
         static final Field SL = new Field("ah_attr.sl", 82, 1);
         static final Field IS_GLOBAL = new Field("ah_attr.is_global", 85, 1);
         static final Field PATH_PORT_NUM = new Field("ah_attr.port_num", 86, 1);
+        static final Field PKEY_INDEX = new Field("pkey_index", 120, 2);
         static final Field MAX_RD_ATOMIC = new Field("max_rd_atomic", 126, 1);
         static final Field MAX_DEST_RD_ATOMIC = new Field("max_dest_rd_atomic", 127, 1);
         static final Field MIN_RNR_TIMER = new Field("min_rnr_timer", 128, 1);

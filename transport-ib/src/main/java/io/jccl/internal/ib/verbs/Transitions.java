@@ -1,5 +1,6 @@
 package io.jccl.internal.ib.verbs;
 
+import static io.jccl.internal.ib.verbs.Constants.ETIMEDOUT;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QPS_INIT;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QPS_RTR;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QPS_RTS;
@@ -19,11 +20,17 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_QP_SQ_PSN;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QP_STATE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QP_TIMEOUT;
 
+import io.jccl.internal.Words;
 import io.jccl.internal.ib.verbs.Structs.IbvQpAttr;
 import java.lang.foreign.Arena;
+import java.time.Duration;
 
-/** The changes of a reliable queue pair's state, each with the attributes that ibv_modify_qp(3) requires for it. */
-final class Transitions {
+/**
+ * The changes of a reliable queue pair's state, each with the attributes that ibv_modify_qp(3) requires for it.
+ *
+ * @param patience for how long a change that times out is tried again
+ */
+record Transitions(Library verbs, long pair, Duration patience) {
     /** {@code enum ibv_mtu} counts doublings of this. */
     static final int MTU_UNIT_BYTES = 128;
 
@@ -46,22 +53,23 @@ final class Transitions {
 
     private static final int ENDLESS_RETRIES = 7;
 
-    private Transitions() {}
+    /** Each pause between attempts is longer by this, as in NCCL. */
+    private static final Duration PAUSE_STEP = Duration.ofMillis(100);
 
-    static void toInit(Library verbs, long pair, int port, boolean iwarp) throws VerbsException {
+    void toInit(int port, int partitionIndex, boolean iwarp) throws VerbsException {
         try (Arena arena = Arena.ofConfined()) {
             long wish = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
             IbvQpAttr.QP_STATE.set(wish, IBV_QPS_INIT);
             IbvQpAttr.PORT_NUM.set(wish, port);
+            IbvQpAttr.PKEY_INDEX.set(wish, partitionIndex);
             IbvQpAttr.QP_ACCESS_FLAGS.set(wish, NativeAdapter.ACCESS);
             int partition = iwarp ? 0 : IBV_QP_PKEY_INDEX;
-            verbs.check("ibv_modify_qp", pair, wish, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | partition);
+            modify(wish, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | partition);
         }
     }
 
     /** Both ends start from one packet number. */
-    static void toReadyToSend(Library verbs, long pair, Route route, int remotePair, int firstPacket)
-            throws VerbsException {
+    void toReadyToSend(Route route, int remotePair, int firstPacket) throws VerbsException {
         try (Arena arena = Arena.ofConfined()) {
             long wish = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
             describe(route, wish);
@@ -73,9 +81,41 @@ final class Transitions {
             IbvQpAttr.MIN_RNR_TIMER.set(wish, RECEIVER_NOT_READY_DELAY);
             IbvQpAttr.RNR_RETRY.set(wish, ENDLESS_RETRIES);
             IbvQpAttr.QP_STATE.set(wish, IBV_QPS_RTR);
-            verbs.check("ibv_modify_qp", pair, wish, TO_RECEIVE);
+            modify(wish, TO_RECEIVE);
             IbvQpAttr.QP_STATE.set(wish, IBV_QPS_RTS);
-            verbs.check("ibv_modify_qp", pair, wish, TO_SEND);
+            modify(wish, TO_SEND);
+        }
+    }
+
+    /** Under RoCE the kernel has one second to learn the peer's MAC address, which a busy network can exceed. */
+    private void modify(long wish, int attributes) throws VerbsException {
+        long start = System.nanoTime();
+        for (int attempt = 1; ; attempt++) {
+            try {
+                verbs.check("ibv_modify_qp", pair, wish, attributes);
+                return;
+            } catch (VerbsException e) {
+                if (e.errno() != ETIMEDOUT) {
+                    throw e;
+                }
+                Duration pause = PAUSE_STEP.multipliedBy(attempt);
+                if (pause.plusNanos(System.nanoTime() - start).compareTo(patience) > 0 || !trySleep(pause)) {
+                    throw new VerbsException(
+                            "%s each time for up to %s. Check that the peer's address answers on that network"
+                                    .formatted(e.getMessage(), Words.duration(patience)),
+                            ETIMEDOUT);
+                }
+            }
+        }
+    }
+
+    private static boolean trySleep(Duration pause) {
+        try {
+            Thread.sleep(pause);
+            return true;
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+            return false;
         }
     }
 

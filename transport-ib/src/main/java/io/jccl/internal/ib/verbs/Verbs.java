@@ -12,5 +12,6 @@ public interface Verbs {
     /** Returns the names of those that the library can use. Throws if the kernel has none, or there is no library. */
     List<String> adapters() throws VerbsException;
 
-    Adapter open(String name) throws VerbsException;
+    /** With relaxed ordering, writes may pass each other on PCIe. A completion still follows all that came before. */
+    Adapter open(String name, boolean relaxedOrdering) throws VerbsException;
 }

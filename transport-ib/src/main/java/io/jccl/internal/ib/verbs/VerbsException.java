@@ -14,6 +14,10 @@ public final class VerbsException extends IOException {
         this.errno = errno;
     }
 
+    int errno() {
+        return errno;
+    }
+
     /** Returns whether this is how the kernel refuses to pin more memory. With a limit of 0 it says EPERM. */
     public boolean mayBeMemlock() {
         return errno == Constants.ENOMEM || errno == Constants.EPERM;

@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 /** Has the C compiler check each offset, size and constant against the installed headers. */
 @Tag("rdma")
 class LayoutTest {
-    private static final List<String> HEADERS =
-            List.of("errno.h", "poll.h", "stddef.h", "netinet/in.h", "infiniband/verbs.h", "rdma/rdma_cma.h");
+    private static final List<String> HEADERS = List.of(
+            "errno.h", "fcntl.h", "poll.h", "stddef.h", "netinet/in.h", "infiniband/verbs.h", "rdma/rdma_cma.h");
 
     @Test
     void everyStructIsLaidOutAsTheHeadersSay() throws Exception {

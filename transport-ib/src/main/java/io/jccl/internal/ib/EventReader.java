@@ -1,0 +1,65 @@
+package io.jccl.internal.ib;
+
+import io.jccl.internal.Log;
+import io.jccl.internal.ib.verbs.Adapter;
+import io.jccl.internal.ib.verbs.AsyncEvent;
+import io.jccl.internal.ib.verbs.VerbsException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Reads the asynchronous events of a rank's adapters until it is interrupted, and warns of each kind once. Nothing else
+ * tells that an adapter or a completion queue has failed, and the kernel keeps each event until it is read.
+ */
+final class EventReader implements Runnable {
+    /** It sleeps in Java and not in C, so that one virtual thread serves all adapters and can be interrupted. */
+    private static final Duration INTERVAL = Duration.ofMillis(200);
+
+    private final int rank;
+    private final List<Port> ports;
+    private final Set<String> told = new HashSet<>();
+
+    EventReader(int rank, List<Port> ports) {
+        this.rank = rank;
+        this.ports = ports;
+    }
+
+    @Override
+    public void run() {
+        List<Adapter> adapters = ports.stream().map(Port::adapter).distinct().toList();
+        try {
+            while (!adapters.isEmpty()) {
+                Thread.sleep(INTERVAL);
+                adapters.forEach(this::read);
+            }
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void read(Adapter adapter) {
+        try {
+            for (AsyncEvent event : adapter.takeEvents()) {
+                if (event.port() == AsyncEvent.NO_PORT) {
+                    warnOnce(adapter.name() + ": " + event.words());
+                } else if (isUsed(adapter, event.port())) {
+                    warnOnce(adapter.name() + ":" + event.port() + ": " + event.words());
+                }
+            }
+        } catch (VerbsException e) {
+            warnOnce(adapter.name() + ": " + e.getMessage());
+        }
+    }
+
+    private boolean isUsed(Adapter adapter, int number) {
+        return ports.stream().anyMatch(port -> port.adapter().equals(adapter) && port.number() == number);
+    }
+
+    private void warnOnce(String news) {
+        if (told.add(news)) {
+            Log.warn("JCCL rank " + rank + " has a report from " + news + ".");
+        }
+    }
+}

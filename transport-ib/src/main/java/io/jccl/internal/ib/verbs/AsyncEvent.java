@@ -1,0 +1,11 @@
+package io.jccl.internal.ib.verbs;
+
+/**
+ * Trouble that an adapter reports outside any completion.
+ *
+ * @param port the number of the port that it concerns, or {@link #NO_PORT}
+ * @param words a clause
+ */
+public record AsyncEvent(int port, String words) {
+    public static final int NO_PORT = 0;
+}
