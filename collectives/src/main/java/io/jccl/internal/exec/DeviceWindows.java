@@ -163,7 +163,7 @@ final class DeviceWindows implements AutoCloseable {
         if (choice != null || board == null) {
             return false;
         }
-        choice = new GpuChoice(introductions.prove(parts.devices().get(), gpu(), gpus), introductions);
+        choice = new GpuChoice(introductions.prove(parts.devices().get(), gpu(), gpus, this::heedVeto), introductions);
         choices.put(gpus, choice);
         return true;
     }
@@ -179,7 +179,7 @@ final class DeviceWindows implements AutoCloseable {
         for (int peer : plan.windowedPeers()) {
             for (Local buffer : BUFFERS) {
                 if (notes.get(peer, Field.positionOf(buffer)) != Notes.EMPTY) {
-                    long address = gpu().open(notes.table(), notes.descriptorAt(peer, buffer));
+                    long address = gpu().open(notes.table(), notes.descriptorAt(peer, buffer), this::heedVeto);
                     parts.workspace().window(peer, buffer).pointAtDevice(address, totalBytes);
                 }
             }

@@ -123,8 +123,12 @@ public final class Introductions implements AutoCloseable {
         return board;
     }
 
-    /** Finds out which ranks of each host really reach each other's memory, given the identities of their GPUs. */
-    public Placement prove(Device device, Gpu gpu, List<Long> gpus) {
+    /**
+     * Finds out which ranks of each host really reach each other's memory, given the identities of their GPUs.
+     *
+     * @param heed throws if a rank has given up, and so may have freed its probe
+     */
+    public Placement prove(Device device, Gpu gpu, List<Long> gpus, Runnable heed) {
         long seed = new SecureRandom().nextLong();
         Probe probe = new Probe(device, gpu, self, neighbours.size(), seed, timeout, releases::push);
         byte[] descriptor = new byte[Gpu.DESCRIPTOR_BYTES];
@@ -136,7 +140,7 @@ public final class Introductions implements AutoCloseable {
             Card card = cards.get(neighbours.get(peer));
             boolean sameGpu = gpus.get(neighbours.get(peer)).equals(gpus.get(rank));
             if (peer != self && card.exported() && (sameGpu || !(own.disabled() || card.disabled()))) {
-                visited |= tryVisit(probe, peer, card, sameGpu) ? 1L << peer : 0;
+                visited |= tryVisit(probe, peer, card, sameGpu, heed) ? 1L << peer : 0;
             }
         }
         probe.finishVisits();
@@ -184,9 +188,9 @@ public final class Introductions implements AutoCloseable {
     }
 
     /** Between two GPUs a refusal is ordinary: not all have a path. */
-    private boolean tryVisit(Probe probe, int peer, Card card, boolean sameGpu) {
+    private boolean tryVisit(Probe probe, int peer, Card card, boolean sameGpu, Runnable heed) {
         try {
-            probe.visit(peer, card.descriptor());
+            probe.visit(peer, card.descriptor(), heed);
             return true;
         } catch (DeviceException e) {
             if (sameGpu) {

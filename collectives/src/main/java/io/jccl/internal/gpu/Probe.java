@@ -54,8 +54,8 @@ final class Probe {
     }
 
     /** Writes this rank's pattern into a peer's probe, and reads the peer's. */
-    void visit(int peer, byte[] descriptor) {
-        long theirs = gpu.open(MemorySegment.ofArray(descriptor), 0);
+    void visit(int peer, byte[] descriptor, Runnable heed) {
+        long theirs = gpu.open(MemorySegment.ofArray(descriptor), 0, heed);
         copy(base + writtenBy(self), theirs + writtenBy(self));
         copy(theirs + writtenBy(peer), base + readFrom(peer));
     }

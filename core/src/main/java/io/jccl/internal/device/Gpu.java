@@ -22,7 +22,10 @@ public interface Gpu {
     /** Returns the address of new memory, of at least one byte. */
     long allocate(long bytes);
 
-    /** Frees what {@link #allocate} returned. */
+    /**
+     * Frees what {@link #allocate} returned. While another process maps it, or the GPU is busy for long, that happens
+     * after this has returned.
+     */
     void free(long address);
 
     /** Describes what {@link #allocate} returned to a network adapter. */
@@ -43,6 +46,16 @@ public interface Gpu {
 
     /** Returns where this GPU's kernels find exported memory. That holds until it is {@linkplain #release released}. */
     long open(MemorySegment descriptor, long descriptorOffset);
+
+    /**
+     * Does the same in a job that may have failed, so that the owner may have freed the memory.
+     *
+     * @param heed throws if so. If it returns, the memory is not freed while it is open
+     */
+    default long open(MemorySegment descriptor, long descriptorOffset, Runnable heed) {
+        heed.run();
+        return open(descriptor, descriptorOffset);
+    }
 
     /** Gives up all that is open, as soon as a condition holds. Any thread may be the one that tests it. */
     void release(BooleanSupplier unused);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A GPU's primary context. Each method binds it for just as long as it runs; those that {@link
  * io.jccl.internal.device.Gpu} also has are described there. One thread at a time calls it, except that any thread may
- * call {@link #closeHandle}.
+ * release something, or ask whether the GPU is idle.
  */
 interface Context extends AutoCloseable {
     /** The size of a CUDA IPC handle. */

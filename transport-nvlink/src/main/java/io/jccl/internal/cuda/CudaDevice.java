@@ -7,7 +7,6 @@ import io.jccl.internal.device.Gpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** NVIDIA GPUs. It loads the driver, and attaches to each GPU, when first needed. One thread at a time calls it. */
 public final class CudaDevice implements Device {
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
-
     /** Drawn at random, and only once a GPU is in use: processes in different containers can have the same pid. */
     private static final class ThisProcess {
         static final long IDENTITY = new SecureRandom().nextLong();
@@ -26,6 +23,7 @@ public final class CudaDevice implements Device {
     private final Supplier<Driver> loader;
     private final LongSupplier process;
     private final Map<Integer, CudaGpu> gpus = new HashMap<>();
+    private final Releases releases = new Releases();
     private @Nullable Driver driver;
     private boolean closed;
 
@@ -61,7 +59,7 @@ public final class CudaDevice implements Device {
         CudaGpu gpu = gpus.get(ordinal);
         if (gpu == null) {
             checkOrdinal(ordinal);
-            gpu = new CudaGpu(driver(), ordinal, process.getAsLong());
+            gpu = new CudaGpu(driver(), ordinal, process.getAsLong(), releases);
             gpus.put(ordinal, gpu);
         }
         return gpu;
@@ -90,8 +88,9 @@ public final class CudaDevice implements Device {
     @Override
     public void close() {
         closed = true;
-        gpus.values().forEach(gpu -> gpu.close(CLOSE_TIMEOUT));
+        gpus.values().forEach(CudaGpu::close);
         gpus.clear();
+        releases.close();
     }
 
     private Driver driver() {

@@ -1,16 +1,17 @@
 package io.jccl.internal.cuda;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.Log;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.transport.GpuExposure;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -26,18 +27,22 @@ final class CudaGpu implements Gpu {
     private final long identity;
     private final Context context;
     private final Handles handles;
+    private final MappingLocks locks = new MappingLocks();
     private final Mappings mappings;
+    private final Releases releases;
+    private final Map<Long, Integer> bufferIdsByBase = new HashMap<>();
 
     /** The GPUs whose memory in this process the kernels can reach, as descriptors name them. */
     private final Set<Integer> reachable = new HashSet<>();
 
-    CudaGpu(Driver driver, int ordinal, long process) {
+    CudaGpu(Driver driver, int ordinal, long process, Releases releases) {
+        this.releases = releases;
         this.driver = driver;
         this.process = process;
         identity = driver.identity(ordinal);
         context = driver.attach(ordinal);
         handles = new Handles(context);
-        mappings = new Mappings(context, SWEEP_PERIOD);
+        mappings = new Mappings(context, locks, SWEEP_PERIOD);
         reachable.add((int) identity);
     }
 
@@ -58,12 +63,15 @@ final class CudaGpu implements Gpu {
 
     @Override
     public long allocate(long bytes) {
-        return context.allocate(bytes);
+        long base = allocateEvenIfFreesArePending(bytes);
+        bufferIdsByBase.put(base, (int) Objects.requireNonNull(driver.locate(base)).bufferId());
+        return base;
     }
 
     @Override
     public void free(long address) {
-        context.free(address);
+        int bufferId = Objects.requireNonNull(bufferIdsByBase.remove(address));
+        releases.run(() -> !MappingLocks.isMapped(process, bufferId), () -> context.free(address));
     }
 
     @Override
@@ -73,18 +81,19 @@ final class CudaGpu implements Gpu {
 
     @Override
     public Pinned allocatePinned(int bytes) {
-        return context.allocatePinned(bytes);
+        return releasedInBackground(context.allocatePinned(bytes));
     }
 
     @Override
     public Pinned pin(MemorySegment memory) {
-        return context.pin(memory);
+        return releasedInBackground(context.pin(memory));
     }
 
     @Override
     public boolean export(Allocation allocation, long address, MemorySegment descriptor, long descriptorOffset) {
         Optional<MemorySegment> handle = handles.of(allocation);
         if (handle.isPresent()) {
+            locks.announce(process);
             long base = allocation.base();
             new Descriptor(
                             process,
@@ -100,9 +109,17 @@ final class CudaGpu implements Gpu {
 
     @Override
     public long open(MemorySegment descriptor, long descriptorOffset) {
+        return open(descriptor, descriptorOffset, () -> {});
+    }
+
+    @Override
+    public long open(MemorySegment descriptor, long descriptorOffset, Runnable heed) {
         Descriptor exported = Descriptor.read(descriptor, descriptorOffset);
         if (exported.process() != process) {
-            return mappings.hold(exported, Descriptor.readHandle(descriptor, descriptorOffset));
+            return mappings.hold(exported, Descriptor.readHandle(descriptor, descriptorOffset), () -> {
+                heed.run();
+                locks.requireOwner(exported);
+            });
         }
         if (!reachable.contains(exported.gpu())) {
             context.enablePeerAccess(IntStream.range(0, driver.count())
@@ -134,14 +151,30 @@ final class CudaGpu implements Gpu {
         return context.hasEndedCalls();
     }
 
-    void close(Duration timeout) {
-        if (Polling.within(timeout, this::isUnused)) {
+    void close() {
+        // Unmapping under a running kernel would fault it, and with it every user of the context.
+        releases.run(this::isUnused, () -> {
             mappings.close();
+            locks.close();
             context.close();
-        } else {
-            // Unmapping under a running kernel would fault it, and with it every user of the context.
-            Log.warn("JCCL leaves its resources on a GPU open, as they are still in use.");
+        });
+    }
+
+    private long allocateEvenIfFreesArePending(long bytes) {
+        boolean mayGainRoom = releases.arePending();
+        try {
+            return context.allocate(bytes);
+        } catch (DeviceException full) {
+            if (!mayGainRoom) {
+                throw full;
+            }
+            releases.await();
+            return context.allocate(bytes);
         }
+    }
+
+    private Pinned releasedInBackground(Pinned pinned) {
+        return new Pinned(pinned.memory(), pinned.address(), () -> releases.run(() -> true, pinned.release()));
     }
 
     private boolean isUnused() {

@@ -14,8 +14,9 @@ import java.util.function.Predicate;
 
 /**
  * The allocations of other processes that are mapped into this one. Mapping takes far longer than a small call, so
- * they stay mapped between calls. But a mapping keeps its memory from being reused after its owner has freed it, and
- * nothing tells us when that happens. So while there are any, a thread sweeps away those that have fallen out of use.
+ * they stay mapped between calls. But each holds a {@linkplain MappingLocks lock} that keeps JCCL from freeing its
+ * memory, and keeps that which a program has freed from being reused. So while there are any, a thread sweeps away
+ * those that have fallen out of use.
  *
  * <p>The device's caller and the sweeper share it, under its monitor.
  */
@@ -38,22 +39,28 @@ final class Mappings implements AutoCloseable {
     }
 
     private final Context context;
+    private final MappingLocks locks;
     private final Duration sweepPeriod;
     private final Map<Key, Mapping> oldestFirst = new LinkedHashMap<>(16, 0.75f, true);
     private final List<Mapping> held = new ArrayList<>();
     private boolean sweeping;
 
-    Mappings(Context context, Duration sweepPeriod) {
+    Mappings(Context context, MappingLocks locks, Duration sweepPeriod) {
         this.context = context;
+        this.locks = locks;
         this.sweepPeriod = sweepPeriod;
     }
 
-    /** Returns the local address of exported memory, which stays mapped at least until {@link #release}. */
-    synchronized long hold(Descriptor exported, MemorySegment handle) {
+    /**
+     * Returns the local address of exported memory, which stays mapped at least until {@link #release}.
+     *
+     * @param check throws if the owner may have freed the memory before it was locked
+     */
+    synchronized long hold(Descriptor exported, MemorySegment handle, Runnable check) {
         Key key = new Key(exported.process(), exported.base(), exported.bufferId());
         Mapping mapping = oldestFirst.get(key);
         if (mapping == null) {
-            mapping = new Mapping(exported, map(exported, handle));
+            mapping = new Mapping(exported, lockAndMap(exported, handle, check));
             oldestFirst.put(key, mapping);
             startSweeping();
         }
@@ -85,9 +92,25 @@ final class Mappings implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        oldestFirst.values().forEach(mapping -> context.closeHandle(mapping.localBase));
+        oldestFirst.values().forEach(this::unmap);
         oldestFirst.clear();
         notifyAll();
+    }
+
+    private long lockAndMap(Descriptor exported, MemorySegment handle, Runnable check) {
+        locks.lock(exported);
+        try {
+            check.run();
+            return map(exported, handle);
+        } catch (RuntimeException e) {
+            locks.unlock(exported);
+            throw e;
+        }
+    }
+
+    private void unmap(Mapping mapping) {
+        context.closeHandle(mapping.localBase);
+        locks.unlock(mapping.exported);
     }
 
     private long map(Descriptor exported, MemorySegment handle) {
@@ -107,7 +130,7 @@ final class Mappings implements AutoCloseable {
             Mapping mapping = mappings.next();
             if (!mapping.held && unwanted.test(mapping) && mapping.unused.getAsBoolean()) {
                 mappings.remove();
-                context.closeHandle(mapping.localBase);
+                unmap(mapping);
             }
         }
     }

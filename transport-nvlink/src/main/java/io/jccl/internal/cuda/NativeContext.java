@@ -26,6 +26,7 @@ import jcuda.driver.CUevent;
 import jcuda.driver.CUevent_flags;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
+import jcuda.driver.CUstreamCaptureMode;
 import jcuda.driver.CUstreamCaptureStatus;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +84,7 @@ final class NativeContext implements Context {
 
     @Override
     public void free(long base) {
-        check("free GPU memory", () -> JCudaDriver.cuMemFree(pointerTo(base)));
+        check("free GPU memory", besideCaptures(() -> JCudaDriver.cuMemFree(pointerTo(base))));
     }
 
     @Override
@@ -150,7 +151,7 @@ final class NativeContext implements Context {
 
     @Override
     public void closeHandle(long base) {
-        bound(() -> JCudaDriver.cuIpcCloseMemHandle(pointerTo(base)));
+        bound(besideCaptures(() -> JCudaDriver.cuIpcCloseMemHandle(pointerTo(base))));
     }
 
     @Override
@@ -204,6 +205,19 @@ final class NativeContext implements Context {
         return Results.of(() -> JCudaDriver.cuDeviceGetAttribute(value, which, device)) == CUresult.CUDA_SUCCESS
                 ? value[0]
                 : 0;
+    }
+
+    /** Such a call comes at any time, and by default it would spoil a graph that another thread is capturing. */
+    private static IntSupplier besideCaptures(IntSupplier call) {
+        return () -> {
+            int[] mode = {CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED};
+            JCudaDriver.cuThreadExchangeStreamCaptureMode(mode);
+            try {
+                return call.getAsInt();
+            } finally {
+                JCudaDriver.cuThreadExchangeStreamCaptureMode(mode);
+            }
+        };
     }
 
     private static CUcontext primaryContext(CUdevice device) {

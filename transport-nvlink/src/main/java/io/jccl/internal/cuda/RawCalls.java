@@ -119,7 +119,11 @@ final class RawCalls {
 
     /** Calls a function of the C library. */
     static int callLibc(String name, long a) {
-        return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(LIBC.findOrThrow(name), a, 0L, 0L, 0L, 0L));
+        return callLibc(name, a, 0, 0);
+    }
+
+    static int callLibc(String name, long a, long b, long c) {
+        return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(LIBC.findOrThrow(name), a, b, c, 0L, 0L));
     }
 
     private MemorySegment find(Function function) {

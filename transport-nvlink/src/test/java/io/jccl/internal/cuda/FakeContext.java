@@ -23,8 +23,9 @@ final class FakeContext implements Context {
     int exports;
     int opens;
     boolean exportable = true;
-    boolean stuck;
-    boolean closed;
+    int allocationLimit = Integer.MAX_VALUE;
+    volatile boolean stuck;
+    volatile boolean closed;
     private final FakeDriver driver;
 
     FakeContext(FakeDriver driver, int ordinal) {
@@ -39,6 +40,9 @@ final class FakeContext implements Context {
 
     @Override
     public long allocate(long bytes) {
+        if (driver.allocations.size() >= allocationLimit) {
+            throw new DeviceException("The GPU is full.");
+        }
         long base = driver.hostMemory(bytes).address();
         driver.declare(ordinal, base, bytes);
         return base;

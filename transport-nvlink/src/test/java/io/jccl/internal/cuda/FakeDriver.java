@@ -5,11 +5,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One process's driver, whose GPU memory is host memory. */
 final class FakeDriver implements Driver {
     final List<FakeContext> contexts = new ArrayList<>();
-    final List<Allocation> allocations = new ArrayList<>();
+    final List<Allocation> allocations = new CopyOnWriteArrayList<>();
     private final List<MemorySegment> keptAlive = new ArrayList<>();
     private final long[] identities;
     private long nextBufferId = 1;

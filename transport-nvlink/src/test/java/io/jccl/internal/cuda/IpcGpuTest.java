@@ -59,8 +59,8 @@ class IpcGpuTest {
                 long second = allocateInPeer(sizes[round % 7]);
                 sumWithPeer(round % 3 == 0 ? otherCommunicator : device, second + 8);
                 sumWithPeer(round % 4 == 0 ? otherCommunicator : device, first);
-                peer.ask("free " + first);
-                peer.ask("free " + second);
+                peer.ask("freeAtOnce " + first);
+                peer.ask("freeAtOnce " + second);
                 seen.add(first);
             }
         }
@@ -75,6 +75,36 @@ class IpcGpuTest {
         assertThat(driver.locate(mapped)).isNotNull();
         peer.ask("free " + address);
         Polling.until(() -> driver.locate(mapped) == null, Copies.TIMEOUT, "the mapping to go");
+    }
+
+    @Test
+    void thePeerFreesItsMemoryOnlyOnceItIsUnmapped() throws IOException {
+        long address = allocateInPeer(4 << 20);
+        String descriptor = peer.ask("export " + address).split(" ", -1)[1];
+        device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(descriptor)), 0);
+        assertThat(peer.ask("free " + address)).isEqualTo("freed");
+        assertThat(peer.ask("locate " + address)).isEqualTo(Long.toString(address));
+        device.gpu(0).release(() -> true);
+        long deadline = System.nanoTime() + Copies.TIMEOUT.toNanos();
+        while (!peer.ask("locate " + address).contains("not an address")) {
+            assertThat(deadline - System.nanoTime()).as("time left for the free").isPositive();
+        }
+    }
+
+    @Test
+    void closingLeavesMemoryThatAPeerMapsUntilThatPeerDies() throws IOException {
+        Driver driver = DriverLoader.load();
+        long address;
+        try (Device owner = new CudaDevice()) {
+            address = owner.gpu(0).allocate(4 << 20);
+            byte[] descriptor = new byte[Gpu.DESCRIPTOR_BYTES];
+            owner.gpu(0).export(owner.locate(address, 1), address, MemorySegment.ofArray(descriptor), 0);
+            assertThat(peer.ask("open " + HexFormat.of().formatHex(descriptor))).containsOnlyDigits();
+            owner.gpu(0).free(address);
+        }
+        assertThat(driver.locate(address)).isNotNull();
+        peer.close();
+        Polling.until(() -> driver.locate(address) == null, Copies.TIMEOUT, "the free");
     }
 
     private long allocateInPeer(long bytes) throws IOException {

@@ -12,11 +12,13 @@ import org.junit.jupiter.api.Test;
 
 class MappingsTest {
     private final FakeContext context = new FakeContext(new FakeDriver(), 0);
-    private Mappings mappings = new Mappings(context, Duration.ofHours(1));
+    private final MappingLocks locks = new MappingLocks();
+    private Mappings mappings = new Mappings(context, locks, Duration.ofHours(1));
 
     @AfterEach
     void close() {
         mappings.close();
+        locks.close();
     }
 
     @Test
@@ -66,7 +68,7 @@ class MappingsTest {
 
     @Test
     void idleMappingsGoWithoutAnyFurtherCall() {
-        mappings = new Mappings(context, Duration.ofMillis(5));
+        mappings = new Mappings(context, locks, Duration.ofMillis(5));
         for (int round = 1; round <= 2; round++) {
             hold(1);
             mappings.release(() -> true);
@@ -82,6 +84,6 @@ class MappingsTest {
     private void hold(long process, int bufferId, long base, long bytes) {
         MemorySegment handle = MemorySegment.ofArray(new byte[Context.HANDLE_BYTES]);
         context.exportHandle(new Allocation(0, 1, base, bytes, bufferId), handle);
-        mappings.hold(new Descriptor(process, 0, bufferId, base, bytes, 0), handle);
+        mappings.hold(new Descriptor(process, 0, bufferId, base, bytes, 0), handle, () -> {});
     }
 }

@@ -17,7 +17,7 @@ final class Peer {
             for (String line = IO.readln(); line != null; line = IO.readln()) {
                 try {
                     IO.println(serve(device, line.split(" ", -1)));
-                } catch (DeviceException e) {
+                } catch (DeviceException | IllegalArgumentException e) {
                     IO.println(e.getMessage());
                 }
             }
@@ -25,6 +25,9 @@ final class Peer {
     }
 
     private static Object serve(Device device, String[] words) {
+        if (words[0].equals("open")) {
+            return device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(words[1])), 0);
+        }
         long[] numbers = Arrays.stream(words).skip(1).mapToLong(Long::parseLong).toArray();
         return switch (words[0]) {
             case "count" -> device.count();
@@ -33,6 +36,14 @@ final class Peer {
                 device.gpu(0).free(numbers[0]);
                 yield "freed";
             }
+            case "freeAtOnce" -> {
+                // A program frees its own memory without asking who maps it.
+                try (Context context = DriverLoader.load().attach(0)) {
+                    context.free(numbers[0]);
+                }
+                yield "freed";
+            }
+            case "locate" -> device.locate(numbers[0], 1).base();
             case "write" -> {
                 Copies.writeLong(device.gpu(0), numbers[0], numbers[1]);
                 yield "written";

@@ -7,19 +7,27 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jccl.DeviceException;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
+import io.jccl.internal.device.Polling;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class SharingTest {
     private static final long AT = 3;
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    /** Locks are seen by the whole machine, on which this test may run twice at once. */
+    private final long ownersProcess = new Random().nextLong();
 
     private final FakeDriver ownersDriver = new FakeDriver(22);
     private final FakeDriver peersDriver = new FakeDriver(11, 22);
-    private final Device ownersDevice = ownersDriver.newDevice(1);
-    private final Device peersDevice = peersDriver.newDevice(2);
+    private final Device ownersDevice = ownersDriver.newDevice(ownersProcess);
+    private final Device peersDevice = peersDriver.newDevice(ownersProcess + 1);
     private final Gpu owner = ownersDevice.gpu(0);
     private final Gpu peer = peersDevice.gpu(1);
     private final MemorySegment descriptor = MemorySegment.ofArray(new byte[(int) AT + Gpu.DESCRIPTOR_BYTES]);
@@ -27,13 +35,14 @@ class SharingTest {
     @AfterEach
     void close() {
         peersDevice.close();
+        ownersDevice.close();
     }
 
     @Test
     void aRankOfTheSameProcessGetsTheAddressItself() {
         ownersDriver.declare(0, 0x1000, 0x100);
         assertThat(export(0x1021)).isTrue();
-        assertThat(ownersDriver.newDevice(1).gpu(0).open(descriptor, AT)).isEqualTo(0x1021);
+        assertThat(ownersDriver.newDevice(ownersProcess).gpu(0).open(descriptor, AT)).isEqualTo(0x1021);
         assertThat(ownersDriver.contexts.getLast().enabledPeers).isEmpty();
     }
 
@@ -61,7 +70,7 @@ class SharingTest {
     void aReusedAddressIsMappedAfresh() {
         ownersDriver.declare(0, 0x1000, 0x100);
         share(0x1000);
-        owner.free(0x1000);
+        ownersDriver.allocations.clear();
         ownersDriver.declare(0, 0x1000, 0x100);
         assertThat(share(0x1000)).isEqualTo(mappedBase(2));
         assertThat(peersContext().mapped).containsExactly(mappedBase(2));
@@ -104,13 +113,53 @@ class SharingTest {
 
     @Test
     void closingUnmapsEverythingButNotUnderARunningKernel() {
-        share(owner.allocate(8));
+        export(owner.allocate(8));
+        peer.open(descriptor, AT);
         peersContext().stuck = true;
-        ((CudaGpu) peer).close(Duration.ofMillis(1));
+        peersDevice.close();
         assertThat(peersContext().mapped).hasSize(1);
         peersContext().stuck = false;
-        peersDevice.close();
+        Polling.until(peersContext().mapped::isEmpty, PATIENCE, "the mapping to go");
+    }
+
+    @Test
+    void memoryIsFreedAtOnceUnlessAPeerMapsItAndThenWhenThePeerHasUnmappedIt() {
+        long shared = owner.allocate(8);
+        long unshared = owner.allocate(8);
+        export(shared);
+        peer.open(descriptor, AT);
+        owner.free(shared);
+        owner.free(unshared);
+        Polling.until(() -> ownersDriver.locate(unshared) == null, PATIENCE, "a plain free");
+        assertThat(ownersDriver.locate(shared)).isNotNull();
+        peer.release(() -> true);
+        Polling.until(() -> ownersDriver.locate(shared) == null, PATIENCE, "the free that was put off");
         assertThat(peersContext().mapped).isEmpty();
+    }
+
+    @Test
+    void aFullGpuWaitsForTheFreesThatWerePutOff() {
+        ownersDriver.contexts.getFirst().allocationLimit = 1;
+        long first = owner.allocate(8);
+        share(first);
+        owner.free(first);
+        CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(peersDevice::close);
+        assertThat(owner.allocate(8)).isNotZero();
+    }
+
+    @Test
+    void memoryOfAnOwnerThatHasGivenUpOrLeftIsNotMapped() {
+        long address = owner.allocate(8);
+        export(address);
+        assertThatThrownBy(() -> peer.open(descriptor, AT, () -> {
+                    throw new IllegalStateException("vetoed");
+                }))
+                .hasMessage("vetoed");
+        owner.free(address);
+        ownersDevice.close();
+        assertThat(ownersDriver.allocations).isEmpty();
+        assertThatThrownBy(() -> peer.open(descriptor, AT)).hasMessageContaining("has left");
+        assertThat(peersContext().opens).isZero();
     }
 
     private boolean export(long address) {

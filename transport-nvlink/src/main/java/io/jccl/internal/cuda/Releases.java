@@ -1,0 +1,82 @@
+package io.jccl.internal.cuda;
+
+import io.jccl.DeviceException;
+import io.jccl.internal.Log;
+import io.jccl.internal.device.Polling;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Gives resources back to the driver, on a thread that lives while there are any to give. Some must wait for other
+ * processes, and the driver's own calls wait without a deadline for all work on the GPU. The device's caller owns it,
+ * and waits for either only briefly.
+ */
+final class Releases {
+    /** Longer than another process keeps a mapping that it has stopped using. */
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+    private static final long RETRY_MILLIS = 50;
+
+    private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
+            1, Thread.ofPlatform().daemon().name("jccl-gpu-releaser").factory());
+    private final AtomicInteger pending = new AtomicInteger();
+    private Future<?> latest = CompletableFuture.completedFuture(true);
+    private boolean closedInTime;
+
+    Releases() {
+        thread.setKeepAliveTime(RETRY_MILLIS, TimeUnit.MILLISECONDS);
+        thread.allowCoreThreadTimeOut(true);
+    }
+
+    /** Runs a release as soon as a condition holds. If that is now, it is normally done on return. */
+    void run(BooleanSupplier allowed, Runnable release) {
+        boolean heldUp = isHeldUp();
+        pending.incrementAndGet();
+        latest = thread.submit(() -> attempt(allowed, release));
+        if (!heldUp) {
+            Polling.within(PATIENCE, latest::isDone);
+        }
+        closedInTime = closedInTime && await();
+    }
+
+    boolean arePending() {
+        return pending.get() > 0;
+    }
+
+    /** Returns whether all were done in time. */
+    boolean await() {
+        return !isHeldUp() && Polling.within(PATIENCE, () -> !arePending());
+    }
+
+    /** Waits as the device closes, and from then on after each release, since the process may be about to end. */
+    void close() {
+        closedInTime = await();
+        if (!closedInTime) {
+            Log.warn("JCCL will free its resources on a GPU later: the GPU is busy, or another rank still maps them.");
+        }
+    }
+
+    /** Returns whether the thread has been in the driver for so long that nobody waits for it any more. */
+    private boolean isHeldUp() {
+        return !latest.isDone();
+    }
+
+    private void attempt(BooleanSupplier allowed, Runnable release) {
+        if (!allowed.getAsBoolean()) {
+            var _ = thread.schedule(() -> attempt(allowed, release), RETRY_MILLIS, TimeUnit.MILLISECONDS);
+            return;
+        }
+        try {
+            release.run();
+        } catch (DeviceException e) {
+            Log.warn(String.valueOf(e.getMessage()));
+        } finally {
+            pending.decrementAndGet();
+        }
+    }
+}
