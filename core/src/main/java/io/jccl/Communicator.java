@@ -61,10 +61,8 @@ public interface Communicator extends Operations, AutoCloseable {
     void group(Consumer<Operations> calls);
 
     /**
-     * Starts one call, or a {@linkplain #group group}, and returns at once. Calls run and complete in the order in
-     * which they were made, blocking ones included. Leave the buffers alone until the future completes. They cannot
-     * come from a confined arena, since another thread does the work. The future cannot be cancelled, and timing it out
-     * does not stop the call: only {@link #abort} does.
+     * Starts one call, or a {@linkplain #group group}, and returns at once. Leave the buffers alone until the future
+     * completes. They cannot come from a confined arena, since another thread does the work.
      *
      * {@snippet :
      * CompletableFuture<Void> averaged = comm.async(calls -> calls.allReduce(gradients, ReduceOp.AVG));
@@ -72,17 +70,28 @@ public interface Communicator extends Operations, AutoCloseable {
      * averaged.join();
      * }
      *
-     * <p>Unlike MPI's, an asynchronous receive holds up the calls after it, so start it in one lambda with the send
-     * that the peer waits for. {@link #allocate}, {@link #free} and {@link #copy} take their place in the order too.
-     * Actions chained to the future run before the next call starts, so they must not wait for a later future.
+     * <p>Calls with a collective run and complete in the order in which they were made, blocking ones included. Sends
+     * and receives alone are posted, as in MPI: they progress beside all other calls, and hold up only those that use
+     * their buffers, {@link #copy} and {@link #free} among them. A posted transfer has no deadline until a thread waits
+     * for its future or an action is chained to it.
+     *
+     * {@snippet :
+     * CompletableFuture<Void> arrived = comm.async(calls -> calls.receive(incoming, previous));
+     * comm.send(outgoing, next);
+     * arrived.join();
+     * }
+     *
+     * <p>Cancelling the future withdraws a single receive that has no message yet. Nothing else can be cancelled, and
+     * timing the future out does not stop the call: only {@link #abort} does. Actions that are chained to the future
+     * may make calls, but must not wait for a later future.
      *
      * @param calls runs at once, on the calling thread, to record the calls
      */
     CompletableFuture<Void> async(Consumer<Operations> calls);
 
     /**
-     * Waits for this rank's earlier calls, those {@linkplain #onStream in streams} among them, and throws if the job
-     * has failed. Other ranks need not call it.
+     * Waits for this rank's earlier calls, posted transfers and those {@linkplain #onStream in streams} among them,
+     * and throws if the job has failed. Other ranks need not call it.
      *
      * {@snippet :
      * comm.onStream(stream).allReduce(gradients, ReduceOp.AVG);
@@ -90,6 +99,17 @@ public interface Communicator extends Operations, AutoCloseable {
      * }
      */
     void synchronize();
+
+    /**
+     * Throws if the job has failed, and never waits. Once a {@linkplain #onStream stream} has got past a call, this
+     * tells whether its result can be trusted. Any thread may call it.
+     *
+     * {@snippet :
+     * comm.checkError();
+     * model.apply(gradients);
+     * }
+     */
+    void checkError();
 
     /**
      * Divides the ranks into new communicators, one for each colour. Every rank must call it.
@@ -223,8 +243,8 @@ public interface Communicator extends Operations, AutoCloseable {
      * Finishes the calls that were started, leaves the job, and frees the communicator and all that it allocated. It
      * does not wait for other ranks to close. The example at the top shows its use.
      *
-     * <p>An asynchronous call gets its whole timeout, and reports through its future. Another thread's blocking call
-     * gets a second, and is then {@linkplain #abort aborted}.
+     * <p>An asynchronous call gets its whole timeout, and reports through its future, so first cancel a receive that no
+     * rank will serve. Another thread's blocking call gets a second, and is then {@linkplain #abort aborted}.
      *
      * @throws CallMismatchException after closing, if one of the last calls differed between the ranks and none could
      *     notice, as when two each broadcast as the root

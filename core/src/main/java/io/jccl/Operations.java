@@ -1,5 +1,6 @@
 package io.jccl;
 
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Bad arguments throw {@link IllegalArgumentException} before any data moves. If every rank had the call rejected,
  * the communicator stays usable. Otherwise the other ranks get a {@link RankFailedException}, as they always do
- * for a bad send, receive, group or asynchronous call. What the caller's own code or memory throws during a call, as
+ * for a bad send, receive, group or asynchronous call. The one exception is an asynchronous call on a confined arena,
+ * which is treated as a blocking collective is. What the caller's own code or memory throws during a call, as
  * when its arena is closed meanwhile, is passed on and ends the job. All other failures are {@link CommException}s.
  *
  * <p>Only JCCL implements this interface, and later releases add methods to it.
@@ -184,8 +186,9 @@ public interface Operations {
     void barrier();
 
     /**
-     * Sends to one rank, which must receive the same count and type. Messages between two ranks arrive in order. A
-     * send may wait for its receive, so put transfers that depend on each other in one {@link Communicator#group}.
+     * Sends to one rank, which must receive the same count and type. Messages with one {@linkplain #tagged tag}
+     * arrive in order. A send may wait for its receive, so start transfers that depend on each other together, in a
+     * {@link Communicator#group} or with {@link Communicator#async}.
      *
      * {@snippet :
      * comm.send(activations, comm.rank() + 1);
@@ -195,6 +198,42 @@ public interface Operations {
 
     /** Receives what a rank {@linkplain #send sends}, as in {@code comm.receive(activations, comm.rank() - 1)}. */
     void receive(CommBuffer values, int peer);
+
+    /**
+     * Receives from whichever other rank sends first, and returns that rank. It cannot run in a stream.
+     *
+     * {@snippet :
+     * int worker = comm.receiveAny(result);
+     * comm.send(nextJob, worker);
+     * }
+     */
+    int receiveAny(CommBuffer values);
+
+    /**
+     * Does the same where the call cannot return the source: in a group, or asynchronously.
+     *
+     * {@snippet :
+     * int[] worker = new int[1];
+     * comm.async(calls -> calls.receiveAny(result, source -> worker[0] = source)).join();
+     * }
+     *
+     * @param source learns the rank, before the group returns or the future completes
+     */
+    void receiveAny(CommBuffer values, IntConsumer source);
+
+    /**
+     * Returns the same calls with a tag, which is otherwise 0. A receive takes only messages with its tag, whatever else
+     * has come first. Collectives still run in order, and ranks that give one different tags get a {@link
+     * CallMismatchException}.
+     *
+     * {@snippet :
+     * comm.tagged(7).send(activations, next);
+     * comm.tagged(layer).allReduce(gradients, ReduceOp.AVG);
+     * }
+     *
+     * @param tag not negative
+     */
+    Operations tagged(int tag);
 
     /**
      * Returns the same calls, run by other algorithms than the communicator's. Every rank must choose alike.
@@ -220,7 +259,7 @@ public interface Operations {
      * }
      *
      * <p>If the job fails after a call has returned, the stream goes on and the output is undefined. The next call
-     * throws, as do {@link Communicator#synchronize} and {@link Communicator#close}.
+     * throws, as do {@link Communicator#checkError}, {@link Communicator#synchronize} and {@link Communicator#close}.
      *
      * @param stream a {@code CUstream} or {@code cudaStream_t}; 0 is the default stream of the buffers' GPU
      */

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.CommBuffer;
-import io.jccl.CommTimeoutException;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.RankFailedException;
@@ -13,7 +12,6 @@ import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.lang.foreign.Arena;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -55,19 +53,6 @@ class GroupsAndAsyncTest {
             });
             assertThat(Arrays.mismatch(received, ramp(INTS_IN_64_MIB, peer))).isEqualTo(-1);
         });
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"SHM", "SOCKET"})
-    void withoutAGroupTheDeadlockEndsInATimeoutThatDescribesIt(Wiring wiring) {
-        try (LocalRanks job = LocalRanks.start(2, rank -> wiring.builder(rank).timeout(Duration.ofSeconds(2)))) {
-            assertThat(job.errors(comm -> comm.send(CommBuffer.of(new int[INTS_IN_64_MIB]), 1 - comm.rank())))
-                    .allSatisfy(error -> assertThat(error)
-                            .isInstanceOf(CommTimeoutException.class)
-                            .hasMessageContainingAll(
-                                    "send(16777216 x INT32, to rank 1), waiting for rank 1",
-                                    "send(16777216 x INT32, to rank 0), waiting for rank 0"));
-        }
     }
 
     @ParameterizedTest
@@ -179,7 +164,7 @@ class GroupsAndAsyncTest {
     }
 
     @Test
-    void anAsynchronousCallRefusesConfinedMemory() {
+    void aCollectiveThatOneRankHadRefusedFailsOnTheOthers() {
         try (LocalRanks job = LocalRanks.start(2, Wiring.SHM);
                 Arena arena = Arena.ofConfined()) {
             CommBuffer confined = CommBuffer.of(arena.allocate(8), DataType.INT32);
@@ -191,6 +176,25 @@ class GroupsAndAsyncTest {
                     .hasMessageContaining("Arena.ofShared()");
             assertThatThrownBy(job.comms().get(1)::barrier).isInstanceOf(RankFailedException.class);
         }
+    }
+
+    @Test
+    void anAsynchronousCallOnConfinedMemoryIsRefusedAndTheJobGoesOn() {
+        LocalRanks.runOnce(2, Wiring.SHM, comm -> {
+            try (Arena arena = Arena.ofConfined()) {
+                CommBuffer confined = CommBuffer.of(arena.allocate(8), DataType.INT32);
+                assertThatThrownBy(() -> comm.async(calls -> calls.allReduce(confined, ReduceOp.SUM)))
+                        .isInstanceOf(IllegalArgumentException.class)
+                        .hasMessageContaining("Arena.ofShared()");
+                if (comm.rank() == 0) {
+                    assertThatThrownBy(() -> comm.async(calls -> calls.receive(confined, 1)))
+                            .isInstanceOf(IllegalArgumentException.class);
+                }
+            }
+            int[] sum = {1};
+            comm.allReduce(sum, ReduceOp.SUM);
+            assertThat(sum).containsExactly(2);
+        });
     }
 
     @Test

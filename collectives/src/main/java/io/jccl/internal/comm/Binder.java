@@ -10,6 +10,7 @@ import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.exec.Blocks;
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
+import io.jccl.internal.exec.Header;
 import io.jccl.internal.exec.Region;
 import io.jccl.internal.exec.Signatures;
 import io.jccl.schedule.Collective;
@@ -19,7 +20,16 @@ import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a call's arguments fit together, and writes them into a {@link Call}. It allocates only to refuse. */
-record Binder(int rank, int size, Choice choice, long stream, CallSink sink) {
+record Binder(int rank, int size, Choice choice, long stream, int tag, String typeName, CallSink sink) {
+    /** Returns a binder for another destination, and for what another view has chosen. */
+    Binder with(CallSink destination, Choice newChoice, long newStream) {
+        return new Binder(rank, size, newChoice, newStream, tag, typeName, destination);
+    }
+
+    Binder labelled(int newTag, String newTypeName) {
+        return new Binder(rank, size, choice, stream, newTag, newTypeName, sink);
+    }
+
     void bindCollective(
             Call call,
             Collective what,
@@ -82,6 +92,20 @@ record Binder(int rank, int size, Choice choice, long stream, CallSink sink) {
         if (peer == rank && !sink.isGroup()) {
             throw refuse("a rank can be its own peer only in a group that holds both the send and the receive.");
         }
+        bindMessage(call, kind, values, peer);
+    }
+
+    void bindReceiveFromAny(Call call, CommBuffer values) {
+        if (size == 1) {
+            throw refuse("there is no other rank.");
+        }
+        if (stream != Call.NO_STREAM) {
+            throw refuse("a call in a stream returns before its source is known. Name the source.");
+        }
+        bindMessage(call, Kind.RECEIVE, values, Header.ANY_SOURCE);
+    }
+
+    private void bindMessage(Call call, Kind kind, CommBuffer values, int peer) {
         point(kind == Kind.SEND ? call.input() : call.output(), values, kind == Kind.RECEIVE);
         call.setEvenBlocks(values.byteSize());
         call.header().setTransfer(kind, values.type(), values.count(), peer);
@@ -97,6 +121,7 @@ record Binder(int rank, int size, Choice choice, long stream, CallSink sink) {
     private void setMode(Call call, ReduceOp op, boolean inPlace) {
         call.setMode(op, choice, inPlace);
         call.setStream(stream);
+        call.header().setLabels(tag, typeName);
         if (op instanceof PreMultipliedSum(double factor)) {
             call.input().scaleBy(factor);
         }

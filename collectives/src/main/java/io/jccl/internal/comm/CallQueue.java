@@ -3,32 +3,31 @@ package io.jccl.internal.comm;
 import io.jccl.CommAbortedException;
 import io.jccl.CommTimeoutException;
 import io.jccl.internal.Words;
+import io.jccl.internal.exec.AsyncQueue;
+import io.jccl.internal.exec.AsyncRunner;
+import io.jccl.internal.exec.AsyncTask;
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Executor;
+import io.jccl.internal.exec.Group;
 import io.jccl.internal.exec.StreamCalls;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.List;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a communicator's calls in one order, and lets one thread at a time run them. Whoever has the turn first runs the
- * asynchronous calls that are waiting, so a blocking call never changes threads. Any thread may call it.
+ * asynchronous collectives that are waiting and posts the transfers, so a blocking call never changes threads. Any thread may call it.
  */
 final class CallQueue implements CallSink {
     /** How long closing lets another thread finish a blocking call, before it aborts that. */
     private static final Duration COURTESY = Duration.ofSeconds(1);
-
-    private record Task(List<Call> calls, CompletableFuture<Void> done) {}
 
     private final Executor executor;
     private final StreamCalls streamCalls;
@@ -36,9 +35,13 @@ final class CallQueue implements CallSink {
     private final Call blockingCall;
     private final Choice choice;
     private final Turn turn = new Turn();
-    private final Queue<Task> tasks = new ConcurrentLinkedQueue<>();
+    private final AsyncRunner asyncRunner;
+    private final AsyncQueue tasks;
+    private final ProgramThreads programThreads = new ProgramThreads();
     private final Set<Thread> describingGroups = ConcurrentHashMap.newKeySet();
-    private final Thread progressThread;
+    private final ProgressThread progressThread;
+    private final int rank;
+    private volatile BooleanSupplier blockingCallsBlock = () -> true;
     private volatile boolean closed;
     private volatile boolean retired;
 
@@ -48,33 +51,45 @@ final class CallQueue implements CallSink {
         this.timeout = timeout;
         this.choice = choice;
         blockingCall = new Call(choice);
-        progressThread =
-                Thread.ofPlatform().daemon().name("jccl-progress-" + rank).unstarted(this::runInBackground);
+        this.rank = rank;
+        asyncRunner = executor.asyncRunner();
+        tasks = asyncRunner.queue();
+        progressThread = new ProgressThread(asyncRunner, streamCalls, turn, rank);
+        executor.judgeBlockedBy(this::isProgramBlocked);
+        // Where ranks are threads, the one that has made their communicators is seldom one of them.
+        if (!streamCalls.sharesProcess()) {
+            programThreads.noteUser(Thread.currentThread());
+        }
     }
 
     Thread progressThread() {
-        return progressThread;
+        return progressThread.thread();
     }
 
-    /** Waits for the turn, and for all earlier calls. The caller must {@link #leave}. */
+    void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
+        blockingCallsBlock = programBlocked;
+    }
+
+    /** Waits for the turn, and for all earlier calls but posted transfers. The caller must {@link #leave}. */
     void enter() {
-        enter(true);
+        enter(true, true);
     }
 
     /** Starts calls that have a stream, without waiting for earlier ones that stand in a stream. */
-    void startInStream(List<Call> calls) {
-        enter(false);
+    void startInStream(Group group) {
+        enter(false, group.hasTransfers());
         try {
-            streamCalls.start(calls);
+            streamCalls.start(group);
         } finally {
             leave();
         }
     }
 
-    private void enter(boolean afterProxy) {
+    private void enter(boolean afterProxy, boolean afterTransfers) {
         if (streamCalls.isOnProxy()) {
             throw calledFromReduction();
         }
+        programThreads.noteUser(Thread.currentThread());
         if (!turn.tryLock()) {
             awaitTurn();
         }
@@ -85,7 +100,9 @@ final class CallQueue implements CallSink {
             if (!streamCalls.mayProxyBeAtWork() && executor.isBusy()) {
                 throw calledFromReduction();
             }
-            runTasks();
+            if (afterTransfers || !tasks.holdsOnlyHostTransfers()) {
+                asyncRunner.runTasks();
+            }
             throwIfClosed();
         } catch (RuntimeException | Error e) {
             turn.unlock();
@@ -108,15 +125,23 @@ final class CallQueue implements CallSink {
         }
     }
 
-    synchronized CompletableFuture<Void> enqueue(List<Call> calls) {
-        throwIfClosed();
-        Task task = new Task(calls, new Completion());
-        tasks.add(task);
-        if (progressThread.getState() == Thread.State.NEW) {
-            progressThread.start();
+    CompletableFuture<Void> enqueue(Group group) {
+        programThreads.noteUser(Thread.currentThread());
+        CallFuture future = new CallFuture(programThreads, progressThread::wake);
+        AsyncTask task;
+        synchronized (this) {
+            throwIfClosed();
+            task = tasks.add(group, future);
         }
-        LockSupport.unpark(progressThread);
-        return task.done();
+        future.setTask(task);
+        if (group.isOnlyHostTransfers()) {
+            pollIfIdle();
+        }
+        task.handOut();
+        if (!future.isDone()) {
+            progressThread.wake();
+        }
+        return future;
     }
 
     /** Refuses all further calls, because another communicator has taken over. The caller has the turn. */
@@ -124,8 +149,7 @@ final class CallQueue implements CallSink {
         synchronized (this) {
             retired = true;
         }
-        runTasks();
-        LockSupport.unpark(progressThread);
+        finishTasks();
     }
 
     /** Finishes the calls that were started, and then frees the communicator. Only the first closing does anything. */
@@ -137,16 +161,15 @@ final class CallQueue implements CallSink {
             closed = true;
         }
         boolean interrupted = Thread.interrupted();
-        if (interrupted && (!tasks.isEmpty() || streamCalls.areUnconfirmed())) {
+        if (interrupted && (!tasks.isEmpty() || asyncRunner.hasTransfers() || streamCalls.areUnconfirmed())) {
             abort.run();
         }
         interrupted |= takeLastTurn(abort);
         try {
-            runTasks();
+            finishTasks();
             free.run();
         } finally {
             turn.unlock();
-            LockSupport.unpark(progressThread);
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
@@ -192,7 +215,7 @@ final class CallQueue implements CallSink {
 
     @Override
     public CallSink forStreams() {
-        return new StreamSink(this, choice);
+        return new StreamSink(this, choice, rank);
     }
 
     /** A running call has a deadline of its own, so this one is for a holder that is stuck outside any call. */
@@ -224,7 +247,7 @@ final class CallQueue implements CallSink {
             } catch (InterruptedException e) {
                 interrupted = true;
             }
-            if (interrupted || !progressThread.equals(turn.owner())) {
+            if (interrupted || !progressThread().equals(turn.owner())) {
                 abort.run();
             }
             idleNanos = executor.isBusy() ? 0 : idleNanos + COURTESY.toNanos();
@@ -245,33 +268,33 @@ final class CallQueue implements CallSink {
         return stuck;
     }
 
-    private void runInBackground() {
-        while (!closed && !retired) {
-            if (tasks.isEmpty()) {
-                LockSupport.park();
-                // An interrupt that a chained action left behind would make parking a busy loop.
-                Thread.interrupted();
-                continue;
-            }
-            turn.lock();
+    /** Starts transfers on the caller's thread. A short send then ends at once, without waking another. */
+    private void pollIfIdle() {
+        if (!turn.isHeldByCurrentThread() && !streamCalls.isOnProxy() && turn.tryLock()) {
             try {
-                runTasks();
+                if (!closed && !retired) {
+                    asyncRunner.poll();
+                }
             } finally {
                 turn.unlock();
             }
         }
     }
 
-    private void runTasks() {
-        for (Task task = tasks.poll(); task != null; task = tasks.poll()) {
-            try {
-                streamCalls.awaitProxy();
-                executor.run(task.calls());
-                task.done().complete(null);
-            } catch (RuntimeException | Error e) {
-                task.done().completeExceptionally(e);
-            }
+    /** Ends the asynchronous calls for good. The caller has the turn. */
+    private void finishTasks() {
+        progressThread.stop();
+        asyncRunner.runTasks();
+        asyncRunner.finishTransfers();
+    }
+
+    /** Blocking calls run one after the other, so while one waits, the program can make no other. */
+    private boolean isProgramBlocked() {
+        if (tasks.completions().areBusy()) {
+            return false;
         }
+        return (turn.isWantedByOtherThan(progressThread()) && blockingCallsBlock.getAsBoolean())
+                || programThreads.allWaitBut(progressThread());
     }
 
     void throwIfDescribingGroup() {
@@ -281,20 +304,12 @@ final class CallQueue implements CallSink {
         }
     }
 
-    private void throwIfClosed() {
+    void throwIfClosed() {
         if (retired) {
             throw new CommAbortedException("The communicator is spent. Use the one that shrink() or grow() returned.");
         }
         if (closed) {
             throw new CommAbortedException("The communicator is closed.");
-        }
-    }
-
-    /** Were it done before its calls are, the caller would take back buffers that are still in use. */
-    private static final class Completion extends CompletableFuture<Void> {
-        @Override
-        public boolean cancel(boolean mayInterrupt) {
-            return false;
         }
     }
 
@@ -304,6 +319,13 @@ final class CallQueue implements CallSink {
         @Nullable
         Thread owner() {
             return getOwner();
+        }
+
+        /** Returns whether any thread but one has the turn or waits for it. */
+        boolean isWantedByOtherThan(Thread thread) {
+            Thread owner = getOwner();
+            return (owner != null && !owner.equals(thread))
+                    || getQueuedThreads().stream().anyMatch(queued -> !queued.equals(thread));
         }
     }
 }

@@ -4,23 +4,26 @@ import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
+import io.jccl.internal.TypedOperations;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Header;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.ValueLayout;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Maps the many methods of {@link Operations} onto three kinds of call, and hands those to a sink. */
-class Calls implements Operations {
+class Calls implements TypedOperations {
     private final CallSink sink;
     private final Binder binder;
     private final Function<String, Choice> choices;
 
     Calls(CallSink sink, int rank, int size, Choice choice, Function<String, Choice> choices) {
-        this(sink, new Binder(rank, size, choice, Call.NO_STREAM, sink), choices);
+        this(sink, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", sink), choices);
     }
 
     private Calls(CallSink sink, Binder binder, Function<String, Choice> choices) {
@@ -37,6 +40,19 @@ class Calls implements Operations {
     @Override
     public final Operations using(String algorithm) {
         return with(sink, choices.apply(algorithm), binder.stream());
+    }
+
+    @Override
+    public final Operations tagged(int tag) {
+        if (tag < 0) {
+            throw new IllegalArgumentException("tagged: the tag is %d, but tags are not negative.".formatted(tag));
+        }
+        return new Calls(sink, binder.labelled(tag, binder.typeName()), choices);
+    }
+
+    @Override
+    public final Operations typed(String elementType) {
+        return new Calls(sink, binder.labelled(binder.tag(), elementType), choices);
     }
 
     @Override
@@ -147,8 +163,44 @@ class Calls implements Operations {
         transfer(Kind.RECEIVE, values, peer);
     }
 
+    @Override
+    public final int receiveAny(CommBuffer values) {
+        return receiveFromAny(values, null);
+    }
+
+    @Override
+    public final void receiveAny(CommBuffer values, IntConsumer source) {
+        Objects.requireNonNull(source, "source");
+        if (sink.isGroup()) {
+            receiveFromAny(values, source);
+        } else {
+            source.accept(receiveFromAny(values, null));
+        }
+    }
+
+    /** Returns the source of a blocking call. A recorded one tells its listener later. */
+    private int receiveFromAny(CommBuffer values, @Nullable IntConsumer listener) {
+        Call call = sink.open();
+        try {
+            try {
+                binder.bindReceiveFromAny(call, values);
+                if (listener != null) {
+                    call.setSourceListener(listener);
+                } else if (sink.isGroup()) {
+                    throw Arguments.refuse("a recorded call cannot return its source. Use receiveAny(values, source).");
+                }
+            } catch (IllegalArgumentException e) {
+                throw rejected("receiveAny", e, false);
+            }
+            sink.submit(call);
+            return call.header().rank();
+        } finally {
+            sink.close(call);
+        }
+    }
+
     private Operations with(CallSink destination, Choice choice, long stream) {
-        return new Calls(destination, new Binder(binder.rank(), binder.size(), choice, stream, destination), choices);
+        return new Calls(destination, binder.with(destination, choice, stream), choices);
     }
 
     private void even(Collective what, @Nullable CommBuffer in, @Nullable CommBuffer out, ReduceOp op, int root) {

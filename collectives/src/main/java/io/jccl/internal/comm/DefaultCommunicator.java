@@ -6,6 +6,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
+import io.jccl.internal.Embedded;
 import io.jccl.internal.Inspectable;
 import io.jccl.internal.Layout;
 import io.jccl.internal.Log;
@@ -20,6 +21,7 @@ import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Devices;
 import io.jccl.internal.exec.Executor;
 import io.jccl.internal.exec.Fabric;
+import io.jccl.internal.exec.Group;
 import io.jccl.internal.exec.Tracer;
 import io.jccl.internal.setup.Member;
 import io.jccl.internal.setup.Settings;
@@ -28,13 +30,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The communicator. Any thread may call it; its queue gives one at a time the rest of its parts. */
-final class DefaultCommunicator extends Calls implements Communicator, Inspectable {
+final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded {
     private final Member member;
     private final Choice choice;
     private final Executor executor;
@@ -84,29 +87,49 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public void group(Consumer<Operations> calls) {
-        List<Call> recorded = record(calls, Thread.currentThread());
-        if (hasStream(recorded)) {
-            queue.startInStream(recorded);
+        Group group = record(calls, new Recorder(choice, Thread.currentThread()));
+        if (group.hasStream()) {
+            queue.startInStream(group);
         } else {
-            inTurn(() -> executor.run(recorded));
+            inTurn(() -> executor.run(group));
+            group.reportSources();
         }
     }
 
     @Override
     public CompletableFuture<Void> async(Consumer<Operations> calls) {
-        List<Call> recorded = record(calls, queue.progressThread());
-        if (hasStream(recorded)) {
+        Recorder recorder = new Recorder(choice, queue.progressThread());
+        Group group = record(calls, recorder);
+        if (group.hasStream()) {
             var refusal =
                     new IllegalArgumentException("A call with a stream is asynchronous already. Leave out async.");
             executor.giveUp(refusal);
             throw refusal;
         }
-        return queue.enqueue(recorded);
+        if (recorder.hasConfinedBuffer()) {
+            throw refuseConfined(group);
+        }
+        return queue.enqueue(group);
     }
 
     @Override
     public void synchronize() {
-        inTurn(executor::synchronize);
+        inTurn(() -> {
+            executor.awaitTransfers();
+            executor.asyncRunner().queue().completions().completeAll();
+            executor.synchronize();
+        });
+    }
+
+    @Override
+    public void checkError() {
+        queue.throwIfClosed();
+        executor.checkError();
+    }
+
+    @Override
+    public void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
+        queue.judgeBlockingCallsBy(programBlocked);
     }
 
     @Override
@@ -155,6 +178,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public void free(CommBuffer buffer) {
         inTurn(() -> {
+            executor.awaitTransfersOn(buffer, true);
             if (buffer.isOnDevice()) {
                 executor.streamCalls().awaitStreams();
             }
@@ -173,7 +197,11 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("copy: " + e.getMessage(), e);
         }
-        inTurn(() -> executor.copy(from, to));
+        inTurn(() -> {
+            executor.awaitTransfersOn(from, false);
+            executor.awaitTransfersOn(to, true);
+            executor.copy(from, to);
+        });
     }
 
     @Override
@@ -269,15 +297,26 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     }
 
     /** If describing a group fails, nobody can say which of its calls the peers wait for, so the job ends. */
-    private List<Call> record(Consumer<Operations> calls, Thread runner) {
-        Recorder recorder = new Recorder(choice, runner);
+    private Group record(Consumer<Operations> calls, Recorder recorder) {
         try {
             queue.describeGroup(() -> calls.accept(into(recorder)));
-            return recorder.finish();
+            return new Group(recorder.finish(), rank());
         } catch (RuntimeException | Error e) {
             executor.giveUp(e);
             throw e;
         }
+    }
+
+    /** As for a blocking call, a refused collective uses up its number, which ranks that go ahead will find out. */
+    private IllegalArgumentException refuseConfined(Group group) {
+        String reason = "async: a buffer is confined to this thread, but another runs the call. Allocate it from"
+                + " Arena.ofShared(), Arena.ofAuto() or the communicator.";
+        if (group.hasCollectives()) {
+            Call refused = new Call(choice);
+            refused.header().setRejected(reason);
+            var _ = queue.enqueue(new Group(List.of(refused), rank()));
+        }
+        return new IllegalArgumentException(reason);
     }
 
     private void inTurn(Runnable action) {
@@ -294,10 +333,6 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         } finally {
             queue.leave();
         }
-    }
-
-    private static boolean hasStream(List<Call> group) {
-        return !group.isEmpty() && group.getFirst().stream() != Call.NO_STREAM;
     }
 
     private static Function<String, Choice> choicesOf(Member member) {

@@ -13,6 +13,7 @@ final class Recorder implements CallSink {
     private final Choice choice;
     private final Thread runner;
     private boolean finished;
+    private boolean beyondRunner;
     private @Nullable RuntimeException rejection;
 
     /** Takes a thread that has the same access to memory as the one that will run the calls. */
@@ -57,7 +58,13 @@ final class Recorder implements CallSink {
 
     @Override
     public boolean canReach(MemorySegment segment) {
-        return segment.isAccessibleBy(runner);
+        beyondRunner |= !segment.isAccessibleBy(runner);
+        return segment.isAccessibleBy(Thread.currentThread());
+    }
+
+    /** Returns whether a buffer is confined to the calling thread, though another is to run the calls. */
+    boolean hasConfinedBuffer() {
+        return beyondRunner;
     }
 
     @Override

@@ -2,11 +2,12 @@ package io.jccl.internal.comm;
 
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
+import io.jccl.internal.exec.Group;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** Takes the single calls that have a CUDA stream. Each gets an object of its own, as it may outlast its method. */
-record StreamSink(CallQueue queue, Choice choice) implements CallSink {
+record StreamSink(CallQueue queue, Choice choice, int rank) implements CallSink {
     @Override
     public Call open() {
         queue.throwIfDescribingGroup();
@@ -15,7 +16,7 @@ record StreamSink(CallQueue queue, Choice choice) implements CallSink {
 
     @Override
     public void submit(Call call) {
-        queue.startInStream(List.of(call));
+        queue.startInStream(new Group(List.of(call), rank));
     }
 
     @Override

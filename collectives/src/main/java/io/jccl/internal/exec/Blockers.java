@@ -1,31 +1,67 @@
 package io.jccl.internal.exec;
 
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
-/** The peers that hold a stalled call up. */
+/** What holds a stalled rank up. */
 final class Blockers {
-    private final SortedSet<Integer> peers = new TreeSet<>();
-    private final SortedSet<Integer> stillDelivering = new TreeSet<>();
+    private record LinkId(int peer, int channel) {}
 
+    private final SortedSet<Integer> peers = new TreeSet<>();
+    private final Set<Integer> ofCollective = new HashSet<>();
+    private final Set<Integer> stillDelivering = new HashSet<>();
+    private final Set<LinkId> reading = new HashSet<>();
+    private final List<String> transfers = new ArrayList<>();
+    private boolean beyondLinks;
+
+    /** Adds a link that a collective waits for. */
     void add(LinkOperand operand) {
         peers.add(operand.peer());
+        ofCollective.add(operand.peer());
         if (operand.link().outlastsPeer()) {
             stillDelivering.add(operand.peer());
         }
+        if (operand.isSource()) {
+            reading.add(new LinkId(operand.peer(), operand.channel()));
+        }
     }
 
+    /** Adds a peer whose GPU a collective waits for. */
     void add(int peer) {
         peers.add(peer);
+        ofCollective.add(peer);
+        beyondLinks = true;
+    }
+
+    void addTransfer(String description, List<Integer> possiblePeers) {
+        transfers.add(description);
+        peers.addAll(possiblePeers);
     }
 
     List<Integer> peers() {
         return List.copyOf(peers);
     }
 
-    /** Returns whether the wait for a peer is in vain once that peer has gone. */
+    List<String> transfers() {
+        return transfers;
+    }
+
+    /** Returns whether a collective waits, and for nothing but links. */
+    boolean areLinksOfCollective() {
+        return !ofCollective.isEmpty() && !beyondLinks;
+    }
+
+    /** Returns whether the rank would take a slot from a link. It drains all transfer links while it is stalled. */
+    boolean isReading(int peer, int channel) {
+        return channel == TransferLink.CHANNEL || reading.contains(new LinkId(peer, channel));
+    }
+
+    /** Returns whether a collective's wait for a peer is in vain once that peer has gone. */
     boolean needsAlive(int peer) {
-        return peers.contains(peer) && !stillDelivering.contains(peer);
+        return ofCollective.contains(peer) && !stillDelivering.contains(peer);
     }
 }

@@ -5,6 +5,7 @@ import io.jccl.internal.BuiltInOp;
 import io.jccl.internal.CustomOp;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.GpuStream;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One call with its arguments checked. Blocking calls reuse one. Whoever binds or runs it owns it. */
@@ -22,6 +23,7 @@ public final class Call {
     private boolean inPlace;
     private long stream = NO_STREAM;
     private boolean unchecked;
+    private @Nullable IntConsumer sourceListener;
 
     // How far a call with a stream has come. Those are never reused.
     private @Nullable GpuStream enqueuedIn;
@@ -69,6 +71,29 @@ public final class Call {
     /** Returns whether any of its bytes are on a GPU. */
     boolean isOnDevice() {
         return input.hasBytesOnDevice() || output.hasBytesOnDevice();
+    }
+
+    /** Returns whether one of two calls writes memory that the other uses. */
+    boolean conflictsWith(Call other) {
+        return output.overlaps(other.output) || output.overlaps(other.input) || input.overlaps(other.output);
+    }
+
+    /** Takes what is to learn the source of a recorded receive from any rank. */
+    public void setSourceListener(IntConsumer listener) {
+        sourceListener = listener;
+    }
+
+    boolean hasSourceListener() {
+        return sourceListener != null;
+    }
+
+    /** Only the first time does anything. */
+    void reportSource() {
+        IntConsumer listener = sourceListener;
+        if (listener != null) {
+            sourceListener = null;
+            listener.accept(header.rank());
+        }
     }
 
     /** Returns whether the call, which has been admitted, has bytes on one GPU and nowhere else. */

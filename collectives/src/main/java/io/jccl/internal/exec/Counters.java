@@ -12,6 +12,8 @@ final class Counters {
     static final class Traffic {
         long sentBytes;
         long receivedBytes;
+        long sentSlots;
+        long receivedSlots;
     }
 
     private final long[] calls = new long[Collective.values().length];

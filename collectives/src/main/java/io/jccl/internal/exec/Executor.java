@@ -1,8 +1,9 @@
 package io.jccl.internal.exec;
 
 import io.jccl.CommBuffer;
-import io.jccl.DataType;
+import io.jccl.CommException;
 import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.Inquiry;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.control.message.Report.State;
 import io.jccl.internal.device.GpuStream;
@@ -13,7 +14,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one rank's calls to their end, on the calling thread. Whatever goes wrong in one fails the job on all ranks. */
@@ -35,8 +38,10 @@ public final class Executor implements AutoCloseable {
     private final Windows windows;
     private final StreamCalls streamCalls;
     private final TwoThreads twoThreads;
+    private final Transfers transfers;
+    private final StallMonitor stall;
+    private final AsyncRunner asyncRunner;
     private @Nullable Fusion fusion;
-    private @Nullable Transfers transfers;
     private @Nullable Tracer tracer;
     private volatile @Nullable Algorithm lastAlgorithm;
 
@@ -50,17 +55,23 @@ public final class Executor implements AutoCloseable {
             Consumer<MemorySegment> withdrawer) {
         this.fabric = fabric;
         this.reproducible = reproducible;
-        journal = new Journal(fabric.rank(), fabric.size());
+        journal = new Journal(fabric.rank());
         workspace = new Workspace(fabric.size());
         counters = new Counters(fabric.size());
         recording = new FlightRecording(fabric.rank());
         aftermath = new Aftermath(control, journal, withdrawer, fabric.registries());
         Links links = new Links(peer -> fabric.routes().get(peer).transport(), counters);
-        Pace pace = new Pace(fabric.crowded(), fabric.topology().hosts() > 1);
-        waiter = new Waiter(control, journal, recording, links, timeout, pace);
         plans = new Plans(fabric, workspace, links);
         hostMover = new HostMover(workspace, fabric.size());
         stagingMover = new StagingMover(hostMover, fabric.size(), timeout);
+        transfers = new Transfers(fabric, links, plans, journal, hostMover, stagingMover);
+        AsyncQueue asyncQueue = new AsyncQueue(transfers, fabric.rank());
+        Inquiry inquiry = new Inquiry(control);
+        var transferReview = new TransferReview(transfers, inquiry, fabric.rank(), fabric.size());
+        stall = new StallMonitor(inquiry, journal, recording, links, transferReview, timeout);
+        Pace pace = new Pace(fabric.crowded(), fabric.topology().hosts() > 1);
+        waiter = new Waiter(control, inquiry, transfers, asyncQueue, stall, pace);
+        asyncRunner = new AsyncRunner(this, asyncQueue, transfers, waiter, new Pace(fabric.crowded(), false));
         admission = new Admission(devices, stagingMover, timeout);
         Notes notes = new Notes(workspace, fabric.size(), fabric.mayOpenGpuWindows());
         exchange = new Exchange(fabric, plans, hostMover, this::finish);
@@ -68,13 +79,22 @@ public final class Executor implements AutoCloseable {
                 fabric, control, devices, workspace, notes, exchange, waiter, admission, stagingMover);
         deviceWindows = new DeviceWindows(parts, timeout, reproducible);
         windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
-        streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter::heed);
+        streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter);
         twoThreads = new TwoThreads(fabric, workspace, timeout);
         control.reportFrom(journal::report);
     }
 
     public StreamCalls streamCalls() {
         return streamCalls;
+    }
+
+    public AsyncRunner asyncRunner() {
+        return asyncRunner;
+    }
+
+    /** Takes what tells whether the program can make no call until the running wait has ended. */
+    public void judgeBlockedBy(BooleanSupplier programBlocked) {
+        stall.judgeBlockedBy(programBlocked);
     }
 
     /** Returns whether a call is running. Any thread may ask. */
@@ -110,11 +130,13 @@ public final class Executor implements AutoCloseable {
         try {
             waiter.throwIfFailed();
             call.setUnchecked(call.isOnDevice() && deviceWindows.mayPutOffCheck(call));
-            admit(call);
-            if (call.header().kind() == Kind.COLLECTIVE) {
-                runCollective(call);
+            if (call.header().isTransfer()) {
+                admit(call);
+                waiter.finishTransfers(transfers.post(call));
             } else {
-                waiter.finish(startTransfer(call));
+                awaitConflicts(call);
+                admit(call);
+                runCollective(call);
             }
         } catch (RuntimeException | Error e) {
             afterFailure(e);
@@ -124,40 +146,44 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** Runs calls as a group. A send to this rank itself must have its receive in the same group. */
-    public void run(List<Call> calls) {
-        journal.setState(State.IN_CALL);
+    public void run(Group group) {
+        try {
+            run(() -> runGroup(group));
+        } finally {
+            group.calls().forEach(Call::clear);
+        }
+    }
+
+    /** Waits for all posted transfers. */
+    public void awaitTransfers() {
+        awaitTransfers(_ -> true);
+    }
+
+    /** Waits for the posted transfers that use a buffer in a way that reading it, or else writing it, would disturb. */
+    public void awaitTransfersOn(CommBuffer buffer, boolean written) {
+        Region region = new Region();
+        region.point(buffer);
+        awaitTransfers(
+                transfer -> (written || !transfer.isSend()) && transfer.buffer().overlaps(region));
+    }
+
+    /** Throws if the job has failed, without waiting. Any thread may call it. */
+    public void checkError() {
         try {
             waiter.throwIfFailed();
-            calls.forEach(this::admit);
-            Group group = Group.of(calls, fabric.rank());
-            group.selfTransfers()
-                    .forEach(pair -> copy(
-                            pair.send().header().type(),
-                            pair.send().input(),
-                            pair.receive().output()));
-            Transfers pending = new Transfers(group.transfers(), this::startTransfer);
-            transfers = pending;
-            if (fusion == null) {
-                fusion = new Fusion(workspace, stagingMover);
+            if (deviceWindows.isVetoed()) {
+                throw new CommException("The job has failed, and a rank has called off its kernels on the GPUs.");
             }
-            fusion.run(group.collectives(), this::runCollective);
-            waiter.finish(pending);
-            stagingMover.settle();
-        } catch (RuntimeException | Error e) {
-            afterFailure(e);
+        } catch (CommException e) {
+            streamCalls.confirm();
             throw e;
-        } finally {
-            transfers = null;
-            calls.forEach(Call::clear);
-            leave();
         }
     }
 
     /** Waits until no CUDA stream holds a call, and throws if the job has failed. */
     public void synchronize() {
         try {
-            admission.awaitCalls(waiter::heed);
+            admission.awaitCalls(waiter::heedAndAdvance);
             deviceWindows.heedVeto();
             waiter.throwIfFailed();
             streamCalls.confirm();
@@ -197,7 +223,7 @@ public final class Executor implements AutoCloseable {
                 admission.admit(source, sink, () -> {});
                 admission.awaitStream(source, sink, Call.NO_STREAM, () -> {});
             }
-            copy(from.type(), source, sink);
+            stagingMover.copy(from.type(), source, 0, sink, 0, source.bytes());
             stagingMover.settle();
         } finally {
             stagingMover.forget();
@@ -231,39 +257,116 @@ public final class Executor implements AutoCloseable {
         return !call.isDeferred();
     }
 
-    private void afterFailure(Throwable cause) {
+    /** Runs something as a call: the rank counts as busy, and an error fails the job. */
+    void run(Runnable body) {
+        journal.setState(State.IN_CALL);
+        try {
+            waiter.throwIfFailed();
+            body.run();
+        } catch (RuntimeException | Error e) {
+            afterFailure(e);
+            throw e;
+        } finally {
+            leave();
+        }
+    }
+
+    /** Waits for the posted transfers with whose buffers a call would interfere. */
+    void awaitConflicts(Call call) {
+        if (transfers.conflictWith(call)) {
+            finishTransfers(transfer -> call.conflictsWith(transfer.call));
+        }
+        if (transfers.hasPendingOnDevice()) {
+            // Their copies may go through another GPU than the call's.
+            stagingMover.forget();
+        }
+    }
+
+    boolean hasTransfersOnDevice() {
+        return transfers.hasPendingOnDevice();
+    }
+
+    /** Fails the job and the posted transfers. */
+    void failCalls(Throwable cause) {
         aftermath.ofFailedCall(cause);
+        if (transfers.hasPending()) {
+            stagingMover.forget();
+            transfers.failAll(cause);
+            waiter.endStall();
+        }
+    }
+
+    /** Lets go of the program's memory. */
+    void forgetBuffers() {
+        hostMover.forget();
+        stagingMover.forget();
+        twoThreads.forget();
+    }
+
+    /** Does what {@link #failCalls} does, for an error that the program is about to get. */
+    private void afterFailure(Throwable cause) {
+        failCalls(cause);
         streamCalls.confirm();
     }
 
     private void leave() {
-        hostMover.forget();
-        stagingMover.forget();
-        twoThreads.forget();
+        forgetBuffers();
         journal.setState(State.BETWEEN_CALLS);
+    }
+
+    private void runGroup(Group group) {
+        // The group's own transfers take their place behind posted ones by themselves.
+        group.collectives().forEach(this::awaitConflicts);
+        prepareTransfers(group);
+        TransferBatch batch = transfers.post(group.transfers(), null);
+        if (group.hasCollectives()) {
+            if (fusion == null) {
+                fusion = new Fusion(workspace, stagingMover);
+            }
+            fusion.run(group.collectives(), this::runCollective);
+        }
+        waiter.finishTransfers(batch);
+        stagingMover.settle();
+    }
+
+    /** Does all that comes before a group's transfers are posted. */
+    void prepareTransfers(Group group) {
+        for (Group.SelfTransfer pair : group.selfTransfers()) {
+            awaitConflicts(pair.send());
+            awaitConflicts(pair.receive());
+        }
+        group.calls().forEach(this::admit);
+        transfers.copyWithinRank(group);
+    }
+
+    private void awaitTransfers(Predicate<Transfer> which) {
+        if (transfers.pending().stream().anyMatch(which)) {
+            run(() -> finishTransfers(which));
+        }
+    }
+
+    private void finishTransfers(Predicate<Transfer> which) {
+        List<Transfer> awaited = transfers.pending().stream().filter(which).toList();
+        awaited.forEach(transfer -> transfer.required = true);
+        awaited.forEach(transfer -> waiter.finishTransfers(Work.until(() -> transfer.ended, _ -> {})));
     }
 
     private void admit(Call call) {
         boolean involvesGpu = call.isOnDevice() || call.stream() != Call.NO_STREAM;
         if (involvesGpu && !call.isPumped() && call.enqueuedIn() == null) {
-            admission.admit(call.input(), call.output(), waiter::heed);
+            admission.admit(call.input(), call.output(), waiter::heedAndAdvance);
             if (!call.isUnchecked()) {
-                admission.awaitStream(call.input(), call.output(), call.stream(), waiter::heed);
+                admission.awaitStream(call.input(), call.output(), call.stream(), waiter::heedAndAdvance);
             }
         }
     }
 
-    private void copy(DataType type, Region from, Region to) {
-        stagingMover.copy(type, from, 0, to, 0, from.bytes());
-    }
-
-    private Plan startTransfer(Call call) {
-        Header header = call.header();
-        return plans.transfer(header.kind(), header.rank()).start(call, journal.record(header), moverOf(call));
-    }
-
     private void runCollective(Call call) {
         Header header = call.header();
+        if (header.kind() == Kind.REJECTED) {
+            journal.record(header);
+            return;
+        }
         long bytes = call.totalBytes(fabric.size());
         recording.beginCall();
         try {
@@ -286,7 +389,7 @@ public final class Executor implements AutoCloseable {
                     exchange.hear();
                 }
                 if (tracer == null && twoThreads.suit(call, plan, bytes)) {
-                    twoThreads.run(call, plan, signature, moverOf(call), this::await);
+                    twoThreads.run(call, plan, signature, moverOf(call), waiter::finish);
                 } else {
                     finish(plan.start(call, signature, moverOf(call)));
                 }
@@ -333,13 +436,9 @@ public final class Executor implements AutoCloseable {
         if (tracer != null) {
             plan.reportTo(tracer);
         }
-        await(plan);
+        waiter.finish(plan);
         if (tracer != null) {
             plan.reportTo(null);
         }
-    }
-
-    private void await(Work work) {
-        waiter.finish(transfers == null || transfers.isDone() ? work : transfers.alongside(work));
     }
 }

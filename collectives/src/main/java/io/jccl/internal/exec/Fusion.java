@@ -81,7 +81,8 @@ final class Fusion {
             mover.copy(
                     type, call.input(), 0, fused.input(), offset, call.input().bytes());
             offset += call.input().bytes();
-            countsHash = Signatures.mix(countsHash, offset);
+            countsHash = Signatures.mix(
+                    Signatures.mix(countsHash, offset), call.header().labelsHash());
         }
         fused.header().setFused(calls.size(), countsHash);
         runner.accept(fused);

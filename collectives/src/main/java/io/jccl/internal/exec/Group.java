@@ -5,19 +5,25 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A group's calls, sorted by how they run. */
-record Group(List<Call> collectives, List<Call> transfers, List<SelfTransfer> selfTransfers) {
+public final class Group {
     /** A send to this very rank, with its receive. */
     record SelfTransfer(Call send, Call receive) {}
 
-    static Group of(List<Call> calls, int rank) {
+    private final List<Call> calls;
+    private final List<Call> collectives = new ArrayList<>();
+    private final List<Call> transfers = new ArrayList<>();
+    private final List<SelfTransfer> selfTransfers = new ArrayList<>();
+    private final boolean onlyHostTransfers;
+
+    /** Throws {@link IllegalArgumentException} if the calls cannot run together. */
+    public Group(List<Call> calls, int rank) {
         Overlaps.refuse(calls);
-        List<Call> collectives = new ArrayList<>();
-        List<Call> transfers = new ArrayList<>();
+        this.calls = calls;
         List<Call> selfSends = new ArrayList<>();
         List<Call> selfReceives = new ArrayList<>();
         for (Call call : calls) {
             Header header = call.header();
-            if (header.kind() == Kind.COLLECTIVE) {
+            if (!header.isTransfer()) {
                 collectives.add(call);
             } else if (header.rank() != rank) {
                 transfers.add(call);
@@ -25,25 +31,79 @@ record Group(List<Call> collectives, List<Call> transfers, List<SelfTransfer> se
                 (header.kind() == Kind.SEND ? selfSends : selfReceives).add(call);
             }
         }
-        return new Group(collectives, transfers, pair(selfSends, selfReceives));
+        pair(selfSends, selfReceives);
+        onlyHostTransfers =
+                !calls.isEmpty() && collectives.isEmpty() && calls.stream().noneMatch(Call::isOnDevice);
     }
 
-    private static List<SelfTransfer> pair(List<Call> sends, List<Call> receives) {
+    public boolean hasCollectives() {
+        return !collectives.isEmpty();
+    }
+
+    public boolean hasTransfers() {
+        return !transfers.isEmpty();
+    }
+
+    /** Returns whether it can start at any time: it needs neither a place among the collectives nor a GPU. */
+    public boolean isOnlyHostTransfers() {
+        return onlyHostTransfers;
+    }
+
+    public boolean hasStream() {
+        return !calls.isEmpty() && calls.getFirst().stream() != Call.NO_STREAM;
+    }
+
+    /** Tells the program which ranks its receives from any source have matched. They must have ended. */
+    public void reportSources() {
+        transfers.forEach(Call::reportSource);
+    }
+
+    boolean reportsSources() {
+        return transfers.stream().anyMatch(Call::hasSourceListener);
+    }
+
+    List<Call> calls() {
+        return calls;
+    }
+
+    List<Call> collectives() {
+        return collectives;
+    }
+
+    /** Returns the sends and receives with other ranks. */
+    List<Call> transfers() {
+        return transfers;
+    }
+
+    List<SelfTransfer> selfTransfers() {
+        return selfTransfers;
+    }
+
+    /** Returns whether starting before an earlier group could change a result. */
+    boolean mustFollow(Group earlier) {
+        return calls.stream()
+                .anyMatch(call -> earlier.calls.stream()
+                        .anyMatch(other ->
+                                call.conflictsWith(other) || call.header().competesWith(other.header())));
+    }
+
+    private void pair(List<Call> sends, List<Call> receives) {
         if (sends.size() != receives.size()) {
             throw new IllegalArgumentException("The group has %d sends to this rank itself, but %d receives from it."
                     .formatted(sends.size(), receives.size()));
         }
-        List<SelfTransfer> pairs = new ArrayList<>();
-        for (int i = 0; i < sends.size(); i++) {
-            Call send = sends.get(i);
-            Call receive = receives.get(i);
-            if (send.header().type() != receive.header().type()
-                    || send.input().bytes() != receive.output().bytes()) {
+        for (Call send : sends) {
+            Header sent = send.header();
+            Call receive = receives.stream()
+                    .filter(candidate -> candidate.header().tag() == sent.tag())
+                    .findFirst()
+                    .orElseThrow(() -> new IllegalArgumentException("The group has no receive for " + sent + "."));
+            receives.remove(receive);
+            if (sent.signature() != receive.header().signature()) {
                 throw new IllegalArgumentException(
-                        send.header() + " and " + receive.header() + " need the same count and type.");
+                        sent + " and " + receive.header() + " need the same count and type.");
             }
-            pairs.add(new SelfTransfer(send, receive));
+            selfTransfers.add(new SelfTransfer(send, receive));
         }
-        return pairs;
     }
 }

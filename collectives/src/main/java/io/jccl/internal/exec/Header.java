@@ -12,6 +12,9 @@ import java.util.StringJoiner;
  * reference only when that has changed: the collector's write barrier would cost more than the rest together.
  */
 public final class Header {
+    /** The peer of a receive that takes any rank's message. */
+    public static final int ANY_SOURCE = -1;
+
     private static final List<Kind> KINDS = List.of(Kind.values());
     private static final List<Collective> COLLECTIVES = List.of(Collective.values());
     private static final List<DataType> TYPES = List.of(DataType.values());
@@ -21,6 +24,7 @@ public final class Header {
     private int collective;
     private int type;
     private int rank;
+    private int tag;
     private long count;
     private boolean uneven;
     private long countsHash;
@@ -30,6 +34,9 @@ public final class Header {
     private String text = NONE;
 
     private String algorithms = NONE;
+
+    /** What a framework calls the elements, if it has told. */
+    private String typeName = NONE;
 
     /** Describes a collective by the elements in each block. */
     public void setCollective(
@@ -43,7 +50,22 @@ public final class Header {
         setTexts(NONE, NONE);
     }
 
-    void setRejected(String reason) {
+    /** Gives a collective or a transfer its tag, and the name of its type, which may be empty. */
+    @SuppressWarnings("ReferenceEquality") // As in setTexts.
+    public void setLabels(int newTag, String newTypeName) {
+        tag = newTag;
+        if (typeName != newTypeName) {
+            typeName = newTypeName;
+        }
+    }
+
+    /** Says whose message a receive has matched. */
+    void setSource(int peer) {
+        rank = peer;
+    }
+
+    /** Describes a collective that was refused. */
+    public void setRejected(String reason) {
         set(Kind.REJECTED, Collective.BARRIER, DataType.INT8, 0, 0);
         setTexts(reason, NONE);
     }
@@ -55,7 +77,7 @@ public final class Header {
         countsHash = hash;
     }
 
-    /** Says that the call stands for several, whose counts have this hash. */
+    /** Says that the call stands for several, whose counts and labels have this hash. */
     void setFused(int calls, long hash) {
         fusedCalls = calls;
         countsHash = hash;
@@ -66,6 +88,7 @@ public final class Header {
     }
 
     void copyFrom(Header other) {
+        sequence = other.sequence;
         kind = other.kind;
         collective = other.collective;
         type = other.type;
@@ -74,8 +97,8 @@ public final class Header {
         uneven = other.uneven;
         countsHash = other.countsHash;
         fusedCalls = other.fusedCalls;
-        sequence = other.sequence;
         setTexts(other.text, other.algorithms);
+        setLabels(other.tag, other.typeName);
     }
 
     Kind kind() {
@@ -91,8 +114,32 @@ public final class Header {
     }
 
     /** Returns the root of a collective, or the peer of a transfer. */
-    int rank() {
+    public int rank() {
         return rank;
+    }
+
+    int tag() {
+        return tag;
+    }
+
+    String typeName() {
+        return typeName;
+    }
+
+    boolean isTransfer() {
+        return kind() == Kind.SEND || kind() == Kind.RECEIVE;
+    }
+
+    /** Returns whether two transfers could match the same partner, so that their order matters. */
+    boolean competesWith(Header other) {
+        return isTransfer()
+                && kind == other.kind
+                && tag == other.tag
+                && (rank == other.rank || rank == ANY_SOURCE || other.rank == ANY_SOURCE);
+    }
+
+    long labelsHash() {
+        return (long) tag << 32 ^ Integer.toUnsignedLong(typeName.hashCode());
     }
 
     /** Returns whether every rank knows the length of every block. */
@@ -101,7 +148,7 @@ public final class Header {
     }
 
     long signature() {
-        long hash = Signatures.mix(1, sequence);
+        long hash = Signatures.mix(Signatures.mix(1, labelsHash()), sequence);
         return switch (kind()) {
             case REJECTED -> hash;
             case SEND, RECEIVE -> Signatures.mix(Signatures.mix(hash, type), count);
@@ -121,8 +168,8 @@ public final class Header {
     public String toString() {
         return switch (kind()) {
             case REJECTED -> text;
-            case SEND -> "send(" + count + " x " + type() + ", to rank " + rank + ")";
-            case RECEIVE -> "receive(" + count + " x " + type() + ", from rank " + rank + ")";
+            case SEND -> describeTransfer("send", "to rank " + rank);
+            case RECEIVE -> describeTransfer("receive", rank == ANY_SOURCE ? "from any rank" : "from rank " + rank);
             case COLLECTIVE -> describeCollective();
         };
     }
@@ -142,20 +189,31 @@ public final class Header {
         };
     }
 
+    private String describeTransfer(String method, String peer) {
+        return method + "(" + describeElements() + ", " + peer + (tag == 0 ? "" : ", tag " + tag) + ")";
+    }
+
+    private String describeElements() {
+        return count + " x " + type() + (typeName.isEmpty() ? "" : " as " + typeName);
+    }
+
     private String describeCollective() {
         StringJoiner arguments = new StringJoiner(", ", methodName(collective()) + "(", ")");
         if (collective() != Collective.BARRIER) {
             String scope = uneven ? " in uneven parts" : collective().blocks(2) > 1 ? " a rank" : "";
-            arguments.add(count + " x " + type() + scope + (fusedCalls > 0 ? " fused from " + fusedCalls : ""));
+            arguments.add(describeElements() + scope + (fusedCalls > 0 ? " fused from " + fusedCalls : ""));
         }
         if (countsHash != 0) {
-            arguments.add("counts #" + Long.toHexString(countsHash >>> 40));
+            arguments.add((fusedCalls > 0 ? "counts and tags #" : "counts #") + Long.toHexString(countsHash >>> 40));
         }
         if (collective().reduces()) {
             arguments.add(text);
         }
         if (collective().hasRoot()) {
             arguments.add("root " + rank);
+        }
+        if (tag != 0) {
+            arguments.add("tag " + tag);
         }
         return arguments + (algorithms.equals("auto") ? "" : " using " + algorithms);
     }

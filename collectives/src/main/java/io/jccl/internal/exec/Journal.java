@@ -15,21 +15,19 @@ public final class Journal {
     private static final int CAPACITY = 32;
     private static final List<State> STATES = List.of(State.values());
 
+    private record Waiting(String call, List<Integer> peers) {}
+
     private final int rank;
     private final Header[] entries = new Header[CAPACITY];
     private final AtomicLong written = new AtomicLong();
     /** An ordinal, since the collector makes storing a reference dear. */
     private final AtomicInteger state = new AtomicInteger(State.BETWEEN_CALLS.ordinal());
 
-    private final long[] sends;
-    private final long[] receives;
     private long collectives;
-    private volatile List<Integer> awaited = List.of();
+    private volatile Waiting waiting = new Waiting("", List.of());
 
-    public Journal(int rank, int size) {
+    public Journal(int rank) {
         this.rank = rank;
-        sends = new long[size];
-        receives = new long[size];
         Arrays.setAll(entries, _ -> new Header());
     }
 
@@ -38,20 +36,45 @@ public final class Journal {
         collectives += calls;
     }
 
-    /** Gives a call its number, and returns its signature. */
+    /** Gives a collective its number, and returns its signature. */
     long record(Header header) {
-        header.setSequence(
-                switch (header.kind()) {
-                    case COLLECTIVE, REJECTED -> ++collectives;
-                    case SEND -> ++sends[header.rank()];
-                    case RECEIVE -> ++receives[header.rank()];
-                });
+        header.setSequence(++collectives);
+        append(header);
+        return header.signature();
+    }
+
+    /** Notes a transfer, whose message is not known yet, and returns its entry. */
+    long recordTransfer(Header header) {
+        header.setSequence(CallRecord.UNNUMBERED);
+        return append(header);
+    }
+
+    /** Says which message a transfer has. The peer comes first, since a report ignores an entry without a number. */
+    void number(long entry, int peer, long message) {
+        if (written.getPlain() - entry <= CAPACITY) {
+            Header header = entries[(int) (entry % CAPACITY)];
+            header.setSource(peer);
+            VarHandle.storeStoreFence();
+            header.setSequence(message);
+        }
+    }
+
+    /** Returns how a sentence refers to the latest collective. */
+    String describeLatestCollective() {
+        return report().calls().reversed().stream()
+                .filter(CallRecord::isCollective)
+                .findFirst()
+                .map(CallRecord::describe)
+                .orElse("call " + collectives);
+    }
+
+    private long append(Header header) {
         long index = written.getPlain();
         entries[(int) (index % CAPACITY)].copyFrom(header);
         // Releases the entry to report(). The fence keeps the next overwrite behind the count that warns of it.
         written.setRelease(index + 1);
         VarHandle.storeStoreFence();
-        return header.signature();
+        return index;
     }
 
     void setState(State value) {
@@ -62,8 +85,9 @@ public final class Journal {
         return STATES.get(state.getAcquire());
     }
 
-    void setAwaited(List<Integer> peers) {
-        awaited = peers;
+    /** Takes an empty call once the rank no longer waits. */
+    void setWait(String call, List<Integer> peers) {
+        waiting = new Waiting(call, peers);
     }
 
     public Report report() {
@@ -79,6 +103,7 @@ public final class Journal {
         long overwritten = Math.max(0, written.get() + 1 - CAPACITY - start);
         List<CallRecord> calls =
                 copies.stream().skip(overwritten).map(Header::toRecord).toList();
-        return new Report(rank, state(), calls, "", awaited);
+        Waiting now = waiting;
+        return new Report(rank, now.call().isEmpty() ? state() : State.IN_CALL, calls, now.call(), now.peers());
     }
 }

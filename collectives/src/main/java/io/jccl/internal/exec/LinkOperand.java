@@ -10,14 +10,17 @@ final class LinkOperand extends Operand {
     private final Link link;
     private final @Nullable DirectLink direct;
     private final int peer;
+    private final int channel;
     private final Counters.Traffic traffic;
+    private boolean source;
     private long lent = Region.NO_ADDRESS;
 
-    LinkOperand(Link link, int peer, Counters.Traffic traffic) {
+    LinkOperand(Link link, int peer, int channel, Counters.Traffic traffic) {
         super(null, new Region());
         this.link = link;
         direct = link instanceof DirectLink capable ? capable : null;
         this.peer = peer;
+        this.channel = channel;
         this.traffic = traffic;
     }
 
@@ -34,8 +37,18 @@ final class LinkOperand extends Operand {
         return peer;
     }
 
+    int channel() {
+        return channel;
+    }
+
+    /** Returns whether it has been used to read. No operand is used both ways. */
+    boolean isSource() {
+        return source;
+    }
+
     /** Points at the next slot to read, if it has come. */
     boolean tryPeek(long signature, int bytes) {
+        source = true;
         try {
             offset = link.peek(signature, bytes);
         } catch (UncheckedIOException e) {
@@ -66,8 +79,9 @@ final class LinkOperand extends Operand {
         return true;
     }
 
-    void release(int bytes) {
-        traffic.receivedBytes += bytes;
+    void release(int payloadBytes) {
+        traffic.receivedBytes += payloadBytes;
+        traffic.receivedSlots++;
         link.release();
     }
 
@@ -77,7 +91,13 @@ final class LinkOperand extends Operand {
     }
 
     void publish(long signature, int totalContributions, int bytes) {
-        traffic.sentBytes += bytes;
+        publish(signature, totalContributions, bytes, bytes);
+    }
+
+    /** Takes how many of the slot's bytes are the program's. */
+    void publish(long signature, int totalContributions, int bytes, int payloadBytes) {
+        traffic.sentBytes += payloadBytes;
+        traffic.sentSlots++;
         try {
             if (direct != null && lent != Region.NO_ADDRESS) {
                 direct.publishFrom(lent, signature, totalContributions, bytes);

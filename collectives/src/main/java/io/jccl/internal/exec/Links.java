@@ -1,9 +1,11 @@
 package io.jccl.internal.exec;
 
+import io.jccl.internal.control.message.Wait.LinkState;
 import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 
@@ -22,7 +24,20 @@ final class Links {
         Link link = made.computeIfAbsent(
                 peer * Transport.CHANNELS + channel,
                 _ -> transportTo.apply(peer).link(peer, channel));
-        return new LinkOperand(link, peer, counters.on(peer, channel));
+        return new LinkOperand(link, peer, channel, counters.on(peer, channel));
+    }
+
+    /** Returns how each link of a stalled rank stands. */
+    List<LinkState> states(Blockers blockers) {
+        return made.keySet().stream()
+                .map(id -> state(id / Transport.CHANNELS, id % Transport.CHANNELS, blockers))
+                .toList();
+    }
+
+    private LinkState state(int peer, int channel, Blockers blockers) {
+        Counters.Traffic traffic = counters.on(peer, channel);
+        return new LinkState(
+                peer, channel, traffic.sentSlots, traffic.receivedSlots, blockers.isReading(peer, channel));
     }
 
     /** Fails if a link has lost what an earlier call sent. Its receiver may have no way to notice. */

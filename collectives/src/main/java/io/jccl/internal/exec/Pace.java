@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * How a {@link Waiter}, which owns it, passes the time between polls: spinning at first, then yielding, then parking.
+ * How a thread, which owns it, passes the time between polls: spinning at first, then yielding, then parking.
  *
  * <p>A call across hosts that keeps stalling for long is waiting for a slow wire, which the kernel's buffers keep busy
  * meanwhile. Polling it hard only takes the CPU from the kernel and from other ranks, so such a call parks early.

@@ -14,16 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A rank's plans, each lowered when a call first needs it. */
 final class Plans {
-    /** Sends and receives have a channel of their own, so that they neither wait for collectives nor hold them up. */
-    private static final int TRANSFER_CHANNEL = Place.Link.CHANNELS;
-
     private final Fabric fabric;
     private final Links links;
     private final Workspace workspace;
     /** By algorithm, collective and root. */
     private final IdentityHashMap<Algorithm, @Nullable Plan[] @Nullable []> collectives = new IdentityHashMap<>();
 
-    private final @Nullable Plan[] transfers;
     // The latest look-up, which the next call mostly repeats.
     private @Nullable Algorithm lastAlgorithm;
     private @Nullable Plan[] @Nullable [] byCollective = {};
@@ -32,7 +28,6 @@ final class Plans {
         this.fabric = fabric;
         this.workspace = workspace;
         this.links = links;
-        transfers = new Plan[2 * fabric.size()];
     }
 
     /** Returns a collective's plan. An algorithm always comes with the same answer to windowed. */
@@ -57,26 +52,14 @@ final class Plans {
         return plan;
     }
 
-    /** Returns the plan of a send or a receive, which is a broadcast of one step. */
+    /** Makes a plan for the payloads of sends or receives. It is a broadcast of one step. */
     Plan transfer(Kind kind, int peer) {
-        int index = 2 * peer + (kind == Kind.SEND ? 0 : 1);
-        Plan plan = transfers[index];
-        if (plan == null) {
-            Place link = new Place.Link(peer, TRANSFER_CHANNEL);
-            Step step = kind == Kind.SEND
-                    ? new Step(List.of(0), List.of(Local.INPUT), List.of(link))
-                    : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));
-            Role role = new Role(Collective.BROADCAST, fabric.topology(), fabric.rank(), 0);
-            plan = new Lowering(
-                            role,
-                            new Schedule(1, 1, List.of(List.of(step))),
-                            links,
-                            workspace,
-                            fabric.slotBytes(),
-                            false)
-                    .toPlan();
-            transfers[index] = plan;
-        }
-        return plan;
+        Place link = new Place.Link(peer, TransferLink.CHANNEL);
+        Step step = kind == Kind.SEND
+                ? new Step(List.of(0), List.of(Local.INPUT), List.of(link))
+                : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));
+        Role role = new Role(Collective.BROADCAST, fabric.topology(), fabric.rank(), 0);
+        Schedule schedule = new Schedule(1, 1, List.of(List.of(step)));
+        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false).toPlan();
     }
 }

@@ -34,6 +34,14 @@ final class Proxy implements AutoCloseable {
         return last != null;
     }
 
+    /** Returns whether a task has yet to end. If none has, it counts as drained. */
+    boolean isAtWork() {
+        if (last != null && last.isDone()) {
+            last = null;
+        }
+        return last != null;
+    }
+
     /** Any thread may ask. */
     boolean isCaller() {
         return Thread.currentThread().equals(worker);

@@ -130,6 +130,37 @@ public final class Region {
                 : segment().heapBase().orElse(this);
     }
 
+    /** Returns whether two regions have a byte in common. */
+    @SuppressWarnings("ReferenceEquality") // Arrays have no other equality.
+    boolean overlaps(Region other) {
+        if (bytes == 0
+                || other.bytes == 0
+                || address() >= other.address() + other.bytes
+                || other.address() >= address() + bytes) {
+            return false;
+        }
+        return isReadOnlyOnHeap() || other.isReadOnlyOnHeap()
+                ? !onDevice
+                        && !other.onDevice
+                        && asSegment().asOverlappingSlice(other.asSegment()).isPresent()
+                : addressSpace() == other.addressSpace();
+    }
+
+    private boolean isReadOnlyOnHeap() {
+        return array == null && !onDevice && !segment().isNative() && segment().isReadOnly();
+    }
+
+    private MemorySegment asSegment() {
+        return switch (array) {
+            case byte[] values -> MemorySegment.ofArray(values);
+            case int[] values -> MemorySegment.ofArray(values);
+            case long[] values -> MemorySegment.ofArray(values);
+            case float[] values -> MemorySegment.ofArray(values);
+            case double[] values -> MemorySegment.ofArray(values);
+            case null, default -> segment();
+        };
+    }
+
     /** Returns where the region starts in its {@link #addressSpace}. */
     long address() {
         return onDevice || array != null ? base : segment().address() + base;

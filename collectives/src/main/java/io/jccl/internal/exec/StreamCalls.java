@@ -20,6 +20,7 @@ public final class StreamCalls {
     private final Devices devices;
     private final Admission admission;
     private final StagingMover stagingMover;
+    private final Waiter waiter;
     private final Runnable heed;
     private final Proxy proxy;
     private final int rank;
@@ -36,12 +37,13 @@ public final class StreamCalls {
             Devices devices,
             Admission admission,
             StagingMover stagingMover,
-            Runnable heed) {
+            Waiter waiter) {
         this.executor = executor;
         this.devices = devices;
         this.admission = admission;
         this.stagingMover = stagingMover;
-        this.heed = heed;
+        this.waiter = waiter;
+        heed = waiter::heed;
         rank = control.rank();
         proxy = new Proxy(rank);
         ranksInProcess = ranksInProcess(control);
@@ -55,8 +57,14 @@ public final class StreamCalls {
                 .count();
     }
 
+    /** Returns whether other ranks are threads of this process. */
+    public boolean sharesProcess() {
+        return ranksInProcess > 1;
+    }
+
     /** Starts a call or a group, all for one stream. It may be called while the proxy is at work. */
-    public void start(List<Call> calls) {
+    public void start(Group group) {
+        List<Call> calls = group.calls();
         try {
             heed.run();
             Gpu gpu = admission.gpuOf(calls);
@@ -65,7 +73,7 @@ public final class StreamCalls {
                 runNow(calls);
                 return;
             }
-            for (List<Call> batch : batches(calls)) {
+            for (List<Call> batch : batches(group)) {
                 if (!tryKernels(batch, gpu, stream)) {
                     stage(batch, gpu, stream);
                 }
@@ -84,6 +92,11 @@ public final class StreamCalls {
         if (proxy.mayBeAtWork()) {
             proxy.drain(this::abort);
         }
+    }
+
+    /** Takes the executor back from the proxy if that needs no wait, and returns whether the proxy still has it. */
+    public boolean isProxyAtWork() {
+        return proxy.isAtWork();
     }
 
     /** Returns whether a call that is running may be the proxy's. */
@@ -128,8 +141,9 @@ public final class StreamCalls {
     }
 
     /** Transfers must progress together with the rest of their group. Collectives alone can go one by one. */
-    private List<List<Call>> batches(List<Call> calls) {
-        return Group.of(calls, rank).collectives().size() == calls.size() ? Fusion.batches(calls) : List.of(calls);
+    private List<List<Call>> batches(Group group) {
+        List<Call> calls = group.calls();
+        return group.collectives().size() == calls.size() ? Fusion.batches(calls) : List.of(calls);
     }
 
     private boolean tryKernels(List<Call> batch, Gpu gpu, GpuStream stream) {
@@ -147,7 +161,8 @@ public final class StreamCalls {
 
     private void stage(List<Call> batch, Gpu gpu, GpuStream stream) {
         // Streams of one context share the GPU's queues, in which one rank's pump could hold up that of its peer.
-        if (ranksInProcess > devices.get().count()) {
+        // And the proxy must not call the driver, so it could not advance posted transfers of GPU memory.
+        if (ranksInProcess > devices.get().count() || (!isProxyAtWork() && executor.hasTransfersOnDevice())) {
             runNow(batch);
             return;
         }
@@ -167,15 +182,20 @@ public final class StreamCalls {
     }
 
     private void handToProxy(List<Call> batch, Staging staging, int turn) {
+        Group group = new Group(batch, rank);
+        AsyncQueue asyncQueue = executor.asyncRunner().queue();
+        int withTransfers = group.transfers().isEmpty() ? 0 : 1;
+        asyncQueue.countInStream(withTransfers);
         proxy.add(() -> {
             try {
-                admission.await(() -> staging.pump().hasStarted(turn), heed);
+                admission.await(() -> staging.pump().hasStarted(turn), waiter::heedAndAdvance);
                 stagingMover.usePumpOf(staging);
-                executor.run(batch);
+                executor.run(group);
             } catch (RuntimeException | Error e) {
                 proxyFailed = true;
-                executor.giveUp(e);
+                executor.failCalls(e);
             } finally {
+                asyncQueue.countInStream(-withTransfers);
                 staging.pump().end(turn);
             }
         });
@@ -183,7 +203,9 @@ public final class StreamCalls {
 
     private void runNow(List<Call> calls) {
         awaitProxy();
-        executor.run(calls);
+        // This posts the earlier transfers, which may use the same host buffers.
+        waiter.heedAndAdvance();
+        executor.run(new Group(calls, rank));
     }
 
     private void abort() {

@@ -1,78 +1,347 @@
 package io.jccl.internal.exec;
 
+import io.jccl.DataType;
+import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A group's sends and receives. Those with one peer in one direction run in order, and all else side by side. */
-final class Transfers implements Work {
-    private record Direction(Kind kind, int peer) {}
+/**
+ * A rank's sends and receives. Each is posted, and then gets on whenever this is polled, whichever call the rank is in.
+ * A receive matches the oldest message with its source and tag. The thread that runs the calls owns it.
+ */
+final class Transfers {
+    private final Fabric fabric;
+    private final Links links;
+    private final Plans plans;
+    private final Journal journal;
+    private final HostMover hostMover;
+    private final StagingMover stagingMover;
 
-    private final List<Line> lines = new ArrayList<>();
-    private final Function<Call, Plan> starter;
+    /** All that have not ended, oldest first. */
+    private final List<Transfer> pending = new ArrayList<>();
 
-    /** Takes what starts a transfer when its turn has come. */
-    Transfers(List<Call> calls, Function<Call, Plan> starter) {
-        this.starter = starter;
-        Map<Direction, Line> byDirection = new LinkedHashMap<>();
-        for (Call call : calls) {
-            byDirection
-                    .computeIfAbsent(
-                            new Direction(call.header().kind(), call.header().rank()), _ -> new Line())
-                    .waiting
-                    .add(call);
+    private final Queue<Transfer> ready = new ArrayDeque<>();
+    private final List<Transfer> fromAnySource = new ArrayList<>();
+    private final @Nullable TransferLink[] byPeer;
+    private final List<TransferLink> opened = new ArrayList<>();
+    private final List<TransferLink> polled = new ArrayList<>();
+    private @Nullable Transfer blocking;
+    private @Nullable Choice anyChoice;
+    private long lastOrder;
+    private int firstPolled;
+    private int onDevice;
+    private volatile boolean anyPending;
+
+    Transfers(Fabric fabric, Links links, Plans plans, Journal journal, HostMover hostMover, StagingMover staging) {
+        this.fabric = fabric;
+        this.links = links;
+        this.plans = plans;
+        this.journal = journal;
+        this.hostMover = hostMover;
+        stagingMover = staging;
+        byPeer = new TransferLink[fabric.size()];
+    }
+
+    /** Posts calls that end together. They start at the next poll, so this cannot fail. */
+    TransferBatch post(List<Call> calls, @Nullable AsyncTask task) {
+        TransferBatch batch = new TransferBatch(task);
+        if (task != null) {
+            anyPending = true;
         }
-        lines.addAll(byDirection.values());
+        for (Call call : calls) {
+            post(new Transfer(call, batch));
+        }
+        return batch;
     }
 
-    /** Returns work that ends with the given work, and moves these transfers on meanwhile. */
-    Work alongside(Work main) {
-        return new Work() {
-            @Override
-            public boolean advance(@Nullable Blockers blockers) {
-                boolean progress = Transfers.this.advance(blockers);
-                return main.advance(blockers) || progress;
-            }
-
-            @Override
-            public boolean isDone() {
-                return main.isDone();
-            }
-        };
+    /** Posts a blocking call, without allocating. It must end before the next. */
+    @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object.
+    TransferBatch post(Call call) {
+        if (blocking == null || blocking.call != call) {
+            blocking = new Transfer(call, new TransferBatch(null));
+        }
+        post(blocking);
+        return blocking.batch;
     }
 
-    @Override
-    public boolean advance(@Nullable Blockers blockers) {
-        boolean progress = false;
-        for (int i = lines.size() - 1; i >= 0; i--) {
-            Line line = lines.get(i);
-            if (line.running == null) {
-                line.running = starter.apply(line.waiting.remove());
+    List<Transfer> pending() {
+        return pending;
+    }
+
+    boolean hasPending() {
+        return !pending.isEmpty();
+    }
+
+    /** Returns false if no asynchronous transfer is posted. Any thread may ask. */
+    boolean mayHavePending() {
+        return anyPending;
+    }
+
+    /** Returns whether a call uses memory that a posted transfer writes, or writes memory that one reads. */
+    boolean conflictWith(Call call) {
+        for (int i = 0; i < pending.size(); i++) {
+            if (call.conflictsWith(pending.get(i).call)) {
+                return true;
             }
-            progress |= line.running.advance(blockers);
-            if (line.running.isDone()) {
-                line.running = null;
-                if (line.waiting.isEmpty()) {
-                    lines.remove(i);
-                }
+        }
+        return false;
+    }
+
+    /** Carries out a group's sends to this rank itself. */
+    void copyWithinRank(Group group) {
+        for (Group.SelfTransfer pair : group.selfTransfers()) {
+            Region from = pair.send().input();
+            copy(from, 0, pair.receive().output(), 0, from.bytes());
+        }
+    }
+
+    boolean hasPendingOnDevice() {
+        return onDevice > 0;
+    }
+
+    /** Returns whether it got on. */
+    boolean advance() {
+        boolean progress = !ready.isEmpty();
+        while (!ready.isEmpty()) {
+            start(ready.remove());
+        }
+        // The first link changes, so that a busy peer cannot keep a receive from any source to itself.
+        int count = polled.size();
+        firstPolled = firstPolled + 1 < count ? firstPolled + 1 : 0;
+        for (int i = firstPolled; i < firstPolled + count; i++) {
+            progress |= polled.get(i < count ? i : i - count).advance(!fromAnySource.isEmpty());
+        }
+        for (int i = count - 1; i >= 0 && fromAnySource.isEmpty(); i--) {
+            if (polled.get(i).isIdle()) {
+                polled.remove(i).polled = false;
             }
         }
         return progress;
     }
 
-    @Override
-    public boolean isDone() {
-        return lines.isEmpty();
+    /** Takes in what has come on any link, so that senders have room again. Returns whether there was anything. */
+    boolean drainLinks() {
+        boolean progress = false;
+        for (TransferLink link : opened) {
+            while (link.advance(true)) {
+                progress = true;
+                keepPolling(link);
+            }
+        }
+        return progress;
     }
 
-    private static final class Line {
-        private final Queue<Call> waiting = new ArrayDeque<>();
-        private @Nullable Plan running;
+    /** Returns the link with a peer, which it opens on first use. */
+    TransferLink link(int peer) {
+        TransferLink link = byPeer[peer];
+        if (link == null) {
+            if (anyChoice == null) {
+                anyChoice = Choice.of(AlgorithmFilter.AUTO, fabric.topology(), fabric.sharedMemory());
+            }
+            link = new TransferLink(this, links, peer, new Call(anyChoice));
+            byPeer[peer] = link;
+            opened.add(link);
+        }
+        return link;
+    }
+
+    List<TransferLink> opened() {
+        return opened;
+    }
+
+    /** Ends a receive that has no message, and leaves the job as it is. */
+    void withdraw(Transfer receive, @Nullable Throwable cause) {
+        if (receive.held) {
+            pending.forEach(earlier -> earlier.followers.remove(receive));
+        } else if (!ready.remove(receive) && !fromAnySource.remove(receive)) {
+            link(receive.peer()).receiver().posted().remove(receive);
+        }
+        finish(receive, cause);
+    }
+
+    void withdrawCancelled() {
+        pending.stream()
+                .filter(transfer -> transfer.batch.isCancelled())
+                .toList()
+                .forEach(receive -> withdraw(receive, null));
+    }
+
+    /** Ends all transfers of a job that has failed. Nothing may touch their buffers any more. */
+    void failAll(Throwable cause) {
+        List<Transfer> failed = List.copyOf(pending);
+        List.of(pending, ready, fromAnySource, opened, polled).forEach(Collection::clear);
+        anyPending = false;
+        onDevice = 0;
+        for (Transfer transfer : failed) {
+            transfer.call.clear();
+            transfer.batch.finishOne(cause);
+        }
+    }
+
+    // The rest serves the links.
+
+    /** Takes the oldest receive for a message out of a peer's list, or out of those from any source. */
+    @Nullable
+    Transfer takeReceive(List<Transfer> fromPeer, int tag) {
+        while (true) {
+            Transfer named = first(fromPeer, tag);
+            Transfer any = first(fromAnySource, tag);
+            Transfer oldest = named == null || (any != null && any.order < named.order) ? any : named;
+            if (oldest == null) {
+                return null;
+            }
+            (oldest.peer() == Header.ANY_SOURCE ? fromAnySource : fromPeer).remove(oldest);
+            if (oldest.batch.claim()) {
+                return oldest;
+            }
+            finish(oldest, null);
+        }
+    }
+
+    /** Takes why the transfer has failed, if it has. */
+    void finish(Transfer transfer, @Nullable Throwable cause) {
+        pending.remove(transfer);
+        if (anyPending && pending.isEmpty()) {
+            anyPending = false;
+        }
+        onDevice -= transfer.call.isOnDevice() ? 1 : 0;
+        for (int i = 0; i < transfer.followers.size(); i++) {
+            Transfer follower = transfer.followers.get(i);
+            holdOrRelease(follower, pending.indexOf(follower));
+        }
+        transfer.followers.clear();
+        transfer.ended = true;
+        transfer.call.clear();
+        transfer.batch.finishOne(cause);
+    }
+
+    void noteNumber(Transfer transfer, long number) {
+        journal.number(transfer.entry, transfer.peer(), number);
+    }
+
+    /** Returns the exception for a message that does not fit the receive that it matches. */
+    MessageMismatchException mismatch(Transfer receive, Arrival message) {
+        receive.entry = journal.recordTransfer(receive.header());
+        noteNumber(receive, message.number);
+        receive.header().setSequence(message.number);
+        Header send = new Header();
+        send.setTransfer(Kind.SEND, message.type, message.bytes / message.type.byteSize(), fabric.rank());
+        String ownName = receive.header().typeName();
+        send.setLabels(message.tag, message.typeNameHash == ownName.hashCode() ? ownName : "another type");
+        return new MessageMismatchException(receive.header().toRecord(), send.toRecord());
+    }
+
+    long nextOrder() {
+        return ++lastOrder;
+    }
+
+    Plan plan(Kind direction, int peer) {
+        return plans.transfer(direction, peer);
+    }
+
+    Mover moverOf(Call call) {
+        return call.isOnDevice() ? stagingMover : hostMover;
+    }
+
+    /** Returns when the bytes are in place. */
+    void copy(Region from, long fromOffset, Region to, long toOffset, long bytes) {
+        stagingMover.copy(DataType.INT8, from, fromOffset, to, toOffset, bytes);
+        if (to.isOnDevice()) {
+            stagingMover.settle();
+        }
+    }
+
+    private void post(Transfer transfer) {
+        transfer.order = nextOrder();
+        transfer.entry = journal.recordTransfer(transfer.header());
+        transfer.matched = false;
+        transfer.ended = false;
+        transfer.batch.add();
+        onDevice += transfer.call.isOnDevice() ? 1 : 0;
+        pending.add(transfer);
+        holdOrRelease(transfer, pending.size() - 1);
+    }
+
+    /** Puts a transfer behind the latest earlier one that it must follow, or else lets it start. */
+    private void holdOrRelease(Transfer transfer, int index) {
+        for (int i = index - 1; i >= 0; i--) {
+            if (transfer.mustFollow(pending.get(i))) {
+                transfer.held = true;
+                pending.get(i).followers.add(transfer);
+                return;
+            }
+        }
+        transfer.held = false;
+        ready.add(transfer);
+    }
+
+    private void start(Transfer transfer) {
+        if (transfer.peer() == Header.ANY_SOURCE) {
+            startFromAnySource(transfer);
+            return;
+        }
+        TransferLink link = link(transfer.peer());
+        keepPolling(link);
+        if (transfer.isSend()) {
+            link.sender().add(transfer);
+            return;
+        }
+        Arrival message = link.receiver().firstUnexpected(transfer.header().tag());
+        if (message == null) {
+            link.receiver().posted().add(transfer);
+        } else {
+            matchUnexpected(link, message, transfer);
+        }
+    }
+
+    private void startFromAnySource(Transfer receive) {
+        TransferLink source = null;
+        Arrival oldest = null;
+        for (int peer = 0; peer < fabric.size(); peer++) {
+            if (peer != fabric.rank()) {
+                TransferLink link = link(peer);
+                keepPolling(link);
+                Arrival message =
+                        link.receiver().firstUnexpected(receive.header().tag());
+                if (message != null && (oldest == null || message.order < oldest.order)) {
+                    source = link;
+                    oldest = message;
+                }
+            }
+        }
+        if (source == null || oldest == null) {
+            fromAnySource.add(receive);
+        } else {
+            matchUnexpected(source, oldest, receive);
+        }
+    }
+
+    private void matchUnexpected(TransferLink link, Arrival message, Transfer receive) {
+        if (receive.batch.claim()) {
+            link.receiver().matchUnexpected(message, receive);
+        } else {
+            finish(receive, null);
+        }
+    }
+
+    private void keepPolling(TransferLink link) {
+        if (!link.polled) {
+            link.polled = true;
+            polled.add(link);
+        }
+    }
+
+    private static @Nullable Transfer first(List<Transfer> receives, int tag) {
+        for (int i = 0; i < receives.size(); i++) {
+            if (receives.get(i).header().tag() == tag) {
+                return receives.get(i);
+            }
+        }
+        return null;
     }
 }

@@ -1,70 +1,72 @@
 package io.jccl.internal.exec;
 
+import io.jccl.CommException;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.Inquiry;
 import io.jccl.internal.control.message.Failure;
-import java.time.Duration;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The data path's one wait. It polls work to its end: spinning at first, then yielding, then parking. It alone heeds
- * failure, interruption and the deadline, and reads the clock only once spinning has not helped.
+ * The data path's one wait. It polls work to its end, and the posted transfers beside it: spinning at first, then
+ * yielding, then parking. It alone heeds failure, interruption and the deadline, and reads the clock only once spinning
+ * has not helped.
  */
 final class Waiter {
-    private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-    private static final int REVIEWS_PER_QUESTION = 5;
-    /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
-    private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** A look at a TCP link is a system call, so a collective that flows leaves idle transfers alone for so long. */
+    private static final int POLLS_PER_LOOK_AT_TRANSFERS = 64;
 
     private final ControlPlane control;
     private final Inquiry inquiry;
-    private final Journal journal;
-    private final FlightRecording recording;
-    private final Links links;
-    private final Duration timeout;
+    private final Transfers transfers;
+    private final AsyncQueue asyncQueue;
+    private final StallMonitor stall;
     private final Pace pace;
-    private final Set<Integer> seenGone = new HashSet<>();
-    private long lastNanos;
-    private long stalledNanos;
-    private int reviews;
+    private boolean transfersFlow;
+    private int polls;
 
-    Waiter(ControlPlane control, Journal journal, FlightRecording recording, Links links, Duration timeout, Pace pace) {
+    Waiter(
+            ControlPlane control,
+            Inquiry inquiry,
+            Transfers transfers,
+            AsyncQueue asyncQueue,
+            StallMonitor stall,
+            Pace pace) {
         this.control = control;
-        this.inquiry = new Inquiry(control);
-        this.journal = journal;
-        this.recording = recording;
-        this.links = links;
-        this.timeout = timeout;
+        this.inquiry = inquiry;
+        this.transfers = transfers;
+        this.asyncQueue = asyncQueue;
+        this.stall = stall;
         this.pace = pace;
     }
 
+    /** Waits for a part of a collective. */
     void finish(Work work) {
+        finish(work, true);
+    }
+
+    /** Waits for something that the posted transfers bring about. */
+    void finishTransfers(Work work) {
+        finish(work, false);
+    }
+
+    /** Polls the posted transfers once, while no call is running. Returns whether they got on. */
+    boolean poll() {
+        throwIfFailed();
         try {
-            pace.beginCall();
-            int spins = pace.spins();
-            long idlePolls = 0;
-            while (!work.isDone()) {
-                throwIfFailed();
-                if (work.advance(null)) {
-                    idlePolls = 0;
-                    spins = pace.spins();
-                } else if (idlePolls++ < spins) {
-                    Thread.onSpinWait();
-                } else if (stall(work, idlePolls == spins + 1L)) {
-                    idlePolls = 0;
-                }
+            boolean progress = advanceTransfers() || (stall.tick() && review(null, false));
+            if (progress || !transfers.hasPending()) {
+                stall.end();
             }
-        } catch (LinkException e) {
-            throw e.isMismatch()
-                    ? inquiry.wrongSlot(e.peer())
-                    : inquiry.brokenLink(e.peer(), String.valueOf(e.getMessage()));
-        } finally {
-            endStall();
+            return progress;
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, false);
         }
+    }
+
+    void endStall() {
+        pace.noteStall(stall.stalledNanos());
+        stall.end();
     }
 
     void throwIfFailed() {
@@ -80,6 +82,49 @@ final class Waiter {
         throwIfInterrupted();
     }
 
+    /** Does the same, and advances the posted transfers, which that GPU's work may depend on through a peer. */
+    void heedAndAdvance() {
+        heed();
+        try {
+            advanceTransfers();
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, false);
+        }
+    }
+
+    private void finish(Work work, boolean inCollective) {
+        try {
+            pace.beginCall();
+            int spins = pace.spins();
+            long idlePolls = 0;
+            while (!work.isDone()) {
+                throwIfFailed();
+                boolean progress = work.advance(null);
+                if (!inCollective || transfersFlow || idlePolls > spins || ++polls % POLLS_PER_LOOK_AT_TRANSFERS == 0) {
+                    progress |= advanceTransfers();
+                }
+                if (progress) {
+                    idlePolls = 0;
+                    spins = pace.spins();
+                } else if (idlePolls++ < spins) {
+                    Thread.onSpinWait();
+                } else if (pause(work, inCollective, idlePolls == spins + 1L)) {
+                    idlePolls = 0;
+                }
+            }
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, inCollective);
+        } finally {
+            endStall();
+        }
+    }
+
+    private boolean advanceTransfers() {
+        asyncQueue.postTransfers();
+        transfersFlow = transfers.hasPending() && transfers.advance();
+        return transfersFlow;
+    }
+
     private void throwIfInterrupted() {
         if (Thread.currentThread().isInterrupted()) {
             String self = Words.capitalize(control.roster().name(control.rank()));
@@ -87,56 +132,35 @@ final class Waiter {
         }
     }
 
-    /** Lets some time pass. Returns true if the work got on meanwhile. */
-    private boolean stall(Work work, boolean first) {
-        long now = System.nanoTime();
+    /** Lets some time pass. Returns true if there was progress meanwhile. */
+    private boolean pause(Work work, boolean inCollective, boolean first) {
         if (first) {
             endStall();
-        } else {
-            stalledNanos += Math.min(now - lastNanos, LONGEST_GAP_NANOS);
         }
-        lastNanos = now;
         throwIfInterrupted();
-        if (stalledNanos > (reviews + 1) * REVIEW_NANOS) {
-            return review(work);
+        if (stall.tick()) {
+            return review(work, inCollective);
         }
-        pace.pause(stalledNanos);
+        pace.pause(stall.stalledNanos());
         return false;
     }
 
-    /** Looks into a long stall. A peer counts as absent only if polling after its going has brought nothing. */
-    private boolean review(Work work) {
+    private boolean review(@Nullable Work work, boolean inCollective) {
         Blockers blockers = new Blockers();
-        if (work.advance(blockers)) {
+        if ((work != null && work.advance(blockers)) || advanceTransfers() || transfers.drainLinks()) {
             return true;
         }
-        links.checkDelivery();
-        journal.setAwaited(blockers.peers());
-        if (reviews == 0) {
-            recording.stall(blockers.peers());
-        }
-        for (int peer : blockers.peers()) {
-            if (inquiry.isGone(peer) && !seenGone.add(peer) && blockers.needsAlive(peer)) {
-                throw inquiry.absent(peer);
-            }
-            if (reviews % REVIEWS_PER_QUESTION == 0) {
-                inquiry.ask(peer);
-            }
-        }
-        reviews++;
-        if (stalledNanos >= timeout.toNanos()) {
-            throw inquiry.timedOut(timeout);
-        }
+        stall.review(blockers, inCollective);
         return false;
     }
 
-    private void endStall() {
-        pace.noteStall(stalledNanos);
-        stalledNanos = 0;
-        if (reviews > 0) {
-            reviews = 0;
-            seenGone.clear();
-            journal.setAwaited(List.of());
-        }
+    private CommException explain(RuntimeException failure, boolean inCollective) {
+        stall.publish(new Blockers(), inCollective);
+        return switch (failure) {
+            case MessageMismatchException e -> inquiry.wrongMessage(e.receive(), e.send());
+            case LinkException e when e.isMismatch() -> inquiry.wrongSlot(e.peer());
+            case LinkException e -> inquiry.brokenLink(e.peer(), String.valueOf(e.getMessage()));
+            default -> throw failure;
+        };
     }
 }

@@ -21,7 +21,7 @@ class JournalTest {
     void callsKeepTheirOwnNumbersAndSignaturesBeyond32Bits() {
         Set<Long> signatures = new HashSet<>();
         for (long start : new long[] {0, (1L << 31) - 2, (1L << 32) - 2}) {
-            Journal journal = new Journal(0, 2);
+            Journal journal = new Journal(0);
             journal.skip(start);
             for (int call = 0; call < 4; call++) {
                 assertThat(signatures.add(record(journal, 1))).isTrue();
@@ -34,7 +34,7 @@ class JournalTest {
 
     @Test
     void aReportNeverShowsAHalfWrittenCall() {
-        Journal journal = new Journal(0, 2);
+        Journal journal = new Journal(0);
         CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
             for (long call = 1; call <= 20_000_000; call++) {
                 record(journal, call);

@@ -1,0 +1,110 @@
+package io.jccl.internal.comm;
+
+import io.jccl.internal.Awaitable;
+import io.jccl.internal.exec.AsyncTask;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The future of an asynchronous call. It tells its communicator who waits for it, since a transfer that nobody waits
+ * for is no deadlock. Neither is a wait with a limit, after which the program may make the missing call.
+ */
+final class CallFuture extends CompletableFuture<Void> implements Awaitable {
+    private final ProgramThreads threads;
+    private final Runnable hurry;
+    private volatile @Nullable AsyncTask task;
+    private volatile boolean hurried;
+    private volatile boolean limited;
+
+    /** Takes what makes the progress thread poll without pauses for a while. */
+    CallFuture(ProgramThreads threads, Runnable hurry) {
+        this.threads = threads;
+        this.hurry = hurry;
+    }
+
+    void setTask(AsyncTask started) {
+        task = started;
+    }
+
+    /** Were it done while its calls go on, the caller would take back buffers that are still in use. */
+    @Override
+    public boolean cancel(boolean mayInterrupt) {
+        AsyncTask started = task;
+        if (started == null || !started.cancel()) {
+            return false;
+        }
+        hurry.run();
+        return super.cancel(mayInterrupt);
+    }
+
+    @Override
+    public Void join() {
+        beginWait(!limited);
+        try {
+            return super.join();
+        } finally {
+            threads.setWaiting(false);
+        }
+    }
+
+    @Override
+    public Void get() throws InterruptedException, ExecutionException {
+        beginWait(!limited);
+        try {
+            return super.get();
+        } finally {
+            threads.setWaiting(false);
+        }
+    }
+
+    @Override
+    public Void get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        beginWait(false);
+        return super.get(timeout, unit);
+    }
+
+    @Override
+    public CompletableFuture<Void> orTimeout(long timeout, TimeUnit unit) {
+        limited = true;
+        return super.orTimeout(timeout, unit);
+    }
+
+    @Override
+    public CompletableFuture<Void> completeOnTimeout(Void value, long timeout, TimeUnit unit) {
+        limited = true;
+        return super.completeOnTimeout(value, timeout, unit);
+    }
+
+    @Override
+    public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
+        if (programBlocked) {
+            threads.setAllWaiting(true);
+        }
+        try {
+            get(slice.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException | CancellationException | TimeoutException _) {
+            // The caller asks the future how it has ended.
+        } finally {
+            if (programBlocked) {
+                threads.setAllWaiting(false);
+            }
+        }
+        return isDone();
+    }
+
+    private void beginWait(boolean unlimited) {
+        if (isDone()) {
+            return;
+        }
+        if (!hurried) {
+            hurried = true;
+            hurry.run();
+        }
+        threads.setWaiting(unlimited);
+    }
+}

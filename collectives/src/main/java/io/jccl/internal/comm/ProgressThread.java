@@ -1,0 +1,81 @@
+package io.jccl.internal.comm;
+
+import io.jccl.internal.exec.AsyncRunner;
+import io.jccl.internal.exec.StreamCalls;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Runs asynchronous calls, and polls posted transfers, whenever no other thread has the turn. It pauses without the
+ * turn, so a standing receive delays no call. It starts with the first asynchronous call. Any thread may wake it.
+ */
+final class ProgressThread {
+    private final AsyncRunner runner;
+    private final StreamCalls streamCalls;
+    private final ReentrantLock turn;
+    private final Thread thread;
+    private final AtomicBoolean started = new AtomicBoolean();
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private volatile boolean stopped;
+
+    ProgressThread(AsyncRunner runner, StreamCalls streamCalls, ReentrantLock turn, int rank) {
+        this.runner = runner;
+        this.streamCalls = streamCalls;
+        this.turn = turn;
+        thread = Thread.ofPlatform().daemon().name("jccl-progress-" + rank).unstarted(this::run);
+    }
+
+    Thread thread() {
+        return thread;
+    }
+
+    /** Makes it look for work now, and poll without pauses for a while. */
+    void wake() {
+        woken.set(true);
+        if (started.compareAndSet(false, true)) {
+            thread.start();
+        }
+        LockSupport.unpark(thread);
+    }
+
+    void stop() {
+        stopped = true;
+        LockSupport.unpark(thread);
+    }
+
+    private void run() {
+        while (!stopped) {
+            // An interrupt that a chained action left behind would make parking a busy loop.
+            Thread.interrupted();
+            // Tasks come first: one that leaves the queue is posted by then.
+            if (runner.queue().isEmpty() && !runner.hasTransfers()) {
+                LockSupport.park();
+            } else {
+                runner.pause(tryWork() | woken.getAndSet(false));
+            }
+        }
+    }
+
+    private boolean tryWork() {
+        if (!runner.queue().holdsOnlyHostTransfers()) {
+            turn.lock();
+        } else if (turn.hasQueuedThreads() || !turn.tryLock()) {
+            // Whoever has the turn advances the transfers.
+            return false;
+        }
+        try {
+            if (stopped) {
+                return false;
+            }
+            boolean hasTasks = !runner.queue().isEmpty()
+                    && !(streamCalls.isProxyAtWork() && runner.queue().holdsOnlyHostTransfers());
+            if (hasTasks) {
+                runner.runTasks();
+            }
+            return (runner.hasTransfers() && runner.poll()) || hasTasks;
+        } finally {
+            turn.unlock();
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package io.jccl.internal.exec;
+
+/**
+ * Runs a rank's asynchronous tasks, and advances their transfers between calls. Their errors go to their futures.
+ * Whoever has the communicator's turn owns it.
+ */
+public final class AsyncRunner {
+    private final Executor executor;
+    private final AsyncQueue queue;
+    private final Transfers transfers;
+    private final Waiter waiter;
+    private final Pace pace;
+    private long activeNanos;
+
+    AsyncRunner(Executor executor, AsyncQueue queue, Transfers transfers, Waiter waiter, Pace pace) {
+        this.executor = executor;
+        this.queue = queue;
+        this.transfers = transfers;
+        this.waiter = waiter;
+        this.pace = pace;
+    }
+
+    /** Any thread may use it. */
+    public AsyncQueue queue() {
+        return queue;
+    }
+
+    /** Returns whether transfers are posted. Any thread may ask. */
+    public boolean hasTransfers() {
+        return transfers.mayHavePending();
+    }
+
+    /** Runs the tasks with collectives to their end, and posts the others. */
+    public void runTasks() {
+        while (!queue.isEmpty()) {
+            executor.streamCalls().awaitProxy();
+            AsyncTask task = queue.beginRun();
+            if (task != null) {
+                run(task);
+            }
+        }
+    }
+
+    /** Polls the transfers once, unless the proxy does that. Returns whether they got on. */
+    public boolean poll() {
+        if (executor.streamCalls().isProxyAtWork()) {
+            return false;
+        }
+        try {
+            return waiter.poll();
+        } catch (RuntimeException | Error e) {
+            executor.failCalls(e);
+            return true;
+        } finally {
+            if (!transfers.hasPending()) {
+                executor.forgetBuffers();
+            }
+        }
+    }
+
+    /** Lets time pass between polls: the more, the longer nothing has happened. It needs no turn. */
+    public void pause(boolean afterActivity) {
+        long now = System.nanoTime();
+        if (afterActivity) {
+            activeNanos = now;
+        } else {
+            pace.pause(now - activeNanos);
+        }
+    }
+
+    /** Waits for all transfers that are posted, and leaves their errors to their futures. */
+    public void finishTransfers() {
+        try {
+            if (hasTransfers()) {
+                executor.streamCalls().awaitProxy();
+                executor.awaitTransfers();
+            }
+        } catch (RuntimeException alreadyInTheFutures) {
+            // The program learns of it there.
+        }
+        queue.completions().completeAll();
+    }
+
+    private void run(AsyncTask task) {
+        Group group = task.group();
+        boolean posted = false;
+        Throwable error = null;
+        try {
+            if (group.hasCollectives()) {
+                executor.run(group);
+            } else if (!task.isCancelled()) {
+                executor.run(() -> executor.prepareTransfers(group));
+                task.post(transfers);
+                posted = true;
+            }
+        } catch (RuntimeException | Error e) {
+            error = e;
+        }
+        queue.endRun();
+        if (!posted) {
+            task.finishNow(error);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package io.jccl.internal.exec;
+
+import io.jccl.internal.control.message.CallRecord.Kind;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of one {@code async}, and their future. Any thread may cancel it; the rest is for the one that runs it. */
+public final class AsyncTask {
+    private enum State {
+        CANCELLABLE,
+        CLAIMED,
+        CANCELLED
+    }
+
+    private final Group group;
+    private final CompletableFuture<Void> future;
+    private final AsyncQueue queue;
+    private final AtomicReference<State> state;
+
+    /** The queue of finished tasks passes it to the thread that completes the future. */
+    private @Nullable Throwable error;
+
+    /** The thread that is still inside {@code async} with it, so that nothing can be chained to the future yet. */
+    private volatile @Nullable Thread maker = Thread.currentThread();
+
+    AsyncTask(Group group, CompletableFuture<Void> future, AsyncQueue queue) {
+        this.group = group;
+        this.future = future;
+        this.queue = queue;
+        List<Call> calls = group.calls();
+        boolean loneReceive = calls.size() == 1 && calls.getFirst().header().kind() == Kind.RECEIVE;
+        state = new AtomicReference<>(loneReceive ? State.CANCELLABLE : State.CLAIMED);
+    }
+
+    /** Withdraws a lone receive that has no message yet, and returns whether it is withdrawn. */
+    public boolean cancel() {
+        if (state.compareAndSet(State.CANCELLABLE, State.CANCELLED)) {
+            queue.noteCancellation();
+        }
+        return isCancelled();
+    }
+
+    /** Says that the program now gets the future. */
+    public void handOut() {
+        maker = null;
+    }
+
+    /** Returns whether this thread can complete the future without running the program's code. */
+    boolean isUnseen() {
+        return Thread.currentThread().equals(maker) && !group.reportsSources();
+    }
+
+    void post(Transfers transfers) {
+        if (group.transfers().isEmpty()) {
+            finish(null);
+        } else if (!isCancelled()) {
+            transfers.post(group.transfers(), this);
+        }
+    }
+
+    Group group() {
+        return group;
+    }
+
+    boolean isCancelled() {
+        return state.get() == State.CANCELLED;
+    }
+
+    /** Returns false if it was cancelled. Otherwise it no longer can be. */
+    boolean claim() {
+        return state.compareAndExchange(State.CANCELLABLE, State.CLAIMED) != State.CANCELLED;
+    }
+
+    /** Returns whether a thread waits for the future, or an action is chained to it. */
+    boolean isAwaited() {
+        return future.getNumberOfDependents() > 0;
+    }
+
+    /** Takes why it has failed, if it has. The future completes later, outside the running call. */
+    void finish(@Nullable Throwable cause) {
+        error = cause;
+        if (claim()) {
+            queue.completions().add(this);
+        }
+    }
+
+    /** Does the same where no call is running, and completes the future on this thread. */
+    void finishNow(@Nullable Throwable cause) {
+        error = cause;
+        if (claim()) {
+            completeFuture();
+        }
+    }
+
+    /** Any thread may call it, any number of times. */
+    void completeFuture() {
+        Throwable outcome = reportSourcesOnce();
+        if (outcome == null) {
+            future.complete(null);
+        } else {
+            future.completeExceptionally(outcome);
+        }
+    }
+
+    private synchronized @Nullable Throwable reportSourcesOnce() {
+        try {
+            if (error == null) {
+                group.reportSources();
+            }
+        } catch (RuntimeException | Error e) {
+            error = e;
+        }
+        return error;
+    }
+}
