@@ -31,6 +31,12 @@
       <version>${djl.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>ai.djl.pytorch</groupId>
+      <artifactId>pytorch-engine</artifactId>
+      <version>${djl.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -87,12 +93,6 @@
     <profile>
       <id>djl-engine</id>
       <dependencies>
-        <dependency>
-          <groupId>ai.djl.pytorch</groupId>
-          <artifactId>pytorch-engine</artifactId>
-          <version>${djl.version}</version>
-          <scope>provided</scope>
-        </dependency>
         <dependency>
           <groupId>ai.djl.pytorch</groupId>
           <artifactId>pytorch-jni</artifactId>

@@ -1,8 +1,10 @@
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Activation;
 import ai.djl.nn.Block;
+import ai.djl.nn.Parameter;
 import ai.djl.nn.SequentialBlock;
 import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.EasyTrain;
@@ -69,6 +71,7 @@ public final class BesideOneRank {
                         .add(deep()));
         compare("used by rank 0 alone", DataType.FLOAT32, 1, this::branching);
         compareRunningStatistics();
+        compareOtherState();
     }
 
     /** Its middle layer is too large to be fused, and the others are not. */
@@ -116,6 +119,17 @@ public final class BesideOneRank {
                 Arrays.copyOfRange(together, afterGammaAndBeta, afterGammaAndBeta + Fixture.WIDTH),
                 Arrays.copyOfRange(expected, afterGammaAndBeta, afterGammaAndBeta + Fixture.WIDTH),
                 1e-5);
+    }
+
+    /** The state is the sum of each batch's first sample, which is rank 0's also in the batch of one rank. */
+    private void compareOtherState() throws IOException, TranslateException {
+        compare("other state", DataType.FLOAT32, 1, manager -> {
+            Block summing = new Layer(manager.zeros(new Shape(Fixture.WIDTH)), Parameter.Type.OTHER, (input, sum) -> {
+                sum.addi(input.get(0));
+                return input;
+            });
+            return new SequentialBlock().add(summing).add(Fixture.linear(Fixture.WIDTH));
+        });
     }
 
     private double[] trainTogether(String name, DataType type, int batchesPerStep, Function<NDManager, Block> network)

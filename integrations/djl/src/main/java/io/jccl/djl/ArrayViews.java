@@ -57,7 +57,10 @@ final class ArrayViews implements AutoCloseable {
     void writeBack() {
         for (Copy copy : copies) {
             NDArray original = copy.original();
-            original.set(new NDIndex(":"), scope.create(copy.bytes(), original.getShape(), original.getDataType()));
+            // PyTorch refuses to write to an expanded array, which is what a module's constant buffers often are.
+            if (!copy.bytes().equals(original.toByteBuffer(true))) {
+                original.set(new NDIndex(":"), scope.create(copy.bytes(), original.getShape(), original.getDataType()));
+            }
         }
     }
 

@@ -2,16 +2,20 @@ package io.jccl.djl;
 
 import ai.djl.Device;
 import ai.djl.ndarray.types.Shape;
+import ai.djl.nn.Block;
+import ai.djl.nn.Parameter;
 import ai.djl.training.Trainer;
 import ai.djl.training.listener.TrainingListenerAdapter;
 import io.jccl.Communicator;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the ranks train one model together. It gives every rank the initial parameters of rank 0, and averages the
- * gradients and the running statistics of batch normalisation after each batch.
+ * gradients and the running statistics of batch normalisation after each batch. Other state that is not trained, such
+ * as the other buffers of a TorchScript module, follows rank 0's.
  *
  * {@snippet :
  * TrainingConfig config = new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
@@ -70,9 +74,14 @@ public final class DataParallelListener extends TrainingListenerAdapter {
                     + ", but JCCL serves only PyTorch on the CPU. Use Model.newInstance(name, Device.cpu(),"
                     + " \"PyTorch\") and optDevices(new Device[] {Device.cpu()}).");
         }
+        Block block = trainer.getModel().getBlock();
+        boolean mayHaveLoaded = block.getParameters().values().stream().allMatch(Parameter::isInitialized);
+        // This comes first, since initialising may run a module, and PyTorch optimises a module for its first run.
+        List<ScriptBuffers> scripts = ScriptBuffers.in(block, trainer.getManager());
         trainer.initialize(inputShapes);
-        Replica fresh = new Replica(comm, trainer.getModel().getBlock(), trainer.getManager());
+        Replica fresh = new Replica(comm, block, scripts, trainer.getManager());
         fresh.broadcast();
+        fresh.restoreFrozen(mayHaveLoaded);
         replica = fresh;
         served = trainer;
     }

@@ -41,6 +41,15 @@ final class ModelParameter {
         return parameter.getType() == Parameter.Type.RUNNING_MEAN || parameter.getType() == Parameter.Type.RUNNING_VAR;
     }
 
+    /** A forward pass may change these too, but they may be counters or constants, which an average would spoil. */
+    boolean isOtherState() {
+        return parameter.getType() == Parameter.Type.OTHER && !isTrainable();
+    }
+
+    void freeze() {
+        parameter.freeze(true);
+    }
+
     long checksum() {
         CRC32 checksum = new CRC32();
         checksum.update(array.toByteBuffer(false));
