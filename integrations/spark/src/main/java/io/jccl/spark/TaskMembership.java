@@ -1,10 +1,11 @@
 package io.jccl.spark;
 
 import io.jccl.CommAbortedException;
+import io.jccl.CommException;
+import io.jccl.CommTimeoutException;
 import io.jccl.Communicator;
 import io.jccl.RankFailedException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +32,7 @@ final class TaskMembership {
 
     /** Returns when all of the stage's tasks have joined. The communicator closes when the task ends. */
     static Communicator join(BarrierTaskContext task, String secret) {
+        CachedResults.requireNone(task);
         TaskMembership membership = new TaskMembership();
         task.addTaskInterruptListener((TaskInterruptListener) (_, _) -> membership.cancel());
         Communicator comm = membership.connect(task, secret);
@@ -41,17 +43,28 @@ final class TaskMembership {
     }
 
     private Communicator connect(BarrierTaskContext task, String secret) {
+        BarrierStore store = new BarrierStore(task);
         Communicator comm = null;
         try {
             comm = Communicator.builder()
                     .rank(task.partitionId())
                     .size(task.numPartitions())
                     .secret(secret)
-                    .connect(mine -> List.of(task.allGather(mine)));
+                    .connect(store, "spark");
             return comm;
+        } catch (CommException e) {
+            throw store.abandon() && e instanceof CommTimeoutException ? othersAreLate(task) : e;
         } finally {
             stopInterrupting(comm);
         }
+    }
+
+    /** JCCL's own message would blame all tasks, since an all-gather gives nothing until it gives everything. */
+    private static CommTimeoutException othersAreLate(BarrierTaskContext task) {
+        String text = "The task of partition %d has waited for all of JCCL_TIMEOUT, and not all of the %d tasks of"
+                + " stage %d have reached JCCL's function. Spark's web page shows which are still running. If their"
+                + " input takes that long, raise spark.executorEnv.JCCL_TIMEOUT.";
+        return new CommTimeoutException(text.formatted(task.partitionId(), task.numPartitions(), task.stageId()));
     }
 
     /** The user's code may not expect an interrupt, and from here on an abort serves instead. */

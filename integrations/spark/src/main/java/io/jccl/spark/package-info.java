@@ -1,4 +1,4 @@
-/** Collectives between the tasks of a Spark barrier stage. It uses only the public APIs of JCCL and Spark. */
+/** Collectives between the tasks of a Spark barrier stage. It uses only the public API of JCCL. */
 @NullMarked
 package io.jccl.spark;
 

@@ -3,6 +3,7 @@ package io.jccl.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.jccl.CommException;
 import io.jccl.ReduceOp;
 import io.jccl.spark.example.Image;
 import io.jccl.spark.example.LogisticRegression;
@@ -55,7 +56,12 @@ class TrainingTest {
                     notes.write("victim", ProcessHandle.current().pid());
                     notes.read("never written");
                 }
-                comm.allReduce(gradient, ReduceOp.SUM);
+                try {
+                    comm.allReduce(gradient, ReduceOp.SUM);
+                } catch (CommException e) {
+                    notes.write("survivor", e);
+                    throw e;
+                }
             });
             return List.of(model).iterator();
         });
@@ -67,7 +73,11 @@ class TrainingTest {
                 .filter(process -> process.pid() == victim)
                 .findAny()
                 .orElseThrow();
-        assertThat(executor.destroyForcibly()).isTrue();
+        // Without its scheduler's lock Spark cannot cancel the other task, so JCCL alone must free that.
+        synchronized (spark.sc().taskScheduler()) {
+            assertThat(executor.destroyForcibly()).isTrue();
+            assertThat(notes.read("survivor")).contains("RankFailedException", "pid " + victim);
+        }
 
         assertThat(job.get())
                 .hasSize(2)

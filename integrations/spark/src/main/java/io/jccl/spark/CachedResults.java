@@ -1,0 +1,61 @@
+package io.jccl.spark;
+
+import io.jccl.SetupException;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManager;
+import org.apache.spark.storage.RDDBlockId;
+import scala.Tuple2;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Finds tasks that will never join. Spark starts all of a barrier stage's tasks, but one that finds its result in the
+ * cache does not run the function. Only the block manager knows of that, which is no public API.
+ */
+final class CachedResults {
+    private CachedResults() {}
+
+    /** Throws if other tasks have cached what this one computes. It drops that, so that the next attempt is whole. */
+    static void requireNone(BarrierTaskContext task) {
+        BlockManager blocks = SparkEnv.get().blockManager();
+        List<RDDBlockId> cached = rddsBeingCached(blocks, task).stream()
+                .flatMap(rdd -> cachedByOthers(blocks, task, rdd).stream())
+                .toList();
+        if (!cached.isEmpty()) {
+            cached.forEach(blocks.master()::removeBlock);
+            throw new SetupException(("Spark is computing partition %d of RDD %d again, but the task of partition %d"
+                            + " reads its result from the cache, and JCCL needs all tasks to run the function. The"
+                            + " cached partitions have been dropped, so run the action again. To let Spark recover by"
+                            + " itself, put a shuffle before the cache, as in results.repartition(n).cache().")
+                    .formatted(
+                            task.partitionId(),
+                            cached.getFirst().rddId(),
+                            cached.getFirst().splitIndex()));
+        }
+    }
+
+    /** A task holds a block's write lock while it computes the block. */
+    private static List<Integer> rddsBeingCached(BlockManager blocks, BarrierTaskContext task) {
+        return CollectionConverters.asJava(blocks.blockInfoManager().entries().toSeq()).stream()
+                .filter(entry -> entry._2().writerTask() == task.taskAttemptId())
+                .map(Tuple2::_1)
+                .filter(RDDBlockId.class::isInstance)
+                .map(block -> ((RDDBlockId) block).rddId())
+                .toList();
+    }
+
+    private static List<RDDBlockId> cachedByOthers(BlockManager blocks, BarrierTaskContext task, int rdd) {
+        List<RDDBlockId> others = IntStream.range(0, task.numPartitions())
+                .filter(partition -> partition != task.partitionId())
+                .mapToObj(partition -> new RDDBlockId(rdd, partition))
+                .toList();
+        var locations = blocks.master().getLocations(others.toArray(BlockId[]::new));
+        return IntStream.range(0, others.size())
+                .filter(index -> locations.apply(index).nonEmpty())
+                .mapToObj(others::get)
+                .toList();
+    }
+}
