@@ -1,5 +1,6 @@
 package io.jccl.internal;
 
+import io.jccl.SetupException;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,34 +8,71 @@ import java.nio.file.Path;
 
 /** This process's file descriptors. Where Linux's /proc does not tell, there seems to be no limit. */
 public final class OpenFiles {
+    /**
+     * JCCL leaves these to the JVM, which needs some to load a class or to log. A class that fails to load or to
+     * initialise for want of one stays broken, for the user's code too.
+     */
+    public static final int RESERVE = 16;
+
+    private static final String DESCRIPTORS = "/proc/self/fd";
     private static final String LIMIT_LABEL = "Max open files";
-    private static final int NEARLY_NONE = 8;
+    /** Reading the limit takes a descriptor, so this serves when there is none. */
+    private static final long LIMIT_AT_START = readLimit(Long.MAX_VALUE);
 
     private OpenFiles() {}
 
     public static long limit() {
+        return readLimit(LIMIT_AT_START);
+    }
+
+    public static int inUse() {
+        File folder = new File(DESCRIPTORS);
+        // Since Linux 6.2 the folder's size is the count, which takes neither time nor a descriptor to read.
+        long size = folder.length();
+        if (size > 0) {
+            return (int) size;
+        }
+        String[] descriptors = folder.list();
+        if (descriptors != null) {
+            return descriptors.length;
+        }
+        return folder.exists() ? Integer.MAX_VALUE : 0;
+    }
+
+    /** Returns whether at most so many descriptors are free. */
+    public static boolean hasAtMost(int free) {
+        long limit = limit();
+        // The kernel hands out the lowest free number. So counting is needless while one near the limit is unused.
+        return (limit <= free || new File(DESCRIPTORS + "/" + (limit - free - 1)).exists()) && limit - inUse() <= free;
+    }
+
+    /** Refuses to go on with a start-up if only the reserve is left. */
+    public static void requireSome() {
+        if (hasAtMost(RESERVE)) {
+            throw new SetupException("JCCL cannot start a rank. " + shortage());
+        }
+    }
+
+    /** Returns what to tell the user when descriptors have run out. */
+    public static String shortage() {
+        return "The process has used up its limit of " + limit() + " file descriptors: raise ulimit -n.";
+    }
+
+    /** Returns a sentence to add to an error if descriptors have run out, and otherwise nothing. */
+    public static String advice() {
+        return hasAtMost(RESERVE) ? " " + shortage() : "";
+    }
+
+    private static long readLimit(long otherwise) {
         try {
             return Files.readAllLines(Path.of("/proc/self/limits")).stream()
                     .filter(line -> line.startsWith(LIMIT_LABEL))
                     .mapToLong(line -> Long.parseLong(
                             line.substring(LIMIT_LABEL.length()).strip().split(" ", 2)[0]))
                     .findFirst()
-                    .orElse(Long.MAX_VALUE);
+                    .orElse(otherwise);
         } catch (IOException | NumberFormatException unknown) {
-            return Long.MAX_VALUE;
+            return otherwise;
         }
-    }
-
-    public static int inUse() {
-        String[] descriptors = new File("/proc/self/fd").list();
-        return descriptors == null ? 0 : descriptors.length;
-    }
-
-    /** Returns a sentence to add to an error if descriptors have run out, and otherwise nothing. */
-    public static String advice() {
-        boolean noneLeftToCountWith = inUse() == 0 && new File("/proc/self/fd").exists();
-        return noneLeftToCountWith || limit() - inUse() < NEARLY_NONE
-                ? " The process has used up its file descriptors: raise ulimit -n."
-                : "";
     }
 }

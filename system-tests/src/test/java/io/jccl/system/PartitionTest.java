@@ -1,17 +1,14 @@
 package io.jccl.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.jccl.system.programs.ElasticWorker;
+import io.jccl.system.support.Hosts;
 import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Workers;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -21,30 +18,10 @@ class PartitionTest {
     /** Held while a job starts or works. Once it is cut in two it only waits, and the next can start. */
     private static final Object CORES = new Object();
 
-    private final String prefix = "jccl-" + UUID.randomUUID();
-    private final List<String> hosts = List.of(prefix + "a", prefix + "b");
-    private boolean made;
+    @AutoClose
+    private final Hosts hosts = new Hosts();
 
-    @BeforeEach
-    void makeHosts() throws Exception {
-        made = shell("ip netns add " + hosts.get(0)) == 0;
-        assumeTrue(made, "needs root and iproute2");
-        ip("netns add " + hosts.get(1));
-        ip("link add cable netns " + hosts.get(0) + " type veth peer name cable netns " + hosts.get(1));
-        for (int host = 0; host < 2; host++) {
-            String on = "-n " + hosts.get(host);
-            ip(on + " address add 192.0.2." + (host + 1) + "/24 dev cable");
-            ip(on + " link set lo up");
-            ip(on + " link set cable up");
-        }
-    }
-
-    @AfterEach
-    void removeHosts() throws Exception {
-        for (String host : made ? hosts : List.<String>of()) {
-            ip("netns delete " + host);
-        }
-    }
+    PartitionTest() throws IOException {}
 
     @Test
     @SideBySide
@@ -75,7 +52,7 @@ class PartitionTest {
             synchronized (CORES) {
                 List<Integer> all = foundAndCut(job, 4);
                 Thread.sleep(1000);
-                cable("up");
+                hosts.cable("up");
                 job.awaitProgress(0);
                 job.awaitMembers(all);
                 job.finish(all);
@@ -86,7 +63,7 @@ class PartitionTest {
     private List<Integer> foundAndCut(Workers job, int size) throws Exception {
         synchronized (CORES) {
             List<Integer> all = job.found(size);
-            cable("down");
+            hosts.cable("down");
             return all;
         }
     }
@@ -101,24 +78,10 @@ class PartitionTest {
     }
 
     private Workers workers() throws IOException {
-        return new Workers(
-                rank -> Map.of("JCCL_TIMEOUT", "5s", "JCCL_RENDEZVOUS", "192.0.2.1:29400", "JCCL_HOSTID", hostOf(rank)),
-                rank -> List.of("ip", "netns", "exec", hostOf(rank)));
+        return new Workers(rank -> hosts.variables(hostOf(rank), "5s"), rank -> hosts.prefix(hostOf(rank)));
     }
 
-    private String hostOf(int rank) {
-        return hosts.get(rank < 2 ? 0 : 1);
-    }
-
-    private void cable(String state) throws Exception {
-        ip("-n " + hosts.get(1) + " link set cable " + state);
-    }
-
-    private static void ip(String arguments) throws Exception {
-        assertThat(shell("ip " + arguments)).as("ip " + arguments).isZero();
-    }
-
-    private static int shell(String command) throws Exception {
-        return new ProcessBuilder("sh", "-c", command).start().waitFor();
+    private static int hostOf(int rank) {
+        return rank < 2 ? 0 : 1;
     }
 }

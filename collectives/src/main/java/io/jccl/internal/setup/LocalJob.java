@@ -9,6 +9,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -26,6 +30,8 @@ public final class LocalJob {
                 RendezvousServer.start(InetAddress.getLoopbackAddress(), settings.ports(), secret, settings.timeout());
         InetSocketAddress address = server.address();
         List<Future<Member>> joins = new ArrayList<>();
+        CompletableFuture<Throwable> firstError = new CompletableFuture<>();
+        Set<Thread> joining = ConcurrentHashMap.newKeySet();
         // Closing the pool waits for the ranks, each of which has the timeout, and passes an interrupt on to them.
         try (ExecutorService threads = Executors.newThreadPerTaskExecutor(
                 Thread.ofPlatform().daemon().name("jccl-join-", 0).factory())) {
@@ -33,6 +39,10 @@ public final class LocalJob {
                 int rank = i;
                 joins.add(threads.submit(() -> {
                     try {
+                        joining.add(Thread.currentThread());
+                        if (firstError.isDone()) {
+                            throw new CancellationException();
+                        }
                         return Member.join(
                                         new RendezvousClient(address, secret, settings.timeout()),
                                         rank,
@@ -40,8 +50,11 @@ public final class LocalJob {
                                         secret,
                                         settings)
                                 .requireFittingTuning();
-                    } catch (RuntimeException e) {
-                        server.finish();
+                    } catch (RuntimeException | Error e) {
+                        // The others would look for the rendezvous, or wait for this rank, for the whole timeout.
+                        if (firstError.complete(e)) {
+                            joining.forEach(Thread::interrupt);
+                        }
                         throw e;
                     }
                 }));
@@ -49,21 +62,19 @@ public final class LocalJob {
         } finally {
             server.finish();
         }
-        return allOrNone(joins);
+        return allOrNone(joins, firstError);
     }
 
-    private static List<Member> allOrNone(List<Future<Member>> joins) {
+    private static List<Member> allOrNone(List<Future<Member>> joins, Future<Throwable> firstError) {
         List<Member> members = joins.stream()
                 .filter(join -> join.state() == Future.State.SUCCESS)
                 .map(Future::resultNow)
                 .toList();
-        for (Future<Member> join : joins) {
-            if (join.state() == Future.State.FAILED) {
-                members.forEach(Member::close);
-                throw join.exceptionNow() instanceof RuntimeException cause
-                        ? cause
-                        : new SetupException("A rank failed to start: " + join.exceptionNow(), join.exceptionNow());
-            }
+        if (firstError.isDone()) {
+            members.forEach(Member::close);
+            throw firstError.resultNow() instanceof RuntimeException cause
+                    ? cause
+                    : new SetupException("A rank failed to start: " + firstError.resultNow(), firstError.resultNow());
         }
         return members;
     }

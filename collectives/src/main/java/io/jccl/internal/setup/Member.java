@@ -111,7 +111,9 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
 
     private static Member connect(ControlPlane control, Settings settings) {
         try {
-            return new Member(settings, control, new FabricBuilder(control, settings).build());
+            Member member = new Member(settings, control, new FabricBuilder(control, settings).build());
+            control.awaitWatches();
+            return member;
         } catch (SetupException e) {
             control.fail(Failure.setup(String.valueOf(e.getMessage())));
             throw e;

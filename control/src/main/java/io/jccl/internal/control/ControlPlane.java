@@ -1,6 +1,7 @@
 package io.jccl.internal.control;
 
 import io.jccl.CommException;
+import io.jccl.internal.OpenFiles;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.Message;
@@ -25,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * One rank's knowledge of whether its job is well, for as long as the roster stands. Any thread may call its public
  * methods.
  *
- * <p>Every rank is connected to rank 0, the hub, which so sees any death at once. A rank that is kept waiting also
- * connects to the peers that it waits for, and compares its calls with theirs. A failure floods over all these
- * connections, so it reaches whoever waits even when the hub has gone. A healthy job sends nothing.
+ * <p>Every rank is connected to rank 0, the hub. A rank that is kept waiting also connects to the peers that it waits
+ * for, and compares its calls with theirs. A failure floods over all these connections, so it reaches whoever waits
+ * even when the hub has gone. A healthy job sends nothing. {@link Liveness} says how a death is seen.
  */
 public final class ControlPlane implements AutoCloseable {
     static final int HUB = 0;
@@ -36,10 +37,13 @@ public final class ControlPlane implements AutoCloseable {
     /** The hub knows who is missing from an all-gather, so the others let it time out first. */
     private static final Duration HUBS_HEAD_START = Duration.ofSeconds(2);
 
+    private static final Duration TIME_TO_START_WATCHING = Duration.ofSeconds(2);
+
     private final Node node;
     private final long epoch;
     private final Roster roster;
     private final int rank;
+    private final CompletableFuture<?> watching;
     private final StartupGather gather;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
     private final CompletableFuture<Failure> failed = new CompletableFuture<>();
@@ -48,11 +52,12 @@ public final class ControlPlane implements AutoCloseable {
     private final DeadlockDetector deadlocks = new DeadlockDetector();
     private volatile Supplier<Report> activity;
 
-    ControlPlane(Node node, long epoch, Roster roster, int rank) {
+    ControlPlane(Node node, long epoch, Roster roster, int rank, CompletableFuture<?> watching) {
         this.node = node;
         this.epoch = epoch;
         this.roster = roster;
         this.rank = rank;
+        this.watching = watching;
         gather = new StartupGather(rank, roster.size(), this::send);
         activity = () -> Report.idle(rank);
     }
@@ -99,6 +104,10 @@ public final class ControlPlane implements AutoCloseable {
         while (!new Deadline(ROLL_CALL_INTERVAL).await(ended) && !deadline.isPast()) {
             // A rank that dies before it has connected closes no connection, so somebody has to knock.
             node.network().execute(() -> gather.missing().forEach(this::knock));
+            if (node.network().isOutOfDescriptors()) {
+                fail(Failure.setup(Words.capitalize(roster.name(rank)) + " cannot connect to the other ranks. "
+                        + OpenFiles.shortage()));
+            }
         }
         if (!ended.isDone()) {
             node.network().execute(() -> fail(new Diagnosis(roster).stalledStart(gather.missing(), timeout)));
@@ -108,6 +117,11 @@ public final class ControlPlane implements AutoCloseable {
             return result.resultNow();
         }
         throw raise(Failure.timeout(List.of(), "Start-up timed out."));
+    }
+
+    /** Waits a little for this rank's watches to stand, so that a death right after start-up is known as one. */
+    public void awaitWatches() {
+        Deadline.awaitUninterruptibly(CompletableFuture.anyOf(watching, failed), TIME_TO_START_WATCHING);
     }
 
     /** Returns why the job cannot go on, if it cannot. This is one volatile read. */
@@ -223,10 +237,19 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    void lost(int peer) {
-        if (gone.add(peer)) {
-            fail(new Diagnosis(roster).died(peer));
-        }
+    /** Connects again, and repeats what may have been lost. Votes and reports of waits repeat themselves. */
+    void disconnected(int peer) {
+        gather.disconnected(peer);
+        ask(peer);
+    }
+
+    void died(int peer) {
+        gone.add(peer);
+        fail(new Diagnosis(roster).died(peer));
+    }
+
+    void unreachable(int peer, String cause) {
+        fail(new Diagnosis(roster).unreachable(rank, peer, cause));
     }
 
     void gone(int peer) {
@@ -244,7 +267,8 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private void knock(int peer) {
-        if (gone.contains(peer)) {
+        // A goodbye on a watch can overtake the hub's last answer.
+        if (gone.contains(peer) && !node.isConnected(roster.card(peer))) {
             fail(Failure.ofRank(peer, Words.capitalize(roster.name(peer)) + " left during start-up."));
         } else {
             ask(peer);

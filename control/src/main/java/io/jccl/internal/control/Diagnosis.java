@@ -87,6 +87,14 @@ record Diagnosis(Roster roster) {
                 peer, Words.capitalize(roster.name(peer)) + " died: its connection closed without a goodbye.");
     }
 
+    Failure unreachable(int rank, int peer, String cause) {
+        return Failure.ofRank(
+                peer,
+                ("%s cannot be reached: rank %d lost its connection, and can make no new one to %s. Its host is down,"
+                                + " or the network or a firewall has cut it off.")
+                        .formatted(Words.capitalize(roster.name(peer)), rank, cause));
+    }
+
     /** Explains a wait for a rank that is not there, with its goodbye if it left one. */
     Failure absent(Report mine, int peer, @Nullable Report goodbye) {
         return Failure.ofRank(
@@ -94,16 +102,19 @@ record Diagnosis(Roster roster) {
                 "%s %s, but rank %d needs it for %s."
                         .formatted(
                                 Words.capitalize(roster.name(peer)),
-                                goodbye == null ? "has died or exited" : "left the job after " + latest(goodbye),
+                                goodbye == null ? "has died or exited, or a firewall rejects its connections" : "left the job after " + latest(goodbye),
                                 mine.rank(),
                                 latest(mine)));
     }
 
-    Failure brokenLink(Report mine, int peer, String cause) {
+    Failure brokenLink(Report mine, int peer, String cause, boolean peerAnswers) {
+        String verdict = peerAnswers
+                ? "Both ranks are alive, so check the network between them."
+                : "That rank does not answer: it may be cut off, paused or gone.";
         return Failure.ofRank(
                 peer,
-                "Rank %d lost its link with %s in %s: %s."
-                                .formatted(mine.rank(), roster.name(peer), latest(mine), cause)
+                "Rank %d lost its link with %s in %s: %s. %s"
+                                .formatted(mine.rank(), roster.name(peer), latest(mine), cause, verdict)
                         + OpenFiles.advice());
     }
 
@@ -118,7 +129,7 @@ record Diagnosis(Roster roster) {
         return Failure.timeout(
                 missing,
                 "Start-up timed out: %s joined, but then did not answer for %s."
-                        .formatted(Words.ranks(missing), Words.duration(timeout)));
+                        .formatted(Words.ranks(missing), Words.duration(timeout)) + OpenFiles.advice());
     }
 
     /** Returns what {@code jccl status} prints. */
@@ -140,8 +151,8 @@ record Diagnosis(Roster roster) {
                 bySuspicion(peers, others)
                         .filter(rank -> suspicion(others.get(rank)) > 0)
                         .toList(),
-                "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s"
-                        .formatted(mine.rank(), Words.duration(timeout), state(mine), states(peers, others)));
+                "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s%s"
+                        .formatted(mine.rank(), Words.duration(timeout), state(mine), OpenFiles.advice(), states(peers, others)));
     }
 
     /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */

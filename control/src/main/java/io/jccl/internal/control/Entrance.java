@@ -41,7 +41,7 @@ public final class Entrance {
                     secret.token("job " + cards.getFirst().id()));
             network.execute(() -> node.enter(0, cards));
             return await(node, node.open());
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             if (network != null) {
                 network.close();
             }

@@ -79,7 +79,10 @@ public final class Inquiry {
     /** The link with a peer broke. */
     public CommException brokenLink(int peer, String cause) {
         hearFrom(peer);
-        return isGone(peer) ? absent(peer) : raise(diagnosis.brokenLink(control.ownReport(), peer, cause), peer);
+        boolean answered = control.reports().containsKey(peer);
+        return isGone(peer)
+                ? absent(peer)
+                : raise(diagnosis.brokenLink(control.ownReport(), peer, cause, answered), peer);
     }
 
     /** A peer sent a slot of another call. */

@@ -6,21 +6,27 @@ import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.Message;
 import io.jccl.internal.control.message.Message.Ask;
 import io.jccl.internal.control.message.Message.Envelope;
+import io.jccl.internal.control.message.Message.Goodbye;
 import io.jccl.internal.control.message.Message.Join;
+import io.jccl.internal.control.message.Message.Watch;
 import io.jccl.internal.control.message.Message.Welcome;
 import io.jccl.internal.control.message.Report;
 import io.jccl.internal.control.message.Vote;
+import io.jccl.internal.control.net.Dialler;
 import io.jccl.internal.control.net.Network;
 import io.jccl.internal.control.net.Port;
 import io.jccl.internal.control.net.Switchboard;
+import io.jccl.internal.control.net.Watches;
 import io.jccl.spi.Credentials;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,13 +35,16 @@ import org.jspecify.annotations.Nullable;
  * and the node hands each message to the {@link ControlPlane} of the right one. A rank that was left behind finds the
  * node still there, and learns that the job has moved on. The network's thread owns it, unless a method says otherwise.
  */
-final class Node implements Switchboard.Events {
+final class Node implements Switchboard.Events, Watches.Events {
     private static final Duration TIME_TO_SAY_GOODBYE = Duration.ofSeconds(1);
     private static final long NO_EPOCH = -1;
 
     private record Letter(long from, Envelope envelope) {}
 
     private final Network network;
+    private final Dialler dialler;
+    private final Watches watches;
+    private final Liveness liveness;
     private final Switchboard switchboard;
     private final Card card;
     private final String key;
@@ -55,7 +64,10 @@ final class Node implements Switchboard.Events {
         this.network = network;
         this.card = card;
         this.key = key;
-        switchboard = new Switchboard(network, port, Credentials.of(key), card.id(), this);
+        dialler = new Dialler(network, Credentials.of(key), card.id(), port.address().getAddress());
+        watches = new Watches(dialler, this);
+        liveness = new Liveness(card, watches);
+        switchboard = new Switchboard(port, dialler, watches, this);
         status = new StatusSocket(network, key, card, () -> plane);
     }
 
@@ -64,13 +76,17 @@ final class Node implements Switchboard.Events {
         CompletableFuture<ControlPlane> first = next;
         // A rank that exits without closing has finished, not died: slower ranks may still need what it sent.
         Runtime.getRuntime().addShutdownHook(exitHook);
-        switchboard.open();
+        switchboard.open(Credentials.of(key));
         status.open();
         return first;
     }
 
     InetSocketAddress scoped(Card any) {
-        return switchboard.scoped(any);
+        return dialler.scoped(any);
+    }
+
+    boolean isConnected(Card peer) {
+        return switchboard.isConnected(peer.id());
     }
 
     Network network() {
@@ -96,11 +112,10 @@ final class Node implements Switchboard.Events {
         long ending = epoch;
         Regrouping started = new Regrouping(
                 network,
-                current.roster(),
-                current.rank(),
+                current,
                 terms,
-                (to, message) ->
-                        switchboard.send(to, new Envelope(message instanceof Welcome ? ending + 1 : ending, message)));
+                rank -> dialler.isUnreachable(current.roster().card(rank).id()),
+                (to, message) -> send(to, message instanceof Welcome ? ending + 1 : ending, message));
         regrouping = started;
         var _ = started.outcome().whenComplete((cards, error) -> {
             if (error == null) {
@@ -109,6 +124,7 @@ final class Node implements Switchboard.Events {
                 result.completeExceptionally(error);
             }
         });
+        liveness.endedIn(current.roster()).forEach(started::died);
         started.tick();
     }
 
@@ -121,8 +137,17 @@ final class Node implements Switchboard.Events {
             return;
         }
         epoch = newEpoch;
-        ControlPlane entered = new ControlPlane(this, epoch, roster, roster.rankOf(card.id()));
+        if (plane != null) {
+            // Told on their watches, those who are left out never take this rank's later exit for a death.
+            List<Message> notice = List.of(new Envelope(epoch, new Welcome(cards)));
+            plane.roster().cards().stream()
+                    .filter(former -> roster.rankOf(former.id()) == Roster.STRANGER)
+                    .forEach(former -> watches.end(former.id(), notice));
+        }
+        ControlPlane entered =
+                new ControlPlane(this, epoch, roster, roster.rankOf(card.id()), liveness.watchPartners(roster));
         plane = entered;
+        liveness.endedIn(roster).forEach(entered::gone);
         cards.stream()
                 .filter(other -> applicants.remove(other.id()) != null)
                 .forEach(other -> send(other, epoch, new Welcome(cards)));
@@ -149,7 +174,9 @@ final class Node implements Switchboard.Events {
     }
 
     void send(Card to, long inEpoch, Message message) {
-        switchboard.send(to, new Envelope(inEpoch, message));
+        if (!liveness.hasEnded(to.id())) {
+            switchboard.send(to, new Envelope(inEpoch, message));
+        }
     }
 
     void sendToNeighbours(long inEpoch, Message message) {
@@ -158,26 +185,29 @@ final class Node implements Switchboard.Events {
 
     @Override
     public void received(long from, Message message) {
-        if (!(message instanceof Envelope envelope)) {
-            switchboard.hangUp(from);
-        } else if (envelope.body() instanceof Report report && report.state() == Report.State.LEFT) {
-            if (plane != null && envelope.epoch() == epoch) {
-                plane.received(from, report);
-            }
-            boolean relayed =
-                    plane != null && envelope.epoch() == epoch && plane.roster().rankOf(from) != report.rank();
-            if (!relayed) {
-                switchboard.hangUp(from);
-                gone(from);
-            }
-        } else if (!leaving) {
+        if (message instanceof Envelope envelope && envelope.body() instanceof Goodbye goodbye) {
+            left(from, envelope, goodbye.last());
+        } else if (message instanceof Envelope envelope && !leaving) {
             dispatch(from, envelope);
         }
     }
 
+    private void left(long from, Envelope envelope, Report last) {
+        if (plane != null && envelope.epoch() > epoch) {
+            // It proves nothing here, as the sender may have finished the job without this rank.
+            early.add(new Letter(from, envelope));
+            watches.end(from, List.of());
+            return;
+        }
+        if (plane != null && envelope.epoch() == epoch && rankOf(from) != Roster.STRANGER) {
+            plane.received(from, last);
+        }
+        ended(from);
+    }
+
     private void dispatch(long from, Envelope envelope) {
         Message body = envelope.body();
-        int rank = plane == null ? Roster.STRANGER : plane.roster().rankOf(from);
+        int rank = rankOf(from);
         if (body instanceof Welcome welcome) {
             welcomed(rank, envelope.epoch(), welcome);
         } else if (plane == null || envelope.epoch() > epoch) {
@@ -185,12 +215,20 @@ final class Node implements Switchboard.Events {
             early.add(new Letter(from, envelope));
             switchboard.reply(from, new Envelope(epoch, new Ask(0)));
         } else if (body instanceof Join join && rank == Roster.STRANGER) {
-            applicants.put(from, join.card());
+            // Were an unwatched newcomer to die as it is admitted, a job of one could not go on without it.
+            var _ = liveness.watch(join.card(), true).thenAccept(watched -> {
+                if (watched && rankOf(from) == Roster.STRANGER) {
+                    applicants.put(from, join.card());
+                }
+            });
         } else if (envelope.epoch() < epoch || rank == Roster.STRANGER) {
             switchboard.reply(
                     from, new Envelope(epoch, new Welcome(plane.roster().cards())));
         } else if (!(body instanceof Vote)) {
             plane.received(from, body);
+            if (body instanceof Report report && report.state() == Report.State.LEFT) {
+                ended(plane.roster().card(report.rank()).id());
+            }
         } else if (regrouping != null) {
             regrouping.received(rank, body);
         }
@@ -226,23 +264,69 @@ final class Node implements Switchboard.Events {
     }
 
     @Override
-    public void lost(long id) {
-        applicants.remove(id);
-        if (plane != null && !leaving && plane.roster().rankOf(id) != Roster.STRANGER) {
-            plane.lost(plane.roster().rankOf(id));
-        }
+    public Watch greeting() {
+        return new Watch(epoch, card);
     }
 
     @Override
-    public void gone(long id) {
+    public Optional<Message> objection(Watch request) {
+        boolean wasMember = request.epoch() != NO_EPOCH && request.epoch() < epoch;
+        return plane != null && wasMember && rankOf(request.card().id()) == Roster.STRANGER
+                ? Optional.of(new Envelope(epoch, new Welcome(plane.roster().cards())))
+                : Optional.empty();
+    }
+
+    @Override
+    public void died(long id) {
+        switchboard.hangUp(id);
+        tellPlane(id, ControlPlane::died);
+        ended(id);
+    }
+
+    @Override
+    public void lost(long id, String cause) {
         applicants.remove(id);
-        int rank = plane == null ? Roster.STRANGER : plane.roster().rankOf(id);
-        if (plane != null && rank != Roster.STRANGER) {
-            plane.gone(rank);
-            if (regrouping != null) {
-                regrouping.died(rank);
-            }
+        switchboard.hangUp(id);
+        tellPlane(id, (current, rank) -> current.unreachable(rank, cause));
+    }
+
+    @Override
+    public void disconnected(long id) {
+        tellPlane(id, ControlPlane::disconnected);
+    }
+
+    @Override
+    public void refused(Card peer) {
+        if (liveness.hasFreedItsPort(peer, scoped(peer))) {
+            switchboard.hangUp(peer.id());
+            ended(peer.id());
+        } else if (!watches.covers(peer.id())) {
+            tellPlane(peer.id(), ControlPlane::gone);
+            tellVote(peer.id(), Regrouping::refused);
         }
+    }
+
+    private void ended(long id) {
+        liveness.ended(id);
+        applicants.remove(id);
+        tellPlane(id, ControlPlane::gone);
+        tellVote(id, Regrouping::died);
+    }
+
+    private void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
+        if (plane != null && !leaving && rankOf(id) != Roster.STRANGER) {
+            news.accept(plane, rankOf(id));
+        }
+    }
+
+    private void tellVote(long id, ObjIntConsumer<Regrouping> news) {
+        if (regrouping != null && rankOf(id) != Roster.STRANGER) {
+            news.accept(regrouping, rankOf(id));
+        }
+    }
+
+    private int rankOf(long id) {
+        return plane == null ? Roster.STRANGER : plane.roster().rankOf(id);
     }
 
     /** Says goodbye, and stops the network's thread. Any thread may call this. */
@@ -267,10 +351,10 @@ final class Node implements Switchboard.Events {
             Report last = plane == null ? Report.idle(0) : plane.ownReport();
             // The cause goes first, lest a peer that has not heard it yet blames the leaving.
             List<Message> lastWords = Stream.<Message>concat(
-                            Stream.ofNullable(plane == null ? null : plane.failure()), Stream.of(last.asGoodbye()))
+                            Stream.ofNullable(plane == null ? null : plane.failure()), Stream.of(new Goodbye(last.asGoodbye())))
                     .<Message>map(message -> new Envelope(epoch, message))
                     .toList();
-            var _ = switchboard.leave(lastWords).thenAccept(heard::complete);
+            var _ = switchboard.leave(lastWords).runAfterBoth(watches.leave(lastWords), () -> heard.complete(true));
         });
         Deadline.awaitUninterruptibly(heard, TIME_TO_SAY_GOODBYE);
     }

@@ -1,6 +1,8 @@
 package io.jccl.internal.control;
 
+import io.jccl.CommException;
 import io.jccl.CommTimeoutException;
+import io.jccl.internal.OpenFiles;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.membership.Consensus;
 import io.jccl.internal.control.message.Card;
@@ -10,27 +12,36 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.IntPredicate;
 
 /** Gives a {@link Consensus} its clock, its deadline and its way to itself. The network's thread owns it. */
 final class Regrouping {
     private static final Duration TICK = Duration.ofMillis(200);
-    /** For a rank that has already kept the job waiting for a whole timeout. */
+    /** For a rank that has already kept the job waiting for a whole timeout, or that cannot be reached. */
     private static final long SUSPECTS_TICKS = 10;
+    /** How long the network gets to heal, once all ranks that are still awaited cannot be reached. */
+    private static final long CUT_OFF_TICKS = 25;
 
     private final Network network;
+    private final ControlPlane plane;
     private final Roster roster;
     private final List<Integer> suspects;
+    private final IntPredicate unreachable;
     private final Consensus consensus;
     private final long lastTick;
     private final CompletableFuture<List<Card>> outcome = new CompletableFuture<>();
     private long ticks;
+    private long ticksCutOff;
 
     /** What a rank brings to the vote. */
     record Terms(List<Card> applicants, List<Integer> suspects, Duration timeout) {}
 
-    Regrouping(Network network, Roster roster, int self, Terms terms, BiConsumer<Card, Message> post) {
+    Regrouping(Network network, ControlPlane plane, Terms terms, IntPredicate unreachable, BiConsumer<Card, Message> post) {
         this.network = network;
-        this.roster = roster;
+        this.plane = plane;
+        this.unreachable = unreachable;
+        roster = plane.roster();
+        int self = plane.rank();
         suspects = terms.suspects();
         long timeoutTicks = Math.max(SUSPECTS_TICKS, terms.timeout().dividedBy(TICK));
         // A leader can fall silent just as the wait for another rank ends.
@@ -39,7 +50,7 @@ final class Regrouping {
                 roster.cards(),
                 self,
                 terms.applicants(),
-                rank -> terms.suspects().contains(rank) ? SUSPECTS_TICKS : timeoutTicks,
+                rank -> suspects.contains(rank) || unreachable.test(rank) ? SUSPECTS_TICKS : timeoutTicks,
                 (rank, message) -> {
                     if (rank == self) {
                         network.execute(() -> received(self, message));
@@ -54,9 +65,14 @@ final class Regrouping {
     }
 
     void tick() {
-        if (ticks++ > lastTick) {
+        List<Integer> silent = consensus.silentFor(SUSPECTS_TICKS);
+        ticksCutOff = !silent.isEmpty() && silent.stream().allMatch(unreachable::test) ? ticksCutOff + 1 : 0;
+        if (network.isOutOfDescriptors()) {
+            outcome.completeExceptionally(new CommException(
+                    "Rank " + plane.rank() + " cannot connect to the other survivors. " + OpenFiles.shortage()));
+        } else if (ticks++ > lastTick || ticksCutOff > CUT_OFF_TICKS) {
             outcome.completeExceptionally(new CommTimeoutException("The ranks could not agree on who goes on: "
-                    + Words.ranks(consensus.silentFor(SUSPECTS_TICKS)) + " did not answer, but may be alive. Those"
+                    + Words.ranks(silent) + " did not answer, but may be alive. Those"
                     + " that did answer must be more than half of all, lest two sides of a partition both go on."));
         }
         if (step(consensus::tick)) {
@@ -72,6 +88,10 @@ final class Regrouping {
         step(() -> consensus.died(rank));
     }
 
+    void refused(int rank) {
+        step(() -> consensus.refused(rank));
+    }
+
     private boolean step(Runnable event) {
         if (!outcome.isDone()) {
             event.run();
@@ -80,14 +100,16 @@ final class Regrouping {
         return !outcome.isDone();
     }
 
-    /** Ranks that were silent and are gone now may have been beyond a partition, and have finished the job there. */
+    /** Ranks that were silent and have since said goodbye may have finished the job beyond a partition. */
     private void settle(List<Card> next) {
         long survivors = next.stream().filter(roster.cards()::contains).count();
-        if (!suspects.isEmpty() && 2 * survivors < roster.size()) {
+        List<Integer> exited =
+                suspects.stream().filter(rank -> plane.goodbye(rank) != null).toList();
+        if (!exited.isEmpty() && 2 * survivors < roster.size()) {
             outcome.completeExceptionally(new CommTimeoutException(
-                    "Fewer than half the ranks are left, and " + Words.ranks(suspects) + " fell silent before exiting."
+                    "Fewer than half the ranks are left, and " + Words.ranks(exited) + " fell silent before exiting."
                             + " The others may have gone on without these, so these must not.",
-                    suspects));
+                    exited));
         } else {
             outcome.complete(next);
         }

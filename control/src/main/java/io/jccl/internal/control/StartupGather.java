@@ -10,10 +10,11 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The all-gather that ranks use before they have links: all parts go to rank 0, which sends them round. No rank can be
- * a round ahead, so rounds need no numbers. The network's thread owns it.
+ * The all-gather that ranks use before they have links: all parts go to rank 0, which sends them round. A rank whose
+ * connection broke sends its part again, and rank 0 then repeats its answer. The network's thread owns it.
  */
 final class StartupGather {
     private final int rank;
@@ -21,6 +22,10 @@ final class StartupGather {
     private final BiConsumer<Integer, Message> send;
     private final SortedMap<Integer, byte[]> parts = new TreeMap<>();
     private final Queue<CompletableFuture<List<byte[]>>> results = new ArrayDeque<>();
+    /** This rank's latest part, or on rank 0 its latest answer. */
+    private @Nullable Gather lastSent;
+
+    private int round;
 
     StartupGather(int rank, int size, BiConsumer<Integer, Message> send) {
         this.rank = rank;
@@ -33,15 +38,26 @@ final class StartupGather {
         if (rank == ControlPlane.HUB) {
             collect(rank, mine);
         } else {
-            send.accept(ControlPlane.HUB, new Gather(List.of(mine)));
+            lastSent = new Gather(round, List.of(mine));
+            send.accept(ControlPlane.HUB, lastSent);
         }
     }
 
     void received(int from, Gather gather) {
-        if (rank == ControlPlane.HUB) {
+        if (rank != ControlPlane.HUB) {
+            if (gather.round() == round) {
+                finishRound(gather);
+            }
+        } else if (gather.round() == round) {
             collect(from, gather.parts().getFirst());
-        } else {
-            results.remove().complete(gather.parts());
+        } else if (lastSent != null && gather.round() == lastSent.round()) {
+            send.accept(from, lastSent);
+        }
+    }
+
+    void disconnected(int peer) {
+        if (peer == ControlPlane.HUB && lastSent != null && !results.isEmpty()) {
+            send.accept(peer, lastSent);
         }
     }
 
@@ -61,10 +77,16 @@ final class StartupGather {
     private void collect(int from, byte[] part) {
         parts.put(from, part);
         if (parts.size() == size) {
-            Gather all = new Gather(List.copyOf(parts.values()));
+            Gather all = new Gather(round, List.copyOf(parts.values()));
+            lastSent = all;
             parts.clear();
             IntStream.range(1, size).forEach(other -> send.accept(other, all));
-            results.remove().complete(all.parts());
+            finishRound(all);
         }
+    }
+
+    private void finishRound(Gather all) {
+        round++;
+        results.remove().complete(all.parts());
     }
 }

@@ -1,6 +1,9 @@
 package io.jccl.internal.socket;
 
+import io.jccl.SetupException;
 import io.jccl.internal.Addresses;
+import io.jccl.internal.OpenFiles;
+import io.jccl.internal.Sockets;
 import io.jccl.internal.transport.Handshake;
 import io.jccl.spi.Credentials;
 import io.netty.bootstrap.Bootstrap;
@@ -8,20 +11,21 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -33,21 +37,32 @@ final class Exchange implements AutoCloseable {
     private static final ByteBufAllocator ALLOCATOR = new UnpooledByteBufAllocator(false);
     private static final long SHUTDOWN_SECONDS = 2;
     private static final long REDIAL_MILLIS = 50;
+    /** About as long as the control plane bears with a silent host. */
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(75);
 
-    private final EventLoop loop;
+    private final Sockets sockets;
+    private final SingleThreadIoEventLoop loop;
     private final Credentials credentials;
     private final Map<Long, CompletableFuture<Stream>> streamsById = new ConcurrentHashMap<>();
 
     Exchange(String threadName, Credentials credentials) {
         this.credentials = credentials;
-        loop = new SingleThreadIoEventLoop(
-                null, Thread.ofPlatform().daemon().name(threadName).factory(), NioIoHandler.newFactory());
+        OpenFiles.requireSome();
+        try {
+            loop = new SingleThreadIoEventLoop(
+                    null, Thread.ofPlatform().daemon().name(threadName).factory(), NioIoHandler.newFactory());
+        } catch (ChannelException e) {
+            throw new SetupException("JCCL cannot start its socket thread: " + e.getCause() + "." + OpenFiles.advice(), e);
+        }
+        sockets = new Sockets(loop, LONGEST_SILENCE);
+        loop.addShutdownHook(sockets::close);
     }
 
     InetSocketAddress listen(ServerSocketChannel socket) {
+        sockets.adopt(socket);
         var _ = new ServerBootstrap()
                 .group(loop)
-                .channelFactory((ChannelFactory<ServerChannel>) () -> new NioServerSocketChannel(socket))
+                .channelFactory((ChannelFactory<ServerChannel>) () -> new Acceptor(socket, sockets))
                 .childOption(ChannelOption.ALLOCATOR, ALLOCATOR)
                 .childOption(ChannelOption.AUTO_READ, false)
                 .childOption(ChannelOption.TCP_NODELAY, true)
@@ -69,16 +84,26 @@ final class Exchange implements AutoCloseable {
         return streamsById.computeIfAbsent(id, _ -> new CompletableFuture<>());
     }
 
+    /** Returns whether connections have waited for a descriptor for some seconds, and still do. */
+    boolean isOutOfDescriptors() {
+        return sockets.hasLastingShortage();
+    }
+
     /**
      * Connects to a peer. The call that needs the link has the deadline.
      *
      * @param binds whether to insist on this rank's own address as the source
      */
     CompletableFuture<Stream> dial(InetAddress own, boolean binds, InetSocketAddress peer, long id) {
+        loop.execute(() -> sockets.open(socket -> connect(socket, own, binds, peer, id)));
+        return expect(id);
+    }
+
+    private void connect(SocketChannel socket, InetAddress own, boolean binds, InetSocketAddress peer, long id) {
         HandshakeHandler handler = new HandshakeHandler(Handshake.client(credentials, id));
         new Bootstrap()
                 .group(loop)
-                .channelFactory(NioSocketChannel::new)
+                .channelFactory((ChannelFactory<Channel>) () -> new NioSocketChannel(socket))
                 .option(ChannelOption.ALLOCATOR, ALLOCATOR)
                 .option(ChannelOption.AUTO_READ, false)
                 .option(ChannelOption.TCP_NODELAY, true)
@@ -96,15 +121,12 @@ final class Exchange implements AutoCloseable {
                 deliver(id, stream);
             } else if (error instanceof EOFException && !loop.isShuttingDown()) {
                 // One of the two was paused for longer than a handshake may take.
-                Runnable redial = () -> {
-                    var _ = dial(own, binds, peer, id);
-                };
+                Runnable redial = () -> sockets.open(another -> connect(another, own, binds, peer, id));
                 var _ = loop.schedule(redial, REDIAL_MILLIS, TimeUnit.MILLISECONDS);
             } else {
                 expect(id).completeExceptionally(notConnected(own, peer, error));
             }
         });
-        return expect(id);
     }
 
     private static IOException notConnected(InetAddress own, InetSocketAddress peer, Throwable error) {
@@ -125,8 +147,5 @@ final class Exchange implements AutoCloseable {
     public void close() {
         loop.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
                 .awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
-        for (CompletableFuture<Stream> stream : streamsById.values()) {
-            var _ = stream.thenAccept(Stream::close);
-        }
     }
 }

@@ -22,6 +22,7 @@ final class SocketLink implements Link {
     private static final int SMALL_FRAME_BYTES = 4096;
 
     private final CompletableFuture<? extends Pipe> connecting;
+    private final Runnable whileConnecting;
     private final Arena arena;
     private final int slotBytes;
     private final Frame[] outbound = new Frame[SLOTS];
@@ -30,8 +31,10 @@ final class SocketLink implements Link {
     private int oldest;
     private int unsent;
 
-    SocketLink(CompletableFuture<? extends Pipe> connecting, Arena arena, int slotBytes) {
+    /** Runs {@code whileConnecting} at each poll that finds no pipe yet. It throws if none can come. */
+    SocketLink(CompletableFuture<? extends Pipe> connecting, Runnable whileConnecting, Arena arena, int slotBytes) {
         this.connecting = connecting;
+        this.whileConnecting = whileConnecting;
         this.arena = arena;
         this.slotBytes = slotBytes;
         Arrays.setAll(outbound, _ -> new Frame(arena, 0));
@@ -141,6 +144,8 @@ final class SocketLink implements Link {
                 throw new IOException(connecting.exceptionNow().getMessage(), connecting.exceptionNow());
             }
             pipe = connecting.resultNow();
+        } else if (pipe == null) {
+            whileConnecting.run();
         }
         return pipe;
     }

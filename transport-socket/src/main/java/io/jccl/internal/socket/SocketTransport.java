@@ -27,15 +27,12 @@ final class SocketTransport implements Transport {
     /** Beside a link's own: a control connection each way, if the two ranks keep each other waiting. */
     private static final int CONTROL_DESCRIPTORS = 2;
 
-    private final long descriptorLimit = OpenFiles.limit();
     private final int descriptorsAtStart = OpenFiles.inUse();
     private final Arena arena = Arena.ofShared();
     private final Exchange exchange;
     private final List<Offer> offers;
     private final int rank;
     private final int slotBytes;
-    private int links;
-    private long descriptors;
 
     private SocketTransport(Exchange exchange, List<Offer> offers, int rank, int slotBytes) {
         this.exchange = exchange;
@@ -103,14 +100,13 @@ final class SocketTransport implements Transport {
     @Override
     public Link link(int peer, int channel) {
         List<Path> paths = socketsWith(peer);
-        checkDescriptors(paths.size());
         long linkId = ((long) Math.min(rank, peer) * offers.size() + Math.max(rank, peer)) * CHANNELS + channel;
         List<CompletableFuture<Stream>> streams = new ArrayList<>();
         for (Path path : paths) {
             long streamId = linkId * Offer.MOST_SOCKETS + streams.size();
             streams.add(rank < peer ? dial(path, streamId) : exchange.expect(streamId));
         }
-        return new SocketLink(Braid.of(streams), arena, slotBytes);
+        return new SocketLink(Braid.of(streams), this::checkDescriptors, arena, slotBytes);
     }
 
     private CompletableFuture<Stream> dial(Path path, long streamId) {
@@ -124,19 +120,17 @@ final class SocketTransport implements Transport {
         return offers.get(Math.min(rank, peer)).socketsTo(offers.get(Math.max(rank, peer)));
     }
 
-    /** A rank with no descriptor left could not even accept a connection to say so, so it looks ahead. */
-    private void checkDescriptors(int sockets) {
-        links++;
-        descriptors += sockets + CONTROL_DESCRIPTORS;
-        if (descriptorsAtStart + descriptors > descriptorLimit) {
+    private void checkDescriptors() {
+        if (exchange.isOutOfDescriptors()) {
             long forEachChannel = IntStream.range(0, offers.size())
                     .filter(peer -> peer != rank)
                     .mapToLong(peer -> socketsWith(peer).size() + (long) CONTROL_DESCRIPTORS)
                     .sum();
-            long forAll = descriptorsAtStart + CHANNELS * forEachChannel;
-            throw new CommException(("Rank %d cannot open TCP link number %d within its limit of %d file descriptors."
-                            + " Raise ulimit -n: %d are enough for any call among %d ranks.")
-                    .formatted(rank, links, descriptorLimit, forAll, offers.size()));
+            long forAll = descriptorsAtStart + OpenFiles.RESERVE + CHANNELS * forEachChannel;
+            throw new CommException(("Rank %d cannot open a TCP link: its process has used up its limit of %d file"
+                            + " descriptors. Raise ulimit -n: %d are enough for any call among %d ranks, if the"
+                            + " process has one rank and opens nothing else.")
+                    .formatted(rank, OpenFiles.limit(), forAll, offers.size()));
         }
     }
 

@@ -69,7 +69,7 @@ class SocketLinkFuzzTest {
                 SocketChannel socket = listener.accept()) {
             socket.configureBlocking(false);
             Stream stream = new Stream(socket, Arrays.copyOf(bytes, sent));
-            Link link = new SocketLink(CompletableFuture.completedFuture(stream), arena, SLOT_BYTES);
+            Link link = new SocketLink(CompletableFuture.completedFuture(stream), () -> {}, arena, SLOT_BYTES);
             for (int frame = 0, at = 0; ; ) {
                 int expected = PAYLOAD_BYTES[frame % PAYLOAD_BYTES.length];
                 long result = peekAndCheck(link, expected, Arrays.copyOfRange(bytes, at, sent));

@@ -97,9 +97,16 @@ public final class Consensus {
         speak();
     }
 
-    /** Takes proof that a rank will never send again. */
+    /** Takes proof that a rank will never send again, and has not gone on without this one. */
     public void died(int rank) {
         learnDeaths(List.of(rank));
+    }
+
+    /** Takes word that a rank refuses connections. It may be alive behind a firewall, so it only loses the lead. */
+    public void refused(int rank) {
+        if (silentLeaders.add(rank) && rank == leader) {
+            speak();
+        }
     }
 
     public void received(int from, Message message) {

@@ -12,6 +12,8 @@ public sealed interface Message
                 Message.Welcome,
                 Message.Ask,
                 Message.Gather,
+                Message.Watch,
+                Message.Goodbye,
                 Message.Envelope {
     /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
     record Join(int rank, int size, Card card) implements Message {}
@@ -23,7 +25,13 @@ public sealed interface Message
     record Ask(int rank) implements Message {}
 
     /** A start-up all-gather: one rank's part on the way to rank 0, and all parts on the way back. */
-    record Gather(List<byte[]> parts) implements Message {}
+    record Gather(int round, List<byte[]> parts) implements Message {}
+
+    /** Opens a watch, or confirms one, with the sender's card and the number of its roster. */
+    record Watch(long epoch, Card card) implements Message {}
+
+    /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
+    record Goodbye(Report last) implements Message {}
 
     /** A message between ranks, with the number of the sender's roster, which gives its ranks their meaning. */
     record Envelope(long epoch, Message body) implements Message {}

@@ -4,7 +4,9 @@ import io.jccl.internal.Wire;
 import io.jccl.internal.control.message.Message.Ask;
 import io.jccl.internal.control.message.Message.Envelope;
 import io.jccl.internal.control.message.Message.Gather;
+import io.jccl.internal.control.message.Message.Goodbye;
 import io.jccl.internal.control.message.Message.Join;
+import io.jccl.internal.control.message.Message.Watch;
 import io.jccl.internal.control.message.Message.Welcome;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -22,6 +24,8 @@ public final class Messages {
     private static final int VOTE = 7;
     private static final int ENVELOPE = 8;
     private static final int WAIT = 9;
+    private static final int WATCH = 10;
+    private static final int GOODBYE = 11;
 
     private Messages() {}
 
@@ -52,7 +56,17 @@ public final class Messages {
             }
             case Gather gather -> {
                 out.writeByte(GATHER);
+                out.writeInt(gather.round());
                 Wire.writeList(gather.parts(), Wire::writeBytes, out);
+            }
+            case Watch watch -> {
+                out.writeByte(WATCH);
+                out.writeLong(watch.epoch());
+                watch.card().write(out);
+            }
+            case Goodbye goodbye -> {
+                out.writeByte(GOODBYE);
+                goodbye.last().write(out);
             }
             case Report report -> {
                 out.writeByte(REPORT);
@@ -90,7 +104,9 @@ public final class Messages {
             case JOIN -> new Join(in.readInt(), in.readInt(), Card.read(in));
             case WELCOME -> new Welcome(Wire.readList(Card::read, in));
             case ASK -> new Ask(in.readInt());
-            case GATHER -> new Gather(Wire.readList(Wire::readBytes, in));
+            case GATHER -> new Gather(in.readInt(), Wire.readList(Wire::readBytes, in));
+            case WATCH -> new Watch(in.readLong(), Card.read(in));
+            case GOODBYE -> new Goodbye(Report.read(in));
             case REPORT -> Report.read(in);
             case WAIT -> Wait.read(in);
             case FAILURE -> new Failure(Wire.readEnum(Failure.Kind.class, in), Wire.readInts(in), in.readUTF());

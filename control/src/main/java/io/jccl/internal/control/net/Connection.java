@@ -2,6 +2,7 @@ package io.jccl.internal.control.net;
 
 import io.jccl.internal.control.message.Message;
 import io.jccl.internal.control.message.Messages;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -12,6 +13,8 @@ import java.net.InetSocketAddress;
 public final class Connection {
     private final Channel channel;
     private final long claim;
+    private volatile boolean broken;
+    private volatile boolean closedHere;
 
     Connection(Channel channel, long claim) {
         this.channel = channel;
@@ -48,13 +51,34 @@ public final class Connection {
      */
     public void send(Message message) {
         byte[] body = Messages.encode(message);
-        var _ = channel.writeAndFlush(Unpooled.buffer(Integer.BYTES + body.length)
+        ByteBuf frame = Unpooled.buffer(Integer.BYTES + body.length)
                 .writeInt(body.length)
-                .writeBytes(body));
+                .writeBytes(body);
+        channel.writeAndFlush(frame).addListener(written -> {
+            // The kernel reports a reset once. If a write has met it, a read finds what looks like an orderly end.
+            if (!written.isSuccess()) {
+                markBroken();
+            }
+        });
     }
 
     /** Closes the connection once what was sent has left. */
     public void close() {
+        closedHere = true;
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+    }
+
+    /** Returns whether this side has yet to {@link #close} it. */
+    boolean isOpen() {
+        return !closedHere;
+    }
+
+    /** Returns whether a connection that has closed was ended in order by the other side, not reset or timed out. */
+    boolean endedWithFin() {
+        return !broken && !closedHere;
+    }
+
+    void markBroken() {
+        broken = true;
     }
 }

@@ -95,6 +95,9 @@ final class ConnectionHandler extends ByteToMessageDecoder {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
         failed = true;
+        if (connection != null) {
+            connection.markBroken();
+        }
         Throwable cause = error instanceof DecoderException ? error.getCause() : null;
         proved.completeExceptionally(cause != null ? cause : error);
         close(context);

@@ -3,22 +3,30 @@ package io.jccl.internal.control.net;
 import io.jccl.SetupException;
 import io.jccl.internal.OpenFiles;
 import io.jccl.internal.PortRange;
+import io.jccl.internal.Sockets;
 import io.jccl.internal.transport.Handshake;
 import io.jccl.spi.Credentials;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.channel.ChannelFuture;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -33,9 +41,14 @@ public final class Network implements AutoCloseable {
 
     private static final long SHUTDOWN_SECONDS = 2;
 
-    private final EventLoop loop;
+    /** A {@link Dialler} then tries for 30 seconds more, so that a host that vanishes is named within 90. */
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(40);
+
+    private final Sockets sockets;
+    private final SingleThreadIoEventLoop loop;
 
     public Network(String threadName) {
+        OpenFiles.requireSome();
         try {
             // A bare loop: a group would start Netty's global thread as it stops, which delays the JVM's exit.
             loop = new SingleThreadIoEventLoop(
@@ -44,18 +57,23 @@ public final class Network implements AutoCloseable {
             throw new SetupException(
                     "JCCL cannot start its network thread: " + rootCause(e).getMessage() + "." + OpenFiles.advice(), e);
         }
+        sockets = new Sockets(loop, LONGEST_SILENCE);
+        loop.addShutdownHook(sockets::close);
     }
 
     /** Opens a port, which accepts nobody until it is told {@linkplain Port#accept whom}. */
     public Port listen(InetAddress address, PortRange ports) {
-        return new Port(loop, ports.listen(address));
+        return new Port(loop, ports.listen(address), sockets);
     }
 
-    /** Serves a Unix socket that gives a text to whoever connects. If that cannot be done, nothing is. */
-    public void answerLocally(Path socket, Supplier<CompletableFuture<String>> texts) {
+    /** Serves a Unix socket that gives a text to whoever connects. If it cannot be bound, nothing is. */
+    public void answerLocally(Path socket, Supplier<CompletableFuture<String>> texts) throws IOException {
+        ServerSocketChannel port = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+        sockets.adopt(port);
         var _ = new ServerBootstrap()
                 .group(loop)
-                .channelFactory(NioServerDomainSocketChannel::new)
+                .channelFactory((ChannelFactory<ServerChannel>) () -> new NioServerDomainSocketChannel(port))
+                .handler(new QuietRetry())
                 .childOption(ChannelOption.ALLOCATOR, ALLOCATOR)
                 .childOption(ChannelOption.AUTO_READ, false)
                 .childHandler(new LocalAnswers(texts))
@@ -64,24 +82,39 @@ public final class Network implements AutoCloseable {
 
     /**
      * Connects and shakes hands. The future fails with a {@link java.net.ConnectException} if nothing listens there,
-     * and with a {@link java.net.ProtocolException} if a stranger does. It has no deadline of its own.
+     * and with a {@link java.net.ProtocolException} if a stranger does. Neither the handshake nor the wait for a free descriptor has a deadline.
      */
     public CompletableFuture<Connection> connect(
-            InetSocketAddress address, Credentials credentials, long claim, Connection.Listener listener) {
+            InetSocketAddress address,
+            Duration connectTimeout,
+            Credentials credentials,
+            long claim,
+            Connection.Listener listener) {
         CompletableFuture<Connection> proved = new CompletableFuture<>();
-        ChannelFuture connecting = new Bootstrap()
+        execute(() -> sockets.open(socket -> new Bootstrap()
                 .group(loop)
-                .channelFactory(NioSocketChannel::new)
+                .channelFactory((ChannelFactory<Channel>) () -> new NioSocketChannel(socket))
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) connectTimeout.toMillis())
                 .option(ChannelOption.ALLOCATOR, ALLOCATOR)
                 .option(ChannelOption.AUTO_CLOSE, false)
                 .handler(new ConnectionHandler(Handshake.client(credentials, claim), listener, proved))
-                .connect(address);
-        connecting.addListener(done -> {
-            if (!done.isSuccess()) {
-                proved.completeExceptionally(done.cause());
-            }
-        });
+                .connect(address)
+                .addListener(done -> {
+                    if (!done.isSuccess()) {
+                        proved.completeExceptionally(done.cause());
+                    }
+                })));
         return proved;
+    }
+
+    /** Returns whether a connection waits for a descriptor. Only the network's thread may ask. */
+    boolean isShortOfDescriptors() {
+        return sockets.isShort();
+    }
+
+    /** Returns whether connections have waited for a descriptor for some seconds, and still do. */
+    public boolean isOutOfDescriptors() {
+        return sockets.hasLastingShortage();
     }
 
     /** Runs a task on the network's thread, unless that has stopped. */
@@ -114,5 +147,14 @@ public final class Network implements AutoCloseable {
     private static Throwable rootCause(Throwable error) {
         Throwable cause = error.getCause();
         return cause == null ? error : rootCause(cause);
+    }
+
+    /** Accepting fails when descriptors run out. Logging that needs some too, and would end the network's thread. */
+    private static final class QuietRetry extends ChannelInboundHandlerAdapter {
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+            ChannelConfig config = context.channel().config().setAutoRead(false);
+            var _ = context.executor().schedule(() -> config.setAutoRead(true), 1, TimeUnit.SECONDS);
+        }
     }
 }

@@ -1,23 +1,19 @@
 package io.jccl.internal.control.net;
 
+import io.jccl.internal.Sockets;
 import io.jccl.internal.transport.Handshake;
 import io.jccl.spi.Credentials;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandler;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.ServerChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /** A listening socket. Any thread may call it. */
@@ -27,14 +23,14 @@ public final class Port implements AutoCloseable {
     private final InetSocketAddress address;
     private final CompletableFuture<Supplier<ChannelHandler>> handlers = new CompletableFuture<>();
 
-    Port(EventLoop loop, ServerSocketChannel socket) {
+    Port(EventLoop loop, ServerSocketChannel socket, Sockets sockets) {
+        sockets.adopt(socket);
         this.loop = loop;
         address = (InetSocketAddress) socket.socket().getLocalSocketAddress();
         channel = new ServerBootstrap()
                 .group(loop)
-                .channelFactory((ChannelFactory<ServerChannel>) () -> new NioServerSocketChannel(socket))
+                .channelFactory((ChannelFactory<ServerChannel>) () -> new Acceptor(socket, sockets))
                 .option(ChannelOption.AUTO_READ, false)
-                .handler(new QuietRetry())
                 .childOption(ChannelOption.ALLOCATOR, Network.ALLOCATOR)
                 .childOption(ChannelOption.AUTO_CLOSE, false)
                 .childHandler(new ChannelInitializer<>() {
@@ -63,14 +59,5 @@ public final class Port implements AutoCloseable {
     @Override
     public void close() {
         var _ = channel.close();
-    }
-
-    /** Accepting fails when descriptors run out. Logging that needs some too, and would end the network's thread. */
-    private static final class QuietRetry extends ChannelInboundHandlerAdapter {
-        @Override
-        public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
-            ChannelConfig config = context.channel().config().setAutoRead(false);
-            var _ = context.executor().schedule(() -> config.setAutoRead(true), 1, TimeUnit.SECONDS);
-        }
     }
 }

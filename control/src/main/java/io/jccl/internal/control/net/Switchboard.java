@@ -1,95 +1,89 @@
 package io.jccl.internal.control.net;
 
-import io.jccl.internal.Addresses;
 import io.jccl.internal.control.message.Card;
 import io.jccl.internal.control.message.Message;
+import io.jccl.internal.control.message.Message.Envelope;
+import io.jccl.internal.control.message.Message.Goodbye;
 import io.jccl.spi.Credentials;
-import java.net.ConnectException;
-import java.net.InetSocketAddress;
-import java.net.ProtocolException;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
-/** One rank's control connections, made when there is first something to say. The network's thread owns it. */
+/**
+ * One rank's control connections, made when there is first something to say. That one closes tells nothing about its
+ * peer: {@link Watches} are for that. The network's thread owns it.
+ */
 public final class Switchboard {
     /** What becomes known about peers, which go by their cards' ids. */
     public interface Events {
         void received(long peer, Message message);
 
-        /** A connection that was in use has closed. */
-        void lost(long peer);
+        /** A connection that was in use has closed, and what was last sent on it either way may be lost. */
+        void disconnected(long peer);
 
-        /** The peer's host says that nobody of this job listens at its address. */
-        void gone(long peer);
+        /** The peer's host, or a firewall, says that nobody of this job listens at its address. */
+        void refused(Card peer);
     }
 
-    private static final Duration SHORTEST_CONNECT_TIMEOUT = Duration.ofSeconds(2);
-
-    private final Network network;
     private final Port port;
-    private final Credentials credentials;
-    private final long self;
+    private final Dialler dialler;
+    private final Watches watches;
     private final Events events;
     /** An accepted connection enters with its first message: until then its maker may drop it without a word. */
     private final Map<Connection, Long> peers = new HashMap<>();
 
     private final Map<Long, Connection> routes = new HashMap<>();
-    private final Map<Long, List<Message>> dialling = new HashMap<>();
+    private final Map<Long, Outgoing> dialling = new HashMap<>();
     private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
     private List<Message> lastWords = List.of();
 
-    public Switchboard(Network network, Port port, Credentials credentials, long self, Events events) {
-        this.network = network;
+    public Switchboard(Port port, Dialler dialler, Watches watches, Events events) {
         this.port = port;
-        this.credentials = credentials;
-        this.self = self;
+        this.dialler = dialler;
+        this.watches = watches;
         this.events = events;
     }
 
     /** Starts to answer the port. Any thread may call this. */
-    public void open() {
-        port.accept(credentials, new Line(null));
+    public void open(Credentials credentials) {
+        port.accept(credentials, new Incoming());
     }
 
-    /** Returns a card's address as this rank must use it. Any thread may call this. */
-    public InetSocketAddress scoped(Card card) {
-        return Addresses.scoped(card.address(), port.address().getAddress());
-    }
-
-    /** Sends a message, connecting first if need be. It is dropped if that fails. */
+    /** Sends a message, connecting first if need be. It is dropped if the dialler gives up. */
     public void send(Card to, Message message) {
-        Connection route = routes.get(to.id());
-        if (route != null) {
-            route.send(message);
-        } else if (dialling.containsKey(to.id())) {
-            List<Message> queued = dialling.get(to.id());
-            if (!queued.contains(message)) {
-                queued.add(message);
-            }
-        } else if (lastWords.isEmpty()) {
-            dial(to, message);
+        if (!isConnected(to.id()) && !dialling.containsKey(to.id()) && lastWords.isEmpty()) {
+            Outgoing call = new Outgoing(to);
+            dialling.put(to.id(), call);
+            dialler.dial(to, call);
         }
+        reply(to.id(), message);
     }
 
-    /** Sends a message to a peer that is connected already. */
+    /** Sends a message to a peer that is connected already, or is being dialled. */
     public void reply(long peer, Message message) {
         Connection route = routes.get(peer);
+        Outgoing call = dialling.get(peer);
         if (route != null) {
             route.send(message);
+        } else if (call != null) {
+            call.queued.add(message);
         }
     }
 
-    /** Sends a message to every peer that is connected already. */
+    /** Sends a message to every peer that is connected already, or is being dialled. */
     public void sendToNeighbours(Message message) {
         routes.values().forEach(connection -> connection.send(message));
+        dialling.values().forEach(call -> call.queued.add(message));
     }
 
-    /** Closes all connections with a peer, which is not reported as a loss. */
+    public boolean isConnected(long peer) {
+        return routes.containsKey(peer);
+    }
+
+    /** Closes all connections with a peer, which is not reported. */
     public void hangUp(long peer) {
         for (Connection connection : List.copyOf(peers.keySet())) {
             if (peers.remove(connection, peer)) {
@@ -97,12 +91,13 @@ public final class Switchboard {
             }
         }
         routes.remove(peer);
+        dialling.remove(peer);
         noteIfAllHungUp();
     }
 
     /**
      * Sends last messages everywhere, and completes when the peers have hung up. Closing first could reset a
-     * connection and lose them, so that a goodbye would look like a death.
+     * connection and lose them.
      */
     public CompletableFuture<Boolean> leave(List<Message> messages) {
         lastWords = messages;
@@ -112,30 +107,36 @@ public final class Switchboard {
         return allHungUp;
     }
 
-    private void dial(Card to, Message first) {
-        dialling.put(to.id(), new ArrayList<>(List.of(first)));
-        long startNanos = System.nanoTime();
-        var _ = network.connect(scoped(to), credentials, self, new Line(to.id()))
-                .whenComplete((connection, error) -> {
-                    List<Message> queued = dialling.remove(to.id());
-                    if (error == null && queued != null) {
-                        queued.forEach(connection::send);
-                    } else if (provesAbsence(error, System.nanoTime() - startNanos)) {
-                        events.gone(to.id());
-                    }
-                });
-    }
-
-    /** A timeout, which only shows silence, is a {@link ConnectException} too. Only its lateness tells it apart. */
-    private static boolean provesAbsence(@Nullable Throwable error, long elapsedNanos) {
-        return error instanceof ProtocolException
-                || (error instanceof ConnectException && elapsedNanos < SHORTEST_CONNECT_TIMEOUT.toNanos());
-    }
-
     private void enrol(Connection connection, long peer) {
         routes.putIfAbsent(peer, connection);
         if (peers.putIfAbsent(connection, peer) == null) {
+            dialler.reached(peer);
+            Outgoing call = dialling.remove(peer);
+            if (call != null) {
+                call.queued.forEach(connection::send);
+            }
             lastWords.forEach(connection::send);
+        }
+    }
+
+    private void deliver(long peer, Message message) {
+        if (!(message instanceof Envelope envelope) || envelope.body() instanceof Goodbye) {
+            hangUp(peer);
+        }
+        events.received(peer, message);
+    }
+
+    private void drop(Connection connection) {
+        Long peer = peers.remove(connection);
+        if (peer != null) {
+            routes.remove(peer, connection);
+            peers.forEach((other, itsPeer) -> {
+                if (itsPeer.equals(peer)) {
+                    routes.putIfAbsent(peer, other);
+                }
+            });
+            events.disconnected(peer);
+            noteIfAllHungUp();
         }
     }
 
@@ -145,36 +146,65 @@ public final class Switchboard {
         }
     }
 
-    private final class Line implements Connection.Listener {
-        private final @Nullable Long dialled;
+    private final class Incoming implements Connection.Listener {
+        @Override
+        public void received(Connection connection, Message message) {
+            if (!watches.take(connection, message) && connection.isOpen()) {
+                enrol(connection, connection.claim());
+                deliver(connection.claim(), message);
+            }
+        }
 
-        Line(@Nullable Long dialled) {
-            this.dialled = dialled;
+        @Override
+        public void closed(Connection connection) {
+            watches.closed(connection);
+            drop(connection);
+        }
+    }
+
+    private final class Outgoing implements Dialler.Caller {
+        private final Card to;
+        private final Set<Message> queued = new LinkedHashSet<>();
+
+        Outgoing(Card to) {
+            this.to = to;
+        }
+
+        @Override
+        public boolean isWaiting() {
+            return equals(dialling.get(to.id()));
         }
 
         @Override
         public void opened(Connection connection) {
-            if (dialled != null) {
-                enrol(connection, dialled);
+            if (isWaiting()) {
+                enrol(connection, to.id());
+            } else {
+                // The peer's own connection came first, or the peer is gone.
+                connection.close();
             }
         }
 
         @Override
         public void received(Connection connection, Message message) {
-            if (dialled == null) {
-                enrol(connection, connection.claim());
-            }
-            events.received(dialled != null ? dialled : connection.claim(), message);
+            deliver(to.id(), message);
         }
 
         @Override
         public void closed(Connection connection) {
-            Long peer = peers.remove(connection);
-            if (peer != null) {
-                routes.remove(peer, connection);
-                events.lost(peer);
-                noteIfAllHungUp();
+            drop(connection);
+        }
+
+        @Override
+        public void failed(boolean refused) {
+            if (refused) {
+                events.refused(to);
             }
+        }
+
+        @Override
+        public void gaveUp(String cause) {
+            dialling.remove(to.id());
         }
     }
 }

@@ -3,6 +3,7 @@ package io.jccl.internal.control.rendezvous;
 import io.jccl.CommTimeoutException;
 import io.jccl.SetupException;
 import io.jccl.internal.Addresses;
+import io.jccl.internal.OpenFiles;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Deadline;
 import io.jccl.internal.control.message.Card;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** An introduction by a {@link RendezvousServer}, which may start later than this rank. */
 public final class RendezvousClient implements Introduction, Connection.Listener {
     private static final Duration TIME_TO_LIST_THE_MISSING = Duration.ofSeconds(2);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
 
     private final InetSocketAddress server;
     private final Credentials credentials;
@@ -62,8 +65,13 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     }
 
     private @Nullable Connection dial(Network network, InetSocketAddress address) {
-        CompletableFuture<Connection> attempt = network.connect(address, credentials, 0, this);
-        if (!deadline.await(attempt)) {
+        CompletableFuture<Connection> attempt = network.connect(address, CONNECT_TIMEOUT, credentials, 0, this);
+        while (!new Deadline(CHECK_INTERVAL).await(attempt) && !deadline.isPast()) {
+            if (network.isOutOfDescriptors()) {
+                throw new SetupException("This rank cannot connect to the rendezvous. " + OpenFiles.shortage());
+            }
+        }
+        if (!attempt.isDone()) {
             obstacles.putIfAbsent(address, "it did not answer");
             return null;
         }

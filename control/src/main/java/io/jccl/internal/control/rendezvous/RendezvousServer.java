@@ -1,6 +1,7 @@
 package io.jccl.internal.control.rendezvous;
 
 import io.jccl.SetupException;
+import io.jccl.internal.OpenFiles;
 import io.jccl.internal.PortRange;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Deadline;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class RendezvousServer implements Connection.Listener {
     /** How long ranks get to take their answer and hang up. */
     private static final Duration LINGER = Duration.ofSeconds(2);
+
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
 
     private final Network network = new Network("jccl-rendezvous");
     private final List<Port> ports;
@@ -59,6 +62,7 @@ public final class RendezvousServer implements Connection.Listener {
         RendezvousServer server = new RendezvousServer(addresses, ports);
         server.ports.forEach(port -> port.accept(credentials, server));
         server.network.schedule(timeout, server::giveUp);
+        server.network.execute(server::checkDescriptors);
         return server;
     }
 
@@ -110,6 +114,15 @@ public final class RendezvousServer implements Connection.Listener {
             }
         } catch (SetupException e) {
             answerAll(Failure.setup(String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void checkDescriptors() {
+        if (network.isOutOfDescriptors()) {
+            answerAll(Failure.setup("The rendezvous on " + LocalHost.name() + " cannot accept all ranks. "
+                    + OpenFiles.shortage()));
+        } else {
+            network.schedule(CHECK_INTERVAL, this::checkDescriptors);
         }
     }
 

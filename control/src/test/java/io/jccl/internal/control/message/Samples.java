@@ -3,7 +3,9 @@ package io.jccl.internal.control.message;
 import io.jccl.internal.control.message.Message.Ask;
 import io.jccl.internal.control.message.Message.Envelope;
 import io.jccl.internal.control.message.Message.Gather;
+import io.jccl.internal.control.message.Message.Goodbye;
 import io.jccl.internal.control.message.Message.Join;
+import io.jccl.internal.control.message.Message.Watch;
 import io.jccl.internal.control.message.Message.Welcome;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -21,7 +23,9 @@ public final class Samples {
                 new Join(1, 2, CARD),
                 new Welcome(List.of(CARD, CARD)),
                 new Ask(3),
-                new Gather(List.of(new byte[] {1, 2}, new byte[0])),
+                new Gather(1, List.of(new byte[] {1, 2}, new byte[0])),
+                new Watch(2, CARD),
+                new Goodbye(Report.idle(1).asGoodbye()),
                 new Report(1, Report.State.IN_CALL, List.of(call), call.text(), List.of(0, 2)),
                 new Wait(3, call.text(), true, List.of(0), List.of(new Wait.LinkState(0, 2, 5, 4, true))),
                 Failure.ofRank(2, "Rank 2 died."),

@@ -1,0 +1,126 @@
+package io.jccl.internal.control.net;
+
+import io.jccl.internal.Addresses;
+import io.jccl.internal.control.message.Card;
+import io.jccl.spi.Credentials;
+import io.netty.channel.ConnectTimeoutException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * Connects one rank to its peers, and keeps trying through a short fault of the network. The host of a paused JVM
+ * takes the connection, so that is waited for without limit. The network's thread owns it.
+ */
+public final class Dialler {
+    /** Leaves time for the kernel to repeat a lost SYN once. */
+    private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(1500);
+
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
+    private static final int MOST_REFUSALS = 15;
+    private static final long LONGEST_FAILING_NANOS = Duration.ofSeconds(30).toNanos();
+    /** An attempt that took longer means that this rank was paused, which is not the peer's fault. */
+    private static final long LONGEST_ATTEMPT_NANOS = Duration.ofSeconds(2).toNanos();
+
+    /** Whoever wants a connection. It hears of success as the connection's listener. */
+    interface Caller extends Connection.Listener {
+        boolean isWaiting();
+
+        /** An attempt failed, or has to wait for a descriptor. A refusal may come from the peer's host or from a firewall. */
+        void failed(boolean refused);
+
+        void gaveUp(String cause);
+    }
+
+    private final Network network;
+    private final Credentials credentials;
+    private final long self;
+    private final InetAddress ownAddress;
+    private final Set<Long> unreachable = new HashSet<>();
+
+    public Dialler(Network network, Credentials credentials, long self, InetAddress ownAddress) {
+        this.network = network;
+        this.credentials = credentials;
+        this.self = self;
+        this.ownAddress = ownAddress;
+    }
+
+    /** Returns a card's address as this rank must use it. Any thread may call this. */
+    public InetSocketAddress scoped(Card card) {
+        return Addresses.scoped(card.address(), ownAddress);
+    }
+
+    /** Returns whether dialling a peer was given up, and no connection with it has been made since. */
+    public boolean isUnreachable(long peer) {
+        return unreachable.contains(peer);
+    }
+
+    void reached(long peer) {
+        unreachable.remove(peer);
+    }
+
+    void dial(Card to, Caller caller) {
+        new Attempts(to, caller).next();
+    }
+
+    private final class Attempts {
+        private final Card to;
+        private final Caller caller;
+        private int refusals;
+        private long failingNanos;
+        private long lastNanos = System.nanoTime();
+
+        Attempts(Card to, Caller caller) {
+            this.to = to;
+            this.caller = caller;
+        }
+
+        void next() {
+            if (caller.isWaiting()) {
+                var _ = network.connect(scoped(to), CONNECT_TIMEOUT, credentials, self, caller)
+                        .whenComplete((_, error) -> {
+                            if (error == null) {
+                                reached(to.id());
+                            } else {
+                                failed(error);
+                            }
+                        });
+                network.execute(() -> {
+                    if (caller.isWaiting() && network.isShortOfDescriptors()) {
+                        caller.failed(false);
+                    }
+                });
+            }
+        }
+
+        private void failed(Throwable error) {
+            long now = System.nanoTime();
+            boolean refused = error instanceof ProtocolException
+                    || (error instanceof ConnectException && !(error instanceof ConnectTimeoutException));
+            refusals += refused ? 1 : 0;
+            failingNanos += Math.min(now - lastNanos, LONGEST_ATTEMPT_NANOS);
+            lastNanos = now;
+            if (caller.isWaiting()) {
+                caller.failed(refused);
+            }
+            if (caller.isWaiting() && (refusals >= MOST_REFUSALS || failingNanos >= LONGEST_FAILING_NANOS)) {
+                unreachable.add(to.id());
+                caller.gaveUp(describe(error));
+            }
+            network.schedule(RETRY_INTERVAL, this::next);
+        }
+
+        private String describe(Throwable error) {
+            // Netty wraps the error of a failed connect, only to add the address.
+            String cause = error instanceof ConnectTimeoutException
+                    ? "no answer"
+                    : Objects.requireNonNullElse(error.getCause(), error).getMessage();
+            return Addresses.format(to.address()) + " (" + cause + ")";
+        }
+    }
+}

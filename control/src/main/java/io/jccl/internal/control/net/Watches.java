@@ -1,0 +1,251 @@
+package io.jccl.internal.control.net;
+
+import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.control.message.Message;
+import io.jccl.internal.control.message.Message.Envelope;
+import io.jccl.internal.control.message.Message.Watch;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The connections by which two ranks watch each other. After a {@link Watch} each way they carry nothing but a last
+ * message, and that is why they show what a connection in use cannot:
+ *
+ * <ul>
+ *   <li>The kernel ends the watches of a dead process with a FIN, since no byte lies unread in them. A firewall sends
+ *       a reset. So a FIN with no last message before it shows a death, once a new connection has failed too: a proxy
+ *       also closes idle connections in that way.
+ *   <li>The kernel's keepalive probes only a connection with nothing in flight. So a watch breaks when its peer's host
+ *       vanishes, and never while a JVM is merely paused.
+ * </ul>
+ *
+ * <p>The network's thread owns it.
+ */
+public final class Watches {
+    /** What the watches need and find out. Peers go by their cards' ids. */
+    public interface Events {
+        /** Returns what this rank opens a watch with, and confirms one with. */
+        Watch greeting();
+
+        /** Returns the last message for a peer that may not watch this rank. */
+        Optional<Message> objection(Watch request);
+
+        void received(long peer, Message lastMessage);
+
+        void died(long peer);
+
+        /** A watch broke, and could not be made again. The peer may be alive. */
+        void lost(long peer, String cause);
+    }
+
+    private final Dialler dialler;
+    private final Events events;
+    private final Map<Long, Peer> peers = new HashMap<>();
+    private final Map<Connection, Peer> owners = new HashMap<>();
+    private final Set<Long> everWatched = new HashSet<>();
+    private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
+    private List<Message> lastWords = List.of();
+
+    public Watches(Dialler dialler, Events events) {
+        this.dialler = dialler;
+        this.events = events;
+    }
+
+    /**
+     * Sees to a watch with a peer. The future says whether it stands, or whether the first attempt has failed.
+     *
+     * @param dials whether this rank makes the connection; if not, the peer must
+     */
+    public CompletableFuture<Boolean> watch(Card card, boolean dials) {
+        Peer peer = peer(card);
+        if (dials) {
+            peer.dialIfNeeded();
+        }
+        return peer.hasStood ? CompletableFuture.completedFuture(true) : peer.settled;
+    }
+
+    /** Returns whether a watch will tell what becomes of a peer. */
+    public boolean covers(long id) {
+        Peer peer = peers.get(id);
+        return peer != null && peer.hasStood;
+    }
+
+    public boolean hasEverCovered(long id) {
+        return everWatched.contains(id);
+    }
+
+    /** Ends the watches with a peer. If it is alive and not leaving, it must get a last message. */
+    public void end(long id, List<Message> lastMessages) {
+        Peer peer = peers.remove(id);
+        if (peer != null) {
+            for (Connection connection : peer.connections) {
+                owners.remove(connection);
+                lastMessages.forEach(connection::send);
+                connection.close();
+            }
+            peer.settled.complete(false);
+            noteIfAllHungUp();
+        }
+    }
+
+    /** Sends last messages on all watches, and completes when the peers have hung up. */
+    public CompletableFuture<Boolean> leave(List<Message> messages) {
+        lastWords = messages;
+        List.copyOf(owners.keySet()).forEach(connection -> messages.forEach(connection::send));
+        noteIfAllHungUp();
+        return allHungUp;
+    }
+
+    /** Takes a message from a connection that the port accepted. Returns false if that is no watch. */
+    boolean take(Connection connection, Message message) {
+        Peer owner = owners.get(connection);
+        if (owner != null) {
+            owner.received(connection, message);
+        } else if (message instanceof Watch request) {
+            accept(connection, request);
+        }
+        return owner != null || message instanceof Watch;
+    }
+
+    void closed(Connection connection) {
+        Peer owner = owners.get(connection);
+        if (owner != null) {
+            owner.closed(connection);
+        }
+    }
+
+    private void accept(Connection connection, Watch request) {
+        List<Message> refusal = events.objection(request).map(List::of).orElse(lastWords);
+        if (refusal.isEmpty()) {
+            Peer peer = peer(request.card());
+            peer.greet(connection);
+            peer.confirm(connection);
+        } else {
+            refusal.forEach(connection::send);
+            connection.close();
+        }
+    }
+
+    private Peer peer(Card card) {
+        return peers.computeIfAbsent(card.id(), _ -> new Peer(card));
+    }
+
+    private void noteIfAllHungUp() {
+        if (!lastWords.isEmpty() && owners.isEmpty()) {
+            allHungUp.complete(true);
+        }
+    }
+
+    private final class Peer implements Dialler.Caller {
+        private final Card card;
+        /** Both ends replace a broken watch, so there may be two. */
+        private final Set<Connection> connections = new HashSet<>();
+        /** Only on these has the peer undertaken to send a last message. */
+        private final Set<Connection> confirmed = new HashSet<>();
+
+        private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
+        private boolean hasStood;
+        private boolean dialling;
+        private boolean endedWithFin;
+
+        Peer(Card card) {
+            this.card = card;
+        }
+
+        void dialIfNeeded() {
+            if (needsDial() && !dialling) {
+                dialling = true;
+                dialler.dial(card, this);
+            }
+        }
+
+        void greet(Connection connection) {
+            connections.add(connection);
+            owners.put(connection, this);
+            connection.send(events.greeting());
+        }
+
+        void confirm(Connection connection) {
+            confirmed.add(connection);
+            dialler.reached(card.id());
+            everWatched.add(card.id());
+            hasStood = true;
+            endedWithFin = false;
+            settled.complete(true);
+        }
+
+        @Override
+        public boolean isWaiting() {
+            dialling &= needsDial() && isWanted();
+            return dialling;
+        }
+
+        @Override
+        public void opened(Connection connection) {
+            dialling = false;
+            endedWithFin = false;
+            if (isWanted() && connections.isEmpty()) {
+                greet(connection);
+            } else {
+                connection.close();
+            }
+        }
+
+        @Override
+        public void received(Connection connection, Message message) {
+            if (!(message instanceof Watch answer)) {
+                events.received(card.id(), message);
+                // A failure is only sent ahead of a goodbye.
+                if (!(message instanceof Envelope envelope && envelope.body() instanceof Failure)) {
+                    end(card.id(), List.of());
+                }
+            } else if (answer.card().id() == card.id()) {
+                confirm(connection);
+            } else {
+                gaveUp("its port, which another rank has taken");
+            }
+        }
+
+        @Override
+        public void closed(Connection connection) {
+            if (owners.remove(connection) != null) {
+                connections.remove(connection);
+                endedWithFin |= confirmed.remove(connection) && connection.endedWithFin();
+                dialIfNeeded();
+                noteIfAllHungUp();
+            }
+        }
+
+        @Override
+        public void failed(boolean refused) {
+            settled.complete(false);
+            if (endedWithFin) {
+                end(card.id(), List.of());
+                events.died(card.id());
+            }
+        }
+
+        @Override
+        public void gaveUp(String cause) {
+            end(card.id(), List.of());
+            if (hasStood) {
+                events.lost(card.id(), cause);
+            }
+        }
+
+        /** A FIN is looked into at once, since the watch that remains may have been reset at the other end. */
+        private boolean needsDial() {
+            return connections.isEmpty() || endedWithFin;
+        }
+
+        private boolean isWanted() {
+            return lastWords.isEmpty() && equals(peers.get(card.id()));
+        }
+    }
+}
