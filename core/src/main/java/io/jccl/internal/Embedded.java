@@ -11,4 +11,10 @@ public interface Embedded {
      * @param programBlocked asked twice a second during a stall, on any thread
      */
     void judgeBlockingCallsBy(BooleanSupplier programBlocked);
+
+    /**
+     * Takes what a thread runs again and again while it waits in a call, so that the binding can serve its language's
+     * signals there. The action must be quick as a rule, and ends the call by interrupting its own thread.
+     */
+    void runWhileWaiting(Runnable action);
 }

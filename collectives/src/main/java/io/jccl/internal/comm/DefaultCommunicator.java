@@ -128,6 +128,11 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     }
 
     @Override
+    public void runWhileWaiting(Runnable action) {
+        executor.runWhileWaiting(action);
+    }
+
+    @Override
     public void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
         queue.judgeBlockingCallsBy(programBlocked);
     }

@@ -97,6 +97,11 @@ public final class Executor implements AutoCloseable {
         stall.judgeBlockedBy(programBlocked);
     }
 
+    /** Takes what a waiting thread runs before it looks for an interrupt. */
+    public void runWhileWaiting(Runnable action) {
+        waiter.runWhileWaiting(action);
+    }
+
     /** Returns whether a call is running. Any thread may ask. */
     public boolean isBusy() {
         return journal.state() != State.BETWEEN_CALLS;

@@ -4,6 +4,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * until it is drained. Whoever has the communicator's turn owns this handle.
  */
 final class Proxy implements AutoCloseable {
+    private static final long SLICE_MILLIS = 100;
+
     private final ExecutorService thread;
     private volatile @Nullable Thread worker;
     private @Nullable Future<?> last;
@@ -48,12 +52,14 @@ final class Proxy implements AutoCloseable {
     }
 
     /** Returns when all tasks have ended. An interrupt runs {@code abort}, which ends them soon, and stays set. */
-    void drain(Runnable abort) {
+    void drain(Runnable whileWaiting, Runnable abort) {
         boolean interrupted = false;
         while (last != null && !isCaller()) {
             try {
-                last.get();
+                last.get(SLICE_MILLIS, TimeUnit.MILLISECONDS);
                 last = null;
+            } catch (TimeoutException _) {
+                whileWaiting.run();
             } catch (ExecutionException _) {
                 last = null;
             } catch (InterruptedException _) {

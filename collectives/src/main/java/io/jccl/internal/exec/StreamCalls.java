@@ -90,7 +90,7 @@ public final class StreamCalls {
     public void awaitProxy() {
         // Every call comes this way, and the method reference is an allocation.
         if (proxy.mayBeAtWork()) {
-            proxy.drain(this::abort);
+            proxy.drain(waiter::noteWaiting, this::abort);
         }
     }
 

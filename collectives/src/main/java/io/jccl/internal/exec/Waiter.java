@@ -22,6 +22,7 @@ final class Waiter {
     private final AsyncQueue asyncQueue;
     private final StallMonitor stall;
     private final Pace pace;
+    private volatile Runnable whileWaiting = () -> {};
     private boolean transfersFlow;
     private int polls;
 
@@ -62,6 +63,15 @@ final class Waiter {
         } catch (LinkException | MessageMismatchException e) {
             throw explain(e, false);
         }
+    }
+
+    void runWhileWaiting(Runnable action) {
+        whileWaiting = action;
+    }
+
+    /** Gives a binding its chance to interrupt this thread, which waits. Any thread may call it. */
+    void noteWaiting() {
+        whileWaiting.run();
     }
 
     void endStall() {
@@ -126,6 +136,7 @@ final class Waiter {
     }
 
     private void throwIfInterrupted() {
+        noteWaiting();
         if (Thread.currentThread().isInterrupted()) {
             String self = Words.capitalize(control.roster().name(control.rank()));
             throw control.raise(Failure.abort(control.rank(), self + " was interrupted in a call."));
