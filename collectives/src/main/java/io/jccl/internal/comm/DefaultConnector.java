@@ -18,6 +18,7 @@ import io.jccl.internal.setup.JobId;
 import io.jccl.internal.setup.LocalJob;
 import io.jccl.internal.setup.Meeting;
 import io.jccl.internal.setup.Member;
+import io.jccl.internal.setup.SecretCheck;
 import io.jccl.internal.setup.Settings;
 import io.jccl.spi.Credentials;
 import java.net.InetSocketAddress;
@@ -68,23 +69,16 @@ public final class DefaultConnector implements Connector {
 
     @Override
     public Communicator connect(Variables variables, AllGather allGather) {
-        return join(
-                variables,
-                Seat.read(variables),
-                Meeting.userSecret(variables),
-                settings -> new ExchangedIntroduction(allGather, settings.interfaces()::choose));
+        return joinByExchange(variables, Seat.read(variables), _ -> allGather);
     }
 
     @Override
     public Communicator connect(Variables variables, KeyValueStore store, String keyPrefix) {
         Seat seat = Seat.read(variables);
-        return join(
+        return joinByExchange(
                 variables,
                 seat,
-                Meeting.userSecret(variables),
-                settings -> new ExchangedIntroduction(
-                        new StoreAllGather(store, keyPrefix, seat.rank(), seat.size(), settings.timeout()),
-                        settings.interfaces()::choose));
+                settings -> new StoreAllGather(store, keyPrefix, seat.rank(), seat.size(), settings.timeout()));
     }
 
     @Override
@@ -93,6 +87,18 @@ public final class DefaultConnector implements Connector {
         return LocalJob.join(size, Settings.read(variables)).stream()
                 .<Communicator>map(DefaultCommunicator::new)
                 .toList();
+    }
+
+    private static Communicator joinByExchange(
+            Variables variables, Seat seat, Function<Settings, AllGather> allGather) {
+        Credentials secret = Meeting.userSecret(variables);
+        return join(
+                variables,
+                seat,
+                secret,
+                settings -> new ExchangedIntroduction(
+                        new SecretCheck(allGather.apply(settings), seat.rank(), secret),
+                        settings.interfaces()::choose));
     }
 
     private static Communicator join(
