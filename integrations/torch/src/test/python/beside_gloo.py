@@ -1,5 +1,4 @@
 """One rank that makes every call through JCCL and through Gloo, and fails if they differ. Its argument is a device."""
-# ruff: noqa: ANN001, ANN002, ANN003, ANN201, ANN204
 
 import sys
 

@@ -19,8 +19,6 @@ with raises(ValueError, "dense tensors"):
     dist.all_reduce(torch.ones(1).to_sparse())
 with raises(ValueError, "must be alike"):
     dist.all_gather_into_tensor(torch.ones(2, dtype=torch.int8), torch.ones(1))
-with raises(ValueError, "Name the source"):
-    dist.recv(torch.ones(1))
 
 with raises(jccl.CallMismatchError, r"rank 1 .*allReduce\(4 x FLOAT32"):
     dist.all_reduce(torch.ones(3 + RANK), group=dist.new_group())

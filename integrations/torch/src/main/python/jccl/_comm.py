@@ -1,107 +1,124 @@
-"""One JCCL communicator, whose calls take contiguous tensors. Request.java reads what this writes."""
+"""One JCCL communicator, whose calls take contiguous tensors."""
 
-import ctypes
-import enum
-import struct
-import time
+import functools
 from collections.abc import Sequence
 from datetime import timedelta
 
 import torch
+from torch import Tensor
 from torch._C._distributed_c10d import Store
 
-from ._errors import BY_RESULT, CommTimeoutError
-from ._jvm import bridge
+from ._bridge import NOWHERE, ON_HOST, Kind, Text, bridge
+from ._errors import CommError
+from ._meeting import Meeting
 
-Kind = enum.IntEnum(
-    "Kind",
-    "NEW_ID CONNECT CLOSE ABORT ALL_REDUCE REDUCE BROADCAST ALL_GATHER REDUCE_SCATTER GATHER SCATTER ALL_TO_ALL"
-    " BARRIER SEND RECEIVE",
-    start=0,
-)
 TYPE_NAMES = "uint8 int8 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 float8_e4m3fn float8_e5m2"
-TYPES = {getattr(torch, name): number for number, name in enumerate(TYPE_NAMES.split())} | {torch.bool: 0}
+TYPES = {getattr(torch, name): number for number, name in enumerate(TYPE_NAMES.split())}
 OPS = {name: number for number, name in enumerate(["SUM", "PRODUCT", "MIN", "MAX", "AVG", "BAND", "BOR", "BXOR"])}
-ON_HOST, NO_STREAM = -2, -1
-TEXT_BYTES = 8192
-SECONDS_BETWEEN_LOOKS = 0.005
-
-_HEAD = struct.Struct("11q")
+ANY_RANK = -1
+# The results of Joining.java's steps.
+UNDER_WAY, NEEDS_ALL_GATHER, JOINED = range(3)
 
 
 class Comm:
-    """One thread at a time makes its calls. Any may abort or close it."""
+    """One thread at a time makes its collective calls. Any may make the others."""
 
     def __init__(self, store: Store, rank: int, size: int, timeout: timedelta, *, tuned: bool) -> None:
-        self._bridge = bridge()
-        self._text = ctypes.create_string_buffer(TEXT_BYTES)
-        self._handle = 0
-        settings = (rank, size, max(1, timeout // timedelta(milliseconds=1)), int(tuned))
-        key = _next_key(store, rank)
-        if rank == 0:
-            self.call(Kind.NEW_ID, extras=settings)
-            store.set(key, self._text.value.decode())
-        else:
-            self._text.value = _await(store, key, timeout)
-        self._handle = self.call(Kind.CONNECT, extras=settings)
+        self.bridge = bridge()
+        self._request = self.bridge.request
+        # Whether a signal's handler has ended a wait, which left its call running.
+        self.interrupted = False
+        self._closed = False
+        self._closing_error: CommError | None = None
+        millis = self._request(Kind.TIMEOUT, extras=[max(1, timeout // timedelta(milliseconds=1))])
+        self.timeout_seconds = millis / 1000
+        meeting = Meeting(store, rank, size, self.timeout_seconds)
+        secret = Text(meeting.local_secret())
+        self._handle = self._request(Kind.START_JOIN, source=secret.span, extras=(rank, size, millis, tuned))
+        try:
+            self._join(meeting)
+        except BaseException:
+            self._request(Kind.CANCEL_JOIN, self._handle)
+            raise
 
     def call(
         self,
         kind: Kind,
-        source: torch.Tensor | None = None,
-        sink: torch.Tensor | None = None,
+        source: Tensor | None = None,
+        sink: Tensor | None = None,
         *,
         op: int = 0,
         peer: int = 0,
+        counts: Sequence[int] = (),
         extras: Sequence[int] = (),
-        in_stream: bool = True,
-    ) -> int:
-        """Blocks, except that a call on a GPU goes into the current stream. Its extras count elements."""
+    ) -> None:
+        """A collective blocks, except that one on a GPU goes into the current stream."""
         either = source if sink is None else sink
-        stream, number, scale = ON_HOST, 0, 1
+        stream, element, scale = ON_HOST, (0, 0), 1
         if either is not None:
             if either.is_cuda:
-                stream = torch.cuda.current_stream(either.device).cuda_stream if in_stream else NO_STREAM
+                stream = torch.cuda.current_stream(either.device).cuda_stream
             if either.dtype in TYPES:
-                number = TYPES[either.dtype]
-            else:  # It travels as bytes.
-                scale = either.element_size()
-        request = _HEAD.pack(
+                element = TYPES[either.dtype], 0
+            else:  # It travels as bytes, under its own name.
+                element, scale = (TYPES[torch.uint8], _name(either.dtype).span[0]), either.element_size()
+        self._request(
             kind,
             self._handle,
+            NOWHERE if source is None else (source.data_ptr(), source.numel() * scale),
+            NOWHERE if sink is None else (sink.data_ptr(), sink.numel() * scale),
+            [count * scale for count in counts] if counts else extras,
             stream,
-            number,
+            element,
             op,
             peer,
-            *((0, 0) if source is None else (source.data_ptr(), source.numel() * scale)),
-            *((0, 0) if sink is None else (sink.data_ptr(), sink.numel() * scale)),
-            len(extras),
         )
-        if extras:
-            request += struct.pack(f"{len(extras)}q", *(extra * scale for extra in extras))
-        return self._serve(request, self._text)
 
-    def end(self, kind: Kind) -> None:
-        """Aborts or closes it, perhaps while another thread is in a call."""
-        self._serve(_HEAD.pack(kind, self._handle, *[0] * 9), ctypes.create_string_buffer(TEXT_BYTES))
+    def post_send(self, ticket: int, values: Tensor, peer: int, tag: int) -> None:
+        self.call(Kind.SEND, source=values, peer=peer, extras=(ticket, tag))
 
-    def _serve(self, request: bytes, text: "ctypes.Array[ctypes.c_char]") -> int:
-        result = self._bridge(request, text)
-        if result < 0:
-            raise BY_RESULT[result](text.value.decode(errors="replace"))
-        return result
+    def post_receive(self, ticket: int, values: Tensor, peer: int, tag: int) -> None:
+        self.call(Kind.RECEIVE, sink=values, peer=peer, extras=(ticket, tag))
+
+    def await_transfer(self, ticket: int, seconds: float, *, program_blocked: bool) -> int | None:
+        """Returns the peer, or None if the transfer goes on."""
+        peer = self._request(Kind.AWAIT, extras=(ticket, int(seconds * 1e9), program_blocked)) - 1
+        return None if peer < 0 else peer
+
+    def forget_transfer(self, ticket: int) -> None:
+        self._request(Kind.FORGET, extras=[ticket])
+
+    def check(self) -> None:
+        """Raises if the group has failed, or had when it was closed. It never blocks."""
+        if not self._closed:
+            self._request(Kind.CHECK, self._handle)
+        elif self._closing_error is not None:
+            raise self._closing_error
+
+    def abort(self) -> None:
+        self._request(Kind.ABORT, self._handle)
+
+    def close(self) -> None:
+        """Withdraws unmatched receives, and waits for the other calls."""
+        try:
+            self.check()
+        except CommError as error:
+            self._closing_error = error
+        try:
+            self._request(Kind.CLOSE, self._handle)
+        except CommError as error:
+            self._closing_error = error
+            raise
+        finally:
+            self._closed = True
+
+    def _join(self, meeting: Meeting) -> None:
+        """Java joins on a thread of its own, so that this one heeds signals between the steps."""
+        mine, everyones = Text(), Text()
+        while (step := self._request(Kind.CONTINUE_JOIN, self._handle, everyones.span, mine.span)) != JOINED:
+            everyones = Text("\n".join(meeting.all_gather(str(mine))) if step == NEEDS_ALL_GATHER else "")
 
 
-def _next_key(store: Store, rank: int) -> str:
-    """A store outlives its groups, and a new group may get an old one's name."""
-    return f"id/{store.add(f'joined/{rank}', 1)}"
-
-
-def _await(store: Store, key: str, timeout: timedelta) -> bytes:
-    """A store's own wait would keep other threads from using it."""
-    deadline = time.monotonic() + timeout.total_seconds()
-    while not store.check([key]):
-        if time.monotonic() > deadline:
-            raise CommTimeoutError(f"Rank 0 has not come within {timeout}.")
-        time.sleep(SECONDS_BETWEEN_LOOKS)
-    return store.get(key)
+@functools.cache
+def _name(dtype: torch.dtype) -> Text:
+    return Text(str(dtype).removeprefix("torch."))

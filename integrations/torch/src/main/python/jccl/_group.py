@@ -1,49 +1,60 @@
 """The process group: PyTorch's calls as JCCL's. The methods' names and arguments are PyTorch's."""
 
 import atexit
-import os
+import math
+import sys
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 from torch._C._distributed_c10d import PrefixStore, Store
 
-from ._comm import Comm, Kind
+from ._backward import heeding_ctrl_c
+from ._bridge import Kind
+from ._comm import Comm
+from ._line import Line, finished
+from ._plain import plain
+from ._polling import poll
 from ._tensors import (
-    check,
     deal,
     dense,
     joined,
     lengths,
     reduction,
+    require_length,
     room_for,
     split_lengths,
     unequal_lengths,
     write_back,
 )
-from ._transfers import Channel
-from ._work import Line, Work, finished
+from ._transfers import Transfers
+from ._work import HostWork, StreamWork, Work
 
 # PyTorch has a class of options for each call.
 Options = Any
+# It takes a call's plain inputs and outputs.
+Task = Callable[[list[Tensor], list[Tensor]], None]
+
+# How long the calls of a program that has been interrupted get to finish, before closing aborts them.
+SECONDS_AFTER_INTERRUPT = 0.3
 
 
 class Group(dist.ProcessGroup):
-    """Blocking calls, and all on a GPU, run on the caller's thread. The others run on the group's own."""
+    """Blocking collectives, and all on a GPU, run on the caller's thread. The others run on the group's own."""
 
     def __init__(self, store: Store, rank: int, size: int, timeout: timedelta) -> None:
         super().__init__(rank, size)  # type: ignore[call-arg, arg-type]
-        self._store = PrefixStore("jccl", store)
-        self._timeout = timeout
         # A tuning file is for the whole job, whose group is the first.
-        self._comm = Comm(self._store, rank, size, timeout, tuned=not dist.is_initialized())
+        self._comm = Comm(PrefixStore("jccl", store), rank, size, timeout, tuned=not dist.is_initialized())
         self._line = Line()
-        self._channels: dict[tuple[int, bool], Channel] = {}
+        self._transfers = Transfers(self._comm, rank, size)
         self._finished = finished()
+        self._last_in_stream: torch.cuda.Event | None = None
         self._name = self._description = ""
-        self._process: int | None = os.getpid()
+        self._open = True
         # Peers that are still in the last call would take a silent exit for a death.
         atexit.register(self.shutdown)
 
@@ -59,14 +70,12 @@ class Group(dist.ProcessGroup):
         return self._in_place(Kind.BROADCAST, tensors, opts, root=opts.rootRank)
 
     def allgather(self, outputs: list[list[Tensor]], inputs: list[Tensor], opts: Options = None) -> Work:
-        (parts,), (own,) = outputs, inputs
-
-        def task() -> None:
+        def task(own: list[Tensor], parts: list[Tensor]) -> None:
             whole = room_for(parts)
-            self._comm.call(Kind.ALL_GATHER, dense(own), whole, extras=unequal_lengths(parts))
+            self._comm.call(Kind.ALL_GATHER, dense(own[0]), whole, counts=unequal_lengths(parts))
             deal(whole, parts)
 
-        return self._run(task, [own], self._one_each(parts), opts)
+        return self._run(task, inputs, self._one_each(*outputs), opts)
 
     def all_gather_single(self, output: Tensor, own: Tensor, opts: Options = None) -> Work:
         return self._whole(Kind.ALL_GATHER, [own], [output], opts)
@@ -75,13 +84,12 @@ class Group(dist.ProcessGroup):
         return self._whole(Kind.ALL_GATHER, inputs, outputs, opts)
 
     def reduce_scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], opts: Options = None) -> Work:
-        (own,), (parts,) = outputs, inputs
-        op = _reduction(opts, own)
+        op = _reduction(opts, outputs[0])
 
-        def task() -> None:
-            self._move(Kind.REDUCE_SCATTER, joined(parts), own, op=op, extras=unequal_lengths(parts))
+        def task(parts: list[Tensor], own: list[Tensor]) -> None:
+            self._move(Kind.REDUCE_SCATTER, joined(parts), own[0], op=op, counts=unequal_lengths(parts))
 
-        return self._run(task, self._one_each(parts), outputs, opts)
+        return self._run(task, self._one_each(*inputs), outputs, opts)
 
     def reduce_scatter_single(self, output: Tensor, whole: Tensor, opts: Options = None) -> Work:
         return self._whole(Kind.REDUCE_SCATTER, [whole], [output], opts, _reduction(opts, output))
@@ -92,30 +100,31 @@ class Group(dist.ProcessGroup):
         return self._whole(Kind.REDUCE_SCATTER, inputs, outputs, opts, _reduction(opts, outputs[0]))
 
     def gather(self, outputs: list[list[Tensor]], inputs: list[Tensor], opts: Options) -> Work:
-        parts, root = self._one_each(outputs[0]) if outputs else [], opts.rootRank
+        root = opts.rootRank
 
-        def task() -> None:
+        def task(own: list[Tensor], parts: list[Tensor]) -> None:
+            require_length(parts, own[0])
             whole = room_for(parts) if parts else None
-            self._comm.call(Kind.GATHER, dense(inputs[0]), whole, peer=root)
+            self._comm.call(Kind.GATHER, dense(own[0]), whole, peer=root)
             if whole is not None:
                 deal(whole, parts)
 
-        return self._run(task, inputs, parts, opts)
+        return self._run(task, inputs, self._one_each(*outputs) if outputs else [], opts)
 
     def scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], opts: Options) -> Work:
-        parts, root = self._one_each(inputs[0]) if inputs else [], opts.rootRank
-        return self._run(
-            lambda: self._move(Kind.SCATTER, joined(parts) if parts else None, outputs[0], root=root),
-            parts,
-            outputs,
-            opts,
-        )
+        root = opts.rootRank
+
+        def task(parts: list[Tensor], own: list[Tensor]) -> None:
+            require_length(parts, own[0])
+            self._move(Kind.SCATTER, joined(parts) if parts else None, own[0], root=root)
+
+        return self._run(task, self._one_each(*inputs) if inputs else [], outputs, opts)
 
     def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], opts: Options = None) -> Work:
-        def task() -> None:
-            whole = room_for(outputs)
-            self._comm.call(Kind.ALL_TO_ALL, joined(inputs), whole, extras=lengths(inputs) + lengths(outputs))
-            deal(whole, outputs)
+        def task(sent: list[Tensor], received: list[Tensor]) -> None:
+            whole = room_for(received)
+            self._comm.call(Kind.ALL_TO_ALL, joined(sent), whole, counts=lengths(sent) + lengths(received))
+            deal(whole, received)
 
         return self._run(task, self._one_each(inputs), self._one_each(outputs), opts)
 
@@ -123,7 +132,12 @@ class Group(dist.ProcessGroup):
         self, output: Tensor, whole: Tensor, output_rows: list[int], input_rows: list[int], opts: Options = None
     ) -> Work:
         counts = split_lengths(whole, input_rows, self.size()) + split_lengths(output, output_rows, self.size())
-        return self._run(lambda: self._move(Kind.ALL_TO_ALL, whole, output, extras=counts), [whole], [output], opts)
+        return self._run(
+            lambda sent, received: self._move(Kind.ALL_TO_ALL, sent[0], received[0], counts=counts),
+            [whole],
+            [output],
+            opts,
+        )
 
     # Their names up to PyTorch 2.12.
     _allgather_base = all_gather_single
@@ -133,30 +147,39 @@ class Group(dist.ProcessGroup):
     alltoall_base = all_to_all_single
 
     def barrier(self, opts: Options = None) -> Work:
-        def task() -> None:
-            self._comm.call(Kind.BARRIER)
-
-        return self._run(task, [], [], opts)
+        return self._run(lambda *_: self._comm.call(Kind.BARRIER), [], [], opts)
 
     def send(self, tensors: list[Tensor], destination: int, tag: int) -> Work:
-        return self._channel(destination, sends=True).start(tensors[0])
+        (tensor,), _ = plain(tensors, [])
+        return self._transfers.send(tensor, destination, tag)
 
-    def recv(self, tensors: list[Tensor], source: int, tag: int) -> Work:
-        return self._channel(source, sends=False).start(tensors[0])
+    def recv(self, tensors: list[Tensor], source: int | None, tag: int) -> Work:
+        _, (tensor,) = plain([], tensors)
+        return self._transfers.receive(tensor, source, tag)
 
     def recv_anysource(self, tensors: list[Tensor], tag: int) -> Work:
-        raise ValueError("JCCL cannot receive from any rank. Name the source.")
+        return self.recv(tensors, None, tag)
 
     def abort(self) -> None:
-        self._end(Kind.ABORT)
+        self._comm.abort()
 
     def shutdown(self) -> None:
-        if self._process == os.getpid():
+        if not self._open or self._comm.bridge.forked:
+            return
+        self._open = False
+        atexit.unregister(self.shutdown)
+        try:
+            if self._was_interrupted() and not poll(self._is_quiet, SECONDS_AFTER_INTERRUPT):
+                self._comm.abort()
             self._line.drain()
+            poll(self._transfers.are_sends_posted, math.inf)
+        except BaseException:
+            self._comm.abort()
+            raise
+        finally:
             self._line.stop()
-            self._process = None
-            atexit.unregister(self.shutdown)
-            self._end(Kind.CLOSE)
+            self._comm.close()
+            self._transfers.settle()
 
     def getBackendName(self) -> str:
         return "jccl"
@@ -173,56 +196,57 @@ class Group(dist.ProcessGroup):
     def setGroupDesc(self, description: str) -> None:
         self._description = description
 
-    def _end(self, kind: Kind) -> None:
-        try:
-            for channel in self._channels.values():
-                channel.end(kind)
-        finally:
-            self._comm.end(kind)
+    def _was_interrupted(self) -> bool:
+        ending = sys.exc_info()[1] or getattr(sys, "last_value", None)
+        return self._comm.interrupted or isinstance(ending, KeyboardInterrupt)
 
-    def _run(self, task: Callable[[], None], inputs: list[Tensor], outputs: list[Tensor], opts: Options) -> Work:
-        tensors = inputs + outputs
-        if tensors:
-            check(tensors)
-        if (opts is None or opts.asyncOp) and not (tensors and tensors[0].is_cuda):
-            return Work(self._line.start(task), outputs)
-        self._line.drain()
-        task()
-        return Work(self._finished, outputs)
+    def _is_quiet(self) -> bool:
+        in_stream = self._last_in_stream
+        return self._line.is_idle() and self._transfers.settle() and (in_stream is None or in_stream.query())
+
+    def _run(self, task: Task, inputs: list[Tensor], outputs: list[Tensor], opts: Options) -> Work:
+        inputs, outputs = plain(inputs, outputs)
+        tensors = outputs or inputs
+        on_gpu = bool(tensors) and tensors[0].is_cuda
+        if (opts is None or opts.asyncOp) and not on_gpu:
+            return HostWork(self._comm, outputs, self._line.submit(lambda: task(inputs, outputs)))
+        with heeding_ctrl_c(self._comm):
+            try:
+                self._line.drain()
+            except BaseException:
+                self._comm.interrupted = True
+                raise
+            task(inputs, outputs)
+        if not on_gpu:
+            return HostWork(self._comm, outputs, self._finished)
+        self._last_in_stream = torch.cuda.current_stream(tensors[0].device).record_event()
+        return StreamWork(self._comm, outputs, tensors[0].device, self._last_in_stream)
 
     def _in_place(self, kind: Kind, tensors: list[Tensor], opts: Options, op: int = 0, root: int = 0) -> Work:
-        def task() -> None:
-            for tensor in tensors:
+        def task(_: list[Tensor], outputs: list[Tensor]) -> None:
+            for tensor in outputs:
                 self._move(kind, None, tensor, op=op, root=root)
 
         return self._run(task, [], tensors, opts)
 
     def _whole(self, kind: Kind, inputs: list[Tensor], outputs: list[Tensor], opts: Options, op: int = 0) -> Work:
-        def task() -> None:
-            for source, sink in zip(inputs, outputs, strict=True):
+        def task(sources: list[Tensor], sinks: list[Tensor]) -> None:
+            for source, sink in zip(sources, sinks, strict=True):
                 self._move(kind, source, sink, op=op)
 
         return self._run(task, inputs, outputs, opts)
 
     def _move(
-        self, kind: Kind, source: Tensor | None, sink: Tensor, op: int = 0, root: int = 0, extras: Sequence[int] = ()
+        self, kind: Kind, source: Tensor | None, sink: Tensor, op: int = 0, root: int = 0, counts: Sequence[int] = ()
     ) -> None:
         values = dense(sink)
-        self._comm.call(kind, None if source is None else dense(source), values, op=op, peer=root, extras=extras)
+        self._comm.call(kind, None if source is None else dense(source), values, op=op, peer=root, counts=counts)
         write_back(values, sink)
 
     def _one_each(self, parts: list[Tensor]) -> list[Tensor]:
         if len(parts) != self.size():
             raise ValueError(f"The list has {len(parts)} tensors, but the group has {self.size()} ranks.")
         return parts
-
-    def _channel(self, peer: int, *, sends: bool) -> Channel:
-        if peer == self.rank() or not 0 <= peer < self.size():
-            raise ValueError(f"Rank {self.rank()} of {self.size()} has no peer {peer}.")
-        if (peer, sends) not in self._channels:
-            source, destination = (self.rank(), peer) if sends else (peer, self.rank())
-            self._channels[peer, sends] = Channel(self._store, source, destination, sends, self._timeout)
-        return self._channels[peer, sends]
 
 
 def _reduction(opts: Options, tensor: Tensor) -> int:

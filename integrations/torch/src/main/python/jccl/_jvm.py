@@ -1,18 +1,15 @@
-"""Hosts the JVM in this process, from the first use on. A process can start only one."""
+"""Hosts the JVM in this process. A process can start only one."""
 
 import ctypes
-import functools
 import os
 import threading
-from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
 from ._errors import CommError
 from ._jdk import find_library
-
-Call = Callable[[bytes, "ctypes.Array[ctypes.c_char]"], int]
+from ._signals import shared_with_jvm
 
 JNI_VERSION = 0x00150000
 # Places in JNI's table of functions.
@@ -28,8 +25,6 @@ OPTIONS = (
     "-Xms32m",
 )
 
-_starting = threading.Lock()
-
 
 class _Option(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("extra", c_void_p))
@@ -39,17 +34,8 @@ class _Arguments(ctypes.Structure):
     _fields_ = (("version", c_int), ("count", c_int), ("options", POINTER(_Option)), ("lenient", ctypes.c_ubyte))
 
 
-def bridge() -> Call:
-    """Returns Bridge.call, which releases the GIL."""
-    with _starting:
-        call, owner = _start()
-    if owner != os.getpid():
-        raise CommError('A forked process cannot use its parent\'s JVM. Start ranks with the "spawn" method.')
-    return call
-
-
-@functools.cache
-def _start() -> tuple[Call, int]:
+def start(run_handlers: c_void_p) -> int:
+    """Returns the address of Bridge.call. Takes the C function that runs Python's signal handlers."""
     jars = sorted(map(str, (Path(__file__).parent / "jars").glob("*.jar")))
     if not jars:
         raise CommError("This copy of the package has no jars. Install it with pip, which builds them.")
@@ -57,9 +43,10 @@ def _start() -> tuple[Call, int]:
     options = (_Option * len(texts))(*(_Option(os.fsencode(text)) for text in texts))
     library = find_library()
     machine, environment = c_void_p(), POINTER(POINTER(c_void_p))()
-    status = ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL).JNI_CreateJavaVM(
-        byref(machine), byref(environment), byref(_Arguments(JNI_VERSION, len(texts), options, 0))
-    )
+    with shared_with_jvm():
+        status = ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL).JNI_CreateJavaVM(
+            byref(machine), byref(environment), byref(_Arguments(JNI_VERSION, len(texts), options, 0))
+        )
     if status != 0:
         raise CommError(f"{library} did not start (JNI error {status}). Does this process have a JVM already?")
 
@@ -71,5 +58,6 @@ def _start() -> tuple[Call, int]:
         return int(result)
 
     bridge_class = jni(FIND_CLASS, b"io/jccl/internal/torch/Bridge")
-    address = jni(CALL_STATIC_LONG_METHOD, bridge_class, jni(GET_STATIC_METHOD, bridge_class, b"open", b"()J"), None)
-    return CFUNCTYPE(c_int64, c_char_p, c_char_p)(address), os.getpid()
+    method = jni(GET_STATIC_METHOD, bridge_class, b"open", b"(JJ)J")
+    arguments = (c_void_p * 2)(threading.main_thread().ident, run_handlers)
+    return jni(CALL_STATIC_LONG_METHOD, bridge_class, method, arguments)

@@ -1,4 +1,4 @@
-"""Brings tensors and reductions into the forms that JCCL takes."""
+"""Brings plain tensors and reductions into the forms that JCCL takes."""
 
 from collections.abc import Sequence
 
@@ -11,24 +11,9 @@ from ._comm import OPS, TYPES
 BOOLEAN_OPS = {"SUM": "MAX", "PRODUCT": "MIN"}
 
 
-def check(tensors: Sequence[torch.Tensor]) -> None:
-    """Only addresses cross into Java, so nothing there could notice these mistakes."""
-    first = tensors[0]
-    if not (first.is_cpu or first.is_cuda):
-        raise ValueError(f"JCCL takes tensors on the CPU or on CUDA, not on {first.device}.")
-    for tensor in tensors:
-        if tensor.layout != torch.strided:
-            raise ValueError(f"JCCL takes dense tensors, not {tensor.layout}.")
-        if tensor is not first and (tensor.dtype != first.dtype or tensor.device != first.device):
-            raise ValueError(
-                f"The tensors of a call must be alike, but there are {first.dtype} on {first.device}"
-                f" and {tensor.dtype} on {tensor.device}."
-            )
-
-
 def reduction(op: dist.ReduceOp, dtype: torch.dtype) -> int:
     name = op.op.name  # type: ignore[attr-defined]
-    if dtype not in TYPES or name not in OPS or (dtype, name) == (torch.bool, "AVG"):
+    if name not in OPS or not (dtype in TYPES or (dtype == torch.bool and name != "AVG")):
         raise ValueError(f"JCCL has no {name} of {dtype}.")
     return OPS[BOOLEAN_OPS.get(name, name) if dtype == torch.bool else name]
 
@@ -61,6 +46,12 @@ def deal(whole: torch.Tensor, parts: Sequence[torch.Tensor]) -> None:
 
 def lengths(parts: Sequence[torch.Tensor]) -> list[int]:
     return [part.numel() for part in parts]
+
+
+def require_length(parts: Sequence[torch.Tensor], own: torch.Tensor) -> None:
+    """Java sees only the parts' total."""
+    if any(part.numel() != own.numel() for part in parts):
+        raise ValueError(f"Each tensor in the list must have {own.numel()} elements, but they have {lengths(parts)}.")
 
 
 def unequal_lengths(parts: Sequence[torch.Tensor]) -> list[int]:

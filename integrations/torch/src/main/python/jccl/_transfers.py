@@ -1,56 +1,142 @@
-"""Sends and receives."""
+"""Starts a group's sends and receives."""
 
-import contextlib
-from datetime import timedelta
+import collections
+import itertools
+import math
+import threading
+import time
 
-import torch
-from torch._C._distributed_c10d import PrefixStore, Store
+from torch import Tensor
 
-from ._comm import Comm, Kind
-from ._errors import CommError
-from ._tensors import check, dense, write_back
-from ._work import Line, Work
+from ._comm import ANY_RANK, Comm
+from ._errors import CommError, CommTimeoutError
+from ._polling import poll
+from ._transfer import OwnTransfer, Receive, Send, Transfer
+
+# With each new transfer this many old ones are looked at, so that those which nobody waits for cannot pile up.
+CHECKS_PER_POST = 2
+# The shortest and the longest time between two looks at the copies from a GPU.
+PAUSES_SECONDS = (0.00005, 0.001)
 
 
-class Channel:
-    """One direction between two ranks, with a communicator and a thread of its own.
+class Transfers:
+    """Any thread may call it."""
 
-    A communicator runs its calls in order, but PyTorch lets two ranks each start a receive before they send.
-    """
+    def __init__(self, comm: Comm, rank: int, size: int) -> None:
+        self.comm, self._rank, self._size = comm, rank, size
+        self._outbox = Outbox(comm)
+        self._lock = threading.RLock()
+        # The library has only the addresses of their tensors, and the program may drop a transfer.
+        self._under_way: collections.OrderedDict[int, Transfer] = collections.OrderedDict()
+        self._own: dict[tuple[int, bool], collections.deque[OwnTransfer]] = {}
 
-    def __init__(self, store: Store, source: int, destination: int, sends: bool, timeout: timedelta) -> None:
-        self._store = PrefixStore(f"{source}>{destination}", store)
-        self._name = f"In the transfer from rank {source} to rank {destination}, which are its ranks 0 and 1"
-        self._sends = sends
-        self._timeout = timeout
-        self._line = Line()
-        self._comm: Comm | None = None
+    def send(self, tensor: Tensor, peer: int, tag: int) -> Transfer:
+        self._check(peer, tag)
+        if peer == self._rank:
+            return self._with_itself(tensor, tag, sends=True)
+        send = Send(self, tensor, peer, tag)
+        self._keep(send)
+        self._outbox.add(send)
+        return send
 
-    def start(self, tensor: torch.Tensor) -> Work:
-        check([tensor])
-        stream = torch.cuda.current_stream(tensor.device) if tensor.is_cuda else None
-        return Work(self._line.start(lambda: self._move(tensor, stream)), [tensor])
+    def receive(self, tensor: Tensor, peer: int | None, tag: int) -> Transfer:
+        """Without a peer, it takes from any other rank."""
+        self._check(peer, tag)
+        if peer == self._rank:
+            return self._with_itself(tensor, tag, sends=False)
+        receive = Receive(self, tensor, ANY_RANK if peer is None else peer, tag)
+        self._keep(receive)
+        receive.post()
+        return receive
 
-    def end(self, kind: Kind) -> None:
-        """Closing fails a transfer that nobody has waited for."""
-        if self._comm is not None:
-            self._comm.end(kind)
-        if kind == Kind.CLOSE:
-            self._line.stop()
+    def are_sends_posted(self) -> bool:
+        return self._outbox.is_empty()
 
-    def _move(self, tensor: torch.Tensor, stream: torch.cuda.Stream | None) -> None:
-        with contextlib.nullcontext() if stream is None else torch.cuda.stream(stream):
-            values = dense(tensor)
-            if stream is not None:
-                # In the stream itself, a receive would hold up the send that its peer waits for.
-                stream.synchronize()
-            try:
-                if self._comm is None:
-                    self._comm = Comm(self._store, 0 if self._sends else 1, 2, self._timeout, tuned=False)
-                if self._sends:
-                    self._comm.call(Kind.SEND, source=values, peer=1, in_stream=False)
-                else:
-                    self._comm.call(Kind.RECEIVE, sink=values, peer=0, in_stream=False)
-                    write_back(values, tensor)
-            except CommError as error:
-                raise type(error)(f"{self._name}: {error}") from None
+    def settle(self) -> bool:
+        """Takes the outcomes of the transfers that have ended, and returns whether all sends have."""
+        with self._lock:
+            transfers = list(self._under_way.values())
+        unfinished = [each for each in transfers if not each.is_completed()]
+        return not any(isinstance(each, Send) for each in unfinished)
+
+    def release(self, transfer: Transfer) -> None:
+        with self._lock:
+            self._under_way.pop(id(transfer), None)
+
+    def _check(self, peer: int | None, tag: int) -> None:
+        if peer is not None and not 0 <= peer < self._size:
+            raise ValueError(f"Rank {self._rank} of {self._size} has no peer {peer}.")
+        if not 0 <= tag < 2**31:
+            raise ValueError(f"A tag must be from 0 to {2**31 - 1}, but it is {tag}.")
+
+    def _keep(self, transfer: Transfer) -> None:
+        with self._lock:
+            oldest = list(itertools.islice(self._under_way.values(), CHECKS_PER_POST))
+            for each in oldest:
+                self._under_way.move_to_end(id(each))
+            self._under_way[id(transfer)] = transfer
+        for each in oldest:
+            each.is_completed()
+
+    def _with_itself(self, tensor: Tensor, tag: int, *, sends: bool) -> Transfer:
+        half = OwnTransfer(self, tensor, self._rank, tag)
+        with self._lock:
+            others = self._own.get((tag, not sends))
+            if others is None:
+                self._own.setdefault((tag, sends), collections.deque()).append(half)
+                return half
+            other = others.popleft()
+            if not others:
+                del self._own[tag, not sends]
+        send, receive = (half, other) if sends else (other, half)
+        send.send_to(receive)
+        return half
+
+
+class Outbox:
+    """Posts each send once its values are on the host, and after the earlier ones with its peer and tag."""
+
+    def __init__(self, comm: Comm) -> None:
+        self._comm = comm
+        self._lock = threading.RLock()
+        self._waiting: dict[tuple[int, int], collections.deque[tuple[Send, float]]] = {}
+
+    def add(self, send: Send) -> None:
+        with self._lock:
+            if (send.peer, send.tag) not in self._waiting and send.is_ready():
+                send.post()
+                return
+            if not self._waiting:
+                arguments = (self._post_ready, math.inf, *PAUSES_SECONDS)
+                threading.Thread(target=poll, args=arguments, name="jccl-outbox", daemon=True).start()
+            deadline = time.monotonic() + self._comm.timeout_seconds
+            self._waiting.setdefault((send.peer, send.tag), collections.deque()).append((send, deadline))
+
+    def is_empty(self) -> bool:
+        return not self._waiting
+
+    def _post_ready(self) -> bool:
+        with self._lock:
+            for key, sends in list(self._waiting.items()):
+                while sends and self._has_left(*sends[0]):
+                    sends.popleft()
+                if not sends:
+                    del self._waiting[key]
+            return not self._waiting
+
+    def _has_left(self, send: Send, deadline: float) -> bool:
+        try:
+            self._comm.check()
+            if send.is_ready():
+                send.post()
+                return True
+            if time.monotonic() > deadline:
+                self._comm.abort()
+                raise CommTimeoutError(
+                    f"The CUDA stream has not come to the send to rank {send.peer} within"
+                    f" {self._comm.timeout_seconds:g} s."
+                )
+        except CommError as error:
+            send.end(error)
+            return True
+        return False

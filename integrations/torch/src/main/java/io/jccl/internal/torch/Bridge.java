@@ -3,55 +3,65 @@ package io.jccl.internal.torch;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.CallMismatchException;
+import io.jccl.CommException;
 import io.jccl.CommTimeoutException;
 import io.jccl.Communicator;
-import io.jccl.CommunicatorBuilder;
-import io.jccl.Operations;
 import io.jccl.RankFailedException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** The one C function through which Python makes all its calls. Any thread may call it. */
 public final class Bridge {
-    /** Of the buffer that carries a job's id or an error's message. */
-    private static final int TEXT_BYTES = 8192;
-
     // The results of a call that has failed, which _errors.py turns into exceptions.
     private static final long FAILED = -1;
     private static final long RANK_FAILED = -2;
     private static final long TIMED_OUT = -3;
     private static final long MISMATCH = -4;
+    private static final long HANDLER_RAISED = -5;
 
+    private static final int MOST_MILLIS_FOR_A_REASON = 1000;
+
+    private final Map<Long, Joining> joinings = new ConcurrentHashMap<>();
     private final Map<Long, Communicator> communicators = new ConcurrentHashMap<>();
     private final AtomicLong lastHandle = new AtomicLong();
+    private final Transfers transfers = new Transfers();
+    private final Signals signals;
 
-    private Bridge() {}
+    @SuppressWarnings("ThreadLocalUsage") // A process has one bridge.
+    private final ThreadLocal<String> lastError = new ThreadLocal<>();
 
-    /** Returns the address of {@code int64_t call(const void *request, char *text)}, which lives as long as the JVM. */
-    public static long open() throws ReflectiveOperationException {
-        FunctionDescriptor signature = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG);
-        var call = MethodHandles.lookup().bind(new Bridge(), "call", signature.toMethodType());
+    private Bridge(Signals signals) {
+        this.signals = signals;
+    }
+
+    /**
+     * Returns the address of {@code int64_t call(const void *request)}, which lives as long as the JVM. The arguments
+     * are those of {@link Signals}.
+     */
+    public static long open(long mainThread, long runHandlers) throws ReflectiveOperationException {
+        FunctionDescriptor signature = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG);
+        Bridge bridge = new Bridge(new Signals(mainThread, runHandlers));
+        var call = MethodHandles.lookup().bind(bridge, "call", signature.toMethodType());
         return Linker.nativeLinker().upcallStub(call, signature, Arena.global()).address();
     }
 
     /** It throws nothing, since that would end the process. */
-    long call(long requestAddress, long textAddress) {
-        MemorySegment text = MemorySegment.ofAddress(textAddress).reinterpret(TEXT_BYTES);
+    long call(long requestAddress) {
         try {
-            return serve(new Request(MemorySegment.ofAddress(requestAddress).reinterpret(Integer.MAX_VALUE)), text);
+            return serve(Request.at(requestAddress));
         } catch (RuntimeException | Error e) {
-            String message = e.getMessage() == null ? e.toString() : e.getMessage();
-            text.setString(0, message.substring(0, Math.min(message.length(), TEXT_BYTES / 4)));
+            lastError.set(Objects.requireNonNullElseGet(e.getMessage(), e::toString));
             return switch (e) {
+                case Signals.HandlerRaisedException _ -> HANDLER_RAISED;
                 case RankFailedException _ -> RANK_FAILED;
                 case CommTimeoutException _ -> TIMED_OUT;
                 case CallMismatchException _ -> MISMATCH;
@@ -60,78 +70,100 @@ public final class Bridge {
         }
     }
 
-    private long serve(Request request, MemorySegment text) {
+    private long serve(Request request) {
         switch (request.kind()) {
-            case NEW_ID -> text.setString(0, builder(request.extras()).newId());
-            case CONNECT -> {
+            case LAST_ERROR -> request.reply(lastError.get());
+            case TIMEOUT -> {
+                return Joining.timeoutMillis(request.extras()[0]);
+            }
+            case START_JOIN -> {
                 long handle = lastHandle.incrementAndGet();
-                communicators.put(handle, builder(request.extras()).connect(text.getString(0)));
+                joinings.put(handle, Joining.start(request));
                 return handle;
             }
-            case CLOSE -> {
-                try (Communicator _ = communicator(request)) {
-                    communicators.remove(request.handle());
-                }
+            case CONTINUE_JOIN -> {
+                return continueJoin(request).ordinal();
             }
-            case ABORT -> communicator(request).abort();
+            case CANCEL_JOIN -> cancelJoin(request.handle());
+            case CLOSE -> close(request.handle());
+            case ABORT -> communicator(request.handle()).abort();
+            case CHECK -> check(communicator(request.handle()));
+            case SEND, RECEIVE -> transfers.post(request, unheldCommunicator(request.handle()));
+            case AWAIT -> {
+                return transfers.await(request) + 1L;
+            }
+            case FORGET -> transfers.forget(request);
             default -> {
-                Communicator comm = communicator(request);
-                move(request, request.stream() < 0 ? comm : comm.onStream(request.stream()));
+                Communicator comm = unheldCommunicator(request.handle());
+                signals.heedDuring(comm, () -> Collectives.run(request, comm));
             }
         }
         return 0;
     }
 
-    private static void move(Request request, Operations calls) {
-        switch (request.kind()) {
-            case ALL_REDUCE -> calls.allReduce(request.output(), request.op());
-            case REDUCE -> calls.reduce(request.output(), request.output(), request.op(), request.peer());
-            case BROADCAST -> calls.broadcast(request.output(), request.peer());
-            case ALL_GATHER -> {
-                long[] counts = request.extras();
-                if (counts.length == 0) {
-                    calls.allGather(request.input(), request.output());
-                } else {
-                    calls.allGather(request.input(), request.output(), counts);
-                }
-            }
-            case REDUCE_SCATTER -> {
-                long[] counts = request.extras();
-                if (counts.length == 0) {
-                    calls.reduceScatter(request.input(), request.output(), request.op());
-                } else {
-                    calls.reduceScatter(request.input(), request.output(), counts, request.op());
-                }
-            }
-            case GATHER -> calls.gather(request.input(), request.output(), request.peer());
-            case SCATTER -> calls.scatter(request.input(), request.output(), request.peer());
-            case ALL_TO_ALL -> {
-                long[] both = request.extras();
-                long[] received = Arrays.copyOfRange(both, both.length / 2, both.length);
-                calls.allToAll(request.input(), Arrays.copyOf(both, both.length / 2), request.output(), received);
-            }
-            case BARRIER -> calls.barrier();
-            case SEND -> calls.send(request.input(), request.peer());
-            case RECEIVE -> calls.receive(request.output(), request.peer());
-            default -> throw new IllegalArgumentException(request.kind() + " moves no data.");
+    private Joining.Step continueJoin(Request request) {
+        Joining joining = Objects.requireNonNull(joinings.get(request.handle()));
+        Joining.Step step = joining.advance(request);
+        if (step == Joining.Step.JOINED) {
+            signals.watch(joining.communicator());
+            communicators.put(request.handle(), joining.communicator());
+            joinings.remove(request.handle());
+        }
+        return step;
+    }
+
+    private void cancelJoin(long handle) {
+        Joining joining = joinings.remove(handle);
+        if (joining == null) {
+            close(handle);
+        } else {
+            joining.cancel();
         }
     }
 
-    private Communicator communicator(Request request) {
-        Communicator comm = communicators.get(request.handle());
-        if (comm == null) {
-            throw new IllegalStateException("The process group has been destroyed.");
+    private void close(long handle) {
+        Communicator comm = present(communicators.remove(handle));
+        transfers.cancelReceives(comm);
+        if (signals.isHandlerWithinCallOf(comm)) {
+            comm.abort();
+            signals.afterCall(comm::close);
+        } else {
+            signals.heedDuring(comm, comm::close);
+        }
+    }
+
+    /** A rank can see that kernels were called off a moment before it hears why, and the reason is worth that wait. */
+    private static void check(Communicator comm) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                comm.checkError();
+                return;
+            } catch (CommException e) {
+                if (e.getClass() != CommException.class || attempt == MOST_MILLIS_FOR_A_REASON) {
+                    throw e;
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+            }
+        }
+    }
+
+    private Communicator communicator(long handle) {
+        return present(communicators.get(handle));
+    }
+
+    private Communicator unheldCommunicator(long handle) {
+        Communicator comm = communicator(handle);
+        if (signals.isHandlerWithinCallOf(comm)) {
+            throw new IllegalStateException("A signal's handler has used the process group while the program waits in"
+                    + " one of its calls. Set a flag in the handler, and make the call between steps.");
         }
         return comm;
     }
 
-    /** Takes the rank, the size, the timeout in milliseconds, and 1 if the tuning file is for this layout. */
-    private static CommunicatorBuilder builder(long[] settings) {
-        CommunicatorBuilder builder =
-                Communicator.builder().rank((int) settings[0]).size((int) settings[1]);
-        if (System.getenv().getOrDefault("JCCL_TIMEOUT", "").isBlank()) {
-            builder.timeout(Duration.ofMillis(settings[2]));
+    private static Communicator present(@Nullable Communicator comm) {
+        if (comm == null) {
+            throw new IllegalStateException("The process group has been destroyed.");
         }
-        return settings[3] == 1 ? builder : builder.tuningFile(Path.of(""));
+        return comm;
     }
 }

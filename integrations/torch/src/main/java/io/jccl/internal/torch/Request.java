@@ -7,14 +7,23 @@ import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A call as 64-bit words in Python's memory. {@code _comm.py} writes them, and numbers kinds and types alike. */
+/** A call as 64-bit words in Python's memory. {@code _bridge.py} writes them, and Python numbers them alike. */
 record Request(MemorySegment words) {
     enum Kind {
-        NEW_ID,
-        CONNECT,
+        LAST_ERROR,
+        TIMEOUT,
+        START_JOIN,
+        CONTINUE_JOIN,
+        CANCEL_JOIN,
         CLOSE,
         ABORT,
+        CHECK,
+        SEND,
+        RECEIVE,
+        AWAIT,
+        FORGET,
         ALL_REDUCE,
         REDUCE,
         BROADCAST,
@@ -23,14 +32,13 @@ record Request(MemorySegment words) {
         GATHER,
         SCATTER,
         ALL_TO_ALL,
-        BARRIER,
-        SEND,
-        RECEIVE
+        BARRIER
     }
 
-    static final long ON_HOST = -2;
-    static final long NO_STREAM = -1;
+    static final long ON_HOST = -1;
+    static final int ANY_RANK = -1;
 
+    private static final int MOST_BYTES_OF_A_CHAR = 3;
     private static final List<Kind> KINDS = List.of(Kind.values());
     private static final List<DataType> TYPES = List.of(
             DataType.UINT8,
@@ -61,6 +69,7 @@ record Request(MemorySegment words) {
         HANDLE,
         STREAM,
         TYPE,
+        TYPE_NAME_ADDRESS,
         OP,
         PEER,
         INPUT_ADDRESS,
@@ -68,6 +77,10 @@ record Request(MemorySegment words) {
         OUTPUT_ADDRESS,
         OUTPUT_COUNT,
         EXTRAS
+    }
+
+    static Request at(long address) {
+        return new Request(memory(address, Integer.MAX_VALUE));
     }
 
     Kind kind() {
@@ -78,9 +91,16 @@ record Request(MemorySegment words) {
         return get(Field.HANDLE);
     }
 
-    /** Returns a CUDA stream, {@link #NO_STREAM} or {@link #ON_HOST}. */
+    /** Returns a CUDA stream, or {@link #ON_HOST}. */
     long stream() {
         return get(Field.STREAM);
+    }
+
+    /** Returns the name of a type that JCCL lacks, and which travels as bytes. */
+    @Nullable
+    String typeName() {
+        long address = get(Field.TYPE_NAME_ADDRESS);
+        return address == 0 ? null : memory(address, Integer.MAX_VALUE).getString(0);
     }
 
     ReduceOp op() {
@@ -100,7 +120,17 @@ record Request(MemorySegment words) {
         return buffer(get(Field.OUTPUT_ADDRESS), get(Field.OUTPUT_COUNT));
     }
 
-    /** Returns the counts of unequal parts, or the settings of a new communicator. */
+    String text() {
+        return input().segment().getString(0);
+    }
+
+    /** Writes a string to the output, shortened if need be. */
+    void reply(String text) {
+        MemorySegment room = output().segment();
+        room.setString(0, text.substring(0, (int) Math.min(text.length(), room.byteSize() / MOST_BYTES_OF_A_CHAR - 1)));
+    }
+
+    /** Returns the counts of unequal parts, or what else a kind of request needs. */
     long[] extras() {
         return words.asSlice((Field.EXTRAS.ordinal() + 1L) * Long.BYTES, get(Field.EXTRAS) * Long.BYTES)
                 .toArray(JAVA_LONG_UNALIGNED);
@@ -109,8 +139,12 @@ record Request(MemorySegment words) {
     private CommBuffer buffer(long address, long count) {
         DataType type = TYPES.get((int) get(Field.TYPE));
         return stream() == ON_HOST
-                ? CommBuffer.of(MemorySegment.ofAddress(address).reinterpret(count * type.byteSize()), type)
+                ? CommBuffer.of(memory(address, count * type.byteSize()), type)
                 : CommBuffer.ofDevice(address, type, count);
+    }
+
+    private static MemorySegment memory(long address, long bytes) {
+        return MemorySegment.ofAddress(address).reinterpret(bytes);
     }
 
     private long get(Field field) {

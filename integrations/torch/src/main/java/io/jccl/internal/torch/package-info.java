@@ -1,4 +1,4 @@
-/** What the Python package calls, in the JVM that it hosts. It uses only the public API. */
+/** What the Python package calls, in the JVM that it hosts. */
 @NullMarked
 package io.jccl.internal.torch;
 

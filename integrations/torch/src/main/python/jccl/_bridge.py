@@ -1,0 +1,87 @@
+"""The requests that Bridge.java serves. Request.java reads what this writes."""
+
+import ctypes
+import enum
+import functools
+import os
+import struct
+import threading
+from collections.abc import Sequence
+
+from . import _jvm
+from ._errors import BY_RESULT, CommError
+from ._signals import Handlers
+
+Kind = enum.IntEnum(
+    "Kind",
+    "LAST_ERROR TIMEOUT START_JOIN CONTINUE_JOIN CANCEL_JOIN CLOSE ABORT CHECK SEND RECEIVE AWAIT FORGET ALL_REDUCE"
+    " REDUCE BROADCAST ALL_GATHER REDUCE_SCATTER GATHER SCATTER ALL_TO_ALL BARRIER",
+    start=0,
+)
+# An address, and a number of elements.
+Span = tuple[int, int]
+NOWHERE = (0, 0)
+ON_HOST = -1
+TEXT_BYTES = 8192
+
+_HEAD = struct.Struct("12q")
+_starting = threading.Lock()
+
+
+class Text:
+    """A C string, in either direction."""
+
+    def __init__(self, text: str = "") -> None:
+        encoded = text.encode()
+        self._buffer = ctypes.create_string_buffer(encoded, max(TEXT_BYTES, len(encoded) + 1))
+        self.span = (ctypes.addressof(self._buffer), len(self._buffer))
+
+    def __str__(self) -> str:
+        return self._buffer.value.decode(errors="replace")
+
+
+class Bridge:
+    """Any thread may make requests. It gives up the GIL meanwhile."""
+
+    def __init__(self) -> None:
+        self._handlers = Handlers()
+        address = _jvm.start(ctypes.cast(self._handlers.callback, ctypes.c_void_p))
+        self._call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(address)
+        self.forked = False
+        os.register_at_fork(after_in_child=lambda: setattr(self, "forked", True))
+
+    def request(
+        self,
+        kind: Kind,
+        handle: int = 0,
+        source: Span = NOWHERE,
+        sink: Span = NOWHERE,
+        extras: Sequence[int] = (),
+        stream: int = ON_HOST,
+        element: tuple[int, int] = (0, 0),
+        op: int = 0,
+        peer: int = 0,
+    ) -> int:
+        """The element is the number of a JCCL type, and the address of a name for it or else 0."""
+        if self.forked:
+            raise CommError('A forked process cannot use its parent\'s JVM. Start ranks with the "spawn" method.')
+        words = _HEAD.pack(kind, handle, stream, *element, op, peer, *source, *sink, len(extras))
+        if extras:
+            words += struct.pack(f"{len(extras)}q", *extras)
+        result: int = self._call(words)
+        if result >= 0:
+            return result
+        if result not in BY_RESULT:
+            self._handlers.reraise()
+        message = Text()
+        self.request(Kind.LAST_ERROR, sink=message.span)
+        raise BY_RESULT[result](str(message))
+
+
+def bridge() -> Bridge:
+    """Starts the JVM on first use."""
+    with _starting:
+        return _the_bridge()
+
+
+_the_bridge = functools.cache(Bridge)

@@ -1,0 +1,74 @@
+"""The thread that runs a group's asynchronous collectives on the CPU."""
+
+import concurrent.futures
+import queue
+import threading
+from collections.abc import Callable
+
+Outcome = concurrent.futures.Future[None]
+# The name of this package's threads that never send or receive.
+PASSIVE = "jccl-watcher"
+
+
+def is_alone() -> bool:
+    """Returns whether this process can make no call until the current thread goes on."""
+    caller = threading.current_thread()
+    others = (thread for thread in threading.enumerate() if thread is not caller and thread.name != PASSIVE)
+    return all(isinstance(thread, Line) and thread.is_idle() for thread in others)
+
+
+def finished() -> Outcome:
+    outcome = Outcome()
+    outcome.set_result(None)
+    return outcome
+
+
+class Line(threading.Thread):
+    """Runs tasks in the order in which they come. It starts with the first that does not block."""
+
+    def __init__(self) -> None:
+        super().__init__(name="jccl-line", daemon=True)
+        self._tasks: queue.SimpleQueue[tuple[Callable[[], None], Outcome] | None] = queue.SimpleQueue()
+        self._running = False
+        self._last: Outcome | None = None
+
+    def submit(self, task: Callable[[], None]) -> Outcome:
+        # A future's callback runs on the line's thread, and may wait for a call of its own.
+        if threading.current_thread() is self:
+            task()
+            return finished()
+        self._last = outcome = Outcome()
+        self._tasks.put((task, outcome))
+        if self.ident is None:
+            self.start()
+        return outcome
+
+    def is_idle(self) -> bool:
+        """A task's callbacks run after it is done, and may make further calls."""
+        last = self._last
+        return (last is None or last.done()) and not self._running
+
+    def drain(self) -> None:
+        """Waits for the tasks, each of which has a deadline."""
+        if self._last is not None and threading.current_thread() is not self:
+            self._last.exception()
+            self._last = None
+
+    def stop(self) -> None:
+        self._tasks.put(None)
+
+    def run(self) -> None:
+        while (item := self._tasks.get()) is not None:
+            self._running = True
+            self._run(*item)
+            self._running = False
+            del item  # It holds tensors.
+
+    @staticmethod
+    def _run(task: Callable[[], None], outcome: Outcome) -> None:
+        try:
+            task()
+        except Exception as error:  # noqa: BLE001
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)

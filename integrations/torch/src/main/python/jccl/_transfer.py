@@ -1,0 +1,181 @@
+"""The kinds of sends and receives."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from ._comm import Comm
+from ._errors import CallMismatchError, CommError, CommTimeoutError
+from ._line import is_alone
+from ._pinned import PinnedCopy, deliver, pinned_like
+from ._polling import poll
+from ._tensors import dense, write_back
+from ._work import Work
+
+# How often a waiting thread heeds signals.
+SLICE_SECONDS = 0.05
+
+
+class Owner(Protocol):
+    """What a transfer needs of the group's Transfers."""
+
+    comm: Comm
+
+    def release(self, transfer: "Transfer") -> None: ...
+
+
+class Transfer(Work):
+    """A send or a receive. A wait for one is a deadlock only if nothing else in this process can make a call."""
+
+    def __init__(self, owner: Owner, tensor: Tensor, peer: int, tag: int) -> None:
+        super().__init__(owner.comm, [tensor])
+        self.tensor, self.peer, self.tag = tensor, peer, tag
+        self._ended = False
+        self._owner = owner
+        # For a tensor on a GPU, the end of the last copy from or to it.
+        self._delivered: torch.cuda.Event | None = None
+
+    def wait(self, timeout: timedelta = timedelta(0)) -> bool:
+        super().wait(timeout)
+        if self._delivered is not None and self.tensor.is_cuda:
+            torch.cuda.current_stream(self.tensor.device).wait_event(self._delivered)
+        return True
+
+    def is_completed(self) -> bool:
+        return super().is_completed() and (self._delivered is None or self._delivered.query())
+
+    def _source_rank(self) -> int:
+        return self.peer
+
+    source_rank = _source_rank
+
+    def end(self, error: BaseException | None = None, delivered: torch.cuda.Event | None = None) -> None:
+        self._error, self._delivered = error, delivered
+        self._ended = True
+        self._owner.release(self)
+
+    def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
+        threading.Thread(target=lambda: action(self._wait_for_error()), name="jccl-future", daemon=True).start()
+
+    def _work_so_far(self) -> list[torch.cuda.Event]:
+        """Marks what the current stream does with the tensor before this transfer."""
+        return [torch.cuda.current_stream(self.tensor.device).record_event()] if self.tensor.is_cuda else []
+
+
+class PeerTransfer(Transfer):
+    """A transfer with another rank. The library moves host memory, which `values` holds until it is done with it."""
+
+    values: Tensor
+
+    def __init__(self, owner: Owner, tensor: Tensor, peer: int, tag: int) -> None:
+        super().__init__(owner, tensor, peer, tag)
+        self._posted = False
+        self._ending = threading.Lock()
+
+    def post(self) -> None:
+        try:
+            self._post()
+        except CommError as error:
+            self.end(error)
+        self._posted = True
+
+    def _ends_within(self, seconds: float) -> bool:
+        deadline, blocked = time.monotonic() + seconds, False
+        poll(lambda: self._posted or self._ended, seconds)
+        while self._posted and not self._ended:
+            left = deadline - time.monotonic()
+            self._await(max(0, min(SLICE_SECONDS, left)), program_blocked=blocked)
+            if left <= SLICE_SECONDS:
+                break
+            blocked = seconds == math.inf and not self._ended and is_alone()
+        return self._ended
+
+    def _await(self, seconds: float, *, program_blocked: bool) -> None:
+        peer, failure = None, None
+        try:
+            peer = self._comm.await_transfer(id(self), seconds, program_blocked=program_blocked)
+        except CommError as error:
+            failure = error
+        with self._ending:
+            if self._ended or (peer is None and failure is None):
+                return
+            if peer is not None:
+                self.peer = peer
+            self.end(failure, None if failure else self._deliver())
+            self._comm.forget_transfer(id(self))
+
+    def _post(self) -> None:
+        raise NotImplementedError
+
+    def _deliver(self) -> torch.cuda.Event | None:
+        return None
+
+
+class Send(PeerTransfer):
+    """From a GPU, it sends a copy that the current stream makes, so it waits for no later work."""
+
+    def __init__(self, owner: Owner, tensor: Tensor, peer: int, tag: int) -> None:
+        super().__init__(owner, tensor, peer, tag)
+        self._copy = PinnedCopy(tensor) if tensor.is_cuda else None
+        self.values = dense(tensor) if self._copy is None else self._copy.values
+
+    def is_ready(self) -> bool:
+        return self._copy is None or self._copy.is_done()
+
+    def _post(self) -> None:
+        self._comm.post_send(id(self), self.values, self.peer, self.tag)
+
+
+class Receive(PeerTransfer):
+    """For a GPU, it receives into pinned memory, so that no stream stands still until the message comes."""
+
+    def __init__(self, owner: Owner, tensor: Tensor, peer: int, tag: int) -> None:
+        super().__init__(owner, tensor, peer, tag)
+        self._after = self._work_so_far()
+        self.values = pinned_like(tensor) if tensor.is_cuda else dense(tensor)
+
+    def _post(self) -> None:
+        self._comm.post_receive(id(self), self.values, self.peer, self.tag)
+
+    def _deliver(self) -> torch.cuda.Event | None:
+        return _copy(self.values, self.tensor, self._after)
+
+
+class OwnTransfer(Transfer):
+    """A rank's send to itself, or its receive from itself. PyTorch starts the two one by one, even in a batch."""
+
+    def __init__(self, owner: Owner, tensor: Tensor, peer: int, tag: int) -> None:
+        super().__init__(owner, tensor, peer, tag)
+        self._after = self._work_so_far()
+
+    def send_to(self, receive: "OwnTransfer") -> None:
+        sent, wanted = (f"{each.tensor.numel()} x {each.tensor.dtype}" for each in (self, receive))
+        error, delivered = None, None
+        if sent == wanted:
+            delivered = _copy(self.tensor, receive.tensor, self._after + receive._after)
+        else:
+            error = CallMismatchError(f"Rank {self.peer} sends itself {sent}, but receives {wanted} from itself.")
+        self.end(error, delivered)
+        receive.end(error, delivered)
+
+    def _ends_within(self, seconds: float) -> bool:
+        lone = f"Rank {self.peer} waits for a transfer with itself, with tag {self.tag}, whose other half is missing."
+        if seconds == math.inf and not self._ended and is_alone():
+            raise CallMismatchError(f"{lone} Start both isend and irecv before waiting for either.")
+        if not poll(lambda: self._ended, min(seconds, self._comm.timeout_seconds)) and seconds == math.inf:
+            raise CommTimeoutError(lone)
+        return self._ended
+
+
+def _copy(source: Tensor, sink: Tensor, after: Sequence[torch.cuda.Event]) -> torch.cuda.Event | None:
+    if source.is_cuda or sink.is_cuda:
+        return deliver(source, sink, after)
+    if source is not sink:
+        write_back(dense(source), sink)
+    return None

@@ -1,0 +1,153 @@
+"""The order of calls and CUDA streams, and calls that fail in a stream. It needs a GPU, and two ranks."""
+
+import threading
+import time
+
+import jccl
+import torch
+import torch.distributed as dist
+from ranks import LARGE, NEXT, RANK, SIZE, RankTest, full
+
+CYCLES_PER_SECOND = 1_500_000_000
+
+
+def keep_stream_busy(seconds=0.3):
+    torch.cuda._sleep(int(seconds * CYCLES_PER_SECOND))
+
+
+class StreamTest(RankTest):
+    def setUp(self):
+        """The first call of a kind loads kernels, which waits for the whole GPU and would hide a missing order."""
+        super().setUp()
+        self.side = torch.cuda.Stream()
+        for count in (4, LARGE):
+            values = full(1, count)
+            dist.all_reduce(values, group=self.group)
+            for work in (dist.irecv(values.clone(), NEXT, self.group), dist.isend(values, NEXT, self.group)):
+                work.wait()
+            self.assert_all(values.clone(), SIZE)
+        keep_stream_busy(0)
+        torch.cuda.synchronize()
+        dist.barrier()
+
+
+class Order(StreamTest):
+    def test_wait_on_another_stream(self):
+        self.read_after(lambda work: work.wait())
+
+    def test_a_future_on_another_stream(self):
+        self.read_after(lambda work: work.get_future().wait())
+
+    def test_is_completed(self):
+        def spin(work):
+            while not work.is_completed():
+                time.sleep(0.001)
+
+        self.read_after(spin)
+
+    def test_wait_in_a_backward_pass_orders_streams_and_stays_ahead_of_them(self):
+        values, seen, ahead = full(1), full(0), []
+
+        def hook(_):
+            work = self.reduce_aside(values)
+            work.wait()
+            ahead.append(not self.side.query())
+            seen.copy_(values)
+
+        leaf = full(1).requires_grad_()
+        leaf.sum().backward()
+        leaf.register_hook(hook)
+        leaf.sum().backward()
+        self.assert_all(seen, SIZE)
+        self.assertEqual(ahead, [True])
+
+    def test_a_send_waits_for_no_later_work(self):
+        for count in (4, LARGE):
+            message, values = full(0, count), full(1, count)
+            if RANK == 0:
+                keep_stream_busy()
+                send = dist.isend(message.fill_(7), 1, self.group)
+                work = dist.all_reduce(values, group=self.group, async_op=True)
+                # This waits inside the driver, for a peer that needs the send first.
+                self.assertEqual(values.cpu()[0].item(), SIZE)
+                send.wait(), work.wait()
+            else:
+                dist.recv(message, 0, self.group)
+                dist.all_reduce(values, group=self.group)
+            self.assert_all(message, 7)
+            self.assert_all(values, SIZE)
+
+    def test_a_send_from_the_cpu_keeps_its_place_behind_one_from_the_gpu(self):
+        if RANK == 0:
+            keep_stream_busy()
+            for work in [dist.isend(each, 1, self.group) for each in (full(1), torch.full((4,), 2.0))]:
+                work.wait()
+        else:
+            for expected in (1, 2):
+                received = full(0)
+                dist.recv(received, 0, self.group)
+                self.assert_all(received, expected)
+
+    def test_a_receive_follows_earlier_work_in_its_stream(self):
+        if RANK == 0:
+            return dist.send(full(7), 1, self.group)
+        received, seen = full(0), full(0)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self.side):
+            keep_stream_busy()
+            work = dist.irecv(received.fill_(3), 0, self.group)
+        work.wait()
+        seen.copy_(received)
+        torch.cuda.synchronize()
+        self.assert_all(torch.cat([seen, received]), 7)
+
+    def reduce_aside(self, values):
+        with torch.cuda.stream(self.side):
+            keep_stream_busy()
+            return dist.all_reduce(values, group=self.group, async_op=True)
+
+    def read_after(self, wait):
+        values, seen = full(1), full(0)
+        torch.cuda.synchronize()
+        wait(self.reduce_aside(values))
+        self.assert_all(seen.copy_(values), SIZE)
+
+
+class Failures(StreamTest):
+    """Rank 1 makes its call, but aborts before its stream has come to it."""
+
+    def test_wait_raises(self):
+        values = full(1)
+        with self.failing():
+            dist.all_reduce(values, group=self.group, async_op=True).wait()
+
+    def test_a_blocking_call_raises(self):
+        values = full(1, LARGE)
+        with self.failing():
+            dist.all_reduce(values, group=self.group)
+
+    def test_a_future_raises(self):
+        values = full(1)
+        with self.failing(RuntimeError):
+            dist.all_reduce(values, group=self.group, async_op=True).get_future().wait()
+
+    def test_the_optimizer_never_steps(self):
+        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1).cuda(), process_group=self.group)
+        optimizer = torch.optim.SGD(model.parameters(), lr=1)
+        for _ in range(3):
+            model(full(1)).sum().backward()
+            optimizer.step()
+        before = model.module.weight.tolist()
+        loss = model(full(1)).sum()
+        with self.failing():
+            loss.backward()
+            optimizer.step()
+        self.assertEqual(model.module.weight.tolist(), before)
+
+    def failing(self, error=jccl.CommError):
+        torch.cuda.synchronize()
+        dist.barrier()
+        if RANK == 1:
+            keep_stream_busy(1.5)
+            threading.Timer(0.5, self.group.abort).start()
+        return self.assertRaisesRegex(error, "aborted")
