@@ -61,14 +61,25 @@ struct IntegerFold {
     // Signed overflow is undefined in C++, and here it must wrap.
     using Bits = std::make_unsigned_t<V>;
 
+    static constexpr bool NARROW = sizeof(Stored) < sizeof(V);
+    static constexpr int HALF_BITS = 4 * sizeof(V);
+
     Op op;
     int firstInputs;
     int inputs;
     int ranks;
+    // An average has the inputs of all ranks. Their sum wraps in V, and the sum of their high halves tells how often.
+    Values highSums;
 
-    __device__ void begin(Values&) const {}
+    __device__ void begin(Values& result) {
+        highSums = result;
+        highSums.map([](V first) { return first >> HALF_BITS; });
+    }
 
-    __device__ void add(Values& result, const Values& operands) const {
+    __device__ void add(Values& result, const Values& operands) {
+        if (!NARROW && op == AVG) {
+            highSums.combine(operands, [](V sum, V operand) { return sum + (operand >> HALF_BITS); });
+        }
         switch (op) {
             case PROD: return result.combine(operands, [](Bits a, Bits b) { return a * b; });
             case MIN: return result.combine(operands, [](V a, V b) { return min(a, b); });
@@ -80,9 +91,19 @@ struct IntegerFold {
         }
     }
 
+    // Long division with two digits. Of a negative sum, the high digit is rounded down and the low one up.
+    __device__ V divide(Bits wrappedSum, V highSum) const {
+        Bits lowSum = wrappedSum - (Bits(highSum) << HALF_BITS);
+        V high = highSum + V(lowSum >> HALF_BITS);
+        bool negative = std::is_signed_v<V> && Bits(high) >> (2 * HALF_BITS - 1);
+        V highDigit = (negative ? high - V(ranks - 1) : high) / V(ranks);
+        Bits rest = Bits(high - highDigit * V(ranks)) << HALF_BITS | (lowSum & Bits(-1) >> HALF_BITS);
+        return (Bits(highDigit) << HALF_BITS) + (negative ? rest + (ranks - 1) : rest) / Bits(ranks);
+    }
+
     __device__ void finish(Values& result) const {
-        if (op == AVG && inputs == ranks) {
-            result.map([&](V sum) { return V(Stored(sum)) / V(ranks); });
+        if (op == AVG) {
+            result.combine(highSums, [&](V sum, V highSum) { return NARROW ? sum / V(ranks) : divide(sum, highSum); });
         }
     }
 };
@@ -133,7 +154,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) run(const Step step)
         return;
     }
     int sources = step.sourceCount;
-    const Fold fold{Op(step.op), int(step.firstInputs), int(step.firstInputs) + sources - 1, int(step.ranks)};
+    Fold fold{Op(step.op), int(step.firstInputs), int(step.firstInputs) + sources - 1, int(step.ranks)};
     Pack first = load(step.sources[0], share);
     Pack next = load(step.sources[1], share);
     Values result = decode(first);

@@ -19,7 +19,7 @@ public interface ReduceOp {
     ReduceOp MIN = BuiltInOp.MIN;
     /** The greatest value, or NaN if any rank holds one. */
     ReduceOp MAX = BuiltInOp.MAX;
-    /** The mean. Finite floats never overflow; integers wrap in the sum, and the division truncates. */
+    /** The mean. It never overflows. That of integers is exact, and rounded toward zero. */
     ReduceOp AVG = BuiltInOp.AVG;
     /** Bitwise and, of integers. */
     ReduceOp AND = BuiltInOp.AND;

@@ -80,7 +80,7 @@ abstract class GpuContract {
                                     collective,
                                     "ring",
                                     type,
-                                    Op.AVG,
+                                    type.isFloatingPoint() ? Op.AVG : Op.SUM,
                                     count,
                                     seed % 5 == 0,
                                     seed % 4 < 2,
@@ -98,7 +98,7 @@ abstract class GpuContract {
     void acrossHostsTheGpusReduceBeforeTheHostSeesAnything(int ranks, boolean asPeers) {
         run(ranks, rank -> Wiring.MIXED.builder(rank).p2pForce(asPeers), comm -> {
             for (DataType type : DataType.values()) {
-                checkAllReduce(comm, "auto", type, Op.AVG, 20_011, Memory.DEVICE);
+                checkAllReduce(comm, "auto", type, type.isFloatingPoint() ? Op.AVG : Op.SUM, 20_011, Memory.DEVICE);
                 assertThat(comm.lastAlgorithm()).isEqualTo("hierarchical");
             }
             String neighbour = "link." + (comm.rank() + 2) % ranks + ".sentBytes";
@@ -106,6 +106,27 @@ abstract class GpuContract {
             checkAllReduce(comm, "auto", DataType.INT32, Op.MAX, 100_003, Memory.DEVICE);
             if (comm.rank() + 2 < ranks) {
                 assertThat(comm.counters().getOrDefault(neighbour, 0L) - before).isLessThan(4000);
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SHM, nvlink, false, auto",
+        "SHM, nvlink, true, ring",
+        "SOCKET, socket, false, ring",
+        "MIXED, auto, true, hierarchical"
+    })
+    void integerAveragesAreExact(Wiring wiring, String transport, boolean asPeers, String algorithm) {
+        run(5, rank -> wiring.builder(rank).transport(transport).p2pForce(asPeers), comm -> {
+            int seed = 0;
+            for (DataType type : IntegerAverageTest.INTEGERS) {
+                for (Collective collective : IntegerAverageTest.REDUCTIONS) {
+                    Memory memory = ON_GPUS.get((seed + seed / 3) % 3);
+                    new Case(collective, algorithm, type, Op.AVG, 9001, false, seed % 2 == 0, memory, seed++)
+                            .check(comm);
+                }
+                IntegerAverageTest.checkExtremes(comm, algorithm, type, Memory.DEVICE);
             }
         });
     }
@@ -152,7 +173,7 @@ abstract class GpuContract {
             int seed = 0;
             for (Collective collective : Case.MAIN_COLLECTIVES) {
                 for (Memory memory : ON_GPUS) {
-                    new Case(collective, "ring", DataType.INT64, Op.AVG, 200_003, false, seed % 2 == 0, memory, seed++)
+                    new Case(collective, "ring", DataType.INT64, Op.SUM, 200_003, false, seed % 2 == 0, memory, seed++)
                             .check(comm);
                 }
             }

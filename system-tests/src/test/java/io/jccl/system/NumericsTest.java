@@ -75,10 +75,10 @@ class NumericsTest {
     }
 
     @Test
-    void integersWrapAndTheirAverageTruncates() {
+    void theAverageOfIntegersDoesNotWrapAndIsRoundedTowardZero() {
         LocalRanks.runOnce(2, Wiring.SHM, comm -> {
             assertThat(allReduce(comm, "ring", DataType.INT8, 100, ReduceOp.AVG))
-                    .containsOnly(-28 & 0xFF);
+                    .containsOnly(100);
             assertThat(allReduce(comm, "ring", DataType.UINT8, 100, ReduceOp.AVG))
                     .containsOnly(100);
             assertThat(allReduce(comm, "ring", DataType.INT64, -3L * comm.rank(), ReduceOp.AVG))

@@ -22,6 +22,11 @@ public final class Algorithms {
 
     private Algorithms() {}
 
+    /** Returns whether an algorithm over links brings all inputs of a reduction to one step. */
+    public static boolean foldsInOneStep(Algorithm algorithm) {
+        return algorithm instanceof Candidate candidate && candidate.foldsInRankOrder();
+    }
+
     /** Returns every variant, those with windows among them. */
     public static List<Algorithm> all() {
         return Stream.<Algorithm>concat(

@@ -124,6 +124,10 @@ public final class Call {
                         || (header.type().isFloatingPoint() && op != BuiltInOp.MIN && op != BuiltInOp.MAX));
     }
 
+    boolean isIntegerAverage() {
+        return op == BuiltInOp.AVG && header.collective().reduces() && !header.type().isFloatingPoint();
+    }
+
     /** Returns the handle of the program's CUDA stream, or {@link #NO_STREAM}. */
     public long stream() {
         return stream;

@@ -83,7 +83,7 @@ final class DeviceWindows implements AutoCloseable {
     boolean mayServe(Call call, long totalBytes) {
         return totalBytes >= leastBytes
                 && Fold.hasKernel(call.op())
-                && GpuChoice.mayServe(call, oneHost, reproducible && call.dependsOnOrder());
+                && GpuChoice.mayServe(call, oneHost, needsOneStep(call));
     }
 
     /** Returns whether a call could run wholly in a stream. Any thread may ask. */
@@ -171,7 +171,7 @@ final class DeviceWindows implements AutoCloseable {
     /** Returns the algorithm, or null if the call must be staged. */
     @Nullable
     Algorithm choose(Call call) {
-        return choice == null ? null : choice.choose(call, reproducible && call.dependsOnOrder());
+        return choice == null ? null : choice.choose(call, needsOneStep(call));
     }
 
     /** Opens the windows that a plan uses, and returns its mover. */
@@ -243,6 +243,11 @@ final class DeviceWindows implements AutoCloseable {
             watch.close();
         }
         introductions.close();
+    }
+
+    /** The other algorithms keep partial results in the ranks' outputs, where a sum of integers has no room. */
+    private boolean needsOneStep(Call call) {
+        return call.isIntegerAverage() || (reproducible && call.dependsOnOrder());
     }
 
     private Gpu gpu() {

@@ -41,6 +41,7 @@ public final class Executor implements AutoCloseable {
     private final Transfers transfers;
     private final StallMonitor stall;
     private final AsyncRunner asyncRunner;
+    private final Widening widening;
     private @Nullable Fusion fusion;
     private @Nullable Tracer tracer;
     private volatile @Nullable Algorithm lastAlgorithm;
@@ -81,6 +82,7 @@ public final class Executor implements AutoCloseable {
         windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
         streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter);
         twoThreads = new TwoThreads(fabric, workspace, timeout);
+        widening = new Widening(fabric, workspace, hostMover, stagingMover, this::finish);
         control.reportFrom(journal::report);
     }
 
@@ -384,10 +386,14 @@ public final class Executor implements AutoCloseable {
             if (call.isUnchecked() || windows.areOnDevice()) {
                 deviceWindows.check(call, windowed);
             }
-            Plan plan = plan(call, bytes, windowed);
+            Algorithm algorithm = choose(call, bytes, windowed);
+            Plan plan = plans.collective(algorithm, header.collective(), header.rank(), windowed != null);
             if (windows.areOnDevice()) {
                 finish(plan.start(call, signature, deviceWindows.open(call, plan, bytes)));
                 deviceWindows.finish(call);
+            } else if (windowed == null && widening.isNeeded(call, algorithm)) {
+                exchange.hear();
+                widening.run(call, plan, signature);
             } else {
                 // A rank that only sends need not wait for the others to enter the call.
                 if (plan.receives()) {
@@ -413,7 +419,7 @@ public final class Executor implements AutoCloseable {
     }
 
     @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances, and a volatile store is dear.
-    private Plan plan(Call call, long bytes, @Nullable Algorithm windowed) {
+    private Algorithm choose(Call call, long bytes, @Nullable Algorithm windowed) {
         Collective collective = call.header().collective();
         Algorithm algorithm = windowed != null
                 ? windowed
@@ -421,7 +427,7 @@ public final class Executor implements AutoCloseable {
         if (lastAlgorithm != algorithm) {
             lastAlgorithm = algorithm;
         }
-        return plans.collective(algorithm, collective, call.header().rank(), windowed != null);
+        return algorithm;
     }
 
     private Mover moverOf(Call call) {

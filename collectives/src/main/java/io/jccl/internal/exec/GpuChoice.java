@@ -32,19 +32,19 @@ final class GpuChoice {
     }
 
     /** Returns whether a call could have an algorithm in some placement. */
-    static boolean mayServe(Call call, boolean oneHost, boolean inRankOrder) {
+    static boolean mayServe(Call call, boolean oneHost, boolean inOneStep) {
         return oneHost
-                ? allowsDirect(call, inRankOrder) || allows(call, GpuAlgorithms.RANK_ORDER_RING)
-                : !inRankOrder && allows(call, GpuAlgorithms.POOLED);
+                ? allowsDirect(call, inOneStep) || allows(call, GpuAlgorithms.RANK_ORDER_RING)
+                : !inOneStep && allows(call, GpuAlgorithms.POOLED);
     }
 
     /** Takes a call that it may serve, and returns null if that must be staged after all. */
     @Nullable
-    Algorithm choose(Call call, boolean inRankOrder) {
-        if (placement.topology().hosts() > 1 || (direct != null && allowsDirect(call, inRankOrder))) {
+    Algorithm choose(Call call, boolean inOneStep) {
+        if (placement.topology().hosts() > 1 || (direct != null && allowsDirect(call, inOneStep))) {
             return direct;
         }
-        return !inRankOrder && allows(call, GpuAlgorithms.RANK_ORDER_RING) ? ring() : null;
+        return !inOneStep && allows(call, GpuAlgorithms.RANK_ORDER_RING) ? ring() : null;
     }
 
     private @Nullable Algorithm ring() {
@@ -56,9 +56,9 @@ final class GpuChoice {
         return ring;
     }
 
-    /** Rank order overrules the filter, as it does on the host. */
-    private static boolean allowsDirect(Call call, boolean inRankOrder) {
-        return inRankOrder || allows(call, GpuAlgorithms.PEERS);
+    /** A reduction that must be one step, in rank order, overrules the filter. */
+    private static boolean allowsDirect(Call call, boolean inOneStep) {
+        return inOneStep || allows(call, GpuAlgorithms.PEERS);
     }
 
     private static boolean allows(Call call, Algorithm algorithm) {

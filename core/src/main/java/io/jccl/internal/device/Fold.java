@@ -8,7 +8,8 @@ import io.jccl.internal.BuiltInOp;
  * What a kernel computes: its sources, reduced from left to right. A single source is copied, whatever the operation.
  *
  * @param sources at most {@link #MAX_SOURCES}, which also bounds the sinks
- * @param firstInputs how many ranks' inputs the first source holds; each of the others holds one
+ * @param firstInputs how many ranks' inputs the first source holds; each of the others holds one. An integer average
+ *     takes the inputs of all ranks at once
  * @param ranks those of the whole reduction, by which an average divides
  */
 @SuppressWarnings("ArrayRecordComponent") // Nobody compares folds, and a list would box each address.

@@ -1,10 +1,9 @@
 package io.jccl.internal.kernel;
 
-import io.jccl.DataType;
 import io.jccl.internal.BuiltInOp;
 
 /**
- * The operations on single elements. Of an average, {@code combine} gives the weighted sum. Inlined into a kernel,
+ * The operations on single elements. Of a float average, {@code combine} gives the weighted sum. Inlined into a kernel,
  * where the operation is a constant, each method shrinks to a few instructions without a branch, which the JIT can
  * vectorise. It would not fold a switch on an enum.
  */
@@ -19,7 +18,7 @@ final class Arithmetic {
             int b = right ^ flip;
             return (op == BuiltInOp.MIN ? Math.min(a, b) : Math.max(a, b)) ^ flip;
         }
-        if (op == BuiltInOp.SUM || op == BuiltInOp.AVG) {
+        if (op == BuiltInOp.SUM) {
             return left + right;
         }
         if (op == BuiltInOp.PROD) {
@@ -35,7 +34,7 @@ final class Arithmetic {
             long b = right ^ flip;
             return (op == BuiltInOp.MIN ? Math.min(a, b) : Math.max(a, b)) ^ flip;
         }
-        if (op == BuiltInOp.SUM || op == BuiltInOp.AVG) {
+        if (op == BuiltInOp.SUM) {
             return left + right;
         }
         if (op == BuiltInOp.PROD) {
@@ -62,16 +61,5 @@ final class Arithmetic {
             return op == BuiltInOp.MIN ? Math.min(left, right) : Math.max(left, right);
         }
         return op == BuiltInOp.SUM ? left + right : left * right;
-    }
-
-    /** Wraps a sum to an integer type, and divides it. */
-    static long divide(DataType type, long sum, int divisor) {
-        if (type == DataType.INT64 || type == DataType.UINT64) {
-            return type == DataType.INT64 ? sum / divisor : Long.divideUnsigned(sum, divisor);
-        }
-        if (type == DataType.INT32 || type == DataType.UINT32) {
-            return type == DataType.INT32 ? (int) sum / divisor : Integer.divideUnsigned((int) sum, divisor);
-        }
-        return (type == DataType.INT8 ? (byte) sum : (int) sum & 0xff) / divisor;
     }
 }

@@ -52,7 +52,7 @@ final class Kernels {
     static Kernel plain(KernelSpec spec) {
         // Unaided, the JIT does not vectorise a move between a float and its bits.
         boolean convertsBits = NarrowFloats.isNarrow(spec.type()) && spec.type() != DataType.FLOAT16;
-        return convertsBits || dividesIntegers(spec) ? scalar(spec) : instantiate(ArrayKernel.class, spec);
+        return convertsBits ? scalar(spec) : instantiate(ArrayKernel.class, spec);
     }
 
     /** Returns a bulk kernel on the Vector API, or the plain one where that is no slower. */
@@ -76,12 +76,7 @@ final class Kernels {
         // On x86 the JIT cannot compile the test for NaN in a vector of two, so that kernel would always allocate.
         boolean twoDoubles = spec.type() == DataType.FLOAT64 && BULK_BYTES == 2 * Double.BYTES;
         // The Vector API cannot reach the processor's own conversions of float16, which halve the time.
-        return !twoDoubles && spec.type() != DataType.FLOAT16 && !dividesIntegers(spec);
-    }
-
-    /** Processors have no vector instruction for that. */
-    private static boolean dividesIntegers(KernelSpec spec) {
-        return spec.divides() && !spec.type().isFloatingPoint();
+        return !twoDoubles && spec.type() != DataType.FLOAT16;
     }
 
     private static Kernel instantiate(Class<? extends Kernel> template, KernelSpec spec) {

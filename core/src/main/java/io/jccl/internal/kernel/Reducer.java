@@ -36,6 +36,7 @@ public final class Reducer {
     private final KernelTable bulkKernels;
     private final MemorySegment accumulator;
     private final Weights weights;
+    private final IntegerMeans integerMeans;
 
     /** Makes a reducer for a communicator of {@code ranks} ranks, with scratch memory from {@code arena}. */
     public Reducer(Arena arena, int ranks) {
@@ -46,6 +47,7 @@ public final class Reducer {
         bulkKernels = new KernelTable(bulk);
         accumulator = arena.allocate((long) BLOCK_BYTES * Float.BYTES, CACHE_LINE_BYTES);
         weights = new Weights(ranks);
+        integerMeans = new IntegerMeans(ranks);
     }
 
     /** Returns whether reductions use the Vector API. The results are the same either way. */
@@ -55,13 +57,16 @@ public final class Reducer {
 
     /**
      * Folds two or more sources, from the left, into the sink. The sink is either exactly one of the sources or apart
-     * from them all. A pre-multiplied sum is only summed: see {@link #scale}.
+     * from them all. A pre-multiplied sum is only summed: see {@link #scale}. An integer average takes the inputs of
+     * all ranks at once: see {@link IntegerMeans}.
      *
      * @param bytes a whole number of elements, and at most {@link #BLOCK_BYTES}
      */
     public void reduce(DataType type, ReduceOp op, Sources sources, MemorySegment sink, long sinkOffset, int bytes) {
         if (op instanceof CustomOp custom) {
             foldCustom(type, custom, sources, sink, sinkOffset, bytes);
+        } else if (op == BuiltInOp.AVG && !type.isFloatingPoint()) {
+            integerMeans.average(type, sources, sink, sinkOffset, bytes / type.byteSize());
         } else {
             fold(type, op instanceof BuiltInOp builtIn ? builtIn : BuiltInOp.SUM, sources, sink, sinkOffset, bytes);
         }

@@ -32,14 +32,9 @@ final class ScalarKernel extends Kernel {
         for (int i = 0; i < bytes / RIGHT_BYTES; i++) {
             long a = get(asNative(left), leftOffset + (long) i * LEFT_BYTES, LEFT_BYTES);
             long b = get(asNative(right), rightOffset + (long) i * RIGHT_BYTES, RIGHT_BYTES);
-            long result = FLOATING_POINT ? floats(a, b, weights) : integers(a, b, weights);
+            long result = FLOATING_POINT ? floats(a, b, weights) : Arithmetic.combine(SPEC.op(), UNSIGNED, a, b);
             set(asNative(out), outOffset + (long) i * OUT_BYTES, result);
         }
-    }
-
-    private static long integers(long left, long right, Weights weights) {
-        long result = Arithmetic.combine(SPEC.op(), UNSIGNED, left, right);
-        return SPEC.divides() ? Arithmetic.divide(SPEC.type(), result, (int) weights.divisor()) : result;
     }
 
     /** Takes and returns bits. The conversions to bits that are not "raw" make each NaN the canonical one. */

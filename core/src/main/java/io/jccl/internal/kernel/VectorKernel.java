@@ -19,7 +19,7 @@ final class VectorKernel extends Kernel {
     private static final VectorOperators.Binary OPERATOR = Vectors.operator(SPEC);
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
     private static final boolean FLOATING_POINT = SPEC.type().isFloatingPoint();
-    private static final boolean WEIGHTED = FLOATING_POINT && SPEC.op() == BuiltInOp.AVG;
+    private static final boolean WEIGHTED = SPEC.op() == BuiltInOp.AVG;
 
     @Override
     void combine(

@@ -3,8 +3,8 @@ package io.jccl.internal.kernel;
 import io.jccl.DataType;
 
 /**
- * The constants of one pass of an average, {@code (left * leftFactor + right * rightFactor) / divisor}. Integers use
- * the divisor alone. It belongs to one {@link Reducer}, which refills it for each pass.
+ * The constants of one pass of a float average, {@code (left * leftFactor + right * rightFactor) / divisor}. It
+ * belongs to one {@link Reducer}, which refills it for each pass.
  */
 final class Weights {
     private final int ranks;
@@ -33,7 +33,7 @@ final class Weights {
                 total += sources.contributions(i);
             }
             if (narrow || total == ranks) {
-                divisor = type.isFloatingPoint() ? total * scale : total;
+                divisor = total * scale;
             }
         }
     }

@@ -103,14 +103,21 @@ class NumericsTest {
 
     @ParameterizedTest
     @CsvSource({
-        "INT8, 100, 100, -28",
+        "INT8, 100, 100, 100",
+        "INT8, -128, -127, -127",
+        "UINT8, 255, 254, 254",
+        "INT32, 0x7fffffff, 0x7fffffff, 0x7fffffff",
+        "UINT32, -1, -2, -2",
+        "INT64, -9223372036854775808, -9223372036854775807, -9223372036854775807",
+        "INT64, -9223372036854775808, 9223372036854775807, 0",
+        "UINT64, -1, -2, -2",
         "INT32, -3, 0, -1",
         "UINT8, 200, 50, 125",
         "UINT32, -2, 0, 0x7fffffff",
         "INT64, -3, 0, -1",
         "UINT64, -2, 0, 0x7fffffffffffffff"
     })
-    void integerAverageWrapsAndTruncates(DataType type, long first, long second, long average) {
+    void integerAverageIsExactAndRoundedTowardZero(DataType type, long first, long second, long average) {
         assertThat(direct(type, AVG, first, second)).isEqualTo(Elements.truncate(type, average));
     }
 

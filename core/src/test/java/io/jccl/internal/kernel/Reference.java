@@ -13,7 +13,7 @@ final class Reference {
     static long reduce(DataType type, BuiltInOp op, int ranks, int[] contributions, long[] elements) {
         return type.isFloatingPoint()
                 ? reduceFloats(type, op, ranks, contributions, elements)
-                : reduceIntegers(type, op, ranks, contributions, elements);
+                : reduceIntegers(type, op, ranks, elements);
     }
 
     static long scale(DataType type, double factor, long element) {
@@ -42,7 +42,7 @@ final class Reference {
         };
     }
 
-    private static long reduceIntegers(DataType type, BuiltInOp op, int ranks, int[] contributions, long[] elements) {
+    private static long reduceIntegers(DataType type, BuiltInOp op, int ranks, long[] elements) {
         BigInteger result = integer(type, elements[0]);
         for (int i = 1; i < elements.length; i++) {
             BigInteger next = integer(type, elements[i]);
@@ -55,9 +55,9 @@ final class Reference {
                 case OR -> result.or(next);
                 case XOR -> result.xor(next);
             };
-            result = integer(type, exact.longValue());
+            result = exact;
         }
-        if (op == BuiltInOp.AVG && Arrays.stream(contributions).sum() == ranks) {
+        if (op == BuiltInOp.AVG) {
             result = result.divide(BigInteger.valueOf(ranks));
         }
         return Elements.truncate(type, result.longValue());

@@ -1,6 +1,8 @@
 package io.jccl.system.support;
 
 import io.jccl.DataType;
+import java.math.BigInteger;
+import java.util.function.IntToLongFunction;
 
 /** Elements as bit patterns in a long, written from the formats' definitions and apart from the library's code. */
 public final class Elements {
@@ -29,6 +31,17 @@ public final class Elements {
             case FLOAT8_E5M2 -> narrow(value, 5, 2);
             default -> throw new IllegalArgumentException(type + " is no float");
         };
+    }
+
+    /** Returns the mean of the ranks' integer elements, rounded toward zero. */
+    public static long mean(DataType type, int ranks, IntToLongFunction elementOfRank) {
+        BigInteger sum = BigInteger.ZERO;
+        for (int rank = 0; rank < ranks; rank++) {
+            long value = toLong(type, elementOfRank.applyAsLong(rank));
+            BigInteger exact = BigInteger.valueOf(value);
+            sum = sum.add(isUnsigned(type) && value < 0 ? exact.add(BigInteger.ONE.shiftLeft(Long.SIZE)) : exact);
+        }
+        return truncate(type, sum.divide(BigInteger.valueOf(ranks)).longValue());
     }
 
     /** Returns an integer element's value; for UINT64, its bits. */

@@ -40,6 +40,9 @@ record Reference(DataType type, Op op, int ranks, long seed, boolean orderMatter
     }
 
     private long reducedInteger(long position) {
+        if (op == Op.AVG) {
+            return Elements.mean(type, ranks, rank -> input(rank, position));
+        }
         boolean unsigned = Elements.isUnsigned(type);
         long result = 0;
         for (int rank = 0; rank < ranks; rank++) {
@@ -57,10 +60,6 @@ record Reference(DataType type, Op op, int ranks, long seed, boolean orderMatter
                         case OR -> result | value;
                         case XOR, CUSTOM -> result ^ value;
                     };
-        }
-        if (op == Op.AVG) {
-            long sum = Elements.toLong(type, result);
-            result = unsigned ? Long.divideUnsigned(sum, ranks) : sum / ranks;
         }
         return Elements.truncate(type, result);
     }

@@ -87,7 +87,19 @@ class KernelsGpuTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "U?INT.*")
+    void integerAveragesOfAnyNumberOfRanksHaveTheHostsBits(DataType type) {
+        int bytes = 8000;
+        for (int ranks : new int[] {2, 3, 7, Fold.MAX_SOURCES - 1, Fold.MAX_SOURCES}) {
+            long[] buffers = spaced(ranks, bytes, _ -> 0);
+            MemorySegment image = randomImage(buffers, bytes);
+            Samples.fill(image, buffers, bytes, type, random);
+            check(image, buffers, new long[] {buffers[1]}, bytes, type, ReduceOp.AVG);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*FLOAT.*")
     void unfinishedAveragesHaveTheHostsBits(DataType type) {
         int bytes = 8000;
         long[] buffers = spaced(3, bytes, _ -> 0);

@@ -3,7 +3,7 @@ package io.jccl.internal.bench.check;
 import io.jccl.DataType;
 import io.jccl.internal.bench.plan.Reduction;
 
-/** Integers wrap, so any inputs give one result. These are random, but keep the result from becoming constant. */
+/** Any integers give one result in any order. These are random, but keep the result from becoming constant. */
 record IntegerContributions(DataType type, Reduction reduction, int ranks) implements Contributions {
     @Override
     public long input(int rank, int index) {
@@ -20,6 +20,9 @@ record IntegerContributions(DataType type, Reduction reduction, int ranks) imple
 
     @Override
     public long result(int index) {
+        if (reduction == Reduction.AVG) {
+            return mean(index);
+        }
         long result = input(0, index);
         for (int rank = 1; rank < ranks; rank++) {
             long input = input(rank, index);
@@ -34,14 +37,25 @@ record IntegerContributions(DataType type, Reduction reduction, int ranks) imple
                 case XOR -> result ^ input;
             };
         }
-        return reduction == Reduction.AVG ? divideByRanks(Elements.extend(type, result)) : result;
+        return result;
     }
 
     private boolean isLess(long left, long right) {
         return Elements.isUnsigned(type) ? Long.compareUnsigned(left, right) < 0 : left < right;
     }
 
-    private long divideByRanks(long sum) {
-        return Elements.isUnsigned(type) ? Long.divideUnsigned(sum, ranks) : sum / ranks;
+    /** Adds each input's quotient and remainder apart, so that neither sum overflows. */
+    private long mean(int index) {
+        boolean unsigned = Elements.isUnsigned(type);
+        long quotients = 0;
+        long remainders = 0;
+        for (int rank = 0; rank < ranks; rank++) {
+            long input = input(rank, index);
+            long quotient = unsigned ? Long.divideUnsigned(input, ranks) : Math.floorDiv(input, ranks);
+            quotients += quotient;
+            remainders += input - quotient * ranks;
+        }
+        long floor = quotients + remainders / ranks;
+        return !unsigned && floor < 0 && remainders % ranks != 0 ? floor + 1 : floor;
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.DataType;
 import io.jccl.internal.bench.plan.Reduction;
 import io.jccl.internal.kernel.NarrowFloats;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -61,6 +62,23 @@ class ContributionsTest {
                             .as("%s of %d ranks", reduction, ranks)
                             .anyMatch(index -> contributions.input(lone, index) != contributions.result(index));
                 }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "U?INT.*")
+    void anIntegerAverageIsTheTrueMean(DataType type) {
+        for (int ranks : RANK_COUNTS) {
+            Contributions contributions = Contributions.of(type, Reduction.AVG, ranks);
+            for (int index = 0; index < 200; index++) {
+                BigInteger sum = BigInteger.ZERO;
+                for (int rank = 0; rank < ranks; rank++) {
+                    long input = contributions.input(rank, index);
+                    sum = sum.add(new BigInteger(type == DataType.UINT64 ? Long.toUnsignedString(input) : "" + input));
+                }
+                assertThat(contributions.result(index))
+                        .isEqualTo(sum.divide(BigInteger.valueOf(ranks)).longValue());
             }
         }
     }
