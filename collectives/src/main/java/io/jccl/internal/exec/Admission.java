@@ -1,12 +1,10 @@
 package io.jccl.internal.exec;
 
 import io.jccl.CommTimeoutException;
-import io.jccl.DeviceException;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
-import io.jccl.internal.device.Polling;
-import java.time.Duration;
+import io.jccl.internal.gpu.GpuWaits;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -17,17 +15,15 @@ final class Admission {
 
     private final Devices devices;
     private final StagingMover stagingMover;
-    private final Duration timeout;
+    private final GpuWaits waits;
 
     /** The GPU whose streams may still hold calls. */
     private @Nullable Gpu ordering;
 
-    private boolean stuck;
-
-    Admission(Devices devices, StagingMover stagingMover, Duration timeout) {
+    Admission(Devices devices, StagingMover stagingMover, GpuWaits waits) {
         this.devices = devices;
         this.stagingMover = stagingMover;
-        this.timeout = timeout;
+        this.waits = waits;
     }
 
     /**
@@ -37,6 +33,7 @@ final class Admission {
      */
     void admit(Region input, Region output, Runnable heed) {
         locate(output, locate(input, null));
+        waits.beginCall(heed);
         awaitCalls(heed);
     }
 
@@ -81,6 +78,7 @@ final class Admission {
 
     /** Puts what a stream gets next behind the earlier calls. The stream must then end the call. */
     void begin(Gpu gpu, GpuStream stream, Runnable heed) {
+        waits.beginCall(heed);
         if (gpu.equals(ordering)) {
             stream.beginCall();
         } else {
@@ -97,17 +95,24 @@ final class Admission {
         }
     }
 
-    /** Does the same for the last time, and returns false if the streams are stuck with JCCL's work in them. */
-    boolean finish() {
-        try {
-            awaitCalls(() -> {});
-        } catch (CommTimeoutException _) {
-            stuck = true;
-        } catch (DeviceException _) {
-            // The error has ended all work on the GPU.
+    /** Does the same before memory is freed, with what the calls have left of the timeout. */
+    void awaitCallsToFree() {
+        if (!haveCallsEnded()) {
+            throw new CommTimeoutException("free: a CUDA stream is stuck before one of JCCL's calls (JCCL_TIMEOUT), so"
+                    + " the buffer may still be in use. It stays allocated.");
         }
-        ordering = null;
-        return !stuck;
+    }
+
+    /** Does the same for the last time, and returns false if the GPU is stuck with JCCL's work in it. */
+    boolean finish() {
+        return haveCallsEnded() && waits.hasAllWorkEnded();
+    }
+
+    private boolean haveCallsEnded() {
+        if (ordering != null && waits.afterCall(ordering::hasEndedCalls)) {
+            ordering = null;
+        }
+        return ordering == null;
     }
 
     private @Nullable Allocation locate(Region region, @Nullable Allocation likely) {
@@ -141,12 +146,11 @@ final class Admission {
 
     /** Waits for something that the program's own work may hold up. */
     void await(BooleanSupplier done, Runnable heed) {
-        Polling.until(
+        waits.until(
                 () -> {
                     heed.run();
                     return done.getAsBoolean();
                 },
-                timeout,
                 "the work that the program put in a CUDA stream before the call (JCCL_TIMEOUT)");
     }
 

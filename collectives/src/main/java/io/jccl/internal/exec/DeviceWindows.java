@@ -1,15 +1,14 @@
 package io.jccl.internal.exec;
 
-import io.jccl.CommException;
 import io.jccl.internal.algorithm.GpuAlgorithms;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.exec.Notes.Field;
 import io.jccl.internal.gpu.Board;
+import io.jccl.internal.gpu.GpuWaits;
 import io.jccl.internal.gpu.Introductions;
 import io.jccl.internal.gpu.StreamWatch;
 import io.jccl.schedule.Algorithm;
@@ -36,7 +35,8 @@ final class DeviceWindows implements AutoCloseable {
             Exchange exchange,
             Waiter waiter,
             Admission admission,
-            StagingMover stagingMover) {}
+            StagingMover stagingMover,
+            GpuWaits waits) {}
 
     private final Parts parts;
     private final Notes notes;
@@ -72,7 +72,7 @@ final class DeviceWindows implements AutoCloseable {
                 oneHost ? 1 : (long) fabric.slotBytes() * fabric.topology().hosts();
         leastBytes = fabric.mayOpenGpuWindows() ? worthwhile : Long.MAX_VALUE;
         introductions =
-                new Introductions(fabric.topology(), rank, fabric.peerAccess(), timeout, parts.exchange()::allGather);
+                new Introductions(fabric.topology(), rank, fabric.peerAccess(), parts.waits(), parts.exchange()::allGather);
     }
 
     long leastBytes() {
@@ -156,7 +156,7 @@ final class DeviceWindows implements AutoCloseable {
             if (board != null) {
                 parts.stagingMover().obey(new StagingMover.Veto(board.vetoAddress(), this::heedVeto));
                 // Also a rank that blocks needs it: loading a kernel may wait, inside the driver, for a peer's stream.
-                watch = oneHost ? StreamWatch.start(board, parts.control(), timeout) : null;
+                watch = oneHost ? StreamWatch.start(board, parts.control(), timeout, parts.waits()) : null;
             }
         }
         choice = choices.get(gpus);
@@ -225,14 +225,11 @@ final class DeviceWindows implements AutoCloseable {
             return;
         }
         marks.abandon();
-        try {
-            Polling.within(timeout, () -> {
-                marks.endWaits();
-                return gpu().ownStream().isIdle();
-            });
-        } catch (CommException secondary) {
-            // The failure that ended the call is the one to report.
-        }
+        GpuStream own = gpu().ownStream();
+        parts.waits().afterCall(() -> {
+            marks.endWaits();
+            return own.isIdle();
+        });
         gpu().release(marks.passingOfLastMark());
     }
 

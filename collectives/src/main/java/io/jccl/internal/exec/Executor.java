@@ -7,6 +7,7 @@ import io.jccl.internal.control.Inquiry;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.control.message.Report.State;
 import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.gpu.GpuWaits;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.MemorySegment;
@@ -64,7 +65,8 @@ public final class Executor implements AutoCloseable {
         Links links = new Links(peer -> fabric.routes().get(peer).transport(), counters);
         plans = new Plans(fabric, workspace, links);
         hostMover = new HostMover(workspace, fabric.size());
-        stagingMover = new StagingMover(hostMover, fabric.size(), timeout);
+        GpuWaits gpuWaits = new GpuWaits(timeout);
+        stagingMover = new StagingMover(hostMover, fabric.size(), gpuWaits);
         transfers = new Transfers(fabric, links, plans, journal, hostMover, stagingMover);
         AsyncQueue asyncQueue = new AsyncQueue(transfers, fabric.rank());
         Inquiry inquiry = new Inquiry(control);
@@ -73,15 +75,15 @@ public final class Executor implements AutoCloseable {
         Pace pace = new Pace(fabric.crowded(), fabric.topology().hosts() > 1);
         waiter = new Waiter(control, inquiry, transfers, asyncQueue, stall, pace);
         asyncRunner = new AsyncRunner(this, asyncQueue, transfers, waiter, new Pace(fabric.crowded(), false));
-        admission = new Admission(devices, stagingMover, timeout);
+        admission = new Admission(devices, stagingMover, gpuWaits);
         Notes notes = new Notes(workspace, fabric.size(), fabric.mayOpenGpuWindows());
         exchange = new Exchange(fabric, plans, hostMover, this::finish);
         var parts = new DeviceWindows.Parts(
-                fabric, control, devices, workspace, notes, exchange, waiter, admission, stagingMover);
+                fabric, control, devices, workspace, notes, exchange, waiter, admission, stagingMover, gpuWaits);
         deviceWindows = new DeviceWindows(parts, timeout, reproducible);
         windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
         streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter);
-        twoThreads = new TwoThreads(fabric, workspace, timeout);
+        twoThreads = new TwoThreads(fabric, workspace, gpuWaits);
         widening = new Widening(fabric, workspace, hostMover, stagingMover, this::finish);
         control.reportFrom(journal::report);
     }

@@ -1,15 +1,14 @@
 package io.jccl.internal.exec;
 
-import io.jccl.CommException;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.gpu.GpuWaits;
 import io.jccl.internal.gpu.Slots;
 import io.jccl.internal.gpu.Slots.Slot;
 import io.jccl.internal.gpu.Staging;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -30,7 +29,7 @@ final class StagingMover implements Mover, AutoCloseable {
 
     private final HostMover host;
     private final int ranks;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final IdentityHashMap<Gpu, Staging> stagings = new IdentityHashMap<>();
     private Veto veto = new Veto(GpuStream.NO_VETO, () -> {});
 
@@ -39,15 +38,15 @@ final class StagingMover implements Mover, AutoCloseable {
     private @Nullable Staging staging;
     private @Nullable Slots current;
 
-    StagingMover(HostMover host, int ranks, Duration timeout) {
+    StagingMover(HostMover host, int ranks, GpuWaits waits) {
         this.host = host;
         this.ranks = ranks;
-        this.timeout = timeout;
+        this.waits = waits;
     }
 
     /** This alone is for the thread that makes calls, while another may run one. */
     Staging stagingOn(Gpu which) {
-        return stagings.computeIfAbsent(which, _ -> new Staging(which, timeout));
+        return stagings.computeIfAbsent(which, _ -> new Staging(which, waits));
     }
 
     void obey(Veto newVeto) {
@@ -122,16 +121,11 @@ final class StagingMover implements Mover, AutoCloseable {
         }
     }
 
-    /** Ends a call. The copies of one that has failed run out first, since they cannot be called back. */
+    /** Ends a call, as {@link Slots#reset} does. */
     void forget() {
         Slots slots = current;
         if (slots != null) {
             current = null;
-            try {
-                slots.drain();
-            } catch (CommException secondary) {
-                // The failure that ended the call is the one to report.
-            }
             slots.reset();
         }
     }

@@ -111,7 +111,7 @@ public final class StreamCalls {
 
     /** Waits until no stream holds a call, whether or not the job has failed. */
     public void awaitStreams() {
-        admission.awaitCalls(() -> {});
+        admission.awaitCallsToFree();
     }
 
     /** Does the same before closing, and returns false if the streams are stuck. */

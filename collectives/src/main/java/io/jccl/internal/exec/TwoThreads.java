@@ -1,7 +1,7 @@
 package io.jccl.internal.exec;
 
 import io.jccl.internal.CustomOp;
-import java.time.Duration;
+import io.jccl.internal.gpu.GpuWaits;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,14 +19,14 @@ final class TwoThreads implements AutoCloseable {
 
     private final Fabric fabric;
     private final Workspace workspace;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final long fewestBytes;
     private @Nullable Second second;
 
-    TwoThreads(Fabric fabric, Workspace workspace, Duration timeout) {
+    TwoThreads(Fabric fabric, Workspace workspace, GpuWaits waits) {
         this.fabric = fabric;
         this.workspace = workspace;
-        this.timeout = timeout;
+        this.waits = waits;
         fewestBytes = fabric.stagingThreads() > 1 ? (long) FEWEST_SLOTS * fabric.slotBytes() : Long.MAX_VALUE;
     }
 
@@ -74,7 +74,7 @@ final class TwoThreads implements AutoCloseable {
     private Second second() {
         if (second == null) {
             HostMover host = new HostMover(workspace, fabric.size());
-            second = new Second(new Helper(fabric.rank()), host, new StagingMover(host, fabric.size(), timeout));
+            second = new Second(new Helper(fabric.rank()), host, new StagingMover(host, fabric.size(), waits));
         }
         return second;
     }

@@ -15,7 +15,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -65,7 +64,7 @@ public final class Introductions implements AutoCloseable {
     private final List<Integer> neighbours;
     private final int self;
     private final PeerAccess access;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final Function<byte[], List<byte[]>> allGather;
 
     /** Even probes stay until the end, because freeing GPU memory waits for all that the GPU has to do. */
@@ -76,12 +75,12 @@ public final class Introductions implements AutoCloseable {
             Topology topology,
             int rank,
             PeerAccess access,
-            Duration timeout,
+            GpuWaits waits,
             Function<byte[], List<byte[]>> allGather) {
         this.topology = topology;
         this.rank = rank;
         this.access = access;
-        this.timeout = timeout;
+        this.waits = waits;
         this.allGather = allGather;
         neighbours = topology.ranksOn(topology.hostOf(rank));
         self = neighbours.indexOf(rank);
@@ -130,7 +129,7 @@ public final class Introductions implements AutoCloseable {
      */
     public Placement prove(Device device, Gpu gpu, List<Long> gpus, Runnable heed) {
         long seed = new SecureRandom().nextLong();
-        Probe probe = new Probe(device, gpu, self, neighbours.size(), seed, timeout, releases::push);
+        Probe probe = new Probe(device, gpu, self, neighbours.size(), seed, waits, releases::push);
         byte[] descriptor = new byte[Gpu.DESCRIPTOR_BYTES];
         Card own = new Card(seed, probe.export(descriptor), access.disabled(), descriptor, gpu.pciAddress());
         List<Card> cards = allGather.apply(own.toBytes()).stream().map(Card::of).toList();

@@ -6,9 +6,7 @@ import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.Random;
 import java.util.function.Consumer;
 
@@ -24,7 +22,7 @@ final class Probe {
 
     private final Gpu gpu;
     private final GpuStream stream;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final int self;
     private final int bytes;
     private final long base;
@@ -32,10 +30,10 @@ final class Probe {
     private final Pinned image;
 
     /** Fills this rank's own cell with the pattern of a seed, and hands over what will free the probe. */
-    Probe(Device device, Gpu gpu, int self, int ranks, long seed, Duration timeout, Consumer<Runnable> releases) {
+    Probe(Device device, Gpu gpu, int self, int ranks, long seed, GpuWaits waits, Consumer<Runnable> releases) {
         this.gpu = gpu;
         this.self = self;
-        this.timeout = timeout;
+        this.waits = waits;
         stream = gpu.ownStream();
         bytes = 2 * ranks * CELL_BYTES;
         base = gpu.allocate(bytes);
@@ -82,7 +80,7 @@ final class Probe {
     }
 
     private void drain() {
-        Polling.until(stream::isIdle, timeout, "a test of peer access between GPUs");
+        waits.until(stream::isIdle, "a test of peer access between GPUs");
     }
 
     private MemorySegment cell(long offset) {

@@ -6,9 +6,7 @@ import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Mailbox;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.stream.IntStream;
 
 /**
@@ -20,7 +18,7 @@ import java.util.stream.IntStream;
  */
 public final class Pump implements Copier {
     private final Pinned mailbox;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final Counter posted;
     private final Counter endedTurn;
     private final Counter startedTurn;
@@ -28,9 +26,9 @@ public final class Pump implements Copier {
     private int turns;
 
     /** Takes memory that starts with a zeroed {@link Mailbox}. */
-    Pump(Pinned mailbox, Duration timeout) {
+    Pump(Pinned mailbox, GpuWaits waits) {
         this.mailbox = mailbox;
-        this.timeout = timeout;
+        this.waits = waits;
         posted = new Counter(mailbox, Mailbox.POSTED);
         endedTurn = new Counter(mailbox, Mailbox.ENDED_TURN);
         startedTurn = new Counter(mailbox, Mailbox.STARTED_TURN);
@@ -89,6 +87,6 @@ public final class Pump implements Copier {
     }
 
     private void await(int ticket) {
-        Polling.until(() -> isDone(ticket), timeout, "a copy on the GPU");
+        waits.until(() -> isDone(ticket), "a copy on the GPU");
     }
 }

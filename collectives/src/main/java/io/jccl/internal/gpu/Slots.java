@@ -3,9 +3,7 @@ package io.jccl.internal.gpu;
 import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -48,7 +46,7 @@ public final class Slots {
     }
 
     private final Pinned pinned;
-    private final Duration timeout;
+    private final GpuWaits waits;
     private final Copier ownStream;
     private final Copier pump;
 
@@ -62,11 +60,11 @@ public final class Slots {
     private int lastTicket;
     private boolean busy;
 
-    Slots(Pinned pinned, long start, Copier ownStream, Copier pump, Duration timeout) {
+    Slots(Pinned pinned, long start, Copier ownStream, Copier pump, GpuWaits waits) {
         this.pinned = pinned;
         this.ownStream = ownStream;
         this.pump = pump;
-        this.timeout = timeout;
+        this.waits = waits;
         copier = ownStream;
         for (long at = 0; at < BYTES; at += BYTES / COUNT) {
             free.add(new Slot(start + at));
@@ -132,13 +130,25 @@ public final class Slots {
     /** Returns when all that was started is done. */
     public void drain() {
         if (busy) {
-            busy = false;
             await(lastTicket);
+            busy = false;
         }
     }
 
-    /** Ends a call, which has drained: forgets what was fetched in vain, and goes back to JCCL's own stream. */
+    /**
+     * Ends a call: forgets what was fetched in vain, and goes back to JCCL's own stream. The copies of one that has
+     * failed run out first, since they cannot be called back.
+     */
     public void reset() {
+        if (busy) {
+            busy = false;
+            Copier last = copier;
+            int ticket = lastTicket;
+            waits.afterCall(() -> {
+                last.expect(ticket);
+                return last.isDone(ticket);
+            });
+        }
         releaseFetched();
         for (Deque<Slot> slots : List.of(prefetched, storing)) {
             free.addAll(slots);
@@ -187,8 +197,7 @@ public final class Slots {
     private void await(int ticket) {
         if (!copier.isDone(ticket)) {
             copier.expect(ticket);
-            Polling.until(
-                    () -> copier.isDone(ticket), timeout, "a copy on the GPU. Another program may be keeping it busy");
+            waits.until(() -> copier.isDone(ticket), "a copy on the GPU. Another program may be keeping it busy");
         }
     }
 }

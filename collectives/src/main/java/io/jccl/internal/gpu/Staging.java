@@ -3,7 +3,6 @@ package io.jccl.internal.gpu;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.Mailbox;
 import io.jccl.internal.device.Pinned;
-import java.time.Duration;
 
 /** A rank's pinned memory for one GPU, and its uses. Any thread may ask for them. */
 public final class Staging implements AutoCloseable {
@@ -18,12 +17,12 @@ public final class Staging implements AutoCloseable {
     private final Slots slots;
     private final Slots helpersSlots;
 
-    public Staging(Gpu gpu, Duration timeout) {
+    public Staging(Gpu gpu, GpuWaits waits) {
         pinned = gpu.allocatePinned(FIRST_SLOT + Math.max(2 * Slots.BYTES, MIRROR_BYTES));
-        pump = new Pump(pinned, timeout);
+        pump = new Pump(pinned, waits);
         Copier ownStream = new StreamCopier(gpu.ownStream(), new Counter(pinned, DONE_COUNTER));
-        slots = new Slots(pinned, FIRST_SLOT, ownStream, pump, timeout);
-        helpersSlots = new Slots(pinned, FIRST_SLOT + Slots.BYTES, ownStream, pump, timeout);
+        slots = new Slots(pinned, FIRST_SLOT, ownStream, pump, waits);
+        helpersSlots = new Slots(pinned, FIRST_SLOT + Slots.BYTES, ownStream, pump, waits);
     }
 
     public Slots slots() {

@@ -17,22 +17,25 @@ public final class StreamWatch implements AutoCloseable {
     private final Board board;
     private final ControlPlane control;
     private final Duration timeout;
+    private final GpuWaits waits;
     private boolean closed;
     private boolean abandoned;
     private int lastProgress;
+    private long progressedAtNanos = System.nanoTime();
 
     /** Counted, not timed, so that a pause of this process is not held against its peers. */
     private long stalledPeriods;
 
-    private StreamWatch(Board board, ControlPlane control, Duration timeout) {
+    private StreamWatch(Board board, ControlPlane control, Duration timeout, GpuWaits waits) {
         this.board = board;
         this.control = control;
         this.timeout = timeout;
+        this.waits = waits;
     }
 
     /** Takes the board of a job on one host. */
-    public static StreamWatch start(Board board, ControlPlane control, Duration timeout) {
-        StreamWatch watch = new StreamWatch(board, control, timeout);
+    public static StreamWatch start(Board board, ControlPlane control, Duration timeout, GpuWaits waits) {
+        StreamWatch watch = new StreamWatch(board, control, timeout, waits);
         Thread.ofPlatform().daemon().name("jccl-stream-watch-" + control.rank()).start(watch::run);
         return watch;
     }
@@ -60,6 +63,12 @@ public final class StreamWatch implements AutoCloseable {
         int progress = board.progress();
         stalledPeriods = lagging.isEmpty() || progress != lastProgress ? 0 : stalledPeriods + 1;
         lastProgress = progress;
+        long now = System.nanoTime();
+        progressedAtNanos = stalledPeriods == 0 ? now : progressedAtNanos;
+        // After a veto the marks move although the streams may not.
+        if (!board.isVetoed()) {
+            waits.setStalledNanos(now - progressedAtNanos);
+        }
         if (abandoned) {
             board.endWaits();
         } else if (control.failure() != null && !lagging.isEmpty()) {

@@ -3,11 +3,14 @@ package io.jccl.system.pretend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.device.Allocation;
+import io.jccl.internal.device.Polling;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -33,6 +36,7 @@ public final class PretendHost implements AutoCloseable {
     final AtomicLong bytesToHost = new AtomicLong();
     volatile boolean exportable = true;
     volatile boolean full;
+    volatile CompletableFuture<Void> resumed = CompletableFuture.completedFuture(null);
 
     private final ConcurrentNavigableMap<Long, Block> blocks = new ConcurrentSkipListMap<>();
     private final Map<Long, WorkQueue> queues = new ConcurrentHashMap<>();
@@ -75,6 +79,24 @@ public final class PretendHost implements AutoCloseable {
 
     public void fill() {
         full = true;
+    }
+
+    /** Keeps all streams from starting further work, until {@link #resume}. */
+    public void hang() {
+        resumed = new CompletableFuture<>();
+    }
+
+    /** Lets the streams go on, and returns once they are empty. */
+    public void resume() {
+        resumed.complete(null);
+        Polling.until(
+                () -> queues.values().stream().allMatch(WorkQueue::isIdle), Duration.ofSeconds(60), "the streams");
+    }
+
+    /** Forgives what a communicator had to leave allocated, because it closed while the GPUs hung. */
+    public void forgiveLeaks() {
+        pinnings.set(0);
+        blocks.clear();
     }
 
     /** Returns how many bytes have gone from the GPUs to pinned memory. */

@@ -37,6 +37,7 @@ final class WorkQueue implements AutoCloseable {
     }
 
     private void run(Runnable work) {
+        host.resumed.join();
         if (!host.eager && ThreadLocalRandom.current().nextInt(16) == 0) {
             LockSupport.parkNanos(200_000);
         }
