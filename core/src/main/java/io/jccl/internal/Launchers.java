@@ -106,15 +106,12 @@ public final class Launchers {
             return Optional.empty();
         }
         int perPod = variables.count("PET_NPROC_PER_NODE").orElseThrow();
+        String refusal = "Kubeflow's nprocPerNode is " + perPod + ", so the job has " + variables.text("WORLD_SIZE")
+                + " ranks, but Kubeflow starts only one process in each pod. Start the program with"
+                + " `torchrun --no-python`, or set nprocPerNode to 1. A launcher of your own must set LOCAL_RANK too.";
         return variables
                 .count("WORLD_SIZE")
-                .map(size -> Launch.refused(
-                        "Kubeflow",
-                        Math.ceilDiv(size, perPod),
-                        ("Kubeflow's nprocPerNode is %d, so the job has %d ranks, but Kubeflow starts only one process in each"
-                                        + " pod. Start the program with `torchrun --no-python`, or set nprocPerNode to 1. A launcher"
-                                        + " of your own must set LOCAL_RANK as well as RANK.")
-                                .formatted(perPod, size)));
+                .map(size -> Launch.refused("Kubeflow", Math.ceilDiv(size, perPod), refusal));
     }
 
     private Optional<Launch> pytorch() {

@@ -43,13 +43,11 @@ final class SlurmStep {
                 || !descendsFromPrompt()) {
             return Optional.empty();
         }
-        return Optional.of(Launch.refused(
-                "srun --pty",
-                1,
-                ("This program was started at the prompt of srun --pty, so it runs in only one of the step's %1$s tasks."
-                                + " Start it there with `srun --overlap --ntasks %1$s`, or use --np of jccl run or jccl"
-                                + " bench for a job on this host alone.")
-                        .formatted(variables.text("SLURM_STEP_NUM_TASKS"))));
+        String tasks = variables.text("SLURM_STEP_NUM_TASKS");
+        String refusal = "This program was started at the prompt of srun --pty, so it runs in only one of the step's "
+                + tasks + " tasks. Start it there with `srun --overlap --ntasks " + tasks
+                + "`, or use --np of jccl run or jccl bench for a job on this host alone.";
+        return Optional.of(Launch.refused("srun --pty", 1, refusal));
     }
 
     /** Returns whether the task had these variables from the start, so that no launcher within it has set them. */

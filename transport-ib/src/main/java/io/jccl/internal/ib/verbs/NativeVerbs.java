@@ -41,7 +41,7 @@ final class NativeVerbs implements Verbs {
     }
 
     /**
-     * Before Linux 5.12, a fork makes pinned pages copy-on-write, and the adapter keeps the ones that the parent leaves.
+     * Before Linux 5.12, a fork makes pinned pages copy-on-write, and the adapter keeps those that the parent leaves.
      * On such a kernel this has libibverbs keep registered pages out of children. It must precede all registration.
      */
     private static void protectFromForks() throws VerbsException {
