@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>io.jccl</groupId>
+      <artifactId>jccl-collectives</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.jccl</groupId>
       <artifactId>jccl-transport-nvlink</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
