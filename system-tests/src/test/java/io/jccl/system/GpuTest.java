@@ -32,11 +32,11 @@ class GpuTest extends GpuContract {
 
     @ParameterizedTest
     @CsvSource({
-        "auto, 0, order two-streams group host-peer abort",
+        "auto, 0, order two-streams group posted host-peer abort",
         "auto, 1, order abort",
         "auto, 0, timeout",
         "auto, 0, death",
-        "socket, 0, order two-streams abort",
+        "socket, 0, order two-streams posted abort",
         "socket, 0, death"
     })
     void callsInStreamsOfTwoProcesses(String transport, String asPeers, String stories) throws Exception {

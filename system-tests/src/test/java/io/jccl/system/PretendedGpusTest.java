@@ -44,10 +44,12 @@ class PretendedGpusTest {
         "auto, order",
         "auto, two-streams",
         "auto, group",
+        "auto, posted",
         "auto, host-peer",
         "auto, abort",
         "socket, order",
         "socket, two-streams",
+        "socket, posted",
         "socket, abort"
     })
     void callsInStreams(String transport, String story) {

@@ -2,6 +2,7 @@ package io.jccl.system.programs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.CommAbortedException;
 import io.jccl.CommBuffer;
@@ -16,6 +17,8 @@ import io.jccl.system.support.Eventually;
 import io.jccl.system.support.Gpu;
 import io.jccl.system.support.UserStream;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
@@ -65,6 +68,7 @@ public final class InStream implements AutoCloseable {
                 case "order" -> rank.callsKeepTheStreamsOrder();
                 case "two-streams" -> rank.callsInTwoStreamsKeepTheirOwnOrder();
                 case "group" -> rank.aGroupSendsRoundTheRing();
+                case "posted" -> rank.postedTransfersGoOnBesideCallsInAStream();
                 case "host-peer" -> rank.peersMayBlockOnHostBuffers();
                 case "abort" -> rank.aFailureFreesStreams(aside, comm::abort, CommAbortedException.class, "aborted");
                 case "timeout" -> rank.aFailureFreesStreams(aside, () -> {}, CommException.class, "JCCL_TIMEOUT");
@@ -113,6 +117,33 @@ public final class InStream implements AutoCloseable {
         finish(previous + 1);
     }
 
+    /** Rank 1 joins each all-reduce only after it has had rank 0's message, first from the host and then from the GPU. */
+    private void postedTransfersGoOnBesideCallsInAStream() {
+        CommBuffer onHost = CommBuffer.of(ramp(1));
+        for (CommBuffer message : List.of(onHost, source)) {
+            CommBuffer reply = comm.allocateOnDevice(Gpu.of(comm.rank()), DataType.INT32, 3);
+            if (comm.rank() == 0) {
+                CompletableFuture<Void> sent = comm.async(posted -> posted.send(message, 1));
+                calls.allReduce(source, values, ReduceOp.SUM);
+                sent.join();
+                comm.tagged(1).send(CommBuffer.of(new int[] {4, 5, 6}), 1);
+            } else {
+                comm.receive(result, 0);
+                assertHolds(result, 1);
+                CompletableFuture<Void> standing =
+                        comm.async(posted -> posted.tagged(1).receive(reply, 0));
+                calls.allReduce(source, values, ReduceOp.SUM);
+                standing.join();
+                int[] received = new int[3];
+                comm.copy(reply, CommBuffer.of(received));
+                assertThat(received).containsExactly(4, 5, 6);
+            }
+            stream.awaitIdle();
+            comm.checkError();
+            assertHolds(values, sumOfFactors());
+        }
+    }
+
     private void peersMayBlockOnHostBuffers() {
         if (comm.rank() > 0) {
             int[] onHost = ramp(comm.rank() + 1);
@@ -134,6 +165,7 @@ public final class InStream implements AutoCloseable {
         }
         if (comm.rank() > 0) {
             stream.awaitIdle();
+            assertThatThrownBy(comm::checkError).isInstanceOf(CommException.class);
             assertThatThrownBy(comm::synchronize).isInstanceOf(type).hasMessageContaining(message);
         }
         if (comm.rank() == 0) {
@@ -159,9 +191,8 @@ public final class InStream implements AutoCloseable {
         assertHolds(values, -1);
     }
 
-    /** An empty group that has failed says so without waiting for the GPU. */
     private boolean hasFailed() {
-        return comm.async(_ -> {}).handle((_, failure) -> failure != null).join();
+        return catchThrowable(comm::checkError) != null;
     }
 
     private void startBehindRankZero(Communicator aside) {
@@ -175,6 +206,7 @@ public final class InStream implements AutoCloseable {
 
     private void finish(int factor) {
         assertThat(stream.isIdle()).isFalse();
+        comm.checkError();
         stream.release();
         stream.waitInsideTheDriver();
         stream.awaitIdle();
