@@ -25,8 +25,8 @@ class SightTest {
     void statusShowsEachRankItsCallAndWhomItWaitsFor() throws Exception {
         try (LocalRanks job = LocalRanks.start(3, Wiring.MIXED)) {
             job.run(comm -> comm.barrier());
-            CompletableFuture<Void> waiting =
-                    job.comms().get(2).async(calls -> calls.receive(CommBuffer.of(new int[5]), 1));
+            CompletableFuture<Void> waiting = CompletableFuture.runAsync(
+                    () -> job.comms().get(2).receive(CommBuffer.of(new int[5]), 1), Thread::startVirtualThread);
             String where = " \\(\\S+, pid " + ProcessHandle.current().pid() + "\\): ";
 
             assertThat(ProcessRanks.run(1, Map.of(), Main.class, "status").getFirst())

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  * for is no deadlock. Neither is a wait with a limit, after which the program may make the missing call.
  */
 final class CallFuture extends CompletableFuture<Void> implements Awaitable {
+    /** A communicator that the program has dropped is not closed while its calls run. */
+    @SuppressWarnings("UnusedVariable")
+    private final Object communicator;
+
     private final ProgramThreads threads;
     private final Runnable hurry;
     private volatile @Nullable AsyncTask task;
@@ -22,7 +26,8 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     private volatile boolean limited;
 
     /** Takes what makes the progress thread poll without pauses for a while. */
-    CallFuture(ProgramThreads threads, Runnable hurry) {
+    CallFuture(Object communicator, ProgramThreads threads, Runnable hurry) {
+        this.communicator = communicator;
         this.threads = threads;
         this.hurry = hurry;
     }

@@ -125,9 +125,10 @@ final class CallQueue implements CallSink {
         }
     }
 
-    CompletableFuture<Void> enqueue(Group group) {
+    /** Takes the communicator, which the call keeps reachable. */
+    CompletableFuture<Void> enqueue(Group group, Object owner) {
         programThreads.noteUser(Thread.currentThread());
-        CallFuture future = new CallFuture(programThreads, progressThread::wake);
+        CallFuture future = new CallFuture(owner, programThreads, progressThread::wake);
         AsyncTask task;
         synchronized (this) {
             throwIfClosed();

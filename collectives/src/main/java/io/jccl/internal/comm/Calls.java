@@ -11,6 +11,7 @@ import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Header;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.ValueLayout;
+import java.lang.ref.Reference;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
@@ -22,11 +23,15 @@ class Calls implements TypedOperations {
     private final Binder binder;
     private final Function<String, Choice> choices;
 
+    /** A view keeps its communicator reachable, and so open. */
+    private final Calls communicator;
+
     Calls(CallSink sink, int rank, int size, Choice choice, Function<String, Choice> choices) {
-        this(sink, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", sink), choices);
+        this(sink, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", sink), choices, null);
     }
 
-    private Calls(CallSink sink, Binder binder, Function<String, Choice> choices) {
+    private Calls(CallSink sink, Binder binder, Function<String, Choice> choices, @Nullable Calls viewed) {
+        communicator = viewed == null ? this : viewed;
         this.sink = sink;
         this.binder = binder;
         this.choices = choices;
@@ -47,12 +52,12 @@ class Calls implements TypedOperations {
         if (tag < 0) {
             throw new IllegalArgumentException("tagged: the tag is %d, but tags are not negative.".formatted(tag));
         }
-        return new Calls(sink, binder.labelled(tag, binder.typeName()), choices);
+        return new Calls(sink, binder.labelled(tag, binder.typeName()), choices, communicator);
     }
 
     @Override
     public final Operations typed(String elementType) {
-        return new Calls(sink, binder.labelled(binder.tag(), elementType), choices);
+        return new Calls(sink, binder.labelled(binder.tag(), elementType), choices, communicator);
     }
 
     @Override
@@ -195,12 +200,12 @@ class Calls implements TypedOperations {
             sink.submit(call);
             return call.header().rank();
         } finally {
-            sink.close(call);
+            end(call);
         }
     }
 
     private Operations with(CallSink destination, Choice choice, long stream) {
-        return new Calls(destination, binder.with(destination, choice, stream), choices);
+        return new Calls(destination, binder.with(destination, choice, stream), choices, communicator);
     }
 
     private void even(Collective what, @Nullable CommBuffer in, @Nullable CommBuffer out, ReduceOp op, int root) {
@@ -225,7 +230,7 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            sink.close(call);
+            end(call);
         }
     }
 
@@ -239,7 +244,7 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            sink.close(call);
+            end(call);
         }
     }
 
@@ -253,8 +258,13 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            sink.close(call);
+            end(call);
         }
+    }
+
+    private void end(Call call) {
+        sink.close(call);
+        Reference.reachabilityFence(communicator);
     }
 
     private IllegalArgumentException rejected(String method, IllegalArgumentException cause, boolean collective) {

@@ -25,6 +25,7 @@ import io.jccl.internal.exec.Group;
 import io.jccl.internal.exec.Tracer;
 import io.jccl.internal.setup.Member;
 import io.jccl.internal.setup.Settings;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -43,11 +44,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     private final Executor executor;
     private final CallQueue queue;
     private final Allocations allocations;
-    private boolean spent;
-    private boolean handedOn;
-    private volatile @Nullable CommException regroupingFailure;
-    private volatile boolean regrouping;
-    private volatile boolean aborted;
+    private final Lifecycle lifecycle;
 
     DefaultCommunicator(Member member) {
         this(member, new Allocations(new Devices(Devices::load)));
@@ -73,6 +70,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         executor = runner;
         queue = calls;
         allocations = buffers;
+        lifecycle = new Lifecycle(this, member, runner, calls, buffers);
     }
 
     @Override
@@ -90,6 +88,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         Group group = record(calls, new Recorder(choice, Thread.currentThread()));
         if (group.hasStream()) {
             queue.startInStream(group);
+            Reference.reachabilityFence(this);
         } else {
             inTurn(() -> executor.run(group));
             group.reportSources();
@@ -109,7 +108,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         if (recorder.hasConfinedBuffer()) {
             throw refuseConfined(group);
         }
-        return queue.enqueue(group);
+        return queue.enqueue(group, this);
     }
 
     @Override
@@ -145,9 +144,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public Communicator shrink() {
-        if (regroupingFailure != null) {
-            throw regroupingFailure;
-        }
+        lifecycle.throwIfRegroupingFailed();
         return getInTurn(() -> regroup(false));
     }
 
@@ -241,64 +238,20 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public void abort() {
-        aborted = true;
-        ControlPlane control = member.control();
-        control.fail(Failure.abort(rank(), Words.capitalize(control.roster().name(rank())) + " aborted the job."));
-        if (regrouping) {
-            control.abortRegrouping();
-        }
+        lifecycle.abort();
     }
 
     @Override
     public void close() {
-        queue.close(this::abort, () -> {
-            try {
-                freeBuffers();
-                if (!spent && !aborted) {
-                    executor.reportSpoiledStreams();
-                }
-            } finally {
-                if (!spent) {
-                    leaveJob();
-                }
-            }
-        });
-    }
-
-    private void freeBuffers() {
-        if (!executor.streamCalls().finish()) {
-            Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a CUDA stream that is stuck.");
-        } else if (!handedOn) {
-            allocations.close();
-        }
-    }
-
-    private void leaveJob() {
-        executor.close();
-        member.close();
-        if (!executor.hasFailedCall()) {
-            new Inquiry(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
-                throw mismatch;
-            });
-        }
-    }
-
-    /** Hands this rank's place in the job on, and its buffers. If that fails, only the buffers stay. */
-    private Communicator regroup(boolean admitting) {
-        spent = true;
-        queue.retire();
-        executor.close();
-        regrouping = true;
         try {
-            Communicator next = new DefaultCommunicator(member.regroup(admitting), allocations);
-            handedOn = true;
-            return next;
-        } catch (CommException e) {
-            regroupingFailure = e;
-            throw e;
+            lifecycle.close();
         } finally {
-            regrouping = false;
+            Reference.reachabilityFence(this);
         }
+    }
+
+    private Communicator regroup(boolean admitting) {
+        return lifecycle.regroup(admitting, next -> new DefaultCommunicator(next, allocations));
     }
 
     /** If describing a group fails, nobody can say which of its calls the peers wait for, so the job ends. */
@@ -319,7 +272,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         if (group.hasCollectives()) {
             Call refused = new Call(choice);
             refused.header().setRejected(reason);
-            var _ = queue.enqueue(new Group(List.of(refused), rank()));
+            var _ = queue.enqueue(new Group(List.of(refused), rank()), this);
         }
         return new IllegalArgumentException(reason);
     }
@@ -337,6 +290,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
             return action.get();
         } finally {
             queue.leave();
+            Reference.reachabilityFence(this);
         }
     }
 

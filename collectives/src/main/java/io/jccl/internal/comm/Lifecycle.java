@@ -1,0 +1,140 @@
+package io.jccl.internal.comm;
+
+import io.jccl.CommException;
+import io.jccl.Communicator;
+import io.jccl.internal.Log;
+import io.jccl.internal.Words;
+import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.Inquiry;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.exec.Executor;
+import io.jccl.internal.setup.Member;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ways in which a communicator ends: it is aborted, closed, replaced by the next roster's, or dropped by the program.
+ * This must not refer to the communicator, or the last could never happen. Any thread may call it.
+ */
+final class Lifecycle {
+    private final Member member;
+    private final Executor executor;
+    private final CallQueue queue;
+    private final Allocations allocations;
+    private final Reference<Object> communicator;
+    private boolean spent;
+    private volatile boolean handedOn;
+    private volatile @Nullable CommException regroupingFailure;
+    private volatile boolean regrouping;
+    private volatile boolean aborted;
+    private volatile boolean closed;
+
+    /** It closes the communicator once that is unreachable. A shared cleaner would not do, since closing may wait. */
+    Lifecycle(Object owner, Member member, Executor executor, CallQueue queue, Allocations allocations) {
+        this.member = member;
+        this.executor = executor;
+        this.queue = queue;
+        this.allocations = allocations;
+        ReferenceQueue<Object> unreachable = new ReferenceQueue<>();
+        communicator = new PhantomReference<>(owner, unreachable);
+        Thread.ofPlatform()
+                .daemon()
+                .name("jccl-cleaner-" + member.fabric().rank())
+                .start(() -> closeWhenDropped(unreachable));
+    }
+
+    void abort() {
+        aborted = true;
+        ControlPlane control = member.control();
+        control.fail(Failure.abort(control.rank(), self() + " aborted the job."));
+        if (regrouping) {
+            control.abortRegrouping();
+        }
+    }
+
+    void close() {
+        closed = true;
+        communicator.enqueue();
+        close(allocations::close);
+    }
+
+    /** Throws what an earlier attempt to shrink or grow has thrown. */
+    void throwIfRegroupingFailed() {
+        CommException failure = regroupingFailure;
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /**
+     * Hands this rank's place in the job on, and its buffers. If that fails, only the buffers stay. The caller has the
+     * turn.
+     */
+    Communicator regroup(boolean admitting, Function<Member, Communicator> successor) {
+        spent = true;
+        queue.retire();
+        executor.close();
+        regrouping = true;
+        try {
+            Communicator next = successor.apply(member.regroup(admitting));
+            handedOn = true;
+            communicator.enqueue();
+            return next;
+        } catch (CommException e) {
+            regroupingFailure = e;
+            throw e;
+        } finally {
+            regrouping = false;
+        }
+    }
+
+    private void closeWhenDropped(ReferenceQueue<Object> unreachable) {
+        try {
+            unreachable.remove();
+            if (!closed && !handedOn) {
+                Log.warn(self() + " has dropped its communicator without closing it, and now leaves the job.");
+                close(allocations::closeWhenUnreachable);
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        } catch (CommException e) {
+            Log.warn(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void close(Runnable freeBuffers) {
+        queue.close(this::abort, () -> {
+            try {
+                if (!executor.streamCalls().finish()) {
+                    Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a CUDA stream that is stuck.");
+                } else if (!handedOn) {
+                    freeBuffers.run();
+                }
+                if (!spent && !aborted) {
+                    executor.reportSpoiledStreams();
+                }
+            } finally {
+                if (!spent) {
+                    leaveJob();
+                }
+            }
+        });
+    }
+
+    private void leaveJob() {
+        executor.close();
+        member.close();
+        if (!executor.hasFailedCall()) {
+            new Inquiry(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
+                throw mismatch;
+            });
+        }
+    }
+
+    private String self() {
+        return Words.capitalize(member.control().roster().name(member.control().rank()));
+    }
+}

@@ -1,0 +1,37 @@
+package io.jccl.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.Communicator;
+import io.jccl.ReduceOp;
+import io.jccl.system.support.ProcessRanks;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("heavy")
+class StallWarningTest {
+    /** Rank 1 is late for its second call. */
+    public static final class LateRank {
+        private LateRank() {}
+
+        public static void main(String[] arguments) throws InterruptedException {
+            try (Communicator comm = Communicator.fromEnvironment()) {
+                comm.barrier();
+                Thread.sleep(Duration.ofSeconds(64L * comm.rank()));
+                comm.allReduce(new float[3], ReduceOp.SUM);
+            }
+        }
+    }
+
+    @Test
+    void aStallOfAMinuteIsLoggedOnceWithTheAwaitedRankAndItsCall() throws Exception {
+        List<String> outputs = ProcessRanks.run(2, Map.of("JCCL_TIMEOUT", "10m"), ProcessRanks.quickCommand(LateRank.class));
+        assertThat(outputs.getFirst())
+                .containsOnlyOnce("no progress for 1m in call 2, allReduce(3 x FLOAT32, SUM), waiting for rank 1")
+                .containsPattern("rank 1 \\(.*\\): in no call since call 1, barrier\\(\\)");
+        assertThat(outputs.getLast()).isEmpty();
+    }
+}
