@@ -246,8 +246,9 @@ public interface Communicator extends Operations, AutoCloseable {
      * <p>An asynchronous call gets its whole timeout, and reports through its future, so first cancel a receive that no
      * rank will serve. Another thread's blocking call gets a second, and is then {@linkplain #abort aborted}.
      *
-     * <p>A communicator that the program drops without closing it is closed when the collector finds it, with a warning.
-     * Its host buffers then live for as long as the program refers to them, and its GPU buffers as long as the process.
+     * <p>A communicator that the program drops without closing it is closed when the collector finds it, with a
+     * warning. Its host buffers then live for as long as the program refers to them, and its GPU buffers as long as the
+     * process.
      *
      * @throws CallMismatchException after closing, if one of the last calls differed between the ranks and none could
      *     notice, as when two each broadcast as the root

@@ -222,8 +222,8 @@ public interface Operations {
     void receiveAny(CommBuffer values, IntConsumer source);
 
     /**
-     * Returns the same calls with a tag, which is otherwise 0. A receive takes only messages with its tag, whatever else
-     * has come first. Collectives still run in order, and ranks that give one different tags get a {@link
+     * Returns the same calls with a tag, which is otherwise 0. A receive takes only messages with its tag, whatever
+     * else has come first. Collectives still run in order, and ranks that give one different tags get a {@link
      * CallMismatchException}.
      *
      * {@snippet :

@@ -18,7 +18,9 @@ import org.junit.jupiter.api.Test;
 
 /** Ranks that wait for each other, and ranks that only seem to. The jobs of a test mostly sleep, so they overlap. */
 class DeadlockTest {
-    /** A deadlock that is not named in 3 s ends in a timeout instead. Unlike a clock, that leaves out a rank's pauses. */
+    /**
+     * A deadlock that is not named in 3 s ends in a timeout instead. Unlike a clock, that leaves out a rank's pauses.
+     */
     private static final Duration TIME_TO_NAME = Duration.ofSeconds(3);
 
     private static final long LONGER_THAN_THAT_MILLIS = 3500;

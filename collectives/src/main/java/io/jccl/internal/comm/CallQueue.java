@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a communicator's calls in one order, and lets one thread at a time run them. Whoever has the turn first runs the
- * asynchronous collectives that are waiting and posts the transfers, so a blocking call never changes threads. Any thread may call it.
+ * asynchronous collectives that are waiting and posts the transfers, so a blocking call never changes threads. Any
+ * thread may call it.
  */
 final class CallQueue implements CallSink {
     /** How long closing lets another thread finish a blocking call, before it aborts that. */

@@ -1,7 +1,6 @@
 package io.jccl.internal.comm;
 
 import io.jccl.CommBuffer;
-import io.jccl.CommException;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Operations;
@@ -9,13 +8,8 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.Embedded;
 import io.jccl.internal.Inspectable;
 import io.jccl.internal.Layout;
-import io.jccl.internal.Log;
 import io.jccl.internal.Span;
-import io.jccl.internal.Words;
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.Inquiry;
-import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Devices;

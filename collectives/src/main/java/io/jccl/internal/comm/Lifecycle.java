@@ -16,8 +16,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ways in which a communicator ends: it is aborted, closed, replaced by the next roster's, or dropped by the program.
- * This must not refer to the communicator, or the last could never happen. Any thread may call it.
+ * The ways in which a communicator ends: it is aborted, closed, replaced by the next roster's, or dropped by the
+ * program. This must not refer to the communicator, or the last could never happen. Any thread may call it.
  */
 final class Lifecycle {
     private final Member member;
@@ -109,7 +109,8 @@ final class Lifecycle {
         queue.close(this::abort, () -> {
             try {
                 if (!executor.streamCalls().finish()) {
-                    Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a CUDA stream that is stuck.");
+                    Log.warn(
+                            "JCCL leaves its buffers allocated: freeing them would wait for a CUDA stream that is stuck.");
                 } else if (!handedOn) {
                     freeBuffers.run();
                 }

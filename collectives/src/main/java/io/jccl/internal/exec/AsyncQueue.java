@@ -59,7 +59,9 @@ public final class AsyncQueue {
         return completions;
     }
 
-    /** Returns the oldest task. It stays in the queue until {@link #endRun}, so that later ones see what they follow. */
+    /**
+     * Returns the oldest task. It stays in the queue until {@link #endRun}, so that later ones see what they follow.
+     */
     @Nullable
     AsyncTask beginRun() {
         running = tasks.peek();

@@ -50,7 +50,9 @@ public final class DroppedCommunicators {
         memory.addAll(Threads.results(2, rank -> {
             CommBuffer values = comms.get(rank).allocate(DataType.INT32, 100_000);
             values.segment().set(JAVA_INT, 0, 3);
-            comms.get(rank).async(calls -> calls.allReduce(values, ReduceOp.SUM)).join();
+            comms.get(rank)
+                    .async(calls -> calls.allReduce(values, ReduceOp.SUM))
+                    .join();
             return values.segment().asSlice(0, Integer.BYTES);
         }));
         comms.forEach(comm -> views.add(comm.using("ring")));

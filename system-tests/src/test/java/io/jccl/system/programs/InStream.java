@@ -117,7 +117,9 @@ public final class InStream implements AutoCloseable {
         finish(previous + 1);
     }
 
-    /** Rank 1 joins each all-reduce only after it has had rank 0's message, first from the host and then from the GPU. */
+    /**
+     * Rank 1 joins each all-reduce only after it has had rank 0's message, first from the host and then from the GPU.
+     */
     private void postedTransfersGoOnBesideCallsInAStream() {
         CommBuffer onHost = CommBuffer.of(ramp(1));
         for (CommBuffer message : List.of(onHost, source)) {
