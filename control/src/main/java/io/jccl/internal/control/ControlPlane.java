@@ -77,7 +77,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Returns the address at which the other ranks reach this one. */
     public InetAddress address() {
-        return node.scoped(roster.card(rank)).getAddress();
+        return node.peers().scoped(roster.card(rank)).getAddress();
     }
 
     /** Returns what a newcomer needs to reach this job. */
@@ -87,7 +87,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Returns whether newcomers are waiting at this rank. */
     public boolean hasApplicants() {
-        return !node.applicants().isEmpty();
+        return !node.peers().applicants().isEmpty();
     }
 
     /** Says where to learn what this rank is doing. The network's thread calls it. */
@@ -132,7 +132,7 @@ public final class ControlPlane implements AutoCloseable {
     /** Fails the job on all ranks, unless it has failed already. */
     public void fail(Failure cause) {
         if (failure.compareAndSet(null, cause)) {
-            node.network().execute(() -> node.sendToNeighbours(epoch, cause));
+            node.network().execute(() -> node.peers().sendToNeighbours(epoch, cause));
             failed.complete(cause);
         }
     }
@@ -154,7 +154,7 @@ public final class ControlPlane implements AutoCloseable {
         Failure own = Failure.ofRank(rank, Words.capitalize(roster.name(rank)) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
         var terms = new Regrouping.Terms(
-                admitting ? node.applicants() : List.of(), cause == null ? List.of() : cause.suspects(), timeout);
+                admitting ? node.peers().applicants() : List.of(), cause == null ? List.of() : cause.suspects(), timeout);
         CompletableFuture<ControlPlane> next = new CompletableFuture<>();
         node.network().execute(() -> node.regroup(this, terms, next));
         return Deadline.outcomeOf(next);
@@ -268,7 +268,7 @@ public final class ControlPlane implements AutoCloseable {
 
     private void knock(int peer) {
         // A goodbye on a watch can overtake the hub's last answer.
-        if (gone.contains(peer) && !node.isConnected(roster.card(peer))) {
+        if (gone.contains(peer) && !node.peers().isConnected(roster.card(peer))) {
             fail(Failure.ofRank(peer, Words.capitalize(roster.name(peer)) + " left during start-up."));
         } else {
             ask(peer);
@@ -287,6 +287,6 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private void send(int peer, Message message) {
-        node.send(roster.card(peer), epoch, message);
+        node.peers().send(roster.card(peer), epoch, message);
     }
 }

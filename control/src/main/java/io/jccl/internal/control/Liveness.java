@@ -36,7 +36,7 @@ final class Liveness {
         return one == ControlPlane.HUB
                 || other == ControlPlane.HUB
                 || IntStream.rangeClosed(1, WATCHES_EACH_WAY)
-                        .anyMatch(step -> distance == Math.ceilDiv(step * size, 2 * WATCHES_EACH_WAY + 1));
+                        .anyMatch(step -> distance == Math.round(step * size / (2.0 * WATCHES_EACH_WAY + 1)));
     }
 
     /** Watches this rank's partners in a roster. The future completes when each watch stands or has failed once. */
@@ -64,11 +64,6 @@ final class Liveness {
 
     boolean hasEnded(long id) {
         return ended.contains(id);
-    }
-
-    IntStream endedIn(Roster roster) {
-        return IntStream.range(0, roster.size())
-                .filter(rank -> hasEnded(roster.card(rank).id()));
     }
 
     /**

@@ -8,24 +8,16 @@ import io.jccl.internal.control.message.Message.Ask;
 import io.jccl.internal.control.message.Message.Envelope;
 import io.jccl.internal.control.message.Message.Goodbye;
 import io.jccl.internal.control.message.Message.Join;
-import io.jccl.internal.control.message.Message.Watch;
 import io.jccl.internal.control.message.Message.Welcome;
 import io.jccl.internal.control.message.Report;
 import io.jccl.internal.control.message.Vote;
-import io.jccl.internal.control.net.Dialler;
 import io.jccl.internal.control.net.Network;
 import io.jccl.internal.control.net.Port;
-import io.jccl.internal.control.net.Switchboard;
-import io.jccl.internal.control.net.Watches;
 import io.jccl.spi.Credentials;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,21 +27,18 @@ import org.jspecify.annotations.Nullable;
  * and the node hands each message to the {@link ControlPlane} of the right one. A rank that was left behind finds the
  * node still there, and learns that the job has moved on. The network's thread owns it, unless a method says otherwise.
  */
-final class Node implements Switchboard.Events, Watches.Events {
+final class Node {
+    static final long NO_EPOCH = -1;
+
     private static final Duration TIME_TO_SAY_GOODBYE = Duration.ofSeconds(1);
-    private static final long NO_EPOCH = -1;
 
     private record Letter(long from, Envelope envelope) {}
 
     private final Network network;
-    private final Dialler dialler;
-    private final Watches watches;
-    private final Liveness liveness;
-    private final Switchboard switchboard;
+    private final Peers peers;
     private final Card card;
     private final String key;
     private final Thread exitHook = new Thread(this::leave, "jccl-goodbye");
-    private final Map<Long, Card> applicants = new ConcurrentHashMap<>();
     private final List<Letter> early = new ArrayList<>();
     private final StatusSocket status;
     private CompletableFuture<ControlPlane> next = new CompletableFuture<>();
@@ -64,10 +53,7 @@ final class Node implements Switchboard.Events, Watches.Events {
         this.network = network;
         this.card = card;
         this.key = key;
-        dialler = new Dialler(network, Credentials.of(key), card.id(), port.address().getAddress());
-        watches = new Watches(dialler, this);
-        liveness = new Liveness(card, watches);
-        switchboard = new Switchboard(port, dialler, watches, this);
+        peers = new Peers(this, network, port, card, Credentials.of(key));
         status = new StatusSocket(network, key, card, () -> plane);
     }
 
@@ -76,17 +62,13 @@ final class Node implements Switchboard.Events, Watches.Events {
         CompletableFuture<ControlPlane> first = next;
         // A rank that exits without closing has finished, not died: slower ranks may still need what it sent.
         Runtime.getRuntime().addShutdownHook(exitHook);
-        switchboard.open(Credentials.of(key));
+        peers.open();
         status.open();
         return first;
     }
 
-    InetSocketAddress scoped(Card any) {
-        return dialler.scoped(any);
-    }
-
-    boolean isConnected(Card peer) {
-        return switchboard.isConnected(peer.id());
+    Peers peers() {
+        return peers;
     }
 
     Network network() {
@@ -97,9 +79,12 @@ final class Node implements Switchboard.Events, Watches.Events {
         return key;
     }
 
-    /** Any thread may call this. */
-    List<Card> applicants() {
-        return List.copyOf(applicants.values());
+    long epoch() {
+        return epoch;
+    }
+
+    List<Card> members() {
+        return plane == null ? List.of() : plane.roster().cards();
     }
 
     /** Starts the vote on the next roster, which completes the future. */
@@ -114,8 +99,8 @@ final class Node implements Switchboard.Events, Watches.Events {
                 network,
                 current,
                 terms,
-                rank -> dialler.isUnreachable(current.roster().card(rank).id()),
-                (to, message) -> send(to, message instanceof Welcome ? ending + 1 : ending, message));
+                rank -> peers.isUnreachable(current.roster().card(rank)),
+                (to, message) -> peers.send(to, message instanceof Welcome ? ending + 1 : ending, message));
         regrouping = started;
         var _ = started.outcome().whenComplete((cards, error) -> {
             if (error == null) {
@@ -124,7 +109,7 @@ final class Node implements Switchboard.Events, Watches.Events {
                 result.completeExceptionally(error);
             }
         });
-        liveness.endedIn(current.roster()).forEach(started::died);
+        peers.endedIn(current.roster()).forEach(started::died);
         started.tick();
     }
 
@@ -137,20 +122,10 @@ final class Node implements Switchboard.Events, Watches.Events {
             return;
         }
         epoch = newEpoch;
-        if (plane != null) {
-            // Told on their watches, those who are left out never take this rank's later exit for a death.
-            List<Message> notice = List.of(new Envelope(epoch, new Welcome(cards)));
-            plane.roster().cards().stream()
-                    .filter(former -> roster.rankOf(former.id()) == Roster.STRANGER)
-                    .forEach(former -> watches.end(former.id(), notice));
-        }
         ControlPlane entered =
-                new ControlPlane(this, epoch, roster, roster.rankOf(card.id()), liveness.watchPartners(roster));
+                new ControlPlane(this, epoch, roster, roster.rankOf(card.id()), peers.enter(epoch, members(), roster));
         plane = entered;
-        liveness.endedIn(roster).forEach(entered::gone);
-        cards.stream()
-                .filter(other -> applicants.remove(other.id()) != null)
-                .forEach(other -> send(other, epoch, new Welcome(cards)));
+        peers.endedIn(roster).forEach(entered::gone);
         next.complete(entered);
         List<Letter> held = List.copyOf(early);
         early.clear();
@@ -169,25 +144,14 @@ final class Node implements Switchboard.Events, Watches.Events {
     /** Asks a member to admit this rank when the job next grows. */
     void apply(Card sponsor) {
         if (plane == null) {
-            send(sponsor, NO_EPOCH, new Join(0, 0, card));
+            peers.send(sponsor, NO_EPOCH, new Join(0, 0, card));
         }
     }
 
-    void send(Card to, long inEpoch, Message message) {
-        if (!liveness.hasEnded(to.id())) {
-            switchboard.send(to, new Envelope(inEpoch, message));
-        }
-    }
-
-    void sendToNeighbours(long inEpoch, Message message) {
-        switchboard.sendToNeighbours(new Envelope(inEpoch, message));
-    }
-
-    @Override
-    public void received(long from, Message message) {
-        if (message instanceof Envelope envelope && envelope.body() instanceof Goodbye goodbye) {
+    void received(long from, Envelope envelope) {
+        if (envelope.body() instanceof Goodbye goodbye) {
             left(from, envelope, goodbye.last());
-        } else if (message instanceof Envelope envelope && !leaving) {
+        } else if (!leaving) {
             dispatch(from, envelope);
         }
     }
@@ -196,13 +160,13 @@ final class Node implements Switchboard.Events, Watches.Events {
         if (plane != null && envelope.epoch() > epoch) {
             // It proves nothing here, as the sender may have finished the job without this rank.
             early.add(new Letter(from, envelope));
-            watches.end(from, List.of());
+            peers.unwatch(from);
             return;
         }
         if (plane != null && envelope.epoch() == epoch && rankOf(from) != Roster.STRANGER) {
             plane.received(from, last);
         }
-        ended(from);
+        peers.ended(from);
     }
 
     private void dispatch(long from, Envelope envelope) {
@@ -213,21 +177,15 @@ final class Node implements Switchboard.Events, Watches.Events {
         } else if (plane == null || envelope.epoch() > epoch) {
             // The sender is ahead, and says so in answer to anything from an earlier epoch.
             early.add(new Letter(from, envelope));
-            switchboard.reply(from, new Envelope(epoch, new Ask(0)));
+            peers.reply(from, epoch, new Ask(0));
         } else if (body instanceof Join join && rank == Roster.STRANGER) {
-            // Were an unwatched newcomer to die as it is admitted, a job of one could not go on without it.
-            var _ = liveness.watch(join.card(), true).thenAccept(watched -> {
-                if (watched && rankOf(from) == Roster.STRANGER) {
-                    applicants.put(from, join.card());
-                }
-            });
+            peers.applied(join.card());
         } else if (envelope.epoch() < epoch || rank == Roster.STRANGER) {
-            switchboard.reply(
-                    from, new Envelope(epoch, new Welcome(plane.roster().cards())));
+            peers.reply(from, epoch, new Welcome(members()));
         } else if (!(body instanceof Vote)) {
             plane.received(from, body);
             if (body instanceof Report report && report.state() == Report.State.LEFT) {
-                ended(plane.roster().card(report.rank()).id());
+                peers.ended(plane.roster().card(report.rank()).id());
             }
         } else if (regrouping != null) {
             regrouping.received(rank, body);
@@ -263,69 +221,20 @@ final class Node implements Switchboard.Events, Watches.Events {
         }
     }
 
-    @Override
-    public Watch greeting() {
-        return new Watch(epoch, card);
-    }
-
-    @Override
-    public Optional<Message> objection(Watch request) {
-        boolean wasMember = request.epoch() != NO_EPOCH && request.epoch() < epoch;
-        return plane != null && wasMember && rankOf(request.card().id()) == Roster.STRANGER
-                ? Optional.of(new Envelope(epoch, new Welcome(plane.roster().cards())))
-                : Optional.empty();
-    }
-
-    @Override
-    public void died(long id) {
-        switchboard.hangUp(id);
-        tellPlane(id, ControlPlane::died);
-        ended(id);
-    }
-
-    @Override
-    public void lost(long id, String cause) {
-        applicants.remove(id);
-        switchboard.hangUp(id);
-        tellPlane(id, (current, rank) -> current.unreachable(rank, cause));
-    }
-
-    @Override
-    public void disconnected(long id) {
-        tellPlane(id, ControlPlane::disconnected);
-    }
-
-    @Override
-    public void refused(Card peer) {
-        if (liveness.hasFreedItsPort(peer, scoped(peer))) {
-            switchboard.hangUp(peer.id());
-            ended(peer.id());
-        } else if (!watches.covers(peer.id())) {
-            tellPlane(peer.id(), ControlPlane::gone);
-            tellVote(peer.id(), Regrouping::refused);
-        }
-    }
-
-    private void ended(long id) {
-        liveness.ended(id);
-        applicants.remove(id);
-        tellPlane(id, ControlPlane::gone);
-        tellVote(id, Regrouping::died);
-    }
-
-    private void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
+    /** Passes on news of a peer, by its rank, if it has one. */
+    void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
         if (plane != null && !leaving && rankOf(id) != Roster.STRANGER) {
             news.accept(plane, rankOf(id));
         }
     }
 
-    private void tellVote(long id, ObjIntConsumer<Regrouping> news) {
+    void tellVote(long id, ObjIntConsumer<Regrouping> news) {
         if (regrouping != null && rankOf(id) != Roster.STRANGER) {
             news.accept(regrouping, rankOf(id));
         }
     }
 
-    private int rankOf(long id) {
+    int rankOf(long id) {
         return plane == null ? Roster.STRANGER : plane.roster().rankOf(id);
     }
 
@@ -354,7 +263,7 @@ final class Node implements Switchboard.Events, Watches.Events {
                             Stream.ofNullable(plane == null ? null : plane.failure()), Stream.of(new Goodbye(last.asGoodbye())))
                     .<Message>map(message -> new Envelope(epoch, message))
                     .toList();
-            var _ = switchboard.leave(lastWords).runAfterBoth(watches.leave(lastWords), () -> heard.complete(true));
+            var _ = peers.leave(lastWords).thenRun(() -> heard.complete(true));
         });
         Deadline.awaitUninterruptibly(heard, TIME_TO_SAY_GOODBYE);
     }

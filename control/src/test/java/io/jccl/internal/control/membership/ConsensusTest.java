@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.control.membership.Simulation.Rank;
 import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.Message;
 import io.jccl.internal.control.message.Message.Welcome;
 import io.jccl.internal.control.message.Vote;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,7 @@ class ConsensusTest {
             try {
                 run.run();
                 checkPartition(run);
+                checkNobodyFollows(run);
                 checkProgress(run);
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
@@ -80,6 +83,16 @@ class ConsensusTest {
         assertThat(leader.outcome()).isEmpty();
         bothSay.accept(new Vote.Accepted(2));
         assertThat(leader.outcome()).contains(members);
+    }
+
+    @Test
+    void aLeaderThatRefusesConnectionsLosesTheLeadAtOnceButIsNotDead() {
+        List<Card> members = List.of(Simulation.card(0), Simulation.card(1));
+        List<Message> sent = new ArrayList<>();
+        Consensus follower = new Consensus(members, 1, List.of(), _ -> 10, (_, message) -> sent.add(message));
+        follower.tick();
+        follower.refused(0);
+        assertThat(sent).last().isEqualTo(new Vote.Prepare(1, List.of()));
     }
 
     @Test
@@ -159,6 +172,20 @@ class ConsensusTest {
                         .distinct())
                 .as("sides of a partition that decide")
                 .hasSizeLessThan(2);
+    }
+
+    /** Once all ranks of a roster have entered it, none that it left out goes on, even when those have all exited. */
+    private static void checkNobodyFollows(Simulation run) {
+        List<Rank> wentOn = run.ranks.stream().filter(rank -> rank.wentOn).toList();
+        for (Rank first : wentOn) {
+            if (run.ranks.stream()
+                    .filter(rank -> first.decided.contains(run.members.get(rank.number)))
+                    .allMatch(rank -> rank.wentOn && rank.decided.equals(first.decided))) {
+                assertThat(wentOn)
+                        .as("ranks that go on")
+                        .allMatch(rank -> first.decided.contains(run.members.get(rank.number)));
+            }
+        }
     }
 
     /** A rank has to decide if it reaches a majority, or all who live, and if its links work both ways or neither. */

@@ -31,6 +31,8 @@ final class Faults {
     private final double loss;
     private final double lateness;
     private final double mortality;
+    /** Whether a firewall that answers with resets makes the cuts. */
+    private final boolean rejecting;
 
     Faults(SplittableRandom random) {
         this.random = random;
@@ -40,6 +42,7 @@ final class Faults {
         loss = oneOf(0, 0, 0.05, 0.3, 0.7);
         lateness = oneOf(0, 0.05, 0.3, 0.8);
         mortality = oneOf(0, 0.1, 0.4, 0.8);
+        rejecting = chance(0.5);
         for (int left = random.nextInt(size); left > 0; left--) {
             int from = chance(0.3) ? 0 : beforeCalm(0);
             pauses.add(new Pause(random.nextInt(size), from, chance(0.2) ? NEVER : beforeCalm(from)));
@@ -70,6 +73,15 @@ final class Faults {
     /** Returns whether a rank dies as it sends. The later in a ballot, the likelier: that is where it does harm. */
     boolean crashesSending(int now, double weight) {
         return now < calm && chance(mortality * weight);
+    }
+
+    /** Returns when a rank that goes on now has finished the job and exits. */
+    int exit(int now) {
+        return now < calm && chance(0.2) ? beforeCalm(now) : NEVER;
+    }
+
+    boolean rejects(int from, int to, int now) {
+        return rejecting && cuts.stream().anyMatch(one -> one.blocks(from, to, now));
     }
 
     /** Returns when each copy of a message arrives. */

@@ -53,6 +53,10 @@ final class Scramble {
                 IntStream.range(0, size).forEach(rank -> inTouch[rank] = chance(0.65));
             }
             int rank = random.nextInt(size);
+            int refusing = random.nextInt(size);
+            if (!dead[rank] && refusing != rank && !inTouch[refusing]) {
+                ranks.get(rank).refused(refusing);
+            }
             for (int ticks = random.nextInt(1, 3); ticks > 0 && !dead[rank]; ticks--) {
                 ranks.get(rank).tick();
             }

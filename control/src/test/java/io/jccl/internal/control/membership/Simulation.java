@@ -78,6 +78,8 @@ final class Simulation {
 
         boolean alive = true;
         List<Card> decided;
+        /** Whether it lived to enter the roster that it decided. */
+        boolean wentOn;
 
         private final int start = faults.start();
         private final int[] patienceTicks = new int[faults.size];
@@ -132,12 +134,21 @@ final class Simulation {
                 askedAtTick[to] = ticks;
             }
             Rank receiver = ranks.get(to);
+            if (faults.rejects(number, to, now) || (!receiver.alive && !faults.isSevered(number, to))) {
+                schedule(now + 1, this, () -> refused(to));
+            }
             for (int arrival : faults.arrivals(number, to, now)) {
                 schedule(arrival, receiver, () -> receiver.receive(number, message));
             }
             if (faults.crashesSending(now, message instanceof Accepted ? 0.3 : weight)) {
                 die();
             }
+        }
+
+        private void refused(int peer) {
+            patienceTicks[peer] = SUSPECTS_TICKS;
+            outwaited[peer] |= askedAtTick[peer] != NOT_ASKED && ticks - askedAtTick[peer] >= SUSPECTS_TICKS;
+            step(() -> consensus.refused(peer));
         }
 
         private void receive(int from, Message message) {
@@ -156,7 +167,9 @@ final class Simulation {
                 event.run();
                 consensus.outcome().ifPresent(roster -> {
                     decided = roster;
+                    wentOn = alive && roster.contains(members.get(number));
                     onDecision.accept(this);
+                    schedule(faults.exit(now), this, this::die);
                     if (!roster.contains(members.get(number))) {
                         die();
                     }
@@ -173,7 +186,13 @@ final class Simulation {
 
         private void learnOfDeath(int rank) {
             int time = Math.max(start + 1, faults.proof(rank, number, now));
-            schedule(time, this, () -> step(() -> consensus.died(rank)));
+            Rank dead = ranks.get(rank);
+            if (dead.wentOn && !dead.decided.contains(members.get(number))) {
+                // Its watch said so before it closed.
+                schedule(time, this, () -> receive(rank, new Welcome(dead.decided)));
+            } else {
+                schedule(time, this, () -> step(() -> consensus.died(rank)));
+            }
         }
     }
 }

@@ -1,0 +1,177 @@
+package io.jccl.internal.control;
+
+import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.Message;
+import io.jccl.internal.control.message.Message.Envelope;
+import io.jccl.internal.control.message.Message.Watch;
+import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.net.Dialler;
+import io.jccl.internal.control.net.Network;
+import io.jccl.internal.control.net.Port;
+import io.jccl.internal.control.net.Switchboard;
+import io.jccl.internal.control.net.Watches;
+import io.jccl.spi.Credentials;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+
+/**
+ * A {@link Node}'s connections with the other ranks and with newcomers. It tells the node's control plane and vote
+ * what becomes of them. The network's thread owns it, unless a method says otherwise.
+ */
+final class Peers implements Switchboard.Events, Watches.Events {
+    private final Node node;
+    private final Card self;
+    private final Credentials credentials;
+    private final Dialler dialler;
+    private final Watches watches;
+    private final Liveness liveness;
+    private final Switchboard switchboard;
+    private final Map<Long, Card> applicants = new ConcurrentHashMap<>();
+
+    Peers(Node node, Network network, Port port, Card self, Credentials credentials) {
+        this.node = node;
+        this.self = self;
+        this.credentials = credentials;
+        dialler = new Dialler(network, credentials, self.id(), port.address().getAddress());
+        watches = new Watches(dialler, this);
+        liveness = new Liveness(self, watches);
+        switchboard = new Switchboard(port, dialler, watches, this);
+    }
+
+    /** Starts to answer the port. Any thread may call this. */
+    void open() {
+        switchboard.open(credentials);
+    }
+
+    /** Any thread may call this. */
+    InetSocketAddress scoped(Card any) {
+        return dialler.scoped(any);
+    }
+
+    /** Any thread may call this. */
+    List<Card> applicants() {
+        return List.copyOf(applicants.values());
+    }
+
+    boolean isConnected(Card peer) {
+        return switchboard.isConnected(peer.id());
+    }
+
+    boolean isUnreachable(Card peer) {
+        return dialler.isUnreachable(peer.id());
+    }
+
+    IntStream endedIn(Roster roster) {
+        return IntStream.range(0, roster.size())
+                .filter(rank -> liveness.hasEnded(roster.card(rank).id()));
+    }
+
+    void send(Card to, long epoch, Message message) {
+        if (!liveness.hasEnded(to.id())) {
+            switchboard.send(to, new Envelope(epoch, message));
+        }
+    }
+
+    void reply(long peer, long epoch, Message message) {
+        switchboard.reply(peer, new Envelope(epoch, message));
+    }
+
+    void sendToNeighbours(long epoch, Message message) {
+        switchboard.sendToNeighbours(new Envelope(epoch, message));
+    }
+
+    /** Lists a newcomer once it is watched. If it died unwatched as it was admitted, a job of one could not go on. */
+    void applied(Card newcomer) {
+        var _ = liveness.watch(newcomer, true).thenAccept(watched -> {
+            if (watched && node.rankOf(newcomer.id()) == Roster.STRANGER) {
+                applicants.put(newcomer.id(), newcomer);
+            }
+        });
+    }
+
+    /** Announces a new roster to those who enter or leave by it, and watches its ranks. */
+    CompletableFuture<?> enter(long epoch, List<Card> former, Roster roster) {
+        Welcome welcome = new Welcome(roster.cards());
+        // Told on their watches, those who are left out never take this rank's later exit for a death.
+        former.stream()
+                .filter(card -> roster.rankOf(card.id()) == Roster.STRANGER)
+                .forEach(card -> watches.end(card.id(), List.of(new Envelope(epoch, welcome))));
+        roster.cards().stream()
+                .filter(card -> applicants.remove(card.id()) != null)
+                .forEach(card -> send(card, epoch, welcome));
+        return liveness.watchPartners(roster);
+    }
+
+    /** Takes proof that a peer will never send again, and has not gone on without this rank. */
+    void ended(long id) {
+        liveness.ended(id);
+        applicants.remove(id);
+        node.tellPlane(id, ControlPlane::gone);
+        node.tellVote(id, Regrouping::died);
+    }
+
+    /** Stops watching a peer that is leaving, without taking that for proof of anything. */
+    void unwatch(long id) {
+        watches.end(id, List.of());
+    }
+
+    /** Sends last messages everywhere, and completes when all peers have hung up. */
+    CompletableFuture<?> leave(List<Message> lastWords) {
+        return CompletableFuture.allOf(switchboard.leave(lastWords), watches.leave(lastWords));
+    }
+
+    @Override
+    public void received(long from, Message message) {
+        if (message instanceof Envelope envelope) {
+            node.received(from, envelope);
+        }
+    }
+
+    @Override
+    public Watch greeting() {
+        return new Watch(node.epoch(), self);
+    }
+
+    @Override
+    public Optional<Message> objection(Watch request) {
+        boolean isLeftOut = request.epoch() != Node.NO_EPOCH
+                && request.epoch() < node.epoch()
+                && node.rankOf(request.card().id()) == Roster.STRANGER;
+        return isLeftOut ? Optional.of(new Envelope(node.epoch(), new Welcome(node.members()))) : Optional.empty();
+    }
+
+    @Override
+    public void died(long id) {
+        switchboard.hangUp(id);
+        node.tellPlane(id, ControlPlane::died);
+        ended(id);
+    }
+
+    @Override
+    public void lost(long id, String cause) {
+        applicants.remove(id);
+        switchboard.hangUp(id);
+        node.tellPlane(id, (plane, rank) -> plane.unreachable(rank, cause));
+    }
+
+    @Override
+    public void disconnected(long id) {
+        node.tellPlane(id, ControlPlane::disconnected);
+    }
+
+    @Override
+    public void refused(Card peer) {
+        if (liveness.hasFreedItsPort(peer, scoped(peer))) {
+            switchboard.hangUp(peer.id());
+            ended(peer.id());
+        } else if (!watches.covers(peer.id())) {
+            node.tellPlane(peer.id(), ControlPlane::gone);
+            node.tellVote(peer.id(), Regrouping::refused);
+        }
+    }
+}
