@@ -105,8 +105,7 @@ public interface Communicator extends Operations, AutoCloseable {
      * tells whether its result can be trusted. Any thread may call it.
      *
      * {@snippet :
-     * comm.checkError();
-     * model.apply(gradients);
+     * comm.checkError();    // the stream has got past the all-reduce, and the gradients can be trusted
      * }
      */
     void checkError();

@@ -109,8 +109,7 @@ final class Lifecycle {
         queue.close(this::abort, () -> {
             try {
                 if (!executor.streamCalls().finish()) {
-                    Log.warn(
-                            "JCCL leaves its buffers allocated: freeing them would wait for a CUDA stream that is stuck.");
+                    Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a stuck CUDA stream.");
                 } else if (!handedOn) {
                     freeBuffers.run();
                 }

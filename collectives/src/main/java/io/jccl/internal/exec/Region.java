@@ -139,7 +139,7 @@ public final class Region {
                 || other.address() >= address() + bytes) {
             return false;
         }
-        return isReadOnlyOnHeap() || other.isReadOnlyOnHeap()
+        return (isReadOnlyOnHeap() || other.isReadOnlyOnHeap())
                 ? !onDevice
                         && !other.onDevice
                         && asSegment().asOverlappingSlice(other.asSegment()).isPresent()
