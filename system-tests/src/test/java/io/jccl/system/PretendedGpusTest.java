@@ -88,7 +88,8 @@ class PretendedGpusTest {
     @Test
     void aPumpServesAnIntegerAverageThatIsWidened() {
         int count = MIRRORED_LONGS / 2 + 1;
-        Case call = new Case(Collective.REDUCE, "ring", DataType.INT64, Op.AVG, count, false, false, Memory.IN_STREAM, 2);
+        Case call =
+                new Case(Collective.REDUCE, "ring", DataType.INT64, Op.AVG, count, false, false, Memory.IN_STREAM, 2);
         run(3, rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18), call::check);
     }
 

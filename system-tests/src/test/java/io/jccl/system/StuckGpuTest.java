@@ -34,11 +34,13 @@ class StuckGpuTest {
     /** Two ranks that have made a first call, so that all is loaded. */
     private record Job(Route route, LocalRanks ranks, List<CommBuffer> buffers, List<Long> streams) {
         static Job start(Route route) {
-            LocalRanks ranks = LocalRanks.start(2, rank -> Wiring.SHM
-                    .builder(rank)
-                    .transport(route.transport())
-                    .stagingThreads(route.stagingThreads())
-                    .timeout(TIMEOUT));
+            LocalRanks ranks = LocalRanks.start(
+                    2,
+                    rank -> Wiring.SHM
+                            .builder(rank)
+                            .transport(route.transport())
+                            .stagingThreads(route.stagingThreads())
+                            .timeout(TIMEOUT));
             List<CommBuffer> buffers = ranks.comms().stream()
                     .map(comm -> comm.allocateOnDevice(comm.rank() % route.gpus(), DataType.INT32, COUNT))
                     .toList();
@@ -84,7 +86,8 @@ class StuckGpuTest {
                     Job.start(new Route("socket", 2, 1, true)));
             try {
                 host.hang();
-                List<Duration> times = Threads.results(jobs.size(), job -> jobs.get(job).timeToFailAndClose());
+                List<Duration> times =
+                        Threads.results(jobs.size(), job -> jobs.get(job).timeToFailAndClose());
                 assertThat(times).allSatisfy(StuckGpuTest::assertIsOneTimeout);
             } finally {
                 host.resume();
@@ -97,13 +100,15 @@ class StuckGpuTest {
     @Tag("gpu")
     @EnabledIf(value = Gpu.IS_PRESENT, disabledReason = "there is no GPU")
     void behindARealDefaultStream() {
-        List<Job> jobs = List.of(Job.start(new Route("nvlink", 1, 1, false)), Job.start(new Route("socket", 1, 1, false)));
+        List<Job> jobs =
+                List.of(Job.start(new Route("nvlink", 1, 1, false)), Job.start(new Route("socket", 1, 1, false)));
         try (UserStream stream = new UserStream(0, true)) {
             stream.hold();
             // Otherwise a free that waits inside the driver would hang the test for good.
             CompletableFuture<Void> rescue = CompletableFuture.runAsync(
                     stream::release, CompletableFuture.delayedExecutor(3 * TIMEOUT.toSeconds(), TimeUnit.SECONDS));
-            List<Duration> times = Threads.results(jobs.size(), job -> jobs.get(job).timeToFailAndClose());
+            List<Duration> times =
+                    Threads.results(jobs.size(), job -> jobs.get(job).timeToFailAndClose());
             rescue.cancel(false);
             assertThat(times).allSatisfy(StuckGpuTest::assertIsOneTimeout);
         }

@@ -125,7 +125,9 @@ public final class Call {
     }
 
     boolean isIntegerAverage() {
-        return op == BuiltInOp.AVG && header.collective().reduces() && !header.type().isFloatingPoint();
+        return op == BuiltInOp.AVG
+                && header.collective().reduces()
+                && !header.type().isFloatingPoint();
     }
 
     /** Returns the handle of the program's CUDA stream, or {@link #NO_STREAM}. */

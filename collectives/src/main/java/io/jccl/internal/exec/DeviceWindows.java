@@ -71,8 +71,8 @@ final class DeviceWindows implements AutoCloseable {
         long worthwhile =
                 oneHost ? 1 : (long) fabric.slotBytes() * fabric.topology().hosts();
         leastBytes = fabric.mayOpenGpuWindows() ? worthwhile : Long.MAX_VALUE;
-        introductions =
-                new Introductions(fabric.topology(), rank, fabric.peerAccess(), parts.waits(), parts.exchange()::allGather);
+        introductions = new Introductions(
+                fabric.topology(), rank, fabric.peerAccess(), parts.waits(), parts.exchange()::allGather);
     }
 
     long leastBytes() {

@@ -72,11 +72,7 @@ public final class Introductions implements AutoCloseable {
 
     /** Takes an all-gather of arrays that have one length on all ranks. */
     public Introductions(
-            Topology topology,
-            int rank,
-            PeerAccess access,
-            GpuWaits waits,
-            Function<byte[], List<byte[]>> allGather) {
+            Topology topology, int rank, PeerAccess access, GpuWaits waits, Function<byte[], List<byte[]>> allGather) {
         this.topology = topology;
         this.rank = rank;
         this.access = access;

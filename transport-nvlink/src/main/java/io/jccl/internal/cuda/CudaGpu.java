@@ -64,7 +64,8 @@ final class CudaGpu implements Gpu {
     @Override
     public long allocate(long bytes) {
         long base = allocateEvenIfFreesArePending(bytes);
-        bufferIdsByBase.put(base, (int) Objects.requireNonNull(driver.locate(base)).bufferId());
+        bufferIdsByBase.put(
+                base, (int) Objects.requireNonNull(driver.locate(base)).bufferId());
         return base;
     }
 

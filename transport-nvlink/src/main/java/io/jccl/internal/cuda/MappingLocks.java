@@ -120,7 +120,9 @@ final class MappingLocks implements AutoCloseable {
             flock.set(JAVA_SHORT, TYPE, type);
             flock.set(JAVA_LONG, START, start);
             flock.set(JAVA_LONG, LENGTH, length);
-            return RawCalls.callLibc("fcntl", file, command, flock.address()) == 0 ? flock.get(JAVA_SHORT, TYPE) : FAILED;
+            return RawCalls.callLibc("fcntl", file, command, flock.address()) == 0
+                    ? flock.get(JAVA_SHORT, TYPE)
+                    : FAILED;
         }
     }
 }

@@ -87,7 +87,9 @@ class IpcGpuTest {
         device.gpu(0).release(() -> true);
         long deadline = System.nanoTime() + Copies.TIMEOUT.toNanos();
         while (!peer.ask("locate " + address).contains("not an address")) {
-            assertThat(deadline - System.nanoTime()).as("time left for the free").isPositive();
+            assertThat(deadline - System.nanoTime())
+                    .as("time left for the free")
+                    .isPositive();
         }
     }
 

@@ -42,7 +42,8 @@ class SharingTest {
     void aRankOfTheSameProcessGetsTheAddressItself() {
         ownersDriver.declare(0, 0x1000, 0x100);
         assertThat(export(0x1021)).isTrue();
-        assertThat(ownersDriver.newDevice(ownersProcess).gpu(0).open(descriptor, AT)).isEqualTo(0x1021);
+        assertThat(ownersDriver.newDevice(ownersProcess).gpu(0).open(descriptor, AT))
+                .isEqualTo(0x1021);
         assertThat(ownersDriver.contexts.getLast().enabledPeers).isEmpty();
     }
 
