@@ -10,9 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Tells the owner of an allocation whether another process maps it, since CUDA leaves freeing it then undefined. Whoever
- * maps one holds a read lock on a byte that stands for it. The kernel drops the locks of a process that dies, and keeps
- * those of one that is frozen, so the owner needs no answer from either.
+ * Tells the owner of an allocation whether another process maps it, since CUDA leaves freeing it then undefined.
+ * Whoever maps one holds a read lock on a byte that stands for it. The kernel drops the locks of a process that dies,
+ * and keeps those of one that is frozen, so the owner needs no answer from either.
  *
  * <p>The bytes are those of the folder {@code /dev/shm} itself, so there is no file to agree on or to leave behind. The
  * locks belong to an open file, and not to the process as Java's do, so ranks of one JVM keep theirs apart. Any thread
