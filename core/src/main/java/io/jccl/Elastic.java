@@ -1,9 +1,12 @@
 package io.jccl;
 
+import io.jccl.internal.Splits;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,17 +30,29 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
+ * <p>The job's communicator and all that are {@linkplain Communicator#split split} from it fail together. When the
+ * job shrinks or grows, it closes the old splits, and a callback makes new ones.
+ *
  * <p>One thread uses it. Every rank of the job must use one, newcomers too.
  */
 public final class Elastic implements AutoCloseable {
     private static final long NO_STATE = -1;
     /** Failures that cost no rank, such as a deadlock in the step, would come back for ever. */
     private static final int MOST_FRUITLESS_RETRIES = 3;
+    /** Causes can form a cycle. */
+    private static final int MOST_CAUSES = 16;
 
     private final Consumer<Communicator> shareState;
+    private final Consumer<Communicator> rebuild;
+    /** They stay open until the next attempt, because a step's result may lie in their memory. */
+    private final List<Splits> oldSplits = new ArrayList<>();
+
     private Communicator comm;
+    private Splits splits;
     private long steps;
     private boolean hasShared;
+    private boolean hasRebuilt;
+    private boolean inAttempt;
     private int fruitlessRetries;
 
     /**
@@ -47,16 +62,36 @@ public final class Elastic implements AutoCloseable {
      *     ranks at the start and whenever ranks have joined, and may run again if that fails
      */
     public Elastic(Communicator comm, Consumer<Communicator> shareState) {
+        this(comm, shareState, _ -> {});
+    }
+
+    /**
+     * Takes over a communicator, for a job that has splits or anything else that depends on who its ranks are.
+     *
+     * {@snippet :
+     * Communicator[] row = new Communicator[1];
+     * Elastic job = new Elastic(
+     *         Communicator.fromEnvironment(),
+     *         comm -> comm.broadcast(state, 0),
+     *         comm -> row[0] = comm.split(comm.rank() / 4, comm.rank()));
+     * }
+     *
+     * @param shareState as for {@link #Elastic(Communicator, Consumer)}
+     * @param rebuild runs on all ranks before the first step with each new communicator, and so before the job's first
+     *     step too. By then the state is shared and the old splits are closed
+     */
+    public Elastic(Communicator comm, Consumer<Communicator> shareState, Consumer<Communicator> rebuild) {
         this.comm = comm;
-        this.shareState = shareState;
+        this.shareState = Objects.requireNonNull(shareState, "shareState");
+        this.rebuild = Objects.requireNonNull(rebuild, "rebuild");
+        splits = superviseSplits(comm);
         steps = comm.rank() == 0 ? 0 : NO_STATE;
         try {
-            try {
-                reconcile();
-            } catch (RankFailedException | CommTimeoutException failure) {
+            CommException failure = attempt(this::reconcile);
+            if (failure != null) {
                 recover(failure);
             }
-        } catch (RuntimeException e) {
+        } catch (Exception | Error e) {
             close();
             throw e;
         }
@@ -69,27 +104,28 @@ public final class Elastic implements AutoCloseable {
 
     /**
      * Admits any newcomers, and runs a step until it has succeeded on all surviving ranks. The example above shows its
-     * use. It throws if this rank is left out, or for any failure but a lost rank or a timeout.
+     * use. It throws if this rank is left out, or for any failure but a lost rank or a timeout. Those two count also as
+     * the cause of another exception, such as the one from a future's {@code join()}.
      *
-     * @param step may run several times, so it must change nothing that lasts
+     * @param step may run several times, so it must change nothing that lasts. The calls that it starts are part of
+     *     it, whether it waits for them or not: all have ended before this returns or runs it again
      */
     public <T extends @Nullable Object> T step(Function<Communicator, T> step) {
         List<T> latestResult = new ArrayList<>();
         while (true) {
-            try {
-                while (replace(comm.grow())) {
-                    reconcile();
-                }
+            CommException failure = attempt(() -> {
+                prepare();
                 latestResult.addFirst(step.apply(comm));
+                // The step may have left calls pending or caught a failure, which the barrier alone would not notice.
+                splits.synchronize();
+                comm.synchronize();
                 // Whoever gets past this knows that every rank holds its result.
                 comm.barrier();
+            });
+            if (failure == null || recover(failure) > steps) {
                 break;
-            } catch (RankFailedException | CommTimeoutException failure) {
-                if (recover(failure) > steps) {
-                    break;
-                }
-                latestResult.clear();
             }
+            latestResult.clear();
         }
         steps++;
         fruitlessRetries = 0;
@@ -101,33 +137,79 @@ public final class Elastic implements AutoCloseable {
         var _ = step(_ -> true);
     }
 
-    /** Closes the communicator. The example above shows its use. */
+    /** Closes the communicator and its splits. The example above shows its use. */
     @Override
     public void close() {
-        comm.close();
+        try (Communicator last = comm;
+                Splits _ = splits) {
+            if (inAttempt) {
+                // A step has thrown. Closing would wait for its futures, while the other ranks wait for this one.
+                splits.spreadFailure();
+                last.abort();
+            }
+            closeOldSplits();
+        }
+    }
+
+    /** Returns the failure from which the job can recover, or null if there was none. It throws any other. */
+    private @Nullable CommException attempt(Runnable calls) {
+        inAttempt = true;
+        try {
+            calls.run();
+            inAttempt = false;
+            return null;
+        } catch (Exception | Error thrown) { // Other languages of the JVM throw checked exceptions from any function.
+            CommException failure = Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                    .limit(MOST_CAUSES)
+                    .filter(CommException.class::isInstance)
+                    .map(CommException.class::cast)
+                    .findFirst()
+                    .orElse(null);
+            if (failure instanceof RankFailedException || failure instanceof CommTimeoutException) {
+                return failure;
+            }
+            throw thrown;
+        }
+    }
+
+    private void prepare() {
+        while (replace(comm.grow())) {
+            reconcile();
+        }
+        if (!hasRebuilt) {
+            closeOldSplits();
+            rebuild.accept(comm);
+            hasRebuilt = true;
+        }
     }
 
     /** Shrinks until the survivors have reconciled, and returns the most steps that any of them has completed. */
     private long recover(CommException cause) {
         CommException failure = cause;
-        while (fruitlessRetries <= MOST_FRUITLESS_RETRIES) {
-            int sizeBefore = comm.size();
-            try {
-                replace(comm.shrink());
-            } catch (CommException e) {
-                if (!e.equals(failure)) {
-                    e.addSuppressed(failure);
-                }
-                throw e;
+        long[] mostSteps = {0};
+        while (failure != null) {
+            // This ends the pending futures, and frees the ranks that wait for this one, in whichever communicator.
+            splits.fail(failure);
+            if (fruitlessRetries > MOST_FRUITLESS_RETRIES) {
+                throw failure;
             }
-            fruitlessRetries = comm.size() == sizeBefore ? fruitlessRetries + 1 : 0;
-            try {
-                return reconcile();
-            } catch (RankFailedException | CommTimeoutException again) {
-                failure = again;
-            }
+            shrink(failure);
+            failure = attempt(() -> mostSteps[0] = reconcile());
         }
-        throw failure;
+        return mostSteps[0];
+    }
+
+    private void shrink(CommException cause) {
+        int sizeBefore = comm.size();
+        try {
+            replace(comm.shrink());
+        } catch (CommException e) {
+            if (!e.equals(cause)) {
+                e.addSuppressed(cause);
+            }
+            throw e;
+        }
+        fruitlessRetries = comm.size() == sizeBefore ? fruitlessRetries + 1 : 0;
     }
 
     /** Newcomers join only between steps, so when one needs the state, all others have the same. */
@@ -147,8 +229,23 @@ public final class Elastic implements AutoCloseable {
 
     @SuppressWarnings("ReferenceEquality") // grow() returns the same object when nobody has joined.
     private boolean replace(Communicator next) {
-        Communicator previous = comm;
+        if (next == comm) {
+            return false;
+        }
+        oldSplits.add(splits);
         comm = next;
-        return previous != next;
+        splits = superviseSplits(next);
+        hasRebuilt = false;
+        return true;
+    }
+
+    private void closeOldSplits() {
+        while (!oldSplits.isEmpty()) {
+            oldSplits.removeLast().close();
+        }
+    }
+
+    private static Splits superviseSplits(Communicator comm) {
+        return ((Splits.Parent) comm).superviseSplits();
     }
 }

@@ -12,7 +12,7 @@ public final class RankFailedException extends CommException {
         this.rank = rank;
     }
 
-    /** Returns the rank at fault. */
+    /** Returns the rank at fault. In a split of an {@link Elastic} job, one outside the split is negative. */
     public int rank() {
         return rank;
     }

@@ -9,6 +9,7 @@ import io.jccl.internal.Embedded;
 import io.jccl.internal.Inspectable;
 import io.jccl.internal.Layout;
 import io.jccl.internal.Span;
+import io.jccl.internal.Splits;
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.exec.Call;
 import io.jccl.internal.exec.Choice;
@@ -32,7 +33,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The communicator. Any thread may call it; its queue gives one at a time the rest of its parts. */
-final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded {
+final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded, Splits.Parent {
     private final Member member;
     private final Choice choice;
     private final Executor executor;
@@ -132,8 +133,19 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public @Nullable Communicator split(int colour, int key) {
-        return getInTurn(() -> Split.join(this, member, colour, key).map(DefaultCommunicator::new))
+        return getInTurn(() -> Split.join(this, member, colour, key, this::newSplit))
                 .orElse(null);
+    }
+
+    private Communicator newSplit(Member joined, List<Integer> ranks) {
+        DefaultCommunicator split = new DefaultCommunicator(joined);
+        lifecycle.splits().add(split, split.lifecycle.splits(), ranks);
+        return split;
+    }
+
+    @Override
+    public Splits superviseSplits() {
+        return lifecycle.splits().supervise();
     }
 
     @Override

@@ -24,6 +24,7 @@ final class Lifecycle {
     private final Executor executor;
     private final CallQueue queue;
     private final Allocations allocations;
+    private final OpenSplits splits;
     private final Reference<Object> communicator;
     private boolean spent;
     private volatile boolean handedOn;
@@ -38,12 +39,17 @@ final class Lifecycle {
         this.executor = executor;
         this.queue = queue;
         this.allocations = allocations;
+        splits = new OpenSplits(member.control());
         ReferenceQueue<Object> unreachable = new ReferenceQueue<>();
         communicator = new PhantomReference<>(owner, unreachable);
         Thread.ofPlatform()
                 .daemon()
                 .name("jccl-cleaner-" + member.fabric().rank())
                 .start(() -> closeWhenDropped(unreachable));
+    }
+
+    OpenSplits splits() {
+        return splits;
     }
 
     void abort() {
@@ -75,6 +81,7 @@ final class Lifecycle {
      */
     Communicator regroup(boolean admitting, Function<Member, Communicator> successor) {
         spent = true;
+        splits.leave();
         queue.retire();
         executor.close();
         regrouping = true;
@@ -125,6 +132,7 @@ final class Lifecycle {
     }
 
     private void leaveJob() {
+        splits.leave();
         executor.close();
         member.close();
         if (!executor.hasFailedCall()) {

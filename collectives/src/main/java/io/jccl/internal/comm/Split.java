@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /** Introduces some of a communicator's ranks to each other, through all-gathers in which all of them take part. */
@@ -29,7 +30,13 @@ final class Split implements Introduction {
         this.oldRanks = oldRanks;
     }
 
-    static Optional<Member> join(Communicator parent, Member member, int colour, int key) {
+    /** Returns what {@code maker} makes of the new member and of its ranks' numbers in the parent. */
+    static Optional<Communicator> join(
+            Communicator parent,
+            Member member,
+            int colour,
+            int key,
+            BiFunction<Member, List<Integer>, Communicator> maker) {
         int[] choices = new int[2 * parent.size()];
         parent.allGather(CommBuffer.of(new int[] {colour, key}), CommBuffer.of(choices));
         List<Integer> oldRanks = IntStream.range(0, parent.size())
@@ -42,12 +49,13 @@ final class Split implements Introduction {
             split.allGather(new byte[0]);
             return Optional.empty();
         }
-        return Optional.of(Member.join(
+        Member joined = Member.join(
                 split,
                 oldRanks.indexOf(parent.rank()),
                 oldRanks.size(),
                 member.control().credentials(),
-                member.settings()));
+                member.settings());
+        return Optional.of(maker.apply(joined, oldRanks));
     }
 
     @Override
