@@ -32,7 +32,7 @@ final class TaskMembership {
 
     /** Returns when all of the stage's tasks have joined. The communicator closes when the task ends. */
     static Communicator join(BarrierTaskContext task, String secret) {
-        CachedResults.requireNone(task);
+        AbsentTasks.requireNone(task);
         TaskMembership membership = new TaskMembership();
         task.addTaskInterruptListener((TaskInterruptListener) (_, _) -> membership.cancel());
         Communicator comm = membership.connect(task, secret);

@@ -10,7 +10,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -50,6 +52,19 @@ class JoinTest {
 
         assertThat(doubled.repartition(1).collectAsync().get(PATIENCE_SECONDS, TimeUnit.SECONDS))
                 .containsExactly(6, 6);
+    }
+
+    @Test
+    void aStageRecoversFromTheLossOfOneExecutorsShuffleOutput(JavaSparkContext spark) throws Exception {
+        JavaRDD<String> executors = JcclSpark.mapPartitions(
+                        spark.parallelize(List.of(1, 2), 2),
+                        (_, _) -> List.of(SparkEnv.get().executorId()).iterator())
+                .repartition(1);
+        List<String> before = executors.collect();
+        ((MapOutputTrackerMaster) spark.env().mapOutputTracker()).removeOutputsOnExecutor(before.getFirst());
+
+        assertThat(executors.collectAsync().get(PATIENCE_SECONDS, TimeUnit.SECONDS))
+                .containsExactlyInAnyOrderElementsOf(before);
     }
 
     /** The timeout comes from the environment, so this needs a Spark of its own. */

@@ -11,15 +11,27 @@ import org.apache.spark.storage.RDDBlockId;
 import scala.Tuple2;
 import scala.jdk.javaapi.CollectionConverters;
 
-/**
- * Finds tasks that will never join. Spark starts all of a barrier stage's tasks, but one that finds its result in the
- * cache does not run the function. Only the block manager knows of that, which is no public API.
- */
-final class CachedResults {
-    private CachedResults() {}
+/** Finds tasks that will never join, because Spark still has their results from an earlier run of the stage. */
+final class AbsentTasks {
+    private AbsentTasks() {}
 
-    /** Throws if other tasks have cached what this one computes. It drops that, so that the next attempt is whole. */
+    /** Throws if there is one. The stage's next attempt then computes all partitions. */
     static void requireNone(BarrierTaskContext task) {
+        requireNoneCached(task);
+        requireAllStarted(task);
+    }
+
+    /** Spark starts no task whose shuffle output it has. When this task fails, it drops all of the stage's output. */
+    private static void requireAllStarted(BarrierTaskContext task) {
+        int started = task.getTaskInfos().length;
+        if (started < task.numPartitions()) {
+            throw new SetupException("Spark has started only " + started + " of the " + task.numPartitions()
+                    + " tasks of stage " + task.stageId() + ", but JCCL needs them all. Its next attempt starts all.");
+        }
+    }
+
+    /** A task that finds its result in the cache skips the function. Only Spark's block manager knows of that. */
+    private static void requireNoneCached(BarrierTaskContext task) {
         BlockManager blocks = SparkEnv.get().blockManager();
         List<RDDBlockId> cached = rddsBeingCached(blocks, task).stream()
                 .flatMap(rdd -> cachedByOthers(blocks, task, rdd).stream())
