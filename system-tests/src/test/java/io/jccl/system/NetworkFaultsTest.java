@@ -2,12 +2,15 @@ package io.jccl.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.system.programs.Hello;
 import io.jccl.system.support.Hosts;
+import io.jccl.system.support.ProcessRanks;
 import io.jccl.system.support.ScriptedRanks;
 import io.jccl.system.support.SideBySide;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -64,6 +67,23 @@ class NetworkFaultsTest {
                 }
                 assertThat(job.outcomes(0, 1, 2)).containsOnly("size 3");
             }
+        }
+    }
+
+    @Test
+    @SideBySide
+    void ranksThatWaitAtTheRendezvousComeBackAfterAReset() throws Exception {
+        List<String> command = ProcessRanks.quickCommand(Hello.class);
+        command.addAll(0, hosts.prefix(0));
+        try (ProcessRanks job = new ProcessRanks()) {
+            job.add(0, 2, hosts.variables(0, TIMEOUT), command);
+            for (int resets = 0; resets < 3 && job.process(0).isAlive(); ) {
+                Thread.sleep(1000);
+                resets += Long.signum(hosts.resetConnections(0));
+            }
+            assertThat(job.output(0)).isEmpty();
+            job.add(1, 2, hosts.variables(0, TIMEOUT), command);
+            job.awaitSuccess();
         }
     }
 

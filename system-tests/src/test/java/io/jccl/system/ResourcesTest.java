@@ -68,22 +68,37 @@ class ResourcesTest {
                         .hasMessageFindingMatch("ulimit -n: \\d+ are enough"));
     }
 
-    /** The last rank is a process, and the others are threads of the test. Returns what those threw. */
+    /**
+     * The last rank is a process, and the others are threads of the test. Returns what those threw. A TCP link has four
+     * sockets.
+     */
     private static List<Throwable> allToAllWithOneRankUnderALimit(String transport, int limit) throws Exception {
         try (ProcessRanks job = new ProcessRanks()) {
             List<String> command = new ArrayList<>(List.of("sh", "-c", "ulimit -n " + limit + " && exec \"$@\"", "sh"));
             command.addAll(ProcessRanks.quickCommand(AllToAll.class));
-            job.add(31, 32, Map.of("JCCL_TRANSPORT", transport, "JCCL_SECRET", "a test of limits"), command);
+            job.add(
+                    31,
+                    32,
+                    Map.of(
+                            "JCCL_TRANSPORT",
+                            transport,
+                            "JCCL_NSOCKS_PERTHREAD",
+                            "4",
+                            "JCCL_SECRET",
+                            "a test of limits"),
+                    command);
             List<Throwable> errors = Threads.errors(31, rank -> {
                 try (Communicator comm = Wiring.SHM
                         .builder(rank)
                         .transport(transport)
+                        .sockets(4)
                         .rank(rank)
                         .size(32)
                         .rendezvous(job.rendezvous())
                         .secret("a test of limits")
                         .connect()) {
                     AllToAll.CALL.check(comm);
+                    comm.barrier();
                     return true;
                 }
             });

@@ -75,6 +75,16 @@ class ShrinkAndGrowTest {
     }
 
     @Test
+    void theLastThreadGoesOnAloneThoughMostOfTheOthersNeverSpokeToIt() {
+        try (LocalRanks job = LocalRanks.start(5, Wiring.SHM)) {
+            job.comms().subList(0, 4).forEach(Communicator::close);
+            try (Communicator alone = job.comms().get(4).shrink()) {
+                assertThat(gather(alone, 7)).containsExactly(7);
+            }
+        }
+    }
+
+    @Test
     void aRankThatShrinksFreesThoseStillInACallAndNobodyIsLost() {
         LocalRanks.runOnce(3, Wiring.SHM, comm -> {
             if (comm.rank() != 1) {

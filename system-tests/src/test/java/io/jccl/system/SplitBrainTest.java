@@ -83,7 +83,8 @@ class SplitBrainTest {
     @SideBySide
     @ParameterizedTest
     @CsvSource({"false, gone on without it", "true, ranks 0-1 did not answer"})
-    void aRankThatWasCutOffUnawaresDoesNotGoOnAfterTheOthersHaveFinished(boolean forgotten, String reason) throws Exception {
+    void aRankThatWasCutOffUnawaresDoesNotGoOnAfterTheOthersHaveFinished(boolean forgotten, String reason)
+            throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "5s", 0, 0, 1)) {
             hosts.cable("down");
             if (forgotten) {

@@ -154,7 +154,9 @@ public final class ControlPlane implements AutoCloseable {
         Failure own = Failure.ofRank(rank, Words.capitalize(roster.name(rank)) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
         var terms = new Regrouping.Terms(
-                admitting ? node.peers().applicants() : List.of(), cause == null ? List.of() : cause.suspects(), timeout);
+                admitting ? node.peers().applicants() : List.of(),
+                cause == null ? List.of() : cause.suspects(),
+                timeout);
         CompletableFuture<ControlPlane> next = new CompletableFuture<>();
         node.network().execute(() -> node.regroup(this, terms, next));
         return Deadline.outcomeOf(next);

@@ -102,7 +102,9 @@ record Diagnosis(Roster roster) {
                 "%s %s, but rank %d needs it for %s."
                         .formatted(
                                 Words.capitalize(roster.name(peer)),
-                                goodbye == null ? "has died or exited, or a firewall rejects its connections" : "left the job after " + latest(goodbye),
+                                goodbye == null
+                                        ? "has died or exited, or a firewall rejects its connections"
+                                        : "left the job after " + latest(goodbye),
                                 mine.rank(),
                                 latest(mine)));
     }
@@ -129,7 +131,8 @@ record Diagnosis(Roster roster) {
         return Failure.timeout(
                 missing,
                 "Start-up timed out: %s joined, but then did not answer for %s."
-                        .formatted(Words.ranks(missing), Words.duration(timeout)) + OpenFiles.advice());
+                                .formatted(Words.ranks(missing), Words.duration(timeout))
+                        + OpenFiles.advice());
     }
 
     /** Returns what {@code jccl status} prints. */
@@ -152,7 +155,12 @@ record Diagnosis(Roster roster) {
                         .filter(rank -> suspicion(others.get(rank)) > 0)
                         .toList(),
                 "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s%s"
-                        .formatted(mine.rank(), Words.duration(timeout), state(mine), OpenFiles.advice(), states(peers, others)));
+                        .formatted(
+                                mine.rank(),
+                                Words.duration(timeout),
+                                state(mine),
+                                OpenFiles.advice(),
+                                states(peers, others)));
     }
 
     /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */

@@ -260,7 +260,8 @@ final class Node {
             Report last = plane == null ? Report.idle(0) : plane.ownReport();
             // The cause goes first, lest a peer that has not heard it yet blames the leaving.
             List<Message> lastWords = Stream.<Message>concat(
-                            Stream.ofNullable(plane == null ? null : plane.failure()), Stream.of(new Goodbye(last.asGoodbye())))
+                            Stream.ofNullable(plane == null ? null : plane.failure()),
+                            Stream.of(new Goodbye(last.asGoodbye())))
                     .<Message>map(message -> new Envelope(epoch, message))
                     .toList();
             var _ = peers.leave(lastWords).thenRun(() -> heard.complete(true));

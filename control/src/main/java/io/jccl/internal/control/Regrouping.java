@@ -36,7 +36,12 @@ final class Regrouping {
     /** What a rank brings to the vote. */
     record Terms(List<Card> applicants, List<Integer> suspects, Duration timeout) {}
 
-    Regrouping(Network network, ControlPlane plane, Terms terms, IntPredicate unreachable, BiConsumer<Card, Message> post) {
+    Regrouping(
+            Network network,
+            ControlPlane plane,
+            Terms terms,
+            IntPredicate unreachable,
+            BiConsumer<Card, Message> post) {
         this.network = network;
         this.plane = plane;
         this.unreachable = unreachable;

@@ -7,7 +7,7 @@ import io.jccl.system.support.Case;
 import io.jccl.system.support.Memory;
 import io.jccl.system.support.Op;
 
-/** One rank that makes one checked all-to-all. */
+/** One rank that makes one checked all-to-all, and waits for the others to finish it. */
 public final class AllToAll {
     public static final Case CALL =
             new Case(Collective.ALL_TO_ALL, "auto", DataType.INT32, Op.SUM, 100, false, false, Memory.HEAP, 0);
@@ -21,6 +21,7 @@ public final class AllToAll {
         }
         try (Communicator comm = Communicator.fromEnvironment()) {
             CALL.check(comm);
+            comm.barrier();
         }
     }
 }

@@ -52,7 +52,9 @@ public final class ShortOfDescriptors {
         List<FileInputStream> held = takeAllDescriptors();
         CompletableFuture<List<Throwable>> errors =
                 CompletableFuture.supplyAsync(() -> job.errors(AllToAll.CALL::check), task -> new Thread(task).start());
-        errors.copy().completeOnTimeout(List.of(), secondsShort, TimeUnit.SECONDS).join();
+        errors.copy()
+                .completeOnTimeout(List.of(), secondsShort, TimeUnit.SECONDS)
+                .join();
         for (FileInputStream file : held) {
             file.close();
         }
@@ -64,9 +66,14 @@ public final class ShortOfDescriptors {
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             Path root = Path.of(entry);
             try (Stream<Path> files = Files.isDirectory(root) ? Files.walk(root) : Stream.empty()) {
-                for (String file : files.map(root::relativize).map(Path::toString).toList()) {
-                    if (file.matches("io/jccl/((system/support/|internal/(control/.*|exec/|comm/|socket/)?)?[^/]*)[.]class")) {
-                        Class.forName(file.replace(".class", "").replace('/', '.'), false, ClassLoader.getSystemClassLoader());
+                for (String file :
+                        files.map(root::relativize).map(Path::toString).toList()) {
+                    if (file.matches(
+                            "io/jccl/((system/support/|internal/(control/.*|exec/|comm/|socket/)?)?[^/]*)[.]class")) {
+                        Class.forName(
+                                file.replace(".class", "").replace('/', '.'),
+                                false,
+                                ClassLoader.getSystemClassLoader());
                     }
                 }
             }

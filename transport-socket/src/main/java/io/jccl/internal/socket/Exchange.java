@@ -52,7 +52,8 @@ final class Exchange implements AutoCloseable {
             loop = new SingleThreadIoEventLoop(
                     null, Thread.ofPlatform().daemon().name(threadName).factory(), NioIoHandler.newFactory());
         } catch (ChannelException e) {
-            throw new SetupException("JCCL cannot start its socket thread: " + e.getCause() + "." + OpenFiles.advice(), e);
+            throw new SetupException(
+                    "JCCL cannot start its socket thread: " + e.getCause() + "." + OpenFiles.advice(), e);
         }
         sockets = new Sockets(loop, LONGEST_SILENCE);
         loop.addShutdownHook(sockets::close);

@@ -74,7 +74,7 @@ public final class Connection {
     }
 
     /** Returns whether a connection that has closed was ended in order by the other side, not reset or timed out. */
-    boolean endedWithFin() {
+    public boolean endedWithFin() {
         return !broken && !closedHere;
     }
 

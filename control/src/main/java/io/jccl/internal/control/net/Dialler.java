@@ -31,7 +31,7 @@ public final class Dialler {
     interface Caller extends Connection.Listener {
         boolean isWaiting();
 
-        /** An attempt failed, or has to wait for a descriptor. A refusal may come from the peer's host or from a firewall. */
+        /** An attempt failed, or has to wait for a descriptor. A refusal may come from a firewall. */
         void failed(boolean refused);
 
         void gaveUp(String cause);

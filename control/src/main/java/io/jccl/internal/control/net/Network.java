@@ -82,7 +82,8 @@ public final class Network implements AutoCloseable {
 
     /**
      * Connects and shakes hands. The future fails with a {@link java.net.ConnectException} if nothing listens there,
-     * and with a {@link java.net.ProtocolException} if a stranger does. Neither the handshake nor the wait for a free descriptor has a deadline.
+     * and with a {@link java.net.ProtocolException} if a stranger does. Neither the handshake nor the wait for a free
+     * descriptor has a deadline.
      */
     public CompletableFuture<Connection> connect(
             InetSocketAddress address,

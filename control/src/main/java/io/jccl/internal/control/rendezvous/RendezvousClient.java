@@ -23,7 +23,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +34,17 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     private static final Duration TIME_TO_LIST_THE_MISSING = Duration.ofSeconds(2);
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
+    private static final Duration TIME_TO_RECONNECT = Duration.ofSeconds(5);
 
     private final InetSocketAddress server;
     private final Credentials credentials;
     private final Deadline deadline;
-    private final CompletableFuture<Message> answer = new CompletableFuture<>();
     private final Map<InetSocketAddress, String> obstacles = new LinkedHashMap<>();
+    /** It stays empty if the connection breaks. */
+    private volatile CompletableFuture<Optional<Message>> answer = new CompletableFuture<>();
+
     private @Nullable Connection connection;
+    private Supplier<@Nullable Connection> redial = () -> null;
 
     /** The server's name is looked up at each attempt, since a scheduler may not have published it yet. */
     public RendezvousClient(InetSocketAddress server, Credentials credentials, Duration timeout) {
@@ -52,9 +58,11 @@ public final class RendezvousClient implements Introduction, Connection.Listener
         do {
             RendezvousAddress found = RendezvousAddress.lookUp(server);
             for (InetAddress candidate : found.candidates()) {
-                Connection made = dial(network, new InetSocketAddress(candidate, server.getPort()));
+                InetSocketAddress address = new InetSocketAddress(candidate, server.getPort());
+                Connection made = dial(network, address);
                 if (made != null) {
                     connection = made;
+                    redial = () -> dial(network, address);
                     return found.toListenOn(made.localAddress());
                 }
             }
@@ -107,11 +115,15 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     public List<Card> exchange(Join mine) {
         Connection open = Objects.requireNonNull(connection);
         open.send(mine);
-        if (!deadline.await(answer)) {
+        while (deadline.await(answer) && answer.resultNow().isEmpty()) {
+            open = reconnect();
+            open.send(mine);
+        }
+        if (!answer.isDone()) {
             open.send(new Ask(mine.rank()));
             new Deadline(TIME_TO_LIST_THE_MISSING).await(answer);
         }
-        return switch (answer.getNow(new Ask(mine.rank()))) {
+        return switch (answer.getNow(Optional.empty()).orElse(new Ask(mine.rank()))) {
             case Welcome welcome -> welcome.cards();
             case Failure failure -> throw failure.toException(mine.rank());
             default ->
@@ -120,16 +132,31 @@ public final class RendezvousClient implements Introduction, Connection.Listener
         };
     }
 
+    private Connection reconnect() {
+        answer = new CompletableFuture<>();
+        Deadline patience = new Deadline(TIME_TO_RECONNECT);
+        while (patience.backOff()) {
+            Connection made = redial.get();
+            if (made != null) {
+                connection = made;
+                return made;
+            }
+        }
+        throw new SetupException("This rank lost its connection with the rendezvous at " + Addresses.format(server)
+                + ", and can make no new one (" + describeObstacles() + "). Check rank 0 and the network.");
+    }
+
     @Override
     public void received(Connection from, Message message) {
-        answer.complete(message);
+        answer.complete(Optional.of(message));
         from.close();
     }
 
     @Override
     public void closed(Connection from) {
-        answer.complete(Failure.setup("The rendezvous at " + Addresses.format(server)
-                + " closed before all ranks had joined. The process that serves it, rank 0 as a rule, has ended."));
+        Message ended = Failure.setup("The rendezvous at " + Addresses.format(server)
+                + " closed before all ranks had joined. The process that serves it, rank 0 as a rule, has ended.");
+        answer.complete(from.endedWithFin() ? Optional.of(ended) : Optional.empty());
     }
 
     @Override

@@ -85,6 +85,10 @@ public final class RendezvousServer implements Connection.Listener {
     public void received(Connection connection, Message message) {
         if (!(message instanceof Join join)) {
             giveUp();
+        } else if (waiting.values().remove(join)) {
+            // The rank is back after a reset.
+            waiting.put(connection, join);
+            Optional.ofNullable(answer).ifPresent(connection::send);
         } else if (answer != null) {
             connection.send(answer instanceof Failure ? answer : tooLate(join));
         } else {
@@ -94,6 +98,10 @@ public final class RendezvousServer implements Connection.Listener {
 
     @Override
     public void closed(Connection connection) {
+        if (!connection.endedWithFin()) {
+            // The rank keeps its place, as it will connect again if it is alive.
+            return;
+        }
         Join join = waiting.remove(connection);
         if (join != null) {
             answerAll(Failure.ofRank(
@@ -119,8 +127,8 @@ public final class RendezvousServer implements Connection.Listener {
 
     private void checkDescriptors() {
         if (network.isOutOfDescriptors()) {
-            answerAll(Failure.setup("The rendezvous on " + LocalHost.name() + " cannot accept all ranks. "
-                    + OpenFiles.shortage()));
+            answerAll(Failure.setup(
+                    "The rendezvous on " + LocalHost.name() + " cannot accept all ranks. " + OpenFiles.shortage()));
         } else {
             network.schedule(CHECK_INTERVAL, this::checkDescriptors);
         }
