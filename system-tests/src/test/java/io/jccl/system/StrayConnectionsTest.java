@@ -192,8 +192,9 @@ class StrayConnectionsTest {
         Future<Communicator> first = inBackground(() -> seat(0).connect(strings(pair.get(0))));
         AllGather detour = mine -> {
             String theirs = strings(pair.get(1)).exchange(mine).getFirst();
-            // The strings are equal in the round that compares hosts, and differ in the one that carries the cards.
-            return List.of(theirs.equals(mine) ? theirs : throughRelay(theirs), mine);
+            // Up to the rank's mark, the strings differ only in the round that carries the cards.
+            boolean carriesCard = !theirs.startsWith(mine.substring(0, mine.indexOf('#')));
+            return List.of(carriesCard ? throughRelay(theirs) : theirs, mine);
         };
         try (LocalRanks job = joinSecond(first, () -> seat(1).connect(detour))) {
             job.run(StrayConnectionsTest::work);
@@ -261,11 +262,13 @@ class StrayConnectionsTest {
     /** Puts the relay's address on the card in a rank's introduction. */
     private String throughRelay(String introduction) {
         int start = introduction.indexOf(':') + 1;
-        Join join = (Join) Messages.decode(Base64.getDecoder().decode(introduction.substring(start)));
+        int end = introduction.indexOf('#');
+        Join join = (Join) Messages.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
         Card card = join.card();
         Card detour = new Card(card.id(), relay.to(card.address()), card.host(), card.pid());
         return introduction.substring(0, start)
-                + Base64.getEncoder().encodeToString(Messages.encode(new Join(join.rank(), join.size(), detour)));
+                + Base64.getEncoder().encodeToString(Messages.encode(new Join(join.rank(), join.size(), detour)))
+                + introduction.substring(end);
     }
 
     /** A derived key is written in hex, and so could also pass as the bytes that it spells. */
