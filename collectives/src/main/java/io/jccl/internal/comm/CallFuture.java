@@ -15,21 +15,26 @@ import org.jspecify.annotations.Nullable;
  * for is no deadlock. Neither is a wait with a limit, after which the program may make the missing call.
  */
 final class CallFuture extends CompletableFuture<Void> implements Awaitable {
+    /** A reply that comes this soon is taken by the waiting thread itself, which saves waking two others. */
+    private static final long POLLING_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
     /** A communicator that the program has dropped is not closed while its calls run. */
     @SuppressWarnings("UnusedVariable")
     private final Object communicator;
 
     private final ProgramThreads threads;
     private final Runnable hurry;
+    private final Runnable poll;
     private volatile @Nullable AsyncTask task;
     private volatile boolean hurried;
     private volatile boolean limited;
 
-    /** Takes what makes the progress thread poll without pauses for a while. */
-    CallFuture(Object communicator, ProgramThreads threads, Runnable hurry) {
+    /** Takes what makes the progress thread poll without pauses for a while, and what polls once on this thread. */
+    CallFuture(Object communicator, ProgramThreads threads, Runnable hurry, Runnable poll) {
         this.communicator = communicator;
         this.threads = threads;
         this.hurry = hurry;
+        this.poll = poll;
     }
 
     void setTask(AsyncTask started) {
@@ -87,6 +92,12 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
 
     @Override
     public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
+        long pollingEnd = System.nanoTime() + Math.min(slice.toNanos(), POLLING_NANOS);
+        // Only the first slice polls: meanwhile the future does not count as awaited, and so has no deadline.
+        while (!hurried && !isDone() && System.nanoTime() - pollingEnd < 0) {
+            poll.run();
+            Thread.yield();
+        }
         if (programBlocked) {
             threads.setAllWaiting(true);
         }

@@ -129,7 +129,10 @@ final class CallQueue implements CallSink {
     /** Takes the communicator, which the call keeps reachable. */
     CompletableFuture<Void> enqueue(Group group, Object owner) {
         programThreads.noteUser(Thread.currentThread());
-        CallFuture future = new CallFuture(owner, programThreads, progressThread::wake);
+        CallFuture future = new CallFuture(owner, programThreads, progressThread::wake, () -> {
+            pollIfIdle();
+            tasks.completions().completeAll();
+        });
         AsyncTask task;
         synchronized (this) {
             throwIfClosed();
