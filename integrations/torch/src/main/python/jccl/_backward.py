@@ -1,10 +1,12 @@
 """Calls that are made during a backward pass."""
 
+import _thread
 import contextlib
 import faulthandler
 import functools
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -33,20 +35,21 @@ def after_backward(action: Callable[[], object]) -> None:
 
 def heeding_ctrl_c(comm: Comm) -> contextlib.AbstractContextManager[None]:
     """Surrounds a wait. A backward pass on a GPU runs on another thread, while the main one waits in C++."""
-    if (
-        is_in_backward()
-        and threading.get_ident() != threading.main_thread().ident
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    ):
+    if is_in_backward() and _main_thread_waits() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         return _watcher().watching(comm)
     return _UNWATCHED
 
 
-class _Watcher:
-    """Aborts the groups of such waits after Ctrl-C, so that the main thread gets back to Python and raises.
+def _main_thread_waits() -> bool:
+    """The main thread's own innermost frame is this one, so the answer there is no."""
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    return frame is not None and frame.f_code is torch.autograd.graph._engine_run_backward.__code__
 
-    Only faulthandler can watch for a signal from any thread. It writes a traceback, which here only wakes the watcher,
-    and then passes the signal on.
+
+class _Watcher:
+    """Takes Ctrl-C during such waits. It ends those that stall with a KeyboardInterrupt, and otherwise passes it on.
+
+    Only faulthandler can take a signal from any thread. The traceback that it writes serves here to wake the watcher.
     """
 
     def __init__(self) -> None:
@@ -54,13 +57,14 @@ class _Watcher:
         os.set_blocking(self._writer, False)
         self._lock = threading.Lock()
         self._waits: dict[object, Comm] = {}
+        self._interrupted: set[object] = set()
         threading.Thread(target=self._serve, name=PASSIVE, daemon=True).start()
 
     @contextlib.contextmanager
     def watching(self, comm: Comm) -> Iterator[None]:
         wait = object()
         with self._lock:
-            faulthandler.register(signal.SIGINT, self._writer, all_threads=False, chain=True)
+            faulthandler.register(signal.SIGINT, self._writer, all_threads=False)
             self._waits[wait] = comm
         try:
             yield
@@ -69,15 +73,23 @@ class _Watcher:
                 del self._waits[wait]
                 if not self._waits:
                     faulthandler.unregister(signal.SIGINT)
+                if wait in self._interrupted:
+                    raise KeyboardInterrupt from None
 
     def _serve(self) -> None:
         while os.read(self._reader, 1):
-            interrupted = self._waits.copy()
-            time.sleep(SECONDS_OF_GRACE)
-            os.read(self._reader, PIPE_BYTES)  # It takes the rest of the traceback.
-            for wait in interrupted.keys() & self._waits.copy().keys():
+            self._interrupt(set(self._waits))
+
+    def _interrupt(self, waits: set[object]) -> None:
+        time.sleep(SECONDS_OF_GRACE)
+        os.read(self._reader, PIPE_BYTES)  # It takes the rest of the traceback.
+        with self._lock:
+            self._interrupted = waits & self._waits.keys()
+            for wait in self._interrupted:
                 with contextlib.suppress(CommError):
-                    interrupted[wait].abort()
+                    self._waits[wait].abort()
+            if not self._interrupted:
+                _thread.interrupt_main()
 
 
 _watcher = functools.cache(_Watcher)

@@ -5,6 +5,7 @@ and restarts of the job, so each meeting takes place under a new random name.
 """
 
 import contextlib
+import functools
 import json
 import os
 import secrets
@@ -94,7 +95,7 @@ class Meeting:
 def _secret_in(path: Path) -> Iterator[None]:
     """Where the file cannot be made, the ranks find none and use the user's secret."""
     try:
-        with contextlib.suppress(OSError), open(path, "x", opener=lambda *given: os.open(*given, 0o600)) as file:
+        with contextlib.suppress(OSError), open(path, "x", opener=functools.partial(os.open, mode=0o600)) as file:
             file.write(secrets.token_hex(24))
         yield
     finally:
