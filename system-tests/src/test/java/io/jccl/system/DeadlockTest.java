@@ -18,12 +18,8 @@ import org.junit.jupiter.api.Test;
 
 /** Ranks that wait for each other, and ranks that only seem to. The jobs of a test mostly sleep, so they overlap. */
 class DeadlockTest {
-    /**
-     * A deadlock that is not named in 3 s ends in a timeout instead. Unlike a clock, that leaves out a rank's pauses.
-     */
-    private static final Duration TIME_TO_NAME = Duration.ofSeconds(3);
-
-    private static final long LONGER_THAN_THAT_MILLIS = 3500;
+    /** More than it takes to name a deadlock. */
+    private static final long LATE_MILLIS = 3500;
 
     @Test
     void sendAgainstSendIsNamed() {
@@ -85,19 +81,19 @@ class DeadlockTest {
     @Test
     void aRankThatCanStillMakeTheMissingCallIsInNoDeadlock() {
         List<LocalRanks.Body> programs = List.of(
-                comm -> lateSendAfter(comm, _ -> Thread.sleep(LONGER_THAN_THAT_MILLIS)),
+                comm -> lateSendAfter(comm, _ -> Thread.sleep(LATE_MILLIS)),
                 comm -> lateSendAfter(
                         comm,
                         arrived -> arrived.thenRun(() -> {})
-                                .completeOnTimeout(null, LONGER_THAN_THAT_MILLIS, TimeUnit.MILLISECONDS)
+                                .completeOnTimeout(null, LATE_MILLIS, TimeUnit.MILLISECONDS)
                                 .join()),
                 comm -> lateSendAfter(comm, arrived -> {
                     Thread.ofPlatform().daemon().start(arrived::join);
-                    Thread.sleep(LONGER_THAN_THAT_MILLIS);
+                    Thread.sleep(LATE_MILLIS);
                 }),
                 comm -> {
                     CompletableFuture<Void> barrier = comm.async(calls -> calls.barrier());
-                    lateSendAfter(comm, _ -> Thread.sleep(LONGER_THAN_THAT_MILLIS));
+                    lateSendAfter(comm, _ -> Thread.sleep(LATE_MILLIS));
                     barrier.join();
                 });
         Threads.results(programs.size(), index -> {
@@ -121,7 +117,7 @@ class DeadlockTest {
         LocalRanks.runOnce(3, Wiring.MIXED, comm -> {
             int[] token = {comm.rank()};
             if (comm.rank() == 2) {
-                Thread.sleep(LONGER_THAN_THAT_MILLIS);
+                Thread.sleep(LATE_MILLIS);
             } else {
                 comm.receive(CommBuffer.of(token), comm.rank() + 1);
             }
@@ -144,14 +140,17 @@ class DeadlockTest {
     }
 
     private static void expectDeadlock(int size, Wiring wiring, LocalRanks.Body body, String... texts) {
-        try (LocalRanks job =
-                LocalRanks.start(size, rank -> wiring.builder(rank).timeout(TIME_TO_NAME))) {
+        try (LocalRanks job = LocalRanks.start(size, wiring)) {
+            long start = System.nanoTime();
             List<Throwable> errors = job.errors(body);
+            Duration taken = Duration.ofNanos(System.nanoTime() - start);
             assertThat(errors.subList(1, size))
                     .allSatisfy(error -> assertThat(error instanceof CompletionException ? error.getCause() : error)
                             .isInstanceOf(CallMismatchException.class)
                             .hasMessageContainingAll(texts)
                             .hasMessageContainingAll("Deadlock", "group() or with async()"));
+            // As in MismatchTest, this leaves a busy machine some time beyond the 3 seconds.
+            assertThat(taken).isLessThan(Duration.ofSeconds(5));
         }
     }
 

@@ -87,7 +87,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     @Override
     public CompletableFuture<Void> completeOnTimeout(Void value, long timeout, TimeUnit unit) {
         limited = true;
-        return super.completeOnTimeout(value, timeout, unit);
+        return super.completeOnTimeout(null, timeout, unit);
     }
 
     @Override

@@ -200,7 +200,8 @@ class Calls implements TypedOperations {
             sink.submit(call);
             return call.header().rank();
         } finally {
-            end(call);
+            sink.close(call);
+            Reference.reachabilityFence(communicator);
         }
     }
 
@@ -230,7 +231,8 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            end(call);
+            sink.close(call);
+            Reference.reachabilityFence(communicator);
         }
     }
 
@@ -244,7 +246,8 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            end(call);
+            sink.close(call);
+            Reference.reachabilityFence(communicator);
         }
     }
 
@@ -258,13 +261,9 @@ class Calls implements TypedOperations {
             }
             sink.submit(call);
         } finally {
-            end(call);
+            sink.close(call);
+            Reference.reachabilityFence(communicator);
         }
-    }
-
-    private void end(Call call) {
-        sink.close(call);
-        Reference.reachabilityFence(communicator);
     }
 
     private IllegalArgumentException rejected(String method, IllegalArgumentException cause, boolean collective) {

@@ -82,8 +82,11 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     public void group(Consumer<Operations> calls) {
         Group group = record(calls, new Recorder(choice, Thread.currentThread()));
         if (group.hasStream()) {
-            queue.startInStream(group);
-            Reference.reachabilityFence(this);
+            try {
+                queue.startInStream(group);
+            } finally {
+                Reference.reachabilityFence(this);
+            }
         } else {
             inTurn(() -> executor.run(group));
             group.reportSources();

@@ -52,7 +52,8 @@ final class ProgressThread {
             if (runner.queue().isEmpty() && !runner.hasTransfers()) {
                 LockSupport.park();
             } else {
-                runner.pause(tryWork() | woken.getAndSet(false));
+                boolean worked = tryWork();
+                runner.pause(woken.getAndSet(false) || worked);
             }
         }
     }

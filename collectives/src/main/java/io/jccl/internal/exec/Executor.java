@@ -4,12 +4,9 @@ import io.jccl.CommBuffer;
 import io.jccl.CommException;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.Inquiry;
-import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.control.message.Report.State;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.gpu.GpuWaits;
-import io.jccl.schedule.Algorithm;
-import io.jccl.schedule.Collective;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Collections;
@@ -23,29 +20,23 @@ import org.jspecify.annotations.Nullable;
 /** Runs one rank's calls to their end, on the calling thread. Whatever goes wrong in one fails the job on all ranks. */
 public final class Executor implements AutoCloseable {
     private final Fabric fabric;
-    private final boolean reproducible;
     private final Journal journal;
     private final Workspace workspace;
     private final Counters counters;
     private final FlightRecording recording;
     private final Aftermath aftermath;
     private final Waiter waiter;
-    private final Plans plans;
     private final HostMover hostMover;
     private final StagingMover stagingMover;
     private final Admission admission;
-    private final Exchange exchange;
     private final DeviceWindows deviceWindows;
-    private final Windows windows;
     private final StreamCalls streamCalls;
     private final TwoThreads twoThreads;
     private final Transfers transfers;
     private final StallMonitor stall;
     private final AsyncRunner asyncRunner;
-    private final Widening widening;
+    private final CollectiveRunner collectives;
     private @Nullable Fusion fusion;
-    private @Nullable Tracer tracer;
-    private volatile @Nullable Algorithm lastAlgorithm;
 
     /** The withdrawer takes an allocation out of the reach of a frozen peer. */
     public Executor(
@@ -56,14 +47,13 @@ public final class Executor implements AutoCloseable {
             boolean reproducible,
             Consumer<MemorySegment> withdrawer) {
         this.fabric = fabric;
-        this.reproducible = reproducible;
         journal = new Journal(fabric.rank());
         workspace = new Workspace(fabric.size());
         counters = new Counters(fabric.size());
         recording = new FlightRecording(fabric.rank());
         aftermath = new Aftermath(control, journal, withdrawer, fabric.registries());
         Links links = new Links(peer -> fabric.routes().get(peer).transport(), counters);
-        plans = new Plans(fabric, workspace, links);
+        Plans plans = new Plans(fabric, workspace, links);
         hostMover = new HostMover(workspace, fabric.size());
         GpuWaits gpuWaits = new GpuWaits(timeout);
         stagingMover = new StagingMover(hostMover, fabric.size(), gpuWaits);
@@ -76,15 +66,25 @@ public final class Executor implements AutoCloseable {
         waiter = new Waiter(control, inquiry, transfers, asyncQueue, stall, pace);
         asyncRunner = new AsyncRunner(this, asyncQueue, transfers, waiter, new Pace(fabric.crowded(), false));
         admission = new Admission(devices, stagingMover, gpuWaits);
-        Notes notes = new Notes(workspace, fabric.size(), fabric.mayOpenGpuWindows());
-        exchange = new Exchange(fabric, plans, hostMover, this::finish);
-        var parts = new DeviceWindows.Parts(
-                fabric, control, devices, workspace, notes, exchange, waiter, admission, stagingMover, gpuWaits);
-        deviceWindows = new DeviceWindows(parts, timeout, reproducible);
-        windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
+        var parts = new CollectiveRunner.Parts(
+                fabric,
+                control,
+                devices,
+                workspace,
+                journal,
+                counters,
+                recording,
+                aftermath,
+                waiter,
+                plans,
+                hostMover,
+                stagingMover,
+                admission,
+                gpuWaits);
+        collectives = new CollectiveRunner(parts, timeout, reproducible);
+        deviceWindows = collectives.deviceWindows();
+        twoThreads = collectives.twoThreads();
         streamCalls = new StreamCalls(this, control, devices, admission, stagingMover, waiter);
-        twoThreads = new TwoThreads(fabric, workspace, gpuWaits);
-        widening = new Widening(fabric, workspace, hostMover, stagingMover, this::finish);
         control.reportFrom(journal::report);
     }
 
@@ -118,8 +118,7 @@ public final class Executor implements AutoCloseable {
 
     /** Returns the name of the latest collective's algorithm. Any thread may ask. */
     public String lastAlgorithm() {
-        Algorithm algorithm = lastAlgorithm;
-        return algorithm == null ? "none" : algorithm.name();
+        return collectives.lastAlgorithm();
     }
 
     /** Any thread may ask. */
@@ -131,7 +130,7 @@ public final class Executor implements AutoCloseable {
 
     /** Shows the steps of the next collectives to a tracer, or to none. */
     public void reportTo(@Nullable Tracer observer) {
-        tracer = observer;
+        collectives.reportTo(observer);
     }
 
     public void run(Call call) {
@@ -145,7 +144,7 @@ public final class Executor implements AutoCloseable {
             } else {
                 awaitConflicts(call);
                 admit(call);
-                runCollective(call);
+                collectives.run(call);
             }
         } catch (RuntimeException | Error e) {
             afterFailure(e);
@@ -332,7 +331,7 @@ public final class Executor implements AutoCloseable {
             if (fusion == null) {
                 fusion = new Fusion(workspace, stagingMover);
             }
-            fusion.run(group.collectives(), this::runCollective);
+            fusion.run(group.collectives(), collectives::run);
         }
         waiter.finishTransfers(batch);
         stagingMover.settle();
@@ -367,91 +366,6 @@ public final class Executor implements AutoCloseable {
             if (!call.isUnchecked()) {
                 admission.awaitStream(call.input(), call.output(), call.stream(), waiter::heedAndAdvance);
             }
-        }
-    }
-
-    private void runCollective(Call call) {
-        Header header = call.header();
-        if (header.kind() == Kind.REJECTED) {
-            journal.record(header);
-            return;
-        }
-        long bytes = call.totalBytes(fabric.size());
-        recording.beginCall();
-        try {
-            long signature = call.isDeferred() ? call.deferredSignature() : journal.record(header);
-            Algorithm windowed = call.isDeferred() ? null : windows.tryOpen(call, signature, bytes);
-            if (windowed == null && call.enqueuedIn() != null) {
-                call.defer(signature);
-                return;
-            }
-            if (call.isUnchecked() || windows.areOnDevice()) {
-                deviceWindows.check(call, windowed);
-            }
-            Algorithm algorithm = choose(call, bytes, windowed);
-            Plan plan = plans.collective(algorithm, header.collective(), header.rank(), windowed != null);
-            if (windows.areOnDevice()) {
-                finish(plan.start(call, signature, deviceWindows.open(call, plan, bytes)));
-                deviceWindows.finish(call);
-            } else if (windowed == null && widening.isNeeded(call, algorithm)) {
-                exchange.hear();
-                widening.run(call, plan, signature);
-            } else {
-                // A rank that only sends need not wait for the others to enter the call.
-                if (plan.receives()) {
-                    exchange.hear();
-                }
-                if (tracer == null && twoThreads.suit(call, plan, bytes)) {
-                    twoThreads.run(call, plan, signature, moverOf(call), waiter::finish);
-                } else {
-                    finish(plan.start(call, signature, moverOf(call)));
-                }
-                exchange.hear();
-            }
-        } catch (RuntimeException | Error e) {
-            if (windows.areExposed()) {
-                takeBuffersBack(e, call);
-            }
-            throw e;
-        } finally {
-            windows.shut();
-        }
-        counters.count(header.collective(), bytes);
-        recording.endCall(header, bytes, lastAlgorithm());
-    }
-
-    @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances, and a volatile store is dear.
-    private Algorithm choose(Call call, long bytes, @Nullable Algorithm windowed) {
-        Collective collective = call.header().collective();
-        Algorithm algorithm = windowed != null
-                ? windowed
-                : call.choice().selector().choose(collective, bytes, reproducible && call.dependsOnOrder());
-        if (lastAlgorithm != algorithm) {
-            lastAlgorithm = algorithm;
-        }
-        return algorithm;
-    }
-
-    private Mover moverOf(Call call) {
-        return call.isOnDevice() ? stagingMover : hostMover;
-    }
-
-    private void takeBuffersBack(Throwable cause, Call call) {
-        if (windows.areOnDevice()) {
-            // Whoever sees the veto waits to hear its reason.
-            aftermath.giveUp(cause);
-            deviceWindows.abandon();
-        }
-        aftermath.drain(cause, call);
-    }
-
-    private void finish(Plan plan) {
-        if (tracer != null) {
-            plan.reportTo(tracer);
-        }
-        waiter.finish(plan);
-        if (tracer != null) {
-            plan.reportTo(null);
         }
     }
 }
