@@ -12,6 +12,7 @@ import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
+import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -21,6 +22,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -215,9 +217,42 @@ class PostedTransfersTest {
             assertThat(standing.exceptionNow())
                     .isInstanceOf(RankFailedException.class)
                     .hasMessageContaining("Rank 2 has left");
+            assertThatThrownBy(comm::synchronize).isSameAs(standing.exceptionNow());
             CompletableFuture<Void> sent = comm.async(calls -> calls.send(CommBuffer.of(new int[1]), 0));
             job.comms().getFirst().receive(CommBuffer.of(new int[1]), 1);
             sent.join();
+        }
+    }
+
+    @Test
+    void noCallGoesOnWithABufferThatWasNeverFilled() {
+        List<BiConsumer<Communicator, CommBuffer>> uses = List.of(
+                (comm, _) -> comm.synchronize(),
+                (comm, buffer) -> comm.copy(buffer, CommBuffer.of(new int[1])),
+                (comm, buffer) -> comm.send(buffer, 0));
+        Threads.results(uses.size(), use -> {
+            try (LocalRanks job = LocalRanks.start(3, Wiring.SHM)) {
+                Communicator comm = job.comms().get(1);
+                CommBuffer buffer = CommBuffer.of(new int[1]);
+                var _ = comm.async(calls -> calls.receive(buffer, 2));
+                job.comms().get(2).close();
+                Thread.sleep(600);
+                return assertThatThrownBy(() -> uses.get(use).accept(comm, buffer))
+                        .isInstanceOf(RankFailedException.class)
+                        .hasMessageContaining("Rank 2");
+            }
+        });
+    }
+
+    @Test
+    void closingWithAStandingReceiveHarmsNoOtherRank() {
+        try (LocalRanks job = LocalRanks.start(3, Wiring.SOCKET)) {
+            CompletableFuture<Void> standing =
+                    job.comms().get(1).async(calls -> calls.receive(CommBuffer.of(new int[1]), 2));
+            job.comms().get(2).close();
+            job.comms().get(1).close();
+            assertThat(standing).isCompletedExceptionally();
+            job.comms().getFirst().checkError();
         }
     }
 

@@ -53,6 +53,15 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     }
 
     @Override
+    public boolean isDone() {
+        AsyncTask started = task;
+        if (started != null) {
+            started.notePolled();
+        }
+        return super.isDone();
+    }
+
+    @Override
     public Void join() {
         beginWait(!limited);
         try {

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -143,7 +144,7 @@ final class CallQueue implements CallSink {
             pollIfIdle();
         }
         task.handOut();
-        if (!future.isDone()) {
+        if (future.state() == Future.State.RUNNING) {
             progressThread.wake();
         }
         return future;

@@ -112,8 +112,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public void synchronize() {
         inTurn(() -> {
-            executor.awaitTransfers();
-            executor.asyncRunner().queue().completions().completeAll();
+            executor.asyncRunner().awaitTransfers();
             executor.synchronize();
         });
     }

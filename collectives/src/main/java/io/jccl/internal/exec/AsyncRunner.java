@@ -8,14 +8,17 @@ public final class AsyncRunner {
     private final Executor executor;
     private final AsyncQueue queue;
     private final Transfers transfers;
+    private final TransferReview review;
     private final Waiter waiter;
     private final Pace pace;
     private long activeNanos;
 
-    AsyncRunner(Executor executor, AsyncQueue queue, Transfers transfers, Waiter waiter, Pace pace) {
+    AsyncRunner(
+            Executor executor, AsyncQueue queue, Transfers transfers, TransferReview review, Waiter waiter, Pace pace) {
         this.executor = executor;
         this.queue = queue;
         this.transfers = transfers;
+        this.review = review;
         this.waiter = waiter;
         this.pace = pace;
     }
@@ -68,8 +71,19 @@ public final class AsyncRunner {
         }
     }
 
-    /** Waits for all transfers that are posted, and leaves their errors to their futures. */
+    /** Waits for all transfers that are posted, and throws if one has failed. */
+    public void awaitTransfers() {
+        try {
+            executor.awaitTransfers();
+        } finally {
+            queue.completions().completeAll();
+        }
+        review.reportFailedReceive();
+    }
+
+    /** Does the same for the last time, and leaves the errors to the futures. */
     public void finishTransfers() {
+        review.noteClosing();
         try {
             if (hasTransfers()) {
                 executor.streamCalls().awaitProxy();

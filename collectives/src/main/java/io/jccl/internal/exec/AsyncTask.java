@@ -25,6 +25,8 @@ public final class AsyncTask {
     /** The thread that is still inside {@code async} with it, so that nothing can be chained to the future yet. */
     private volatile @Nullable Thread maker = Thread.currentThread();
 
+    private volatile boolean polled;
+
     AsyncTask(Group group, CompletableFuture<Void> future, AsyncQueue queue) {
         this.group = group;
         this.future = future;
@@ -40,6 +42,15 @@ public final class AsyncTask {
             queue.noteCancellation();
         }
         return isCancelled();
+    }
+
+    /** Says that the program has asked whether the future is done. */
+    public void notePolled() {
+        polled = true;
+    }
+
+    boolean isWatched() {
+        return polled || isAwaited();
     }
 
     /** Says that the program now gets the future. */

@@ -64,7 +64,8 @@ public final class Executor implements AutoCloseable {
         stall = new StallMonitor(inquiry, journal, recording, links, transferReview, timeout);
         Pace pace = new Pace(fabric.crowded(), fabric.topology().hosts() > 1);
         waiter = new Waiter(control, inquiry, transfers, asyncQueue, stall, pace);
-        asyncRunner = new AsyncRunner(this, asyncQueue, transfers, waiter, new Pace(fabric.crowded(), false));
+        asyncRunner =
+                new AsyncRunner(this, asyncQueue, transfers, transferReview, waiter, new Pace(fabric.crowded(), false));
         admission = new Admission(devices, stagingMover, gpuWaits);
         var parts = new CollectiveRunner.Parts(
                 fabric,
@@ -163,7 +164,7 @@ public final class Executor implements AutoCloseable {
     }
 
     /** Waits for all posted transfers. */
-    public void awaitTransfers() {
+    void awaitTransfers() {
         awaitTransfers(_ -> true);
     }
 

@@ -47,6 +47,11 @@ final class TransferBatch implements Work {
         return task == null || task.isAwaited();
     }
 
+    /** Returns whether the program would learn of its failure from the future. */
+    boolean isWatched() {
+        return task != null && task.isWatched();
+    }
+
     /** Returns false if a receive was cancelled. Otherwise it no longer can be. */
     boolean claim() {
         return task == null || task.claim();

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Looks into transfers that have stalled: whom they wait for, and whether those ranks are still there. */
 final class TransferReview {
@@ -22,12 +23,28 @@ final class TransferReview {
     private final Set<Integer> asked = new HashSet<>();
     private final Set<Integer> seenGone = new HashSet<>();
     private final Map<Integer, Integer> reviewsSinceBreakage = new HashMap<>();
+    private @Nullable RankFailedException failedReceive;
+    private boolean closing;
 
     TransferReview(Transfers transfers, Inquiry inquiry, int rank, int size) {
         this.transfers = transfers;
         this.inquiry = inquiry;
         this.rank = rank;
         this.size = size;
+    }
+
+    /** Says that the communicator makes no more calls, so that none relies on what it now waits for. */
+    void noteClosing() {
+        closing = true;
+    }
+
+    /** Throws if a receive has failed alone since the last time. */
+    void reportFailedReceive() {
+        RankFailedException failure = failedReceive;
+        if (failure != null) {
+            failedReceive = null;
+            throw failure;
+        }
     }
 
     /** Adds the transfers that the program waits for, with their peers. */
@@ -70,18 +87,24 @@ final class TransferReview {
         needed.forEach(this::watch);
     }
 
-    /** A receive that stands ready for a message that never came harms nobody, so it alone fails. */
+    /**
+     * A receive that stood ready for a message that never came harms nobody, so it fails alone once the program looks
+     * at its future. But the job fails if another call would go on with the buffer as if it had been filled.
+     */
     private void end(Transfer transfer) {
         int peer = transfer.peer() != Header.ANY_SOURCE ? transfer.peer() : rank == 0 ? 1 : 0;
-        if (transfer.isSend() || transfer.matched || !transfer.batch.isAsync()) {
+        boolean reliedOn =
+                (transfer.required && !closing) || transfer.followers.stream().anyMatch(Transfer::isSend);
+        if (transfer.isSend() || transfer.matched || !transfer.batch.isAsync() || reliedOn) {
             throw inquiry.absent(peer);
         }
+        if (!closing && !transfer.batch.isWatched()) {
+            return;
+        }
         String who = transfer.peer() == Header.ANY_SOURCE ? "All other ranks have" : "Rank " + peer + " has";
-        transfers.withdraw(
-                transfer,
-                new RankFailedException(
-                        peer,
-                        "%s left the job, so %s on rank %d has no sender.".formatted(who, transfer.header(), rank)));
+        failedReceive = new RankFailedException(
+                peer, "%s left the job, so %s on rank %d has no sender.".formatted(who, transfer.header(), rank));
+        transfers.withdraw(transfer, failedReceive);
     }
 
     /** One question opens a control connection, over which the peer's going is then heard. */
