@@ -38,6 +38,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RdmaJobsTest {
     private static final int LARGE_BYTES = 4 << 20;
 
+    /** One envelope asks to send a large message, and a second announces its payload. */
+    private static final int ENVELOPES_BYTES = 2 * 32;
+
     @Test
     void twoRailsEachCarryAboutHalfOfALargeTransfer() {
         try (LocalRanks job = LocalRanks.start(2, _ -> Guest.builder("rxe"))) {
@@ -48,7 +51,7 @@ class RdmaJobsTest {
             packets1 += sentPackets("rxe1");
             Map<String, Long> counters = job.comms().getFirst().counters();
             long bytes0 = counters.get("ib.rxe0:1.sentBytes");
-            assertThat(bytes0 + counters.get("ib.rxe1:1.sentBytes")).isEqualTo(LARGE_BYTES);
+            assertThat(bytes0 + counters.get("ib.rxe1:1.sentBytes")).isEqualTo(LARGE_BYTES + ENVELOPES_BYTES);
             assertThat((double) bytes0 / LARGE_BYTES).isBetween(0.4, 0.6);
             assertThat((double) packets0 / (packets0 + packets1)).isBetween(0.4, 0.6);
             assertThat(counters).containsEntry("ib.zeroCopy.sentBytes", 0L);
@@ -129,12 +132,13 @@ class RdmaJobsTest {
     @Test
     void aCallThatThrowsHasDestroyedTheQueuePairThatCouldWriteToItsBuffer() throws Exception {
         try (LocalRanks job = LocalRanks.start(2, _ -> Guest.builder("rxe0"))) {
-            job.run(comm -> transfer(comm, CommBuffer.of(new byte[8], DataType.UINT8)));
+            job.run(Communicator::barrier);
             Communicator receiver = job.comms().get(1);
             CommBuffer buffer = receiver.allocate(DataType.UINT8, Guest.SLOT_BYTES);
             long pairs = ownResources("qp");
             long packets = sentPackets("rxe0");
-            CompletableFuture<Void> call = receiver.async(calls -> calls.receive(buffer, 0));
+            // Unlike a receive, which waits for its match, a collective offers its buffer at once.
+            CompletableFuture<Void> call = receiver.async(calls -> calls.broadcast(buffer, 0));
             Eventually.holds("the offer is out", () -> call, () -> sentPackets("rxe0") > packets);
             receiver.abort();
             assertThatThrownBy(call::get)
