@@ -23,6 +23,9 @@ import java.util.stream.Stream;
  * arguments are the number of ranks, and for how many seconds from the start of the call it holds all free descriptors.
  */
 public final class ShortOfDescriptors {
+    private static final String CLASSES_IN_USE = "io/jccl/(spi/|schedule/|system/support/|internal/"
+            + "(control/.*|(algorithm|comm|device|exec|gpu|socket|transport)/)?)?[^/]*[.]class";
+
     private ShortOfDescriptors() {}
 
     public static void main(String[] arguments) throws Exception {
@@ -68,8 +71,7 @@ public final class ShortOfDescriptors {
             try (Stream<Path> files = Files.isDirectory(root) ? Files.walk(root) : Stream.empty()) {
                 for (String file :
                         files.map(root::relativize).map(Path::toString).toList()) {
-                    if (file.matches(
-                            "io/jccl/((system/support/|internal/(control/.*|exec/|comm/|socket/)?)?[^/]*)[.]class")) {
+                    if (file.matches(CLASSES_IN_USE)) {
                         Class.forName(
                                 file.replace(".class", "").replace('/', '.'),
                                 false,

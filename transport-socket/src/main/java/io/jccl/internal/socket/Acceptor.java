@@ -21,7 +21,7 @@ final class Acceptor extends NioServerSocketChannel {
     @Override
     protected int doReadMessages(List<Object> accepted) {
         try {
-            SocketChannel socket = sockets.accept(javaChannel());
+            SocketChannel socket = eventLoop().isShuttingDown() ? null : sockets.accept(javaChannel());
             if (socket != null) {
                 accepted.add(new NioSocketChannel(this, socket));
                 return 1;

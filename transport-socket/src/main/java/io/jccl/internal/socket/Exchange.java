@@ -146,7 +146,12 @@ final class Exchange implements AutoCloseable {
 
     @Override
     public void close() {
-        loop.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
-                .awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+        // On the loop's own thread, lest it accept a connection that it can no longer register, which Netty logs.
+        if (!loop.isShuttingDown()) {
+            loop.execute(() -> {
+                var _ = loop.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+            });
+        }
+        loop.terminationFuture().awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
     }
 }

@@ -139,9 +139,12 @@ public final class Network implements AutoCloseable {
     /** Closes every port and connection, and stops the thread. */
     @Override
     public void close() {
-        var stopped = loop.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+        // On the loop's own thread, lest it accept a connection that it can no longer register, which Netty logs.
+        execute(() -> {
+            var _ = loop.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+        });
         if (!loop.inEventLoop()) {
-            stopped.awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+            loop.terminationFuture().awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
         }
     }
 
