@@ -5,8 +5,12 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** This process's file descriptors. Where Linux's /proc does not tell, there seems to be no limit. */
+/**
+ * This process's file descriptors. Where Linux's /proc does not tell, there seems to be no limit. Threads take turns to
+ * look, since looking takes a descriptor, and a process may hold hundreds of ranks.
+ */
 public final class OpenFiles {
     /**
      * JCCL leaves these to the JVM, which needs some to load a class or to log. A class that fails to load or to
@@ -21,7 +25,21 @@ public final class OpenFiles {
 
     private OpenFiles() {}
 
-    public static long limit() {
+    /** Opens something that takes one descriptor. */
+    @FunctionalInterface
+    interface Opener<T extends @Nullable Object> {
+        T open() throws IOException;
+    }
+
+    /** Opens something, unless only the reserve is left. */
+    static synchronized <T extends @Nullable Object> T sparingReserve(Opener<T> opener) throws IOException {
+        if (hasAtMost(RESERVE)) {
+            throw new IOException(shortage());
+        }
+        return opener.open();
+    }
+
+    public static synchronized long limit() {
         return readLimit(LIMIT_AT_START);
     }
 
@@ -40,7 +58,7 @@ public final class OpenFiles {
     }
 
     /** Returns whether at most so many descriptors are free. */
-    public static boolean hasAtMost(int free) {
+    public static synchronized boolean hasAtMost(int free) {
         long limit = limit();
         // The kernel hands out the lowest free number. So counting is needless while one near the limit is unused.
         return (limit <= free || new File(DESCRIPTORS + "/" + (limit - free - 1)).exists()) && limit - inUse() <= free;

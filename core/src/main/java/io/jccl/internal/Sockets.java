@@ -60,8 +60,7 @@ public final class Sockets implements AutoCloseable {
     /** Returns a connection that waits at a port, if any does. If it throws, try again later. */
     public @Nullable SocketChannel accept(ServerSocketChannel port) throws IOException {
         try {
-            spareReserve();
-            SocketChannel accepted = port.accept();
+            SocketChannel accepted = OpenFiles.<@Nullable SocketChannel>sparingReserve(port::accept);
             return accepted == null ? null : probed(accepted);
         } catch (IOException e) {
             noteDenial();
@@ -110,19 +109,12 @@ public final class Sockets implements AutoCloseable {
     private void serveWaiting() {
         try {
             while (!waiting.isEmpty() && !loop.isShutdown()) {
-                spareReserve();
-                SocketChannel socket = probed(SocketChannel.open());
+                SocketChannel socket = probed(OpenFiles.sparingReserve(SocketChannel::open));
                 waiting.remove().accept(socket);
             }
         } catch (IOException denied) {
             noteDenial();
             var _ = loop.schedule(this::serveWaiting, RETRY_INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
-        }
-    }
-
-    private static void spareReserve() throws IOException {
-        if (OpenFiles.hasAtMost(OpenFiles.RESERVE)) {
-            throw new IOException(OpenFiles.shortage());
         }
     }
 
