@@ -27,8 +27,12 @@ public record Launch(
     /** All ranks are on this host, where no other job has this key. */
     public record ThisHost(String key) implements Venue {}
 
-    /** Rank 0 is on this host, and jobs that run there at the same time have different numbers. */
-    public record FirstHost(String name, long jobNumber) implements Venue {}
+    /**
+     * The job's first host, where jobs that run at the same time have different numbers.
+     *
+     * @param serves whether this is the first process there, which need not be rank 0
+     */
+    public record FirstHost(String name, long jobNumber, boolean serves) implements Venue {}
 
     /** The launcher has set an address aside for rank 0. */
     public record Address(InetSocketAddress address) implements Venue {}

@@ -90,18 +90,20 @@ final class SlurmStep {
         if (!job.isEmpty() && Math.max(nodes.size(), tasks.size()) == 1) {
             return new Launch.ThisHost(job);
         }
-        if (job.isEmpty() || nodes.isEmpty() || (rank == 0 && !isOn(nodes.getFirst()))) {
+        if (job.isEmpty() || nodes.isEmpty() || (rank == 0 && !isPlaced() && variables.isAbove(0, "SLURM_NODEID"))) {
             return new Launch.Unknown();
         }
         long number = (long) variables.count("SLURM_JOB_ID").orElseThrow() * STEPS_BETWEEN_JOBS
                 + variables.count("SLURM_STEP_ID").orElseThrow();
-        return new Launch.FirstHost(nodes.getFirst(), number);
+        return new Launch.FirstHost(nodes.getFirst(), number, isPlaced() ? isFirstOn(nodes.getFirst()) : rank == 0);
     }
 
-    /** The list of a heterogeneous step's nodes is sorted, while SLURM_NODEID counts them component by component. */
-    private boolean isOn(String firstNode) {
-        return variables.has("SLURMD_NODENAME")
-                ? variables.text("SLURMD_NODENAME").equals(firstNode)
-                : !variables.isAbove(0, "SLURM_NODEID");
+    private boolean isPlaced() {
+        return variables.has("SLURMD_NODENAME") && variables.has("SLURM_LOCALID");
+    }
+
+    /** In a heterogeneous step task 0 may be on any node of the sorted list, and no variable says on which. */
+    private boolean isFirstOn(String node) {
+        return variables.text("SLURMD_NODENAME").equals(node) && !variables.isAbove(0, "SLURM_LOCALID");
     }
 }

@@ -47,7 +47,7 @@ public final class DefaultConnector implements Connector {
                     variables,
                     seat,
                     secret,
-                    settings -> seat.rank() == 0
+                    settings -> meeting.serves()
                             ? new ServedIntroduction(rendezvous, secret, settings.timeout())
                             : new RendezvousClient(rendezvous, secret, settings.timeout()));
         }

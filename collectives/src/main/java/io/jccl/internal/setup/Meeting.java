@@ -19,9 +19,11 @@ import java.util.function.Function;
 /**
  * Where a rank meets the others, and what it must prove there. Close it once the rank has joined.
  *
+ * @param serves whether this rank serves the rendezvous
  * @param release frees what was set aside for the meeting
  */
-public record Meeting(InetSocketAddress rendezvous, Credentials secret, Runnable release) implements AutoCloseable {
+public record Meeting(InetSocketAddress rendezvous, Credentials secret, boolean serves, Runnable release)
+        implements AutoCloseable {
     /** Below the ports that Linux hands out, and below PyTorch's 29400 and 29500. */
     private static final PortRange PORTS_BY_JOB_NUMBER = new PortRange(20_000, 28_999);
 
@@ -33,7 +35,11 @@ public record Meeting(InetSocketAddress rendezvous, Credentials secret, Runnable
         if (given.isPresent()) {
             // Ranks that were numbered by hand may have been started by different launchers.
             Optional<Launch> launch = variables.isSet(Variable.RANK) ? Optional.empty() : Launchers.find(variables);
-            return at(given.get(), variables, launch.map(Launch::job).orElse(""));
+            return at(
+                    given.get(),
+                    seat.rank() == 0,
+                    variables,
+                    launch.map(Launch::job).orElse(""));
         }
         Settings settings = Settings.readLeniently(variables);
         try {
@@ -63,12 +69,13 @@ public record Meeting(InetSocketAddress rendezvous, Credentials secret, Runnable
         Launch launch = Launchers.find(variables).orElseThrow(() -> Seat.unset(Variable.RENDEZVOUS));
         return switch (launch.venue()) {
             case Launch.ThisHost(String key) -> onThisHost(key, seat, settings);
-            case Launch.FirstHost(String name, long jobNumber) ->
+            case Launch.FirstHost(String name, long jobNumber, boolean serves) ->
                 at(
                         InetSocketAddress.createUnresolved(name, portOf(jobNumber, settings.ports())),
+                        serves && isFirstOfItsProcess(seat, launch),
                         variables,
                         launch.job());
-            case Launch.Address(InetSocketAddress address) -> at(address, variables, launch.job());
+            case Launch.Address(InetSocketAddress address) -> at(address, seat.rank() == 0, variables, launch.job());
             case Launch.Store(InetSocketAddress address) -> {
                 // Anyone can read the store, so the notice's secret only tells this meeting from others.
                 Function<String, Credentials> secret = userSecret(variables)::derive;
@@ -82,14 +89,20 @@ public record Meeting(InetSocketAddress rendezvous, Credentials secret, Runnable
         };
     }
 
+    /** A process may hold several ranks, as that of a benchmark with threads does. */
+    private static boolean isFirstOfItsProcess(Seat seat, Launch launch) {
+        int ranksPerProcess = seat.size() / Math.max(1, launch.size().orElse(seat.size()));
+        return ranksPerProcess <= 1 || seat.rank() % ranksPerProcess == 0;
+    }
+
     private static Meeting onThisHost(String key, Seat seat, Settings settings) {
         return Notices.meet(new NoticeFile(key), LOOPBACK, Credentials::of, seat, settings);
     }
 
     /** The job's name goes into the secret, so that a rank is turned away where another job has taken the address. */
-    private static Meeting at(InetSocketAddress address, Variables variables, String job) {
+    private static Meeting at(InetSocketAddress address, boolean serves, Variables variables, String job) {
         Credentials secret = userSecret(variables);
-        return new Meeting(address, job.isEmpty() ? secret : secret.derive(job), () -> {});
+        return new Meeting(address, job.isEmpty() ? secret : secret.derive(job), serves, () -> {});
     }
 
     private static int portOf(long jobNumber, PortRange allowed) {

@@ -36,7 +36,7 @@ final class Notices {
         try {
             if (seat.rank() != 0) {
                 JobId job = await(board, new Deadline(settings.timeout()));
-                return new Meeting(job.rendezvous(), secret.apply(job.secret()), () -> {});
+                return new Meeting(job.rendezvous(), secret.apply(job.secret()), false, () -> {});
             }
             PortReservation port = new PortReservation(settings.ports());
             JobId job = new JobId(InetSocketAddress.createUnresolved(host, port.port()), Secrets.fresh());
@@ -46,7 +46,7 @@ final class Notices {
                 port.close();
                 throw e;
             }
-            return new Meeting(job.rendezvous(), secret.apply(job.secret()), () -> takeDown(board, port));
+            return new Meeting(job.rendezvous(), secret.apply(job.secret()), true, () -> takeDown(board, port));
         } catch (IOException e) {
             throw new SetupException(
                     "The ranks cannot meet through " + board + ": " + e + ". Set JCCL_RENDEZVOUS to rank 0's host and"
