@@ -83,7 +83,8 @@ public interface Communicator extends Operations, AutoCloseable {
      *
      * <p>Cancelling the future withdraws a single receive that has no message yet. Nothing else can be cancelled, and
      * timing the future out does not stop the call: only {@link #abort} does. Actions that are chained to the future
-     * may make calls, but must not wait for a later future.
+     * may make calls, but must not wait for a later future. Those of a posted transfer run beside later calls, so their
+     * collectives are refused once a later one has run.
      *
      * @param calls runs at once, on the calling thread, to record the calls
      */

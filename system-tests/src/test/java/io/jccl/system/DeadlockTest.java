@@ -91,6 +91,22 @@ class DeadlockTest {
                     Thread.ofPlatform().daemon().start(arrived::join);
                     Thread.sleep(LATE_MILLIS);
                 }),
+                comm -> lateSendAfter(comm, arrived -> {
+                    var _ = arrived.thenRun(() -> {});
+                    long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LATE_MILLIS);
+                    while (System.nanoTime() - end < 0) {
+                        comm.copy(one(), one());
+                        Thread.sleep(1);
+                    }
+                }),
+                comm -> {
+                    comm.synchronize();
+                    CompletableFuture<Void> blocked =
+                            CompletableFuture.runAsync(() -> comm.receive(one(), 1), Thread::startVirtualThread);
+                    Thread.sleep(LATE_MILLIS);
+                    comm.async(calls -> calls.send(one(), 1)).join();
+                    blocked.join();
+                },
                 comm -> {
                     CompletableFuture<Void> barrier = comm.async(calls -> calls.barrier());
                     lateSendAfter(comm, _ -> Thread.sleep(LATE_MILLIS));
@@ -104,7 +120,7 @@ class DeadlockTest {
                 }
                 comm.receive(one(), 0);
                 comm.send(one(), 0);
-                if (index == 3) {
+                if (index == programs.size() - 1) {
                     comm.barrier();
                 }
             });

@@ -10,7 +10,6 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
@@ -208,19 +207,86 @@ class PostedTransfersTest {
 
     @ParameterizedTest
     @EnumSource(names = {"SHM", "SOCKET"})
-    void aStandingReceiveFromARankThatLeavesFailsAlone(Wiring wiring) {
+    void aStandingReceiveFromARankThatLeavesDoesNoHarmUntilItIsAwaited(Wiring wiring) throws InterruptedException {
         try (LocalRanks job = LocalRanks.start(3, wiring)) {
             Communicator comm = job.comms().get(1);
             CompletableFuture<Void> standing = comm.async(calls -> calls.receive(CommBuffer.of(new int[1]), 2));
             job.comms().get(2).close();
-            Eventually.holds("the receive ends", standing::toString, standing::isDone);
-            assertThat(standing.exceptionNow())
-                    .isInstanceOf(RankFailedException.class)
-                    .hasMessageContaining("Rank 2 has left");
-            assertThatThrownBy(comm::synchronize).isSameAs(standing.exceptionNow());
+            Thread.sleep(600);
             CompletableFuture<Void> sent = comm.async(calls -> calls.send(CommBuffer.of(new int[1]), 0));
             job.comms().getFirst().receive(CommBuffer.of(new int[1]), 1);
             sent.join();
+            assertThatThrownBy(standing::join)
+                    .cause()
+                    .isInstanceOf(RankFailedException.class)
+                    .hasMessageContainingAll("Rank 2", "left the job", "receive(1 x INT32, from rank 2)");
+        }
+    }
+
+    @Test
+    void aCollectiveInAnActionIsRefusedOnceALaterOneHasRun() {
+        try (LocalRanks job = LocalRanks.start(2, Wiring.SHM)) {
+            List<Throwable> errors = job.errors(comm -> {
+                CommBuffer token = CommBuffer.of(new int[1]);
+                if (comm.rank() == 0) {
+                    CompletableFuture<Void> first = comm.async(calls -> calls.receive(token, 1))
+                            .thenRun(() -> comm.allReduce(new int[1], ReduceOp.SUM));
+                    comm.allReduce(new int[1], ReduceOp.SUM);
+                    first.join();
+                } else {
+                    comm.allReduce(new int[1], ReduceOp.SUM);
+                    comm.send(token, 0);
+                    comm.allReduce(new int[1], ReduceOp.SUM);
+                }
+            });
+            assertThat(errors).allSatisfy(error -> assertThat(error).hasMessageContaining("has run first"));
+        }
+    }
+
+    @Test
+    void actionsAndListenersMaySendWhileTheirRankWaitsForTheAnswer() {
+        LocalRanks.runOnce(2, Wiring.SHM, comm -> {
+            CommBuffer token = CommBuffer.of(new int[1]);
+            if (comm.rank() == 1) {
+                for (int round = 0; round < 3; round++) {
+                    Thread.sleep(50);
+                    comm.send(token, 0);
+                    comm.receive(token, 0);
+                    if (round == 0) {
+                        comm.tagged(1).send(token, 0);
+                    }
+                }
+                return;
+            }
+            CompletableFuture<Void> replied =
+                    comm.async(calls -> calls.receive(token, 1)).thenRun(() -> comm.send(token, 1));
+            comm.tagged(1).receive(CommBuffer.of(new int[1]), 1);
+            replied.join();
+            List<CompletableFuture<Void>> served = IntStream.range(0, 2)
+                    .mapToObj(_ -> comm.async(
+                            calls -> calls.receiveAny(CommBuffer.of(new int[1]), source -> comm.send(token, source))))
+                    .toList();
+            comm.synchronize();
+            served.forEach(CompletableFuture::join);
+        });
+    }
+
+    @Test
+    void otherTrafficDoesNotPutOffTheDeadlineOfACall() {
+        try (LocalRanks job = LocalRanks.start(2, rank -> Wiring.SHM.builder(rank).timeout(Duration.ofSeconds(2)))) {
+            assertThat(job.errors(comm -> {
+                        for (int beat = 0; beat < 600; beat++) {
+                            CommBuffer value = CommBuffer.of(new int[1]);
+                            if (comm.rank() == 0) {
+                                var _ = comm.async(calls -> calls.receive(value, 1));
+                            } else {
+                                Thread.sleep(50);
+                                comm.send(value, 0);
+                            }
+                        }
+                        comm.barrier();
+                    }))
+                    .hasOnlyElementsOfType(CommTimeoutException.class);
         }
     }
 

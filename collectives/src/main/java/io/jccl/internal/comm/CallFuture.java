@@ -2,6 +2,7 @@ package io.jccl.internal.comm;
 
 import io.jccl.internal.Awaitable;
 import io.jccl.internal.exec.AsyncTask;
+import io.jccl.internal.exec.Completions;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +24,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     private final Object communicator;
 
     private final ProgramThreads threads;
+    private final Completions completions;
     private final Runnable hurry;
     private final Runnable poll;
     private volatile @Nullable AsyncTask task;
@@ -30,9 +32,10 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     private volatile boolean limited;
 
     /** Takes what makes the progress thread poll without pauses for a while, and what polls once on this thread. */
-    CallFuture(Object communicator, ProgramThreads threads, Runnable hurry, Runnable poll) {
+    CallFuture(Object communicator, ProgramThreads threads, Completions completions, Runnable hurry, Runnable poll) {
         this.communicator = communicator;
         this.threads = threads;
+        this.completions = completions;
         this.hurry = hurry;
         this.poll = poll;
     }
@@ -50,15 +53,6 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
         }
         hurry.run();
         return super.cancel(mayInterrupt);
-    }
-
-    @Override
-    public boolean isDone() {
-        AsyncTask started = task;
-        if (started != null) {
-            started.notePolled();
-        }
-        return super.isDone();
     }
 
     @Override
@@ -130,6 +124,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
             hurried = true;
             hurry.run();
         }
+        completions.beforeWaiting();
         threads.setWaiting(unlimited);
     }
 }

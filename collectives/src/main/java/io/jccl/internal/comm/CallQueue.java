@@ -13,6 +13,8 @@ import io.jccl.internal.exec.Group;
 import io.jccl.internal.exec.StreamCalls;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +22,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +46,7 @@ final class CallQueue implements CallSink {
     private final Set<Thread> describingGroups = ConcurrentHashMap.newKeySet();
     private final ProgressThread progressThread;
     private final int rank;
-    private volatile BooleanSupplier blockingCallsBlock = () -> true;
+    private volatile @Nullable BooleanSupplier bindingsVerdict;
     private volatile boolean closed;
     private volatile boolean retired;
 
@@ -69,7 +72,7 @@ final class CallQueue implements CallSink {
     }
 
     void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
-        blockingCallsBlock = programBlocked;
+        bindingsVerdict = programBlocked;
     }
 
     /** Waits for the turn, and for all earlier calls but posted transfers. The caller must {@link #leave}. */
@@ -81,9 +84,31 @@ final class CallQueue implements CallSink {
     void startInStream(Group group) {
         enter(false, group.hasTransfers());
         try {
+            checkOrder(group.hasCollectives());
             streamCalls.start(group);
         } finally {
             leave();
+        }
+    }
+
+    void run(Group group) {
+        enter();
+        try {
+            checkOrder(group.hasCollectives());
+            executor.run(group);
+        } finally {
+            leave();
+        }
+    }
+
+    private void checkOrder(boolean collective) {
+        try {
+            if (collective) {
+                tasks.order().admit();
+            }
+        } catch (IllegalStateException e) {
+            executor.giveUp(e);
+            throw e;
         }
     }
 
@@ -130,7 +155,7 @@ final class CallQueue implements CallSink {
     /** Takes the communicator, which the call keeps reachable. */
     CompletableFuture<Void> enqueue(Group group, Object owner) {
         programThreads.noteUser(Thread.currentThread());
-        CallFuture future = new CallFuture(owner, programThreads, progressThread::wake, () -> {
+        CallFuture future = new CallFuture(owner, programThreads, tasks.completions(), progressThread::wake, () -> {
             pollIfIdle();
             tasks.completions().completeAll();
         });
@@ -191,6 +216,7 @@ final class CallQueue implements CallSink {
 
     @Override
     public void submit(Call call) {
+        checkOrder(!call.header().isTransfer());
         executor.run(call);
     }
 
@@ -220,12 +246,19 @@ final class CallQueue implements CallSink {
     }
 
     @Override
+    public CallSink forTransfer() {
+        boolean posts = tasks.completions().isInAction() && !turn.isHeldByCurrentThread();
+        return posts ? new PostingSink(this, choice, rank) : this;
+    }
+
+    @Override
     public CallSink forStreams() {
         return new StreamSink(this, choice, rank);
     }
 
     /** A running call has a deadline of its own, so this one is for a holder that is stuck outside any call. */
     private void awaitTurn() {
+        tasks.completions().beforeWaiting();
         try {
             while (!turn.tryLock(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
                 if (!executor.isBusy()) {
@@ -294,13 +327,21 @@ final class CallQueue implements CallSink {
         asyncRunner.finishTransfers();
     }
 
-    /** Blocking calls run one after the other, so while one waits, the program can make no other. */
+    /** Returns whether no thread that uses the communicator could make another call. */
     private boolean isProgramBlocked() {
-        if (tasks.completions().areBusy()) {
+        // Between calls the turn is about to be free, so whoever waits for it is not blocked.
+        Set<Thread> inCalls = executor.isBusy() ? turn.holderAndQueued() : Set.of();
+        Predicate<Thread> isBlocked = thread -> inCalls.contains(thread) || programThreads.isWaiting(thread);
+        if (tasks.completions().areDue() || !tasks.completions().threadsInActions().stream().allMatch(isBlocked)) {
             return false;
         }
-        return (turn.isWantedByOtherThan(progressThread()) && blockingCallsBlock.getAsBoolean())
-                || programThreads.allWaitBut(progressThread());
+        boolean anyInCall = inCalls.stream().anyMatch(thread -> !thread.equals(progressThread()));
+        BooleanSupplier binding = bindingsVerdict;
+        if (binding != null) {
+            return programThreads.areDeclaredWaiting() || (anyInCall && binding.getAsBoolean());
+        }
+        return (anyInCall || programThreads.isAnyWaiting())
+                && programThreads.allAlive(isBlocked.or(progressThread()::equals));
     }
 
     void throwIfDescribingGroup() {
@@ -327,11 +368,10 @@ final class CallQueue implements CallSink {
             return getOwner();
         }
 
-        /** Returns whether any thread but one has the turn or waits for it. */
-        boolean isWantedByOtherThan(Thread thread) {
-            Thread owner = getOwner();
-            return (owner != null && !owner.equals(thread))
-                    || getQueuedThreads().stream().anyMatch(queued -> !queued.equals(thread));
+        Set<Thread> holderAndQueued() {
+            Set<Thread> threads = new HashSet<>(getQueuedThreads());
+            Optional.ofNullable(getOwner()).ifPresent(threads::add);
+            return threads;
         }
     }
 }

@@ -21,6 +21,11 @@ interface CallSink {
     /** Returns whether calls run together, so that a rank can send to itself. */
     boolean isGroup();
 
+    /** Returns where this thread's next send or receive goes. */
+    default CallSink forTransfer() {
+        return this;
+    }
+
     /** Returns where calls go instead if they have a CUDA stream. */
     default CallSink forStreams() {
         return this;

@@ -160,17 +160,17 @@ class Calls implements TypedOperations {
 
     @Override
     public final void send(CommBuffer values, int peer) {
-        transfer(Kind.SEND, values, peer);
+        forTransfer().transfer(Kind.SEND, values, peer);
     }
 
     @Override
     public final void receive(CommBuffer values, int peer) {
-        transfer(Kind.RECEIVE, values, peer);
+        forTransfer().transfer(Kind.RECEIVE, values, peer);
     }
 
     @Override
     public final int receiveAny(CommBuffer values) {
-        return receiveFromAny(values, null);
+        return forTransfer().receiveFromAny(values, null);
     }
 
     @Override
@@ -179,7 +179,7 @@ class Calls implements TypedOperations {
         if (sink.isGroup()) {
             receiveFromAny(values, source);
         } else {
-            source.accept(receiveFromAny(values, null));
+            source.accept(receiveAny(values));
         }
     }
 
@@ -205,7 +205,12 @@ class Calls implements TypedOperations {
         }
     }
 
-    private Operations with(CallSink destination, Choice choice, long stream) {
+    private Calls forTransfer() {
+        CallSink destination = sink.forTransfer();
+        return destination.equals(sink) ? this : with(destination, binder.choice(), binder.stream());
+    }
+
+    private Calls with(CallSink destination, Choice choice, long stream) {
         return new Calls(destination, binder.with(destination, choice, stream), choices, communicator);
     }
 

@@ -81,15 +81,15 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public void group(Consumer<Operations> calls) {
         Group group = record(calls, new Recorder(choice, Thread.currentThread()));
-        if (group.hasStream()) {
-            try {
+        try {
+            if (group.hasStream()) {
                 queue.startInStream(group);
-            } finally {
-                Reference.reachabilityFence(this);
+            } else {
+                queue.run(group);
+                group.reportSources();
             }
-        } else {
-            inTurn(() -> executor.run(group));
-            group.reportSources();
+        } finally {
+            Reference.reachabilityFence(this);
         }
     }
 

@@ -5,27 +5,28 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /**
  * The program's threads that use a communicator, and which of them wait for its futures. While one of them runs, it may
  * yet make the call that a peer waits for, so the rank is in no deadlock. Any thread may call it.
  */
 final class ProgramThreads {
+    /** A thread may refer to the communicator, which must not stay reachable because of this. */
     private final Set<Thread> users = Collections.newSetFromMap(new WeakHashMap<>());
+
     private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
     private final AtomicInteger declaredWaits = new AtomicInteger();
 
     /** It only saves work, so a stale value does no harm. */
-    private @Nullable Thread latestUser;
+    private long latestUserId;
 
-    @SuppressWarnings("ReferenceEquality") // Threads have no other equality.
     void noteUser(Thread thread) {
-        if (latestUser != thread) {
+        if (latestUserId != thread.threadId()) {
             synchronized (this) {
                 users.add(thread);
             }
-            latestUser = thread;
+            latestUserId = thread.threadId();
         }
     }
 
@@ -43,11 +44,19 @@ final class ProgramThreads {
         declaredWaits.addAndGet(begins ? 1 : -1);
     }
 
-    /** Returns whether all wait for futures, except for one that is not the program's. */
-    synchronized boolean allWaitBut(Thread own) {
-        return declaredWaits.get() > 0
-                || (!waiting.isEmpty()
-                        && users.stream()
-                                .allMatch(user -> user.equals(own) || !user.isAlive() || waiting.contains(user)));
+    boolean areDeclaredWaiting() {
+        return declaredWaits.get() > 0;
+    }
+
+    boolean isAnyWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    boolean isWaiting(Thread thread) {
+        return waiting.contains(thread);
+    }
+
+    synchronized boolean allAlive(Predicate<Thread> test) {
+        return users.stream().filter(Thread::isAlive).allMatch(test);
     }
 }

@@ -19,6 +19,7 @@ public final class AsyncQueue {
     private final Queue<AsyncTask> tasks = new ConcurrentLinkedQueue<>();
     private final Transfers transfers;
     private final Completions completions;
+    private final CollectiveOrder order;
     private final AtomicBoolean cancellations = new AtomicBoolean();
 
     /** Groups with transfers that stand in a stream. Later transfers must not be matched before those. */
@@ -33,6 +34,7 @@ public final class AsyncQueue {
     AsyncQueue(Transfers transfers, int rank) {
         this.transfers = transfers;
         completions = new Completions(rank);
+        order = new CollectiveOrder(completions);
     }
 
     public AsyncTask add(Group group, CompletableFuture<Void> future) {
@@ -53,6 +55,10 @@ public final class AsyncQueue {
         return transfersInStreams.get() == 0
                 && (tasks.isEmpty()
                         || tasks.stream().allMatch(task -> task.group().isOnlyHostTransfers()));
+    }
+
+    public CollectiveOrder order() {
+        return order;
     }
 
     public Completions completions() {

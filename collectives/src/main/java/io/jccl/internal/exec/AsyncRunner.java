@@ -78,7 +78,6 @@ public final class AsyncRunner {
         } finally {
             queue.completions().completeAll();
         }
-        review.reportFailedReceive();
     }
 
     /** Does the same for the last time, and leaves the errors to the futures. */
@@ -101,6 +100,7 @@ public final class AsyncRunner {
         Throwable error = null;
         try {
             if (group.hasCollectives()) {
+                executor.run(task::checkOrder);
                 executor.run(group);
             } else if (!task.isCancelled()) {
                 executor.run(() -> executor.prepareTransfers(group));

@@ -3,6 +3,7 @@ package io.jccl.internal.exec;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,10 @@ public final class AsyncTask {
     private final CompletableFuture<Void> future;
     private final AsyncQueue queue;
     private final AtomicReference<State> state;
+    private final long position;
+
+    /** The transfer whose chained action has made this collective, if any. */
+    private final @Nullable AsyncTask cause;
 
     /** The queue of finished tasks passes it to the thread that completes the future. */
     private @Nullable Throwable error;
@@ -25,9 +30,14 @@ public final class AsyncTask {
     /** The thread that is still inside {@code async} with it, so that nothing can be chained to the future yet. */
     private volatile @Nullable Thread maker = Thread.currentThread();
 
-    private volatile boolean polled;
+    private final AtomicBoolean sourcesUnreported;
+    private volatile boolean reportingSources;
 
     AsyncTask(Group group, CompletableFuture<Void> future, AsyncQueue queue) {
+        position = queue.order().nextPosition();
+        cause = group.hasCollectives() ? queue.completions().causeOfAction() : null;
+        reportingSources = group.reportsSources();
+        sourcesUnreported = new AtomicBoolean(reportingSources);
         this.group = group;
         this.future = future;
         this.queue = queue;
@@ -44,15 +54,6 @@ public final class AsyncTask {
         return isCancelled();
     }
 
-    /** Says that the program has asked whether the future is done. */
-    public void notePolled() {
-        polled = true;
-    }
-
-    boolean isWatched() {
-        return polled || isAwaited();
-    }
-
     /** Says that the program now gets the future. */
     public void handOut() {
         maker = null;
@@ -60,7 +61,7 @@ public final class AsyncTask {
 
     /** Returns whether this thread can complete the future without running the program's code. */
     boolean isUnseen() {
-        return Thread.currentThread().equals(maker) && !group.reportsSources();
+        return Thread.currentThread().equals(maker) && !reportingSources;
     }
 
     void post(Transfers transfers) {
@@ -69,6 +70,15 @@ public final class AsyncTask {
         } else if (!isCancelled()) {
             transfers.post(group.transfers(), this);
         }
+    }
+
+    long position() {
+        return position;
+    }
+
+    /** Throws if its collectives must not run at this point. */
+    void checkOrder() {
+        queue.order().admit(position, cause);
     }
 
     Group group() {
@@ -90,32 +100,38 @@ public final class AsyncTask {
     }
 
     /** Takes why it has failed, if it has. The future completes later, outside the running call. */
-    void finish(@Nullable Throwable cause) {
-        error = cause;
+    void finish(@Nullable Throwable failure) {
+        error = failure;
         if (claim()) {
             queue.completions().add(this);
         }
     }
 
     /** Does the same where no call is running, and completes the future on this thread. */
-    void finishNow(@Nullable Throwable cause) {
-        error = cause;
+    void finishNow(@Nullable Throwable failure) {
+        error = failure;
         if (claim()) {
             completeFuture();
         }
     }
 
-    /** Any thread may call it, any number of times. */
+    /** Any thread may call it, any number of times. While one runs the listeners, the others leave the future to it. */
     void completeFuture() {
-        Throwable outcome = reportSourcesOnce();
-        if (outcome == null) {
+        if (sourcesUnreported.getAndSet(false)) {
+            reportSources();
+            reportingSources = false;
+        }
+        if (reportingSources) {
+            return;
+        }
+        if (error == null) {
             future.complete(null);
         } else {
-            future.completeExceptionally(outcome);
+            future.completeExceptionally(error);
         }
     }
 
-    private synchronized @Nullable Throwable reportSourcesOnce() {
+    private void reportSources() {
         try {
             if (error == null) {
                 group.reportSources();
@@ -123,6 +139,5 @@ public final class AsyncTask {
         } catch (RuntimeException | Error e) {
             error = e;
         }
-        return error;
     }
 }

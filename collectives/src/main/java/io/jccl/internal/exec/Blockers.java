@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 
 /** What holds a stalled rank up. */
 final class Blockers {
@@ -15,7 +16,7 @@ final class Blockers {
     private final Set<Integer> ofCollective = new HashSet<>();
     private final Set<Integer> stillDelivering = new HashSet<>();
     private final Set<LinkId> reading = new HashSet<>();
-    private final List<String> transfers = new ArrayList<>();
+    private final List<Supplier<String>> transfers = new ArrayList<>();
     private boolean beyondLinks;
 
     /** Adds a link that a collective waits for. */
@@ -37,8 +38,12 @@ final class Blockers {
         beyondLinks = true;
     }
 
-    void addTransfer(String description, List<Integer> possiblePeers) {
+    /** Takes what describes it, since only a few of many are shown. */
+    void addTransfer(Supplier<String> description) {
         transfers.add(description);
+    }
+
+    void addPeersOfTransfers(List<Integer> possiblePeers) {
         peers.addAll(possiblePeers);
     }
 
@@ -46,7 +51,7 @@ final class Blockers {
         return List.copyOf(peers);
     }
 
-    List<String> transfers() {
+    List<Supplier<String>> transfers() {
         return transfers;
     }
 

@@ -1,13 +1,16 @@
 package io.jccl.internal.exec;
 
+import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Completes the futures of transfers, in the order in which they have ended. A transfer may end in the middle of
@@ -18,7 +21,10 @@ public final class Completions {
 
     private final Queue<AsyncTask> finished = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean scheduled = new AtomicBoolean();
-    private final AtomicInteger running = new AtomicInteger();
+
+    /** The task whose chained actions each thread is running. */
+    private final Map<Thread, AsyncTask> inActions = new ConcurrentHashMap<>();
+
     private final ExecutorService threads;
 
     Completions(int rank) {
@@ -34,31 +40,55 @@ public final class Completions {
 
     /** Completes all that have ended, on this thread. A task stays listed until then, so that none is overtaken. */
     public void completeAll() {
-        if (finished.isEmpty()) {
-            return;
-        }
-        running.incrementAndGet();
-        try {
-            for (AsyncTask task = finished.peek(); task != null; task = finished.peek()) {
+        Thread thread = Thread.currentThread();
+        for (AsyncTask task = finished.peek(); task != null; task = finished.peek()) {
+            AsyncTask outer = inActions.put(thread, task);
+            try {
                 task.completeFuture();
-                finished.remove(task);
+            } finally {
+                inActions.compute(thread, (_, _) -> outer);
             }
-        } finally {
-            running.decrementAndGet();
+            finished.remove(task);
         }
     }
 
-    /** Returns whether a chained action may be about to make a call. */
-    public boolean areBusy() {
-        return !finished.isEmpty() || running.get() > 0;
+    /** Says that this thread is about to wait. If it runs an action, another must complete the futures behind that. */
+    public void beforeWaiting() {
+        if (isInAction() && !finished.isEmpty()) {
+            schedule();
+        }
+    }
+
+    /** Returns whether this thread runs an action that is chained to a transfer. */
+    public boolean isInAction() {
+        return causeOfAction() != null;
+    }
+
+    /** Returns whether futures have yet to be completed, whose actions may make calls. */
+    public boolean areDue() {
+        return !finished.isEmpty();
+    }
+
+    public Set<Thread> threadsInActions() {
+        return inActions.keySet();
+    }
+
+    /** Returns the task whose action this thread runs, if any. */
+    @Nullable
+    AsyncTask causeOfAction() {
+        return inActions.isEmpty() ? null : inActions.get(Thread.currentThread());
     }
 
     void add(AsyncTask task) {
         if (task.isUnseen() && finished.isEmpty()) {
             task.completeFuture();
-            return;
+        } else {
+            finished.add(task);
+            schedule();
         }
-        finished.add(task);
+    }
+
+    private void schedule() {
         if (scheduled.compareAndSet(false, true)) {
             threads.execute(() -> {
                 scheduled.set(false);

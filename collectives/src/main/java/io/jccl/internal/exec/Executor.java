@@ -357,7 +357,7 @@ public final class Executor implements AutoCloseable {
     private void finishTransfers(Predicate<Transfer> which) {
         List<Transfer> awaited = transfers.pending().stream().filter(which).toList();
         awaited.forEach(transfer -> transfer.required = true);
-        awaited.forEach(transfer -> waiter.finishTransfers(Work.until(() -> transfer.ended, _ -> {})));
+        awaited.forEach(transfer -> waiter.finishTransfers(transfer));
     }
 
     private void admit(Call call) {

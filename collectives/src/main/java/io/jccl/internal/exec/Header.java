@@ -126,7 +126,7 @@ public final class Header {
         return typeName;
     }
 
-    boolean isTransfer() {
+    public boolean isTransfer() {
         return kind() == Kind.SEND || kind() == Kind.RECEIVE;
     }
 

@@ -146,7 +146,7 @@ public final class Region {
                 : addressSpace() == other.addressSpace();
     }
 
-    private boolean isReadOnlyOnHeap() {
+    boolean isReadOnlyOnHeap() {
         return array == null && !onDevice && !segment().isNative() && segment().isReadOnly();
     }
 

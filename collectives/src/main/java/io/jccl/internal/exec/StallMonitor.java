@@ -1,6 +1,7 @@
 package io.jccl.internal.exec;
 
 import io.jccl.internal.Log;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.control.Inquiry;
 import io.jccl.internal.control.message.Wait;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /**
  * Times the stalls of a {@link Waiter}, which owns it, and reviews a long one ten times a second: it asks the awaited
@@ -18,7 +20,6 @@ import java.util.function.BooleanSupplier;
 final class StallMonitor {
     private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int REVIEWS_PER_QUESTION = 5;
-    private static final Duration TIME_TO_WARN = Duration.ofSeconds(60);
     private static final int MOST_TRANSFERS_SHOWN = 4;
 
     /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
@@ -37,6 +38,7 @@ final class StallMonitor {
     private boolean warned;
     private long lastNanos;
     private long stalledNanos;
+    private long stalledNanosAtTraffic;
     private long nextReviewNanos = REVIEW_NANOS;
     private long reviews;
     private long stallNumber;
@@ -75,10 +77,22 @@ final class StallMonitor {
         return stalledNanos;
     }
 
-    /** Notes progress. */
+    /** Returns for how long nothing at all has moved. */
+    long idleNanos() {
+        return stalledNanos - stalledNanosAtTraffic;
+    }
+
+    /** Notes that other transfers have got on. That is no deadlock, but it does not put the deadline off. */
+    void noteTraffic() {
+        stalledNanosAtTraffic = stalledNanos;
+        stallNumber++;
+    }
+
+    /** Notes progress of what the rank waits for. */
     void end() {
         stalling = false;
         stalledNanos = 0;
+        stalledNanosAtTraffic = 0;
         if (published) {
             published = false;
             warned = false;
@@ -93,8 +107,9 @@ final class StallMonitor {
     /** Makes what the rank waits for part of its reports, and returns its description. */
     String publish(Blockers blockers, boolean inCollective) {
         transferReview.addBlockers(blockers);
-        List<String> transfers = blockers.transfers();
-        List<String> calls = new ArrayList<>(transfers.subList(0, Math.min(transfers.size(), MOST_TRANSFERS_SHOWN)));
+        List<Supplier<String>> transfers = blockers.transfers();
+        List<String> calls = new ArrayList<>(
+                transfers.stream().limit(MOST_TRANSFERS_SHOWN).map(Supplier::get).toList());
         if (transfers.size() > MOST_TRANSFERS_SHOWN) {
             calls.add(transfers.size() - MOST_TRANSFERS_SHOWN + " more");
         }
@@ -108,10 +123,12 @@ final class StallMonitor {
     }
 
     /** Takes what a poll that brought nothing has found. A peer counts as absent only at the review after its going. */
-    void review(Blockers blockers, boolean inCollective) {
+    void review(Blockers blockers, boolean inCollective, boolean linksDrained) {
         links.checkDelivery();
         String call = publish(blockers, inCollective);
-        transferReview.endThoseWithAbsentPeers();
+        if (linksDrained) {
+            transferReview.endThoseWithAbsentPeers();
+        }
         if (call.isEmpty()) {
             // Nobody waits for the posted transfers, so this time does not count against the deadline.
             stalledNanos = nextReviewNanos - REVIEW_NANOS;
@@ -145,9 +162,9 @@ final class StallMonitor {
 
     /** It uses the answers to the last questions, so it comes before the next. */
     private void warnIfDue() {
-        if (!warned && stalledNanos >= TIME_TO_WARN.toNanos()) {
+        if (!warned && stalledNanos >= Stalls.TIME_TO_WARN.toNanos()) {
             warned = true;
-            Log.warn(inquiry.describeStall(TIME_TO_WARN, timeout));
+            Log.warn(inquiry.describeStall(Stalls.TIME_TO_WARN, timeout));
         }
     }
 }

@@ -3,9 +3,10 @@ package io.jccl.internal.exec;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A send or a receive, from its posting to its end. Blocking calls reuse one. {@link Transfers} owns it. */
-final class Transfer {
+final class Transfer implements Work {
     /** Later transfers that cannot start before this one has ended. */
     final List<Transfer> followers = new ArrayList<>();
 
@@ -30,11 +31,52 @@ final class Transfer {
     /** Whether a later call waits for it. */
     boolean required;
 
-    boolean ended;
+    private boolean ended;
+
+    // Each new transfer is compared with all that are posted, so what that takes is kept at hand.
+    private boolean send;
+    private int peer;
+    private int tag;
+    private long start;
+    private long end;
+
+    /** Null if the buffer does not tell it. */
+    private @Nullable Object addressSpace;
 
     Transfer(Call call, TransferBatch batch) {
         this.call = call;
         this.batch = batch;
+    }
+
+    /** Takes on the arguments that its call now has. */
+    void begin(boolean reused) {
+        matched = false;
+        ended = false;
+        send = header().kind() == Kind.SEND;
+        peer = header().rank();
+        tag = header().tag();
+        Region buffer = buffer();
+        start = buffer.address();
+        end = start + buffer.bytes();
+        // Asking a segment for its array allocates, which a blocking call must not.
+        addressSpace = reused || buffer.isReadOnlyOnHeap() ? null : buffer.addressSpace();
+    }
+
+    /** Lets go of the program's memory. */
+    void finish() {
+        ended = true;
+        addressSpace = null;
+        call.clear();
+    }
+
+    @Override
+    public boolean advance(@Nullable Blockers blockers) {
+        return batch.advance(blockers);
+    }
+
+    @Override
+    public boolean isDone() {
+        return ended;
     }
 
     Header header() {
@@ -42,16 +84,25 @@ final class Transfer {
     }
 
     boolean isSend() {
-        return header().kind() == Kind.SEND;
+        return send;
     }
 
     /** Returns {@link Header#ANY_SOURCE} for such a receive until it is matched. */
     int peer() {
-        return header().rank();
+        return peer;
+    }
+
+    void setSource(int source) {
+        peer = source;
+        header().setSource(source);
+    }
+
+    int tag() {
+        return tag;
     }
 
     Region buffer() {
-        return isSend() ? call.input() : call.output();
+        return send ? call.input() : call.output();
     }
 
     /**
@@ -59,7 +110,15 @@ final class Transfer {
      * one, so that they end in order and a receiver holds at most one request for each tag.
      */
     boolean mustFollow(Transfer earlier) {
-        return call.conflictsWith(earlier.call)
-                || ((isSend() || earlier.held) && header().competesWith(earlier.header()));
+        return ((send || earlier.held) && tag == earlier.tag && header().competesWith(earlier.header()))
+                || (mayConflictWith(earlier) && call.conflictsWith(earlier.call));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Arrays have no other equality.
+    private boolean mayConflictWith(Transfer other) {
+        return !(send && other.send)
+                && start < other.end
+                && other.start < end
+                && (addressSpace == other.addressSpace || addressSpace == null || other.addressSpace == null);
     }
 }

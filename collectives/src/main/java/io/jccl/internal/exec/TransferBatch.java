@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 final class TransferBatch implements Work {
     private final @Nullable AsyncTask task;
     private int unfinished;
+    private boolean progressed;
     private @Nullable Throwable error;
 
     /** Takes the task that is to learn of the end, or null if the running call waits for it. */
@@ -19,6 +20,7 @@ final class TransferBatch implements Work {
 
     /** Takes why the transfer has failed, if it has. */
     void finishOne(@Nullable Throwable cause) {
+        progressed = true;
         if (error == null) {
             error = cause;
         }
@@ -27,10 +29,16 @@ final class TransferBatch implements Work {
         }
     }
 
-    /** The waiter advances all transfers itself. */
+    void noteProgress() {
+        progressed = true;
+    }
+
+    /** The waiter advances all transfers itself, so this only tells whether these have got on since the last time. */
     @Override
     public boolean advance(@Nullable Blockers blockers) {
-        return false;
+        boolean progress = progressed;
+        progressed = false;
+        return progress;
     }
 
     @Override
@@ -45,11 +53,6 @@ final class TransferBatch implements Work {
     /** Returns whether its end would let the program go on. */
     boolean isAwaited() {
         return task == null || task.isAwaited();
-    }
-
-    /** Returns whether the program would learn of its failure from the future. */
-    boolean isWatched() {
-        return task != null && task.isWatched();
     }
 
     /** Returns false if a receive was cancelled. Otherwise it no longer can be. */

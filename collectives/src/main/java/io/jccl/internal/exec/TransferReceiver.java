@@ -92,7 +92,12 @@ final class TransferReceiver {
         boolean progress = receiving == null && tryEnvelope();
         Arrival message = receiving;
         if (message != null) {
-            progress |= plan.advance(null);
+            if (plan.advance(null)) {
+                progress = true;
+                if (message.receive != null) {
+                    message.receive.batch.noteProgress();
+                }
+            }
             if (plan.isDone()) {
                 receiving = null;
                 earlyCall.clear();
@@ -178,7 +183,7 @@ final class TransferReceiver {
 
     private void match(Arrival message, Transfer receive) {
         receive.matched = true;
-        receive.header().setSource(link.peer());
+        receive.setSource(link.peer());
         if (!message.fits(receive)) {
             throw transfers.mismatch(receive, message);
         }

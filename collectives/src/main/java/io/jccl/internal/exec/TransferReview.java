@@ -3,13 +3,13 @@ package io.jccl.internal.exec;
 import io.jccl.RankFailedException;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Inquiry;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Looks into transfers that have stalled: whom they wait for, and whether those ranks are still there. */
 final class TransferReview {
@@ -23,7 +23,6 @@ final class TransferReview {
     private final Set<Integer> asked = new HashSet<>();
     private final Set<Integer> seenGone = new HashSet<>();
     private final Map<Integer, Integer> reviewsSinceBreakage = new HashMap<>();
-    private @Nullable RankFailedException failedReceive;
     private boolean closing;
 
     TransferReview(Transfers transfers, Inquiry inquiry, int rank, int size) {
@@ -38,30 +37,24 @@ final class TransferReview {
         closing = true;
     }
 
-    /** Throws if a receive has failed alone since the last time. */
-    void reportFailedReceive() {
-        RankFailedException failure = failedReceive;
-        if (failure != null) {
-            failedReceive = null;
-            throw failure;
-        }
-    }
-
     /** Adds the transfers that the program waits for, with their peers. */
     void addBlockers(Blockers blockers) {
         Set<Transfer> awaited = new HashSet<>();
         for (Transfer transfer : transfers.pending().reversed()) {
             if (transfer.required
                     || transfer.batch.isAwaited()
-                    || transfer.followers.stream().anyMatch(awaited::contains)) {
+                    || !Collections.disjoint(awaited, transfer.followers)) {
                 awaited.add(transfer);
             }
         }
+        Map<Integer, List<Integer>> known = new HashMap<>();
         for (Transfer transfer : transfers.pending()) {
             if (awaited.contains(transfer) && !transfer.held) {
-                blockers.addTransfer(describe(transfer), peersOf(transfer));
+                blockers.addTransfer(() -> describe(transfer));
+                known.computeIfAbsent(transfer.peer(), this::stillThere);
             }
         }
+        known.values().forEach(blockers::addPeersOfTransfers);
     }
 
     /** Opens the links on which awaited peers try to send, so that what they send early can be taken in. */
@@ -74,37 +67,31 @@ final class TransferReview {
      * a peer counts as absent only if polling after its going has brought nothing.
      */
     void endThoseWithAbsentPeers() {
-        Set<Integer> needed = new HashSet<>();
+        Map<Integer, List<Integer>> needed = new HashMap<>();
         for (Transfer transfer : List.copyOf(transfers.pending())) {
-            if (!transfer.held) {
-                List<Integer> peers = peersOf(transfer);
-                needed.addAll(peers);
-                if (peers.isEmpty()) {
-                    end(transfer);
-                }
+            if (!transfer.held && needed.computeIfAbsent(transfer.peer(), this::stillThere).isEmpty()) {
+                end(transfer);
             }
         }
-        needed.forEach(this::watch);
+        needed.values().stream().flatMap(List::stream).distinct().forEach(this::watch);
     }
 
     /**
-     * A receive that stood ready for a message that never came harms nobody, so it fails alone once the program looks
-     * at its future. But the job fails if another call would go on with the buffer as if it had been filled.
+     * A receive that stands ready for a message that never comes harms nobody until something waits for it. Then the job
+     * fails, so that no call goes on with the buffer as if it had been filled. A rank that closes makes no such call.
      */
     private void end(Transfer transfer) {
         int peer = transfer.peer() != Header.ANY_SOURCE ? transfer.peer() : rank == 0 ? 1 : 0;
-        boolean reliedOn =
-                (transfer.required && !closing) || transfer.followers.stream().anyMatch(Transfer::isSend);
-        if (transfer.isSend() || transfer.matched || !transfer.batch.isAsync() || reliedOn) {
+        boolean standing = !transfer.isSend()
+                && !transfer.matched
+                && transfer.batch.isAsync()
+                && transfer.followers.stream().noneMatch(Transfer::isSend);
+        if (standing && closing) {
+            String text = "Rank %d has left the job, so %s on rank %d has no sender.".formatted(peer, transfer.header(), rank);
+            transfers.withdraw(transfer, new RankFailedException(peer, text));
+        } else if (!standing || transfer.required || transfer.batch.isAwaited() || !transfer.followers.isEmpty()) {
             throw inquiry.absent(peer);
         }
-        if (!closing && !transfer.batch.isWatched()) {
-            return;
-        }
-        String who = transfer.peer() == Header.ANY_SOURCE ? "All other ranks have" : "Rank " + peer + " has";
-        failedReceive = new RankFailedException(
-                peer, "%s left the job, so %s on rank %d has no sender.".formatted(who, transfer.header(), rank));
-        transfers.withdraw(transfer, failedReceive);
     }
 
     /** One question opens a control connection, over which the peer's going is then heard. */
@@ -122,11 +109,10 @@ final class TransferReview {
         }
     }
 
-    /** Returns the ranks that could still serve a transfer. */
-    private List<Integer> peersOf(Transfer transfer) {
-        IntStream peers = transfer.peer() == Header.ANY_SOURCE
-                ? IntStream.range(0, size).filter(peer -> peer != rank)
-                : IntStream.of(transfer.peer());
+    /** Returns the ranks that could still serve a transfer with a peer, or from any source. */
+    private List<Integer> stillThere(int named) {
+        IntStream peers =
+                named == Header.ANY_SOURCE ? IntStream.range(0, size).filter(peer -> peer != rank) : IntStream.of(named);
         return peers.filter(peer -> !isAbsent(peer)).boxed().toList();
     }
 

@@ -4,6 +4,7 @@ import io.jccl.internal.control.message.CallRecord.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +84,10 @@ final class TransferSender {
     boolean advance() {
         boolean progress = !inPlan && !flushing && hasWork() && tryEnvelope();
         if (inPlan) {
-            progress |= plan.advance(null);
+            if (plan.advance(null)) {
+                progress = true;
+                Objects.requireNonNull(sending).batch.noteProgress();
+            }
             if (!plan.isDone()) {
                 return progress;
             }

@@ -178,7 +178,7 @@ final class Transfers {
         anyPending = false;
         onDevice = 0;
         for (Transfer transfer : failed) {
-            transfer.call.clear();
+            transfer.finish();
             transfer.batch.finishOne(cause);
         }
     }
@@ -215,8 +215,7 @@ final class Transfers {
             holdOrRelease(follower, pending.indexOf(follower));
         }
         transfer.followers.clear();
-        transfer.ended = true;
-        transfer.call.clear();
+        transfer.finish();
         transfer.batch.finishOne(cause);
     }
 
@@ -259,8 +258,7 @@ final class Transfers {
     private void post(Transfer transfer) {
         transfer.order = nextOrder();
         transfer.entry = journal.recordTransfer(transfer.header());
-        transfer.matched = false;
-        transfer.ended = false;
+        transfer.begin(transfer.equals(blocking));
         transfer.batch.add();
         onDevice += transfer.call.isOnDevice() ? 1 : 0;
         pending.add(transfer);
@@ -338,7 +336,7 @@ final class Transfers {
 
     private static @Nullable Transfer first(List<Transfer> receives, int tag) {
         for (int i = 0; i < receives.size(); i++) {
-            if (receives.get(i).header().tag() == tag) {
+            if (receives.get(i).tag() == tag) {
                 return receives.get(i);
             }
         }

@@ -107,19 +107,23 @@ final class Waiter {
             pace.beginCall();
             int spins = pace.spins();
             long idlePolls = 0;
+            boolean progressed = true;
             while (!work.isDone()) {
                 throwIfFailed();
-                boolean progress = work.advance(null);
-                if (!inCollective || transfersFlow || idlePolls > spins || ++polls % POLLS_PER_LOOK_AT_TRANSFERS == 0) {
-                    progress |= advanceTransfers();
-                }
-                if (progress) {
+                boolean looks = !inCollective
+                        || transfersFlow
+                        || idlePolls > spins
+                        || ++polls % POLLS_PER_LOOK_AT_TRANSFERS == 0;
+                boolean traffic = looks && advanceTransfers();
+                if (work.advance(null)) {
+                    progressed = true;
                     idlePolls = 0;
                     spins = pace.spins();
-                } else if (idlePolls++ < spins) {
+                } else if (!traffic && idlePolls++ < spins) {
                     Thread.onSpinWait();
-                } else if (pause(work, inCollective, idlePolls == spins + 1L)) {
-                    idlePolls = 0;
+                } else {
+                    progressed = stall(work, inCollective, progressed, traffic);
+                    idlePolls = (progressed || traffic) ? 0 : idlePolls;
                 }
             }
         } catch (LinkException | MessageMismatchException e) {
@@ -143,25 +147,36 @@ final class Waiter {
         }
     }
 
-    /** Lets some time pass. Returns true if there was progress meanwhile. */
-    private boolean pause(Work work, boolean inCollective, boolean first) {
+    /** Lets some time pass, unless other transfers flow. Returns true if the work got on meanwhile. */
+    private boolean stall(Work work, boolean inCollective, boolean first, boolean traffic) {
         if (first) {
             endStall();
         }
         throwIfInterrupted();
-        if (stall.tick()) {
+        boolean reviewDue = stall.tick();
+        if (traffic) {
+            stall.noteTraffic();
+        }
+        if (reviewDue) {
             return review(work, inCollective);
         }
-        pace.pause(stall.stalledNanos());
+        if (!traffic) {
+            pace.pause(stall.idleNanos());
+        }
         return false;
     }
 
+    /** Returns true if the work got on after all. Without work, any transfer's progress counts. */
     private boolean review(@Nullable Work work, boolean inCollective) {
         Blockers blockers = new Blockers();
-        if ((work != null && work.advance(blockers)) || advanceTransfers() || transfers.drainLinks()) {
+        boolean traffic = advanceTransfers() || transfers.drainLinks();
+        if (work == null ? traffic : (work.advance(blockers) || work.isDone())) {
             return true;
         }
-        stall.review(blockers, inCollective);
+        if (traffic) {
+            stall.noteTraffic();
+        }
+        stall.review(blockers, inCollective, !traffic);
         return false;
     }
 

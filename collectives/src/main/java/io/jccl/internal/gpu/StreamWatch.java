@@ -1,5 +1,6 @@
 package io.jccl.internal.gpu;
 
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.message.Failure;
@@ -80,6 +81,8 @@ public final class StreamWatch implements AutoCloseable {
                     ("Rank %d made no progress for %s (JCCL_TIMEOUT) in a call on GPUs. It waits for the"
                                     + " stream of %s. Work that was put there before may be stuck.")
                             .formatted(control.rank(), Words.duration(timeout), Words.ranks(lagging))));
+        } else if (stalledPeriods == Stalls.TIME_TO_WARN.dividedBy(PERIOD)) {
+            Stalls.warn("Rank " + control.rank(), "in a call on GPUs for the stream of " + Words.ranks(lagging), timeout);
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.jccl.internal.device;
 
 import io.jccl.CommTimeoutException;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -20,9 +21,16 @@ public final class Polling {
 
     private Polling() {}
 
-    /** Throws a {@link CommTimeoutException} that names {@code what} it waited for. */
+    /** Throws a {@link CommTimeoutException} that names {@code what} it waited for. A long wait is logged. */
     public static void until(BooleanSupplier done, Duration timeout, String what) {
-        if (!within(timeout, done)) {
+        Duration left = timeout.minus(Stalls.TIME_TO_WARN);
+        if (within(left.isPositive() ? Stalls.TIME_TO_WARN : timeout, done)) {
+            return;
+        }
+        if (left.isPositive()) {
+            Stalls.warn("JCCL", "for " + what, timeout);
+        }
+        if (!within(left, done)) {
             throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Words.duration(timeout), what));
         }
     }

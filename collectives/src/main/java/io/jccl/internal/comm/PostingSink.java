@@ -1,0 +1,64 @@
+package io.jccl.internal.comm;
+
+import io.jccl.internal.exec.Call;
+import io.jccl.internal.exec.Choice;
+import io.jccl.internal.exec.Group;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+
+/**
+ * Takes one blocking send or receive of a chained action, posts it, and waits for it. The action cannot wait for the
+ * turn instead, since the call that has the turn may depend on it.
+ */
+final class PostingSink implements CallSink {
+    private final CallQueue queue;
+    private final Choice choice;
+    private final int rank;
+    private boolean confined;
+
+    PostingSink(CallQueue queue, Choice choice, int rank) {
+        this.queue = queue;
+        this.choice = choice;
+        this.rank = rank;
+    }
+
+    @Override
+    public Call open() {
+        queue.throwIfDescribingGroup();
+        return new Call(choice);
+    }
+
+    @Override
+    public void submit(Call call) {
+        Group group = new Group(List.of(call), rank);
+        if (confined) {
+            queue.run(group);
+            return;
+        }
+        try {
+            queue.enqueue(group, this).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    @Override
+    public void reject(RuntimeException reason, boolean collective) {
+        queue.reject(reason, false);
+    }
+
+    @Override
+    public void close(Call call) {}
+
+    @Override
+    public boolean canReach(MemorySegment segment) {
+        confined = !segment.isAccessibleBy(queue.progressThread());
+        return queue.canReach(segment);
+    }
+
+    @Override
+    public boolean isGroup() {
+        return false;
+    }
+}
