@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Bad arguments throw {@link IllegalArgumentException} before any data moves. If every rank had the call rejected,
  * the communicator stays usable. Otherwise the other ranks get a {@link RankFailedException}, as they always do
  * for a bad send, receive, group or asynchronous call. The one exception is an asynchronous call on a confined arena:
- * a collective is then treated as a blocking one is, and a transfer as if it had not been made. What the caller's own code or memory throws during a call, as
- * when its arena is closed meanwhile, is passed on and ends the job. All other failures are {@link CommException}s.
+ * a collective is then treated as a blocking one is, and a transfer as if it had not been made. What the caller's own
+ * code or memory throws during a call, as when its arena is closed meanwhile, is passed on and ends the job. All other
+ * failures are {@link CommException}s.
  *
  * <p>Only JCCL implements this interface, and later releases add methods to it.
  */

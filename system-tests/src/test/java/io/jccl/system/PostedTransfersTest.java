@@ -273,7 +273,8 @@ class PostedTransfersTest {
 
     @Test
     void otherTrafficDoesNotPutOffTheDeadlineOfACall() {
-        try (LocalRanks job = LocalRanks.start(2, rank -> Wiring.SHM.builder(rank).timeout(Duration.ofSeconds(2)))) {
+        try (LocalRanks job =
+                LocalRanks.start(2, rank -> Wiring.SHM.builder(rank).timeout(Duration.ofSeconds(2)))) {
             assertThat(job.errors(comm -> {
                         for (int beat = 0; beat < 600; beat++) {
                             CommBuffer value = CommBuffer.of(new int[1]);

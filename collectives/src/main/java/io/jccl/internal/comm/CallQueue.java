@@ -332,7 +332,8 @@ final class CallQueue implements CallSink {
         // Between calls the turn is about to be free, so whoever waits for it is not blocked.
         Set<Thread> inCalls = executor.isBusy() ? turn.holderAndQueued() : Set.of();
         Predicate<Thread> isBlocked = thread -> inCalls.contains(thread) || programThreads.isWaiting(thread);
-        if (tasks.completions().areDue() || !tasks.completions().threadsInActions().stream().allMatch(isBlocked)) {
+        if (tasks.completions().areDue()
+                || !tasks.completions().threadsInActions().stream().allMatch(isBlocked)) {
             return false;
         }
         boolean anyInCall = inCalls.stream().anyMatch(thread -> !thread.equals(progressThread()));

@@ -108,8 +108,10 @@ final class StallMonitor {
     String publish(Blockers blockers, boolean inCollective) {
         transferReview.addBlockers(blockers);
         List<Supplier<String>> transfers = blockers.transfers();
-        List<String> calls = new ArrayList<>(
-                transfers.stream().limit(MOST_TRANSFERS_SHOWN).map(Supplier::get).toList());
+        List<String> calls = new ArrayList<>(transfers.stream()
+                .limit(MOST_TRANSFERS_SHOWN)
+                .map(Supplier::get)
+                .toList());
         if (transfers.size() > MOST_TRANSFERS_SHOWN) {
             calls.add(transfers.size() - MOST_TRANSFERS_SHOWN + " more");
         }

@@ -41,9 +41,7 @@ final class TransferReview {
     void addBlockers(Blockers blockers) {
         Set<Transfer> awaited = new HashSet<>();
         for (Transfer transfer : transfers.pending().reversed()) {
-            if (transfer.required
-                    || transfer.batch.isAwaited()
-                    || !Collections.disjoint(awaited, transfer.followers)) {
+            if (transfer.required || transfer.batch.isAwaited() || !Collections.disjoint(awaited, transfer.followers)) {
                 awaited.add(transfer);
             }
         }
@@ -69,7 +67,8 @@ final class TransferReview {
     void endThoseWithAbsentPeers() {
         Map<Integer, List<Integer>> needed = new HashMap<>();
         for (Transfer transfer : List.copyOf(transfers.pending())) {
-            if (!transfer.held && needed.computeIfAbsent(transfer.peer(), this::stillThere).isEmpty()) {
+            if (!transfer.held
+                    && needed.computeIfAbsent(transfer.peer(), this::stillThere).isEmpty()) {
                 end(transfer);
             }
         }
@@ -77,8 +76,9 @@ final class TransferReview {
     }
 
     /**
-     * A receive that stands ready for a message that never comes harms nobody until something waits for it. Then the job
-     * fails, so that no call goes on with the buffer as if it had been filled. A rank that closes makes no such call.
+     * A receive that stands ready for a message that never comes harms nobody until something waits for it. Then the
+     * job fails, so that no call goes on with the buffer as if it had been filled. A rank that closes makes no such
+     * call.
      */
     private void end(Transfer transfer) {
         int peer = transfer.peer() != Header.ANY_SOURCE ? transfer.peer() : rank == 0 ? 1 : 0;
@@ -87,7 +87,8 @@ final class TransferReview {
                 && transfer.batch.isAsync()
                 && transfer.followers.stream().noneMatch(Transfer::isSend);
         if (standing && closing) {
-            String text = "Rank %d has left the job, so %s on rank %d has no sender.".formatted(peer, transfer.header(), rank);
+            String text = "Rank %d has left the job, so %s on rank %d has no sender."
+                    .formatted(peer, transfer.header(), rank);
             transfers.withdraw(transfer, new RankFailedException(peer, text));
         } else if (!standing || transfer.required || transfer.batch.isAwaited() || !transfer.followers.isEmpty()) {
             throw inquiry.absent(peer);
@@ -111,8 +112,9 @@ final class TransferReview {
 
     /** Returns the ranks that could still serve a transfer with a peer, or from any source. */
     private List<Integer> stillThere(int named) {
-        IntStream peers =
-                named == Header.ANY_SOURCE ? IntStream.range(0, size).filter(peer -> peer != rank) : IntStream.of(named);
+        IntStream peers = named == Header.ANY_SOURCE
+                ? IntStream.range(0, size).filter(peer -> peer != rank)
+                : IntStream.of(named);
         return peers.filter(peer -> !isAbsent(peer)).boxed().toList();
     }
 

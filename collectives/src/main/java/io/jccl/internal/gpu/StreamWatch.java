@@ -82,7 +82,8 @@ public final class StreamWatch implements AutoCloseable {
                                     + " stream of %s. Work that was put there before may be stuck.")
                             .formatted(control.rank(), Words.duration(timeout), Words.ranks(lagging))));
         } else if (stalledPeriods == Stalls.TIME_TO_WARN.dividedBy(PERIOD)) {
-            Stalls.warn("Rank " + control.rank(), "in a call on GPUs for the stream of " + Words.ranks(lagging), timeout);
+            Stalls.warn(
+                    "Rank " + control.rank(), "in a call on GPUs for the stream of " + Words.ranks(lagging), timeout);
         }
     }
 }

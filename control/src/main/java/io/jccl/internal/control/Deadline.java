@@ -1,6 +1,7 @@
 package io.jccl.internal.control;
 
 import io.jccl.CommAbortedException;
+import io.jccl.internal.Stalls;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -15,6 +16,7 @@ public final class Deadline {
 
     private final Duration timeout;
     private final long startNanos = System.nanoTime();
+    private boolean warned;
 
     public Deadline(Duration timeout) {
         this.timeout = timeout;
@@ -60,6 +62,13 @@ public final class Deadline {
                 Math.clamp((System.nanoTime() - startNanos) / 10, SHORTEST_BACK_OFF_NANOS, LONGEST_BACK_OFF_NANOS);
         await(new CompletableFuture<>(), Math.min(pauseNanos, remainingNanos()));
         return !isPast();
+    }
+
+    /** Returns true once, when the wait has become long enough to be logged and has yet to end. */
+    public boolean isWarningDue() {
+        boolean due = !warned && System.nanoTime() - startNanos >= Stalls.TIME_TO_WARN.toNanos() && !isPast();
+        warned |= due;
+        return due;
     }
 
     public boolean isPast() {

@@ -3,6 +3,7 @@ package io.jccl.internal.control;
 import io.jccl.CommException;
 import io.jccl.CommTimeoutException;
 import io.jccl.internal.OpenFiles;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.membership.Consensus;
 import io.jccl.internal.control.message.Card;
@@ -29,6 +30,7 @@ final class Regrouping {
     private final IntPredicate unreachable;
     private final Consensus consensus;
     private final long lastTick;
+    private final Duration timeout;
     private final CompletableFuture<List<Card>> outcome = new CompletableFuture<>();
     private long ticks;
     private long ticksCutOff;
@@ -48,6 +50,7 @@ final class Regrouping {
         roster = plane.roster();
         int self = plane.rank();
         suspects = terms.suspects();
+        timeout = terms.timeout();
         long timeoutTicks = Math.max(SUSPECTS_TICKS, terms.timeout().dividedBy(TICK));
         // A leader can fall silent just as the wait for another rank ends.
         lastTick = 2 * timeoutTicks + SUSPECTS_TICKS;
@@ -81,6 +84,9 @@ final class Regrouping {
                     + " that did answer must be more than half of all, lest two sides of a partition both go on."));
         }
         if (step(consensus::tick)) {
+            if (ticks == Stalls.TIME_TO_WARN.dividedBy(TICK) && !silent.isEmpty()) {
+                Stalls.warn("Rank " + plane.rank(), "in shrink() or grow() for " + Words.ranks(silent), timeout);
+            }
             network.schedule(TICK, this::tick);
         }
     }

@@ -4,6 +4,7 @@ import io.jccl.CommTimeoutException;
 import io.jccl.SetupException;
 import io.jccl.internal.Addresses;
 import io.jccl.internal.OpenFiles;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Deadline;
 import io.jccl.internal.control.message.Card;
@@ -65,6 +66,11 @@ public final class RendezvousClient implements Introduction, Connection.Listener
                     redial = () -> dial(network, address);
                     return found.toListenOn(made.localAddress());
                 }
+            }
+            if (deadline.isWarningDue()) {
+                String rendezvous =
+                        "for the rendezvous at " + Addresses.format(server) + " (" + describeObstacles() + ")";
+                Stalls.warn("A rank on " + LocalHost.name(), rendezvous, deadline.timeout());
             }
         } while (deadline.backOff());
         throw new CommTimeoutException("Start-up timed out: the rendezvous at " + Addresses.format(server)

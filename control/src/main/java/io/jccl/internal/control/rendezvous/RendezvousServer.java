@@ -3,6 +3,7 @@ package io.jccl.internal.control.rendezvous;
 import io.jccl.SetupException;
 import io.jccl.internal.OpenFiles;
 import io.jccl.internal.PortRange;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Deadline;
 import io.jccl.internal.control.message.Failure;
@@ -62,6 +63,7 @@ public final class RendezvousServer implements Connection.Listener {
         RendezvousServer server = new RendezvousServer(addresses, ports);
         server.ports.forEach(port -> port.accept(credentials, server));
         server.network.schedule(timeout, server::giveUp);
+        server.network.schedule(Stalls.TIME_TO_WARN, () -> server.warnOfMissing(timeout));
         server.network.execute(server::checkDescriptors);
         return server;
     }
@@ -131,6 +133,12 @@ public final class RendezvousServer implements Connection.Listener {
                     "The rendezvous on " + LocalHost.name() + " cannot accept all ranks. " + OpenFiles.shortage()));
         } else {
             network.schedule(CHECK_INTERVAL, this::checkDescriptors);
+        }
+    }
+
+    private void warnOfMissing(Duration timeout) {
+        if (answer == null && !waiting.isEmpty()) {
+            Stalls.warn("The rendezvous", "for " + Words.ranks(attendance.missing()) + " to join", timeout);
         }
     }
 

@@ -4,6 +4,7 @@ import io.jccl.AllGather;
 import io.jccl.CommTimeoutException;
 import io.jccl.KeyValueStore;
 import io.jccl.SetupException;
+import io.jccl.internal.Stalls;
 import io.jccl.internal.Words;
 import io.jccl.internal.control.Deadline;
 import java.time.Duration;
@@ -40,6 +41,9 @@ public final class StoreAllGather implements AllGather {
             String value = store.get(key(values.size()));
             if (value != null) {
                 values.add(value);
+            } else if (deadline.isWarningDue()) {
+                String missing = "for " + Words.ranks(missingFrom(values.size())) + " to join through the store";
+                Stalls.warn("Rank " + rank, missing, deadline.timeout());
             } else if (!deadline.backOff()) {
                 throw new CommTimeoutException("Start-up timed out: " + Words.ranks(missingFrom(values.size()))
                         + " put nothing under " + keyPrefix + " in " + Words.duration(deadline.timeout()) + ".");
