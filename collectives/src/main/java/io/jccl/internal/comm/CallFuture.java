@@ -94,6 +94,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     }
 
     @Override
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves time; nothing depends on it.
     public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
         long pollingEnd = System.nanoTime() + Math.min(slice.toNanos(), POLLING_NANOS);
         // Only the first slice polls: meanwhile the future does not count as awaited, and so has no deadline.

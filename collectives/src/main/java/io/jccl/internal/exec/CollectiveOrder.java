@@ -35,10 +35,9 @@ public final class CollectiveOrder {
         if (cause == null) {
             latestCollective = Math.max(latestCollective, position);
         } else if (cause.position() < latestCollective) {
-            throw new IllegalStateException(
-                    "An action that is chained to a send or receive has made a collective, but a"
-                            + " later collective has not waited for that transfer and has run first. Wait for the future, and"
-                            + " make both collectives on one thread.");
+            throw new IllegalStateException("An action that is chained to a send or receive has made a collective,"
+                    + " but a later collective has not waited for that transfer and has run first. Wait for the"
+                    + " future, and make both collectives on one thread.");
         }
     }
 }

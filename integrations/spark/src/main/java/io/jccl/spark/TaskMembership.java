@@ -61,10 +61,10 @@ final class TaskMembership {
 
     /** JCCL's own message would blame all tasks, since an all-gather gives nothing until it gives everything. */
     private static CommTimeoutException othersAreLate(BarrierTaskContext task) {
-        String text = "The task of partition %d has waited for all of JCCL_TIMEOUT, and not all of the %d tasks of"
-                + " stage %d have reached JCCL's function. Spark's web page shows which are still running. If their"
-                + " input takes that long, raise spark.executorEnv.JCCL_TIMEOUT.";
-        return new CommTimeoutException(text.formatted(task.partitionId(), task.numPartitions(), task.stageId()));
+        return new CommTimeoutException(("The task of partition %d has waited for all of JCCL_TIMEOUT, and not all of"
+                        + " the %d tasks of stage %d have reached JCCL's function. Spark's web page shows which are"
+                        + " still running. If their input takes that long, raise spark.executorEnv.JCCL_TIMEOUT.")
+                .formatted(task.partitionId(), task.numPartitions(), task.stageId()));
     }
 
     /** The user's code may not expect an interrupt, and from here on an abort serves instead. */
