@@ -101,6 +101,21 @@ class Order(StreamTest):
         torch.cuda.synchronize()
         self.assert_all(torch.cat([seen, received]), 7)
 
+    def test_a_dropped_input_is_not_reused_while_another_stream_reads_it(self):
+        gathered = full(0, SIZE * LARGE)
+        dist.all_gather_into_tensor(gathered, full(0, LARGE), self.group)
+        own = full(7, LARGE)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self.side):
+            keep_stream_busy()
+            work = dist.all_gather_into_tensor(gathered, own, self.group, async_op=True)
+        del own
+        # One of these would get the input's memory.
+        others = [full(-1, LARGE) for _ in range(8)]
+        work.wait()
+        self.assert_all(gathered, 7)
+        self.assert_all(torch.cat(others), -1)
+
     def reduce_aside(self, values):
         with torch.cuda.stream(self.side):
             keep_stream_busy()

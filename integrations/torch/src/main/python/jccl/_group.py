@@ -22,6 +22,7 @@ from ._tensors import (
     deal,
     dense,
     joined,
+    keep_for,
     lengths,
     reduction,
     require_length,
@@ -210,6 +211,9 @@ class Group(dist.ProcessGroup):
         on_gpu = bool(tensors) and tensors[0].is_cuda
         if (opts is None or opts.asyncOp) and not on_gpu:
             return HostWork(self._comm, outputs, self._line.submit(lambda: task(inputs, outputs)))
+        if on_gpu:
+            # The task's own copies need none of this, since they are allocated in the stream that uses them.
+            keep_for(torch.cuda.current_stream(tensors[0].device), inputs + outputs)
         with heeding_ctrl_c(self._comm):
             try:
                 self._line.drain()

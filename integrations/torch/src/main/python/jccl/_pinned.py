@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ._tensors import dense
+from ._tensors import dense, keep_for
 
 HIGH_PRIORITY = -1
 
@@ -41,8 +41,6 @@ def deliver(source: Tensor, sink: Tensor, after: Sequence[torch.cuda.Event]) -> 
         stream.wait_event(event)
     with torch.cuda.stream(stream), torch.inference_mode():
         sink.copy_(dense(source).view_as(sink), non_blocking=sink.is_cuda and (source.is_cuda or source.is_pinned()))
-    for tensor in (source, sink):
-        if tensor.is_cuda:
-            tensor.record_stream(stream)
+    keep_for(stream, (source, sink))
     delivered: torch.cuda.Event = stream.record_event()
     return delivered

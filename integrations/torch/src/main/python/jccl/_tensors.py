@@ -31,6 +31,14 @@ def write_back(copy: torch.Tensor, tensor: torch.Tensor) -> None:
             tensor.copy_(copy.view_as(tensor))
 
 
+def keep_for(stream: torch.cuda.Stream, tensors: Sequence[torch.Tensor]) -> None:
+    """Keeps the allocator from reusing the memory of CUDA tensors until the stream has done its work on them."""
+    for tensor in tensors:
+        if tensor.is_cuda:
+            # PyTorch would run record_stream on a copy of a lazily negated or conjugated tensor.
+            torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage()).record_stream(stream)
+
+
 def joined(parts: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([part.detach().reshape(-1) for part in parts])
 
