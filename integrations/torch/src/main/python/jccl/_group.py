@@ -39,8 +39,8 @@ Options = Any
 # It takes a call's plain inputs and outputs.
 Task = Callable[[list[Tensor], list[Tensor]], None]
 
-# How long the calls of a program that has been interrupted get to finish, before closing aborts them.
-SECONDS_AFTER_INTERRUPT = 0.3
+# How long the calls of a program that has failed or been interrupted get to finish, before closing aborts them.
+SECONDS_AFTER_FAILURE = 0.3
 
 
 class Group(dist.ProcessGroup):
@@ -57,7 +57,7 @@ class Group(dist.ProcessGroup):
         self._name = self._description = ""
         self._open = True
         # Peers that are still in the last call would take a silent exit for a death.
-        atexit.register(self.shutdown)
+        atexit.register(self._close_at_exit)
 
     def allreduce(self, tensors: list[Tensor], opts: Options = None) -> Work:
         return self._in_place(Kind.ALL_REDUCE, tensors, opts, op=_reduction(opts, tensors[0]))
@@ -165,22 +165,7 @@ class Group(dist.ProcessGroup):
         self._comm.abort()
 
     def shutdown(self) -> None:
-        if not self._open or self._comm.bridge.forked:
-            return
-        self._open = False
-        atexit.unregister(self.shutdown)
-        try:
-            if self._was_interrupted() and not poll(self._is_quiet, SECONDS_AFTER_INTERRUPT):
-                self._comm.abort()
-            self._line.drain()
-            poll(self._transfers.are_sends_posted, math.inf)
-        except BaseException:
-            self._comm.abort()
-            raise
-        finally:
-            self._line.stop()
-            self._comm.close()
-            self._transfers.settle()
+        self._close(sys.exc_info()[1])
 
     def getBackendName(self) -> str:
         return "jccl"
@@ -197,9 +182,27 @@ class Group(dist.ProcessGroup):
     def setGroupDesc(self, description: str) -> None:
         self._description = description
 
-    def _was_interrupted(self) -> bool:
-        ending = sys.exc_info()[1] or getattr(sys, "last_value", None)
-        return self._comm.interrupted or isinstance(ending, KeyboardInterrupt)
+    def _close_at_exit(self) -> None:
+        """Python leaves an uncaught exception in last_value, but does not show the status of a SystemExit."""
+        self._close(getattr(sys, "last_value", None))
+
+    def _close(self, ending: BaseException | None) -> None:
+        if not self._open or self._comm.bridge.forked:
+            return
+        self._open = False
+        atexit.unregister(self._close_at_exit)
+        try:
+            if (self._comm.interrupted or _is_failure(ending)) and not poll(self._is_quiet, SECONDS_AFTER_FAILURE):
+                self._comm.abort()
+            self._line.drain()
+            poll(self._transfers.are_sends_posted, math.inf)
+        except BaseException:
+            self._comm.abort()
+            raise
+        finally:
+            self._line.stop()
+            self._comm.close()
+            self._transfers.settle()
 
     def _is_quiet(self) -> bool:
         in_stream = self._last_in_stream
@@ -251,6 +254,12 @@ class Group(dist.ProcessGroup):
         if len(parts) != self.size():
             raise ValueError(f"The list has {len(parts)} tensors, but the group has {self.size()} ranks.")
         return parts
+
+
+def _is_failure(ending: BaseException | None) -> bool:
+    if isinstance(ending, SystemExit):
+        return ending.code not in (None, 0)
+    return ending is not None and not isinstance(ending, GeneratorExit)
 
 
 def _reduction(opts: Options, tensor: Tensor) -> int:
