@@ -10,6 +10,7 @@ import time
 import jccl
 import torch
 import torch.distributed as dist
+from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
 
 EARLY_SIGNALS = []
 signal.signal(signal.SIGUSR2, lambda number, frame: EARLY_SIGNALS.append(number))
@@ -40,6 +41,11 @@ class Signals(RankTest):
 
     def test_ctrl_c_in_a_backward_pass(self):
         model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1).to(DEVICE), process_group=self.group)
+        self.interrupt(model(full(1)).sum().backward)
+
+    def test_ctrl_c_in_a_backward_pass_with_a_communication_hook(self):
+        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1).to(DEVICE), process_group=self.group)
+        model.register_comm_hook(self.group, allreduce_hook)
         self.interrupt(model(full(1)).sum().backward)
 
     def test_ctrl_c_while_a_group_starts(self):

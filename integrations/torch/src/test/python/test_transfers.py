@@ -115,6 +115,21 @@ class Progress(RankTest):
         self.assert_all(received, PREVIOUS)
         self.assert_all(future.wait()[0], RANK)
 
+    def test_a_backward_pass_does_not_wait_for_a_future_on_the_cpu(self):
+        values, futures = torch.ones(4), []
+
+        def hook(_):
+            futures.append(dist.all_reduce(values, group=self.group, async_op=True).get_future())
+
+        if RANK == 0:
+            leaf = full(1).requires_grad_()
+            leaf.register_hook(hook)
+            leaf.sum().backward()
+        dist.barrier()
+        if RANK > 0:
+            hook(None)
+        self.assert_all(futures[0].wait()[0], SIZE)
+
     def test_a_dropped_send_arrives_and_is_then_let_go(self):
         values = full(RANK, LARGE)
         sent = weakref.ref(values)

@@ -10,8 +10,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from types import FrameType
 
 import torch
+from torch._C._distributed_c10d import GradBucket
 
 from ._comm import Comm
 from ._errors import CommError
@@ -26,6 +28,30 @@ _UNWATCHED = contextlib.nullcontext()
 
 def is_in_backward() -> bool:
     return torch._C._current_graph_task_id() >= 0
+
+
+def is_called_by_ddp() -> bool:
+    """Returns whether DistributedDataParallel has called this package in a backward pass.
+
+    Its reducer calls from C++, with no frame in between, or through a communication hook, which takes a "bucket".
+    """
+    if not is_in_backward():
+        return False
+    frame: FrameType | None = sys._getframe()
+    outermost = None
+    while frame is not None and not _runs_backward(frame):
+        if frame.f_globals.get("__package__") != __package__:
+            outermost = frame
+        frame = frame.f_back
+    return outermost is None or _has_bucket(outermost)
+
+
+def _has_bucket(frame: FrameType) -> bool:
+    return "bucket" in frame.f_code.co_varnames and isinstance(frame.f_locals.get("bucket"), GradBucket)
+
+
+def _runs_backward(frame: FrameType) -> bool:
+    return frame.f_code is torch.autograd.graph._engine_run_backward.__code__
 
 
 def after_backward(action: Callable[[], object]) -> None:
@@ -43,7 +69,7 @@ def heeding_ctrl_c(comm: Comm) -> contextlib.AbstractContextManager[None]:
 def _main_thread_waits() -> bool:
     """The main thread's own innermost frame is this one, so the answer there is no."""
     frame = sys._current_frames().get(threading.main_thread().ident or 0)
-    return frame is not None and frame.f_code is torch.autograd.graph._engine_run_backward.__code__
+    return frame is not None and _runs_backward(frame)
 
 
 class _Watcher:

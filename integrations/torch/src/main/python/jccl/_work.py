@@ -10,7 +10,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.futures import Future
 
-from ._backward import after_backward, heeding_ctrl_c, is_in_backward
+from ._backward import after_backward, heeding_ctrl_c, is_called_by_ddp, is_in_backward
 from ._comm import Comm
 from ._errors import CommError, CommTimeoutError
 from ._line import Outcome
@@ -99,7 +99,7 @@ class HostWork(Work):
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
         self._outcome.add_done_callback(lambda outcome: action(outcome.exception()))
-        if is_in_backward():
+        if is_called_by_ddp():
             # DistributedDataParallel waits for the future in C++, where Ctrl-C does nothing. This wait comes first.
             after_backward(self._wait_for_error)
 
