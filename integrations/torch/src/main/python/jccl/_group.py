@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import multiprocessing.util
 import sys
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -58,6 +59,8 @@ class Group(dist.ProcessGroup):
         self._open = True
         # Peers that are still in the last call would take a silent exit for a death.
         atexit.register(self._close_at_exit)
+        # A process that multiprocessing has started catches its exception before the exit, but after its finalizers.
+        self._finalizer = multiprocessing.util.Finalize(None, self._close_if_failing, exitpriority=0)
 
     def allreduce(self, tensors: list[Tensor], opts: Options = None) -> Work:
         return self._in_place(Kind.ALL_REDUCE, tensors, opts, op=_reduction(opts, tensors[0]))
@@ -186,11 +189,16 @@ class Group(dist.ProcessGroup):
         """Python leaves an uncaught exception in last_value, but does not show the status of a SystemExit."""
         self._close(getattr(sys, "last_value", None))
 
+    def _close_if_failing(self) -> None:
+        if _is_failure(sys.exc_info()[1]):
+            self.shutdown()
+
     def _close(self, ending: BaseException | None) -> None:
         if not self._open or self._comm.bridge.forked:
             return
         self._open = False
         atexit.unregister(self._close_at_exit)
+        self._finalizer.cancel()
         try:
             if (self._comm.interrupted or _is_failure(ending)) and not poll(self._is_quiet, SECONDS_AFTER_FAILURE):
                 self._comm.abort()
