@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from . import _jvm
 from ._errors import BY_RESULT, CommError
+from ._forks import drop_jvm_sockets
 from ._signals import Handlers
 
 Kind = enum.IntEnum(
@@ -49,6 +50,7 @@ class Bridge:
         self._call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(address)
         self.forked = False
         os.register_at_fork(after_in_child=lambda: setattr(self, "forked", True))
+        os.register_at_fork(after_in_child=drop_jvm_sockets)
 
     def request(
         self,

@@ -18,6 +18,8 @@ FIND_CLASS, DESCRIBE_EXCEPTION, GET_STATIC_METHOD, CALL_STATIC_LONG_METHOD = 6, 
 OPTIONS = (
     "--add-modules=jdk.incubator.vector",
     "--enable-native-access=ALL-UNNAMED",
+    "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
+    "-Djava.nio.channels.spi.SelectorProvider=io.jccl.internal.torch.MarkedSockets",
     "-Xrs",  # Signals stay Python's.
     "-Xss8m",  # The JVM would otherwise fence off most of the main thread's stack.
     "-XX:+UseSerialGC",

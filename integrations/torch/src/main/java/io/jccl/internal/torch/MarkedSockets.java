@@ -1,0 +1,104 @@
+package io.jccl.internal.torch;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.reflect.Method;
+import java.net.ProtocolFamily;
+import java.nio.channels.Channel;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.Pipe;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.AbstractSelector;
+import java.nio.channels.spi.SelectorProvider;
+
+/**
+ * The JDK's own provider of channels, but with a mark on each stream socket, by which {@code _forks.py} tells them from
+ * the program's. The mark is a receive timeout of decades: it changes nothing, and accepted sockets inherit it. Any
+ * thread may call it.
+ */
+public final class MarkedSockets extends SelectorProvider {
+    private static final long MARK_SECONDS = 0x4A43434C;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_RCVTIMEO = 20;
+
+    private static final Linker LINKER = Linker.nativeLinker();
+    private static final MethodHandle SETSOCKOPT = LINKER.downcallHandle(
+            LINKER.defaultLookup().findOrThrow("setsockopt"),
+            FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT));
+
+    private final MemorySegment mark = Arena.ofAuto().allocateFrom(JAVA_LONG, MARK_SECONDS, 0);
+    private final SelectorProvider standard;
+    private final Method descriptorOf;
+
+    /** {@code _jvm.py} makes the JDK call this, and exports the package that it needs. */
+    public MarkedSockets() throws ReflectiveOperationException {
+        standard = (SelectorProvider) Class.forName("sun.nio.ch.DefaultSelectorProvider")
+                .getMethod("get")
+                .invoke(null);
+        descriptorOf = Class.forName("sun.nio.ch.SelChImpl").getMethod("getFDVal");
+    }
+
+    @Override
+    public SocketChannel openSocketChannel() throws IOException {
+        return marked(standard.openSocketChannel());
+    }
+
+    @Override
+    public SocketChannel openSocketChannel(ProtocolFamily family) throws IOException {
+        return marked(standard.openSocketChannel(family));
+    }
+
+    @Override
+    public ServerSocketChannel openServerSocketChannel() throws IOException {
+        return marked(standard.openServerSocketChannel());
+    }
+
+    @Override
+    public ServerSocketChannel openServerSocketChannel(ProtocolFamily family) throws IOException {
+        return marked(standard.openServerSocketChannel(family));
+    }
+
+    @Override
+    public DatagramChannel openDatagramChannel() throws IOException {
+        return standard.openDatagramChannel();
+    }
+
+    @Override
+    public DatagramChannel openDatagramChannel(ProtocolFamily family) throws IOException {
+        return standard.openDatagramChannel(family);
+    }
+
+    @Override
+    public Pipe openPipe() throws IOException {
+        return standard.openPipe();
+    }
+
+    @Override
+    public AbstractSelector openSelector() throws IOException {
+        return standard.openSelector();
+    }
+
+    private <C extends Channel> C marked(C socket) throws IOException {
+        int result;
+        try {
+            int descriptor = (int) descriptorOf.invoke(socket);
+            result = (int) SETSOCKOPT.invokeExact(descriptor, SOL_SOCKET, SO_RCVTIMEO, mark, (int) mark.byteSize());
+        } catch (Throwable e) {
+            throw new IllegalStateException("Neither a getter nor a C function throws.", e);
+        }
+        if (result != 0) {
+            socket.close();
+            throw new IOException("The kernel has refused SO_RCVTIMEO on a new socket.");
+        }
+        return socket;
+    }
+}
