@@ -167,6 +167,42 @@ class Stalls(RankTest):
         with self.assertRaisesRegex(jccl.CallMismatchError, "(?i)deadlock"):
             dist.recv(full(0), PREVIOUS, self.group)
 
+    def test_a_deadlock_with_an_asynchronous_collective_is_named_in_spite_of_idle_threads(self):
+        done = threading.Event()
+        self.addCleanup(done.set)
+        threading.Thread(target=done.wait, daemon=True).start()
+        # On a GPU, this makes a call from autograd's thread.
+        leaf = full(1).requires_grad_()
+        leaf.register_hook(lambda _: dist.barrier(self.group))
+        leaf.sum().backward()
+        with self.assertRaisesRegex(jccl.CallMismatchError, "(?i)deadlock"):
+            if RANK == 0:
+                dist.recv(torch.ones(1), 1, self.group)
+            else:
+                dist.all_reduce(torch.ones(1), group=self.group, async_op=True).wait()
+
+    def test_a_daemon_that_has_made_a_call_could_make_another(self):
+        self.end_a_cycle_late(daemon=True)
+
+    def test_any_other_thread_could_make_its_first_call(self):
+        self.end_a_cycle_late(daemon=False)
+
+    def end_a_cycle_late(self, daemon):
+        def send():
+            if daemon:
+                dist.irecv(torch.ones(1), 2, self.group)
+            time.sleep(LONG_SECONDS)
+            dist.send(torch.ones(1), 1, self.group)
+
+        thread, values = threading.Thread(target=send, daemon=daemon), torch.ones(1)
+        if RANK == 0:
+            thread.start()
+            self.addCleanup(thread.join)
+        elif RANK == 1:
+            dist.recv(torch.ones(1), 0, self.group)
+        dist.all_reduce(values, group=self.group, async_op=True).wait()
+        self.assert_all(values, SIZE)
+
     def test_a_receive_has_the_groups_timeout_with_other_threads_about(self):
         impatient = dist.new_group(timeout=timedelta(seconds=3))
         if RANK == 0:

@@ -17,7 +17,6 @@ from torch._C._distributed_c10d import GradBucket
 
 from ._comm import Comm
 from ._errors import CommError
-from ._line import PASSIVE
 
 # A call that ends this soon after Ctrl-C is left alone, so that an interrupt in a healthy job does its group no harm.
 SECONDS_OF_GRACE = 0.5
@@ -84,7 +83,7 @@ class _Watcher:
         self._lock = threading.Lock()
         self._waits: dict[object, Comm] = {}
         self._interrupted: set[object] = set()
-        threading.Thread(target=self._serve, name=PASSIVE, daemon=True).start()
+        threading.Thread(target=self._serve, name="jccl-watcher", daemon=True).start()
 
     @contextlib.contextmanager
     def watching(self, comm: Comm) -> Iterator[None]:

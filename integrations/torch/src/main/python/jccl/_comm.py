@@ -1,5 +1,6 @@
 """One JCCL communicator, whose calls take contiguous tensors."""
 
+import concurrent.futures
 import functools
 from collections.abc import Sequence
 from datetime import timedelta
@@ -10,12 +11,16 @@ from torch._C._distributed_c10d import Store
 
 from ._bridge import NOWHERE, ON_HOST, Kind, Text, bridge
 from ._errors import CommError
+from ._line import Line, Outcome
 from ._meeting import Meeting
+from ._threads import is_alone, note_caller
 
 TYPE_NAMES = "uint8 int8 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 float8_e4m3fn float8_e5m2"
 TYPES = {getattr(torch, name): number for number, name in enumerate(TYPE_NAMES.split())}
 OPS = {name: number for number, name in enumerate(["SUM", "PRODUCT", "MIN", "MAX", "AVG", "BAND", "BOR", "BXOR"])}
 ANY_RANK = -1
+# How often a waiting thread heeds signals, and looks whether it is alone.
+SLICE_SECONDS = 0.05
 # The results of Joining.java's steps.
 UNDER_WAY, NEEDS_ALL_GATHER, JOINED = range(3)
 
@@ -24,6 +29,8 @@ class Comm:
     """One thread at a time makes its collective calls. Any may make the others."""
 
     def __init__(self, store: Store, rank: int, size: int, timeout: timedelta, *, tuned: bool) -> None:
+        note_caller()
+        self.line = Line()
         self.bridge = bridge()
         self._request = self.bridge.request
         # Whether a signal's handler has ended a wait, which left its call running.
@@ -84,6 +91,15 @@ class Comm:
         """Returns the peer, or None if the transfer goes on."""
         peer = self._request(Kind.AWAIT, extras=(ticket, int(seconds * 1e9), program_blocked)) - 1
         return None if peer < 0 else peer
+
+    def await_line(self, outcome: Outcome) -> None:
+        """Waits for a task of the line. Meanwhile the line's call is one that blocks the program."""
+        while not outcome.done() and not concurrent.futures.wait([outcome], SLICE_SECONDS).done:
+            if is_alone(besides=self.line):
+                self._request(Kind.NOTE_BLOCKED, self._handle)
+
+    def drain_line(self) -> None:
+        self.line.drain(self.await_line)
 
     def forget_transfer(self, ticket: int) -> None:
         self._request(Kind.FORGET, extras=[ticket])

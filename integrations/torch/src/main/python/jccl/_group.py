@@ -16,7 +16,7 @@ from torch._C._distributed_c10d import PrefixStore, Store
 from ._backward import heeding_ctrl_c
 from ._bridge import Kind
 from ._comm import Comm
-from ._line import Line, finished
+from ._line import finished
 from ._plain import plain
 from ._polling import poll
 from ._tensors import (
@@ -32,6 +32,7 @@ from ._tensors import (
     unequal_lengths,
     write_back,
 )
+from ._threads import note_caller
 from ._transfers import Transfers
 from ._work import HostWork, StreamWork, Work
 
@@ -51,7 +52,6 @@ class Group(dist.ProcessGroup):
         super().__init__(rank, size)  # type: ignore[call-arg, arg-type]
         # A tuning file is for the whole job, whose group is the first.
         self._comm = Comm(PrefixStore("jccl", store), rank, size, timeout, tuned=not dist.is_initialized())
-        self._line = Line()
         self._transfers = Transfers(self._comm, rank, size)
         self._finished = finished()
         self._last_in_stream: torch.cuda.Event | None = None
@@ -202,32 +202,33 @@ class Group(dist.ProcessGroup):
         try:
             if (self._comm.interrupted or _is_failure(ending)) and not poll(self._is_quiet, SECONDS_AFTER_FAILURE):
                 self._comm.abort()
-            self._line.drain()
+            self._comm.drain_line()
             poll(self._transfers.are_sends_posted, math.inf)
         except BaseException:
             self._comm.abort()
             raise
         finally:
-            self._line.stop()
+            self._comm.line.stop()
             self._comm.close()
             self._transfers.settle()
 
     def _is_quiet(self) -> bool:
         in_stream = self._last_in_stream
-        return self._line.is_idle() and self._transfers.settle() and (in_stream is None or in_stream.query())
+        return self._comm.line.is_idle() and self._transfers.settle() and (in_stream is None or in_stream.query())
 
     def _run(self, task: Task, inputs: list[Tensor], outputs: list[Tensor], opts: Options) -> Work:
+        note_caller()
         inputs, outputs = plain(inputs, outputs)
         tensors = outputs or inputs
         on_gpu = bool(tensors) and tensors[0].is_cuda
         if (opts is None or opts.asyncOp) and not on_gpu:
-            return HostWork(self._comm, outputs, self._line.submit(lambda: task(inputs, outputs)))
+            return HostWork(self._comm, outputs, self._comm.line.submit(lambda: task(inputs, outputs)))
         if on_gpu:
             # The task's own copies need none of this, since they are allocated in the stream that uses them.
             keep_for(torch.cuda.current_stream(tensors[0].device), inputs + outputs)
         with heeding_ctrl_c(self._comm):
             try:
-                self._line.drain()
+                self._comm.drain_line()
             except BaseException:
                 self._comm.interrupted = True
                 raise

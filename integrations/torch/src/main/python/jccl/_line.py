@@ -6,15 +6,6 @@ import threading
 from collections.abc import Callable
 
 Outcome = concurrent.futures.Future[None]
-# The name of this package's threads that never send or receive.
-PASSIVE = "jccl-watcher"
-
-
-def is_alone() -> bool:
-    """Returns whether this process can make no call until the current thread goes on."""
-    caller = threading.current_thread()
-    others = (thread for thread in threading.enumerate() if thread is not caller and thread.name != PASSIVE)
-    return all(isinstance(thread, Line) and thread.is_idle() for thread in others)
 
 
 def finished() -> Outcome:
@@ -34,7 +25,7 @@ class Line(threading.Thread):
 
     def submit(self, task: Callable[[], None]) -> Outcome:
         # A future's callback runs on the line's thread, and may wait for a call of its own.
-        if threading.current_thread() is self:
+        if threading.get_ident() == self.ident:
             task()
             return finished()
         self._last = outcome = Outcome()
@@ -48,10 +39,10 @@ class Line(threading.Thread):
         last = self._last
         return (last is None or last.done()) and not self._running
 
-    def drain(self) -> None:
+    def drain(self, wait: Callable[[Outcome], None]) -> None:
         """Waits for the tasks, each of which has a deadline."""
-        if self._last is not None and threading.current_thread() is not self:
-            self._last.exception()
+        if self._last is not None and threading.get_ident() != self.ident:
+            wait(self._last)
             self._last = None
 
     def stop(self) -> None:

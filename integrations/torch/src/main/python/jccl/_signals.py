@@ -7,7 +7,7 @@ import os
 import signal
 from collections.abc import Iterator
 
-from ._line import is_alone
+from ._threads import is_alone
 
 STDERR = 2
 # What the main thread tells Signals.java about itself.

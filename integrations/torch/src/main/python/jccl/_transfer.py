@@ -10,16 +10,13 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from ._comm import Comm
+from ._comm import SLICE_SECONDS, Comm
 from ._errors import CallMismatchError, CommError, CommTimeoutError
-from ._line import is_alone
 from ._pinned import PinnedCopy, deliver, pinned_like
 from ._polling import poll
 from ._tensors import dense, write_back
+from ._threads import is_alone, note_caller
 from ._work import Work
-
-# How often a waiting thread heeds signals.
-SLICE_SECONDS = 0.05
 
 
 class Owner(Protocol):
@@ -61,7 +58,11 @@ class Transfer(Work):
         self._owner.release(self)
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
-        threading.Thread(target=lambda: action(self._wait_for_error()), name="jccl-future", daemon=True).start()
+        def serve() -> None:
+            note_caller()  # The future's callbacks may make calls.
+            action(self._wait_for_error())
+
+        threading.Thread(target=serve, name="jccl-future", daemon=True).start()
 
     def _work_so_far(self) -> list[torch.cuda.Event]:
         """Marks what the current stream does with the tensor before this transfer."""

@@ -11,6 +11,7 @@ from torch import Tensor
 from ._comm import ANY_RANK, Comm
 from ._errors import CommError, CommTimeoutError
 from ._polling import poll
+from ._threads import note_caller
 from ._transfer import OwnTransfer, Receive, Send, Transfer
 
 # With each new transfer this many old ones are looked at, so that those which nobody waits for cannot pile up.
@@ -31,6 +32,7 @@ class Transfers:
         self._own: dict[tuple[int, bool], collections.deque[OwnTransfer]] = {}
 
     def send(self, tensor: Tensor, peer: int, tag: int) -> Transfer:
+        note_caller()
         self._check(peer, tag)
         if peer == self._rank:
             return self._with_itself(tensor, tag, sends=True)
@@ -41,6 +43,7 @@ class Transfers:
 
     def receive(self, tensor: Tensor, peer: int | None, tag: int) -> Transfer:
         """Without a peer, it takes from any other rank."""
+        note_caller()
         self._check(peer, tag)
         if peer == self._rank:
             return self._with_itself(tensor, tag, sends=False)
@@ -116,6 +119,7 @@ class Outbox:
         return not self._waiting
 
     def _post_ready(self) -> bool:
+        note_caller()
         with self._lock:
             for key, sends in list(self._waiting.items()):
                 while sends and self._has_left(*sends[0]):

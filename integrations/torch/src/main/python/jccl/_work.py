@@ -89,12 +89,11 @@ class HostWork(Work):
         self._outcome = outcome
 
     def _ends_within(self, seconds: float) -> bool:
-        try:
-            self._error = self._outcome.exception(None if seconds == math.inf else seconds)
-        except concurrent.futures.TimeoutError:
-            if seconds == math.inf:  # A signal's handler has raised it.
-                raise
+        if seconds == math.inf:
+            self._comm.await_line(self._outcome)
+        elif not concurrent.futures.wait([self._outcome], seconds).done:
             return False
+        self._error = self._outcome.exception()
         return True
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:

@@ -93,6 +93,7 @@ public final class Bridge {
                 return transfers.await(request) + 1L;
             }
             case FORGET -> transfers.forget(request);
+            case NOTE_BLOCKED -> signals.noteBlocked(communicators.get(request.handle()));
             default -> {
                 Communicator comm = unheldCommunicator(request.handle());
                 signals.heedDuring(comm, () -> Collectives.run(request, comm));

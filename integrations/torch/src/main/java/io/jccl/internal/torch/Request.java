@@ -24,6 +24,7 @@ record Request(MemorySegment words) {
         RECEIVE,
         AWAIT,
         FORGET,
+        NOTE_BLOCKED,
         ALL_REDUCE,
         REDUCE,
         BROADCAST,

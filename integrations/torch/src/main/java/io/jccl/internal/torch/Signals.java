@@ -23,6 +23,9 @@ final class Signals {
 
     private static final long BETWEEN_RUNS_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
+    /** A note must lapse before the next call can count as stalled, and while a handler keeps the main thread busy. */
+    private static final long NOTE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     // What {@code _signals.py} answers once it has run the handlers.
     private static final int IS_ALONE = 1;
     private static final int HAS_RAISED = 2;
@@ -38,12 +41,20 @@ final class Signals {
         private static final long serialVersionUID = 1;
     }
 
+    private record Note(@Nullable Communicator comm, long nanos) {
+        boolean holdsFor(Communicator other) {
+            return other.equals(comm) && System.nanoTime() - nanos < NOTE_NANOS;
+        }
+    }
+
     private final long mainThread;
     private final MethodHandle runHandlers;
     private @Nullable Communicator waitedFor;
 
     /** The communicator in which the main thread waits, if no other thread of Python's could make a call. */
     private volatile @Nullable Communicator blocksProgram;
+
+    private volatile Note blockedInPython = new Note(null, 0);
 
     private @Nullable Runnable afterCall;
     private long dueNanos;
@@ -64,7 +75,12 @@ final class Signals {
     void watch(Communicator comm) {
         Embedded embedded = (Embedded) comm;
         embedded.runWhileWaiting(this::whileWaiting);
-        embedded.judgeBlockingCallsBy(() -> comm.equals(blocksProgram));
+        embedded.judgeBlockingCallsBy(() -> comm.equals(blocksProgram) || blockedInPython.holdsFor(comm));
+    }
+
+    /** Takes word that the main thread waits in Python for another thread's call, and that no third could make one. */
+    void noteBlocked(@Nullable Communicator comm) {
+        blockedInPython = new Note(comm, System.nanoTime());
     }
 
     void heedDuring(Communicator comm, Runnable call) {
