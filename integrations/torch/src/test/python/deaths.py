@@ -49,7 +49,8 @@ def main() -> None:
     Path("learned").touch()
 
 
-if CAUSE == "exception-under-multiprocessing":
-    multiprocessing.get_context("fork").Process(target=main).start()
-else:
-    main()
+if __name__ == "__main__":
+    if CAUSE == "exception-under-multiprocessing" and RANK == 1:
+        multiprocessing.get_context("spawn").Process(target=main).start()
+    else:
+        main()
