@@ -78,7 +78,7 @@ final class WarmKernels {
     private void call(DataType type, BuiltInOp op, int times) {
         for (int i = 0; i < times; i++) {
             sources.clear();
-            for (int source = 0; source < 2 + i % 2; source++) {
+            for (int source = 0; source < (hasPartialResults(type, op) ? 2 + i % 2 : RANKS); source++) {
                 sources.add(memories[(i / 2 + source) % 2], (long) source * BYTES, 1);
             }
             MemorySegment sink = memories[i / 2 % 2];
@@ -90,7 +90,14 @@ final class WarmKernels {
     }
 
     private void check(DataType type, BuiltInOp op) {
-        new Trial(type, op, RANKS, new int[] {1, 1}, BYTES / type.byteSize(), random).check(reducer);
+        if (hasPartialResults(type, op)) {
+            new Trial(type, op, RANKS, new int[] {1, 1}, BYTES / type.byteSize(), random).check(reducer);
+        }
         new Trial(type, op, RANKS, new int[] {1, 1, 1}, BYTES / type.byteSize(), random).check(reducer);
+    }
+
+    /** An average of integers takes all ranks' inputs at once. */
+    private static boolean hasPartialResults(DataType type, BuiltInOp op) {
+        return op != BuiltInOp.AVG || type.isFloatingPoint();
     }
 }
