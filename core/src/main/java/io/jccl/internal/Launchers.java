@@ -30,7 +30,9 @@ public final class Launchers {
                         all.openMpi().or(all::hydra).map(mpi -> all.within(mpi).orElse(mpi)))
                 .or(all::slurmPrompt)
                 // Images and shells often carry a WORLD_SIZE of 1, which must not split the job of a real launcher.
-                .or(() -> all.likeTorchrun().filter(launch -> launch.size().orElse(1) > 1))
+                .or(() -> all.likeTorchrun()
+                        .filter(launch ->
+                                launch.refusal().isPresent() || launch.size().orElse(1) > 1))
                 .or(all::srun)
                 .or(() -> all.rankAlone("a PMI launcher", "PMI_RANK", all.variables.count("PMI_SIZE")))
                 .or(() -> all.rankAlone("a PMI launcher", "PMI_ID", Optional.empty()))

@@ -91,6 +91,9 @@ class LaunchersTest {
                 .isThrownBy(() -> Seat.find(variables(KUBEFLOW)))
                 .withMessageContainingAll("nprocPerNode is 4", "8 ranks", "torchrun --no-python");
         assertThat(launch(KUBEFLOW).size()).contains(2);
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(() -> Seat.find(variables(KUBEFLOW + "RANK=0 PET_NODE_RANK=0 PET_NNODES=1 WORLD_SIZE=4")))
+                .withMessageContaining("4 ranks");
     }
 
     @ParameterizedTest
