@@ -78,6 +78,28 @@ class TagsTest {
         });
     }
 
+    /** A length that repeats travels in its envelope, which the next message and the peer's answers must then fit. */
+    @ParameterizedTest
+    @EnumSource(names = {"SHM", "SOCKET"})
+    void lengthsMayRepeatAndChangeBothWaysInSlotsOfTheDefaultSize(Wiring wiring) {
+        try (LocalRanks job = LocalRanks.start(2, rank -> wiring.builder(rank).slotBytes(1 << 18))) {
+            job.run(comm -> {
+                int first = 0;
+                for (int count : new int[] {2048, 1, 8186, 300_000, 8187, 0, 1019}) {
+                    for (int repeat = 0; repeat < 40; repeat++) {
+                        int[] sent = ramp(count, ++first);
+                        int[] received = new int[count];
+                        comm.group(calls -> {
+                            calls.send(CommBuffer.of(sent), 1 - comm.rank());
+                            calls.receive(CommBuffer.of(received), 1 - comm.rank());
+                        });
+                        assertThat(Arrays.mismatch(received, sent)).isEqualTo(-1);
+                    }
+                }
+            });
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"SHM", "SOCKET"})
     void aRankKeepsAtMostTwoMibThatCameEarly(Wiring wiring) {

@@ -19,8 +19,11 @@ final class Envelope {
     /** With this much, an envelope fits the cache line that announces a slot in shared memory. */
     static final int LEAST_ROOM_BYTES = 8;
 
-    /** With this much, an envelope fits the smallest slot. */
-    static final int MOST_ROOM_BYTES = 4096 - HEADER_BYTES;
+    /** With this much, an envelope fits the smallest slot, and costs little if the room goes unused. */
+    static final int CHEAP_ROOM_BYTES = 4096 - HEADER_BYTES;
+
+    /** Adapters take a longer payload straight from its buffer. */
+    static final int MOST_ROOM_BYTES = 32 * 1024 - HEADER_BYTES;
 
     /** What a rank may send to a peer before the peer has matched it. */
     static final int EAGER_LIMIT_BYTES = 1 << 20;

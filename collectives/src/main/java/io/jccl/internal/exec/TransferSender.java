@@ -19,6 +19,7 @@ final class TransferSender {
     private final Transfers transfers;
     private final LinkOperand link;
     private final Plan plan;
+    private final int mostRoomBytes;
     private final Envelope envelope = new Envelope();
     private final Queue<Transfer> unannounced = new ArrayDeque<>();
     private final List<Transfer> requested = new ArrayList<>();
@@ -31,6 +32,7 @@ final class TransferSender {
     private boolean inPlan;
     private boolean flushing;
     private long messages;
+    private long previousBytes;
     private int roomBytes = Envelope.LEAST_ROOM_BYTES;
 
     // Running totals of the cost of eager messages, which may wrap round.
@@ -41,6 +43,7 @@ final class TransferSender {
     TransferSender(Transfers transfers, LinkOperand link) {
         this.transfers = transfers;
         this.link = link;
+        mostRoomBytes = Math.min(Envelope.MOST_ROOM_BYTES, transfers.slotBytes() - Envelope.HEADER_BYTES);
         plan = transfers.plan(Kind.SEND, link.peer());
     }
 
@@ -128,8 +131,10 @@ final class TransferSender {
         long bytes = buffer.bytes();
         send.number = ++messages;
         transfers.noteNumber(send, send.number);
-        boolean mayBeInline = bytes <= Envelope.MOST_ROOM_BYTES && !buffer.hasBytesOnDevice();
-        int nextRoomBytes = Math.max(mayBeInline ? (int) bytes : 0, Envelope.LEAST_ROOM_BYTES);
+        boolean mayBeInline = bytes <= mostRoomBytes && !buffer.hasBytesOnDevice();
+        boolean expectsSame = mayBeInline && (bytes <= Envelope.CHEAP_ROOM_BYTES || bytes == previousBytes);
+        int nextRoomBytes = Math.max(expectsSame ? (int) bytes : 0, Envelope.LEAST_ROOM_BYTES);
+        previousBytes = bytes;
         if (Envelope.cost(bytes) > Envelope.EAGER_LIMIT_BYTES - (sentCost - creditFromPeer)) {
             envelope.announce(Envelope.Kind.REQUEST_TO_SEND, send.header(), bytes);
             publish(nextRoomBytes, 0);

@@ -235,6 +235,10 @@ final class Transfers {
         return new MessageMismatchException(receive.header().toRecord(), send.toRecord());
     }
 
+    int slotBytes() {
+        return fabric.slotBytes();
+    }
+
     long nextOrder() {
         return ++lastOrder;
     }
