@@ -35,7 +35,6 @@ final class CollectiveRunner {
     private final Aftermath aftermath;
     private final Waiter waiter;
     private final Plans plans;
-    private final HostMover hostMover;
     private final StagingMover stagingMover;
     private final Exchange exchange;
     private final DeviceWindows deviceWindows;
@@ -56,7 +55,7 @@ final class CollectiveRunner {
         aftermath = parts.aftermath();
         waiter = parts.waiter();
         plans = parts.plans();
-        hostMover = parts.hostMover();
+        HostMover hostMover = parts.hostMover();
         stagingMover = parts.stagingMover();
         Notes notes = new Notes(workspace, size, fabric.mayOpenGpuWindows());
         exchange = new Exchange(fabric, plans, hostMover, this::finish);
@@ -127,9 +126,9 @@ final class CollectiveRunner {
                     exchange.hear();
                 }
                 if (tracer == null && twoThreads.suit(call, plan, bytes)) {
-                    twoThreads.run(call, plan, signature, moverOf(call), waiter::finish);
+                    twoThreads.run(call, plan, signature, stagingMover.moverOf(call), waiter::finish);
                 } else {
-                    finish(plan.start(call, signature, moverOf(call)));
+                    finish(plan.start(call, signature, stagingMover.moverOf(call)));
                 }
                 exchange.hear();
             }
@@ -155,10 +154,6 @@ final class CollectiveRunner {
             lastAlgorithm = algorithm;
         }
         return algorithm;
-    }
-
-    private Mover moverOf(Call call) {
-        return call.isOnDevice() ? stagingMover : hostMover;
     }
 
     private void takeBuffersBack(Throwable cause, Call call) {

@@ -57,7 +57,7 @@ public final class Executor implements AutoCloseable {
         hostMover = new HostMover(workspace, fabric.size());
         GpuWaits gpuWaits = new GpuWaits(timeout);
         stagingMover = new StagingMover(hostMover, fabric.size(), gpuWaits);
-        transfers = new Transfers(fabric, links, plans, journal, hostMover, stagingMover);
+        transfers = new Transfers(fabric, links, plans, journal, stagingMover);
         AsyncQueue asyncQueue = new AsyncQueue(transfers, fabric.rank());
         Inquiry inquiry = new Inquiry(control);
         var transferReview = new TransferReview(transfers, inquiry, fabric.rank(), fabric.size());

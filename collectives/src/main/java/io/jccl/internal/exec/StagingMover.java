@@ -58,6 +58,11 @@ final class StagingMover implements Mover, AutoCloseable {
         gpu = which;
     }
 
+    /** Returns this for a call with bytes on a GPU, and otherwise the host's mover. */
+    Mover moverOf(Call call) {
+        return call.isOnDevice() ? this : host;
+    }
+
     /** Says that a pump copies for the running call. */
     void usePumpOf(Staging pumped) {
         staging = pumped;

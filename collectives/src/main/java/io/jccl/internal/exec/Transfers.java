@@ -19,7 +19,6 @@ final class Transfers {
     private final Links links;
     private final Plans plans;
     private final Journal journal;
-    private final HostMover hostMover;
     private final StagingMover stagingMover;
 
     /** All that have not ended, oldest first. */
@@ -37,13 +36,12 @@ final class Transfers {
     private int onDevice;
     private volatile boolean anyPending;
 
-    Transfers(Fabric fabric, Links links, Plans plans, Journal journal, HostMover hostMover, StagingMover staging) {
+    Transfers(Fabric fabric, Links links, Plans plans, Journal journal, StagingMover stagingMover) {
         this.fabric = fabric;
         this.links = links;
         this.plans = plans;
         this.journal = journal;
-        this.hostMover = hostMover;
-        stagingMover = staging;
+        this.stagingMover = stagingMover;
         byPeer = new TransferLink[fabric.size()];
     }
 
@@ -248,7 +246,7 @@ final class Transfers {
     }
 
     Mover moverOf(Call call) {
-        return call.isOnDevice() ? stagingMover : hostMover;
+        return stagingMover.moverOf(call);
     }
 
     /** Returns when the bytes are in place. */
@@ -293,7 +291,7 @@ final class Transfers {
             link.sender().add(transfer);
             return;
         }
-        Arrival message = link.receiver().firstUnexpected(transfer.header().tag());
+        Arrival message = link.receiver().firstUnexpected(transfer.tag());
         if (message == null) {
             link.receiver().posted().add(transfer);
         } else {
@@ -308,8 +306,7 @@ final class Transfers {
             if (peer != fabric.rank()) {
                 TransferLink link = link(peer);
                 keepPolling(link);
-                Arrival message =
-                        link.receiver().firstUnexpected(receive.header().tag());
+                Arrival message = link.receiver().firstUnexpected(receive.tag());
                 if (message != null && (oldest == null || message.order < oldest.order)) {
                     source = link;
                     oldest = message;
