@@ -1,5 +1,5 @@
 // The twelve element types. Each names its Stored form and the Value that it is reduced in, and converts between them.
-// The rules are the host's, bit for bit: docs/numerics.md.
+// The rules are the host's, bit for bit: docs/reference/numerics.md.
 #pragma once
 
 #include <stdint.h>

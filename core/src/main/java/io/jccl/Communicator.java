@@ -220,7 +220,7 @@ public interface Communicator extends Operations, AutoCloseable {
 
     /**
      * Returns what this rank has done: {@code calls} and {@code bytes} for each collective, and for each peer the bytes
-     * that passed through their links. {@code docs/rdma.md} lists those of the RDMA transport.
+     * that passed through their links. {@code docs/guides/rdma.md} lists those of the RDMA transport.
      *
      * {@snippet :
      * long calls = comm.counters().get("allReduce.calls");

@@ -11,8 +11,8 @@ import java.util.Objects;
 
 /**
  * Settings for a communicator, and the ways to join a job. Each setter overrides the variable that it names; {@code
- * docs/settings.md} gives their syntax. Values are checked on connecting, which throws {@link SetupException} for a
- * wrong one.
+ * docs/reference/settings.md} gives their syntax. Values are checked on connecting, which throws {@link SetupException}
+ * for a wrong one.
  *
  * {@snippet :
  * Communicator comm = Communicator.builder()

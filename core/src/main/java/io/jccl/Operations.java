@@ -250,7 +250,7 @@ public interface Operations {
     /**
      * Returns the same calls, in the order of a CUDA stream. Each runs after the work that is already in the stream and
      * before what is put there next, and returns without waiting for the GPU. It may wait for the other ranks to make
-     * the call, with a stream or without. {@code docs/gpu.md} lists the cases that block after all, such as host
+     * the call, with a stream or without. {@code docs/guides/gpu.md} lists the cases that block after all, such as host
      * buffers.
      *
      * {@snippet :

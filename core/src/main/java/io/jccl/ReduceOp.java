@@ -7,8 +7,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 
 /**
- * How the ranks' elements are combined. {@code docs/numerics.md} gives the exact rules. Use the constants and factory
- * methods: a communicator rejects any other implementation.
+ * How the ranks' elements are combined. {@code docs/reference/numerics.md} gives the exact rules. Use the constants and
+ * factory methods: a communicator rejects any other implementation.
  */
 public interface ReduceOp {
     /** The sum. Integers wrap. */

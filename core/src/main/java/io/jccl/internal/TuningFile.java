@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 
-/** The text of a {@link Tuning}, which docs/lab.md describes. One thread uses a reader, once. */
+/** The text of a {@link Tuning}, which docs/guides/lab.md describes. One thread uses a reader, once. */
 public final class TuningFile {
     /** Raise it for any new kind of line, and keep a file of the old version among the tests. */
     private static final int VERSION = 1;

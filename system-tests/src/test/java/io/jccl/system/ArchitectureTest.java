@@ -18,7 +18,7 @@ import java.io.ObjectInputStream;
 import java.util.concurrent.ConcurrentMap;
 import org.junit.jupiter.api.Test;
 
-/** The arrows of docs/architecture.md. */
+/** The arrows of docs/internals/architecture.md. */
 class ArchitectureTest {
     private static final JavaClasses ALL = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

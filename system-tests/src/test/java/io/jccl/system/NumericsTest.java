@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The promises of docs/numerics.md, through whole calls. */
+/** The promises of docs/reference/numerics.md, through whole calls. */
 class NumericsTest {
     /** A vector body and a scalar tail, in each of several chunks. */
     private static final int COUNT = 1031;

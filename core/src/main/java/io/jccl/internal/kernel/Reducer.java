@@ -19,9 +19,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Function;
 
 /**
- * Reduces blocks of native memory by the rules of {@code docs/numerics.md}. Warm calls allocate nothing, except for
- * custom operations and the one call that starts a {@link Rehearsal}. A communicator has one, owned by whichever thread
- * runs its calls.
+ * Reduces blocks of native memory by the rules of {@code docs/reference/numerics.md}. Warm calls allocate nothing,
+ * except for custom operations and the one call that starts a {@link Rehearsal}. A communicator has one, owned by
+ * whichever thread runs its calls.
  *
  * <p>A reduction is one pass for each source after the first. Every pass but the last writes to a private accumulator,
  * so the sink may be any of the sources.

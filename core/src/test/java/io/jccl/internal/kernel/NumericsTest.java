@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The promises of docs/numerics.md, each checked in the body and the tail of both twins. */
+/** The promises of docs/reference/numerics.md, each checked in the body and the tail of both twins. */
 class NumericsTest {
     static Stream<DataType> floats() {
         return Arrays.stream(DataType.values()).filter(DataType::isFloatingPoint);

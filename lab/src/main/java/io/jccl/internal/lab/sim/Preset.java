@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Kinds of node, with their costs. docs/lab.md gives the source of each figure. */
+/** Kinds of node, with their costs. docs/guides/lab.md gives the source of each figure. */
 public record Preset(Node node, Costs costs, int slotBytes) {
     public static final List<String> NAMES = List.of("dgx1", "a100", "h100", "iwarp40");
 
