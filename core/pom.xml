@@ -15,4 +15,13 @@
   <properties>
     <jccl.moduleName>io.jccl</jccl.moduleName>
   </properties>
+
+  <dependencies>
+    <!-- Only its idle strategies and primitive collections. The rest needs JVM flags, as ArchitectureTest knows. -->
+    <dependency>
+      <groupId>org.agrona</groupId>
+      <artifactId>agrona</artifactId>
+      <version>2.6.0</version>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,8 +1,8 @@
 package io.jccl;
 
-import io.jccl.internal.Connector;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
+import io.jccl.internal.api.Connector;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

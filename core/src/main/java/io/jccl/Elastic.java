@@ -1,6 +1,6 @@
 package io.jccl;
 
-import io.jccl.internal.Splits;
+import io.jccl.internal.api.Splits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

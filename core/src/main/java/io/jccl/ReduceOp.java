@@ -1,8 +1,8 @@
 package io.jccl;
 
-import io.jccl.internal.BuiltInOp;
-import io.jccl.internal.CustomOp;
-import io.jccl.internal.PreMultipliedSum;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.api.CustomOp;
+import io.jccl.internal.api.PreMultipliedSum;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 

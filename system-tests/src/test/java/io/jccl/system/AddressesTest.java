@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.ReduceOp;
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
+import io.jccl.internal.net.Addresses;
 import io.jccl.system.support.Listeners;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.ProcessRanks;

@@ -38,7 +38,7 @@ class ArchitectureTest {
                         "..kernel",
                         "..device",
                         "..transport",
-                        "..topo")
+                        "..topology")
                 .layer("control")
                 .definedBy("io.jccl.internal.control..")
                 .layer("algorithms")

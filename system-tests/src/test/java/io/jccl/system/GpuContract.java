@@ -12,7 +12,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceException;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.gpu.Slots;
+import io.jccl.internal.gpu.staging.PinnedSlots;
 import io.jccl.schedule.Collective;
 import io.jccl.system.programs.CollectiveMatrix;
 import io.jccl.system.support.Case;
@@ -156,7 +156,7 @@ abstract class GpuContract {
 
     @Test
     void tilesMayBeLongerThanStagingSlots() {
-        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(4 * Slots.SLOT_BYTES), comm -> {
+        run(2, rank -> Wiring.SOCKET.builder(rank).slotBytes(4 * PinnedSlots.SLOT_BYTES), comm -> {
             checkAllReduce(comm, "ring", DataType.INT64, Op.PRE_MULTIPLIED_SUM, 300_001, Memory.DEVICE);
             checkAllReduce(comm, "halving", DataType.INT64, Op.CUSTOM, 100_000, Memory.IN_STREAM);
         });
@@ -228,7 +228,14 @@ abstract class GpuContract {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 1, Slots.SLOT_BYTES, Slots.SLOT_BYTES + 1, (Slots.COUNT + 5) * Slots.SLOT_BYTES + 77})
+    @ValueSource(
+            ints = {
+                0,
+                1,
+                PinnedSlots.SLOT_BYTES,
+                PinnedSlots.SLOT_BYTES + 1,
+                (PinnedSlots.COUNT + 5) * PinnedSlots.SLOT_BYTES + 77
+            })
     void copiedBytesComeBackAsTheyWentAndTheirNeighboursStay(int bytes) {
         LocalRanks.runOnce(1, Wiring.SHM, comm -> {
             byte[] sent = new byte[bytes];

@@ -9,7 +9,7 @@ import io.jccl.CommBuffer;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.gpu.Staging;
+import io.jccl.internal.gpu.staging.StagingMemory;
 import io.jccl.schedule.Collective;
 import io.jccl.system.pretend.PretendHost;
 import io.jccl.system.programs.CollectiveMatrix;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The decisions and faults of ranks that each have a GPU, with stand-ins for the GPUs. */
 class PretendedGpusTest {
-    private static final int MIRRORED_LONGS = Staging.MIRROR_BYTES / Long.BYTES;
+    private static final int MIRRORED_LONGS = StagingMemory.MIRROR_BYTES / Long.BYTES;
 
     @AutoClose
     private final PretendHost host = PretendHost.open(4);

@@ -12,7 +12,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.OpenFiles;
+import io.jccl.internal.util.OpenFiles;
 import io.jccl.schedule.Collective;
 import io.jccl.system.support.Case;
 import io.jccl.system.support.Eventually;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.internal.ib.IbProvider;
-import io.jccl.internal.transport.DirectLink;
-import io.jccl.internal.transport.Registry;
-import io.jccl.internal.transport.ZeroCopy;
+import io.jccl.internal.transport.MemoryRegistry;
+import io.jccl.internal.transport.ZeroCopyLink;
+import io.jccl.internal.transport.ZeroCopyTransport;
 import io.jccl.spi.Link;
 import io.jccl.spi.TransportProvider;
 import java.io.UncheckedIOException;
@@ -144,12 +144,12 @@ class RdmaLinkContractTest extends LinkContract {
         return memory;
     }
 
-    private Registry registry(int rank) {
-        return ((ZeroCopy) ends.get(rank)).registry().orElseThrow();
+    private MemoryRegistry registry(int rank) {
+        return ((ZeroCopyTransport) ends.get(rank)).registry().orElseThrow();
     }
 
-    private DirectLink link(int rank) {
-        return (DirectLink) ends.get(rank).link(1 - rank, 0);
+    private ZeroCopyLink link(int rank) {
+        return (ZeroCopyLink) ends.get(rank).link(1 - rank, 0);
     }
 
     /** Runs of eager slots, of bulk slots and of both. */

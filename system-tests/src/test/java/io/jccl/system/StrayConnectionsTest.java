@@ -9,16 +9,16 @@ import io.jccl.AllGather;
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Nic;
-import io.jccl.internal.Wire;
 import io.jccl.internal.control.Invitation;
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message.Join;
-import io.jccl.internal.control.message.Messages;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.MessageCodec;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.rendezvous.LocalHost;
-import io.jccl.internal.socket.Offer;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.Nic;
+import io.jccl.internal.socket.SocketEndpoints;
 import io.jccl.internal.socket.SocketProvider;
+import io.jccl.internal.util.Wire;
 import io.jccl.spi.Credentials;
 import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
@@ -209,7 +209,8 @@ class StrayConnectionsTest {
         PairJob listener = new PairJob(1, new Exchanger<>(), Map.of());
         Future<Transport> first = inBackground(() -> openSockets(dialler));
         Future<Transport> second = inBackground(() -> openSockets(listener));
-        Offer offer = Wire.decode(listener.exchanger().exchange(offerAt(rendezvous()), 60, SECONDS), Offer::read);
+        SocketEndpoints offer =
+                Wire.decode(listener.exchanger().exchange(offerAt(rendezvous()), 60, SECONDS), SocketEndpoints::read);
         InetSocketAddress detour = relay.to(offer.ends().getFirst().address());
         dialler.exchanger().exchange(offerAt(detour), 60, SECONDS);
         try (Transport sender = first.get(60, SECONDS);
@@ -263,11 +264,11 @@ class StrayConnectionsTest {
     private String throughRelay(String introduction) {
         int start = introduction.indexOf(':') + 1;
         int end = introduction.indexOf('#');
-        Join join = (Join) Messages.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
-        Card card = join.card();
-        Card detour = new Card(card.id(), relay.to(card.address()), card.host(), card.pid());
+        Join join = (Join) MessageCodec.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
+        PeerInfo card = join.card();
+        PeerInfo detour = new PeerInfo(card.id(), relay.to(card.address()), card.host(), card.pid());
         return introduction.substring(0, start)
-                + Base64.getEncoder().encodeToString(Messages.encode(new Join(join.rank(), join.size(), detour)))
+                + Base64.getEncoder().encodeToString(MessageCodec.encode(new Join(join.rank(), join.size(), detour)))
                 + introduction.substring(end);
     }
 
@@ -280,7 +281,9 @@ class StrayConnectionsTest {
 
     private static byte[] offerAt(InetSocketAddress address) {
         Nic nic = new Nic("lo", address.getAddress(), Byte.SIZE, Nic.UNKNOWN_SPEED);
-        return Wire.encode(new Offer(List.of(new Offer.End(nic, address.getPort())), 1), Offer::write);
+        return Wire.encode(
+                new SocketEndpoints(List.of(new SocketEndpoints.End(nic, address.getPort())), 1),
+                SocketEndpoints::write);
     }
 
     private static Transport openSockets(PairJob job) {

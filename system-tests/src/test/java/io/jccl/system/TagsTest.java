@@ -10,7 +10,7 @@ import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.TypedOperations;
+import io.jccl.internal.api.TypedOperations;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Wiring;

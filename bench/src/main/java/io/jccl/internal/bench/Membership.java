@@ -2,8 +2,8 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
-import io.jccl.internal.Seat;
-import io.jccl.internal.Variables;
+import io.jccl.internal.config.RankAndSize;
+import io.jccl.internal.config.Variables;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -19,7 +19,7 @@ public final class Membership {
      */
     public static List<Supplier<Communicator>> ranksOfThisProcess(
             Map<String, String> environment, int threads, Supplier<CommunicatorBuilder> builders) {
-        Seat process = Seat.find(Variables.of(environment)).orElse(new Seat(0, 1));
+        RankAndSize process = RankAndSize.find(Variables.of(environment)).orElse(new RankAndSize(0, 1));
         if (process.size() == 1) {
             return builders.get().connectLocally(threads).stream()
                     .<Supplier<Communicator>>map(comm -> () -> comm)

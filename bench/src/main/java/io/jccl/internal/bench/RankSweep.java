@@ -1,16 +1,22 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.internal.Span;
-import io.jccl.internal.bench.plan.Case;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Plan;
+import io.jccl.internal.bench.measure.BenchBuffers;
+import io.jccl.internal.bench.measure.CopyRate;
+import io.jccl.internal.bench.measure.JitWarmup;
+import io.jccl.internal.bench.measure.Meter;
+import io.jccl.internal.bench.measure.Rounds;
+import io.jccl.internal.bench.measure.Tracing;
 import io.jccl.internal.bench.report.Measurement;
-import io.jccl.internal.bench.report.Roster;
+import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Row;
 import io.jccl.internal.bench.report.Summary;
 import io.jccl.internal.bench.report.Timeline;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.model.Span;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,22 +41,22 @@ final class RankSweep implements AutoCloseable {
     private static final int LATER_WARMUP_DIVISOR = 20;
 
     private final Communicator comm;
-    private final Roster roster;
-    private final Plan plan;
+    private final RankList roster;
+    private final SweepSpec plan;
     private final List<Case> largestCases;
     private final List<String> contenders;
-    private final Buffers buffers;
+    private final BenchBuffers buffers;
     private final DoubleSummaryStatistics busBandwidths = new DoubleSummaryStatistics();
     private long wrong;
     private @Nullable Row lastRow;
 
-    RankSweep(Communicator comm, Roster roster, Plan plan) {
+    RankSweep(Communicator comm, RankList roster, SweepSpec plan) {
         this.comm = comm;
         this.roster = roster;
         this.plan = plan;
         largestCases = plan.largestCases(comm.size());
         contenders = plan.contenders().isEmpty() ? List.of("") : plan.contenders();
-        buffers = new Buffers(
+        buffers = new BenchBuffers(
                 comm,
                 roster,
                 plan.memory(),
@@ -59,7 +65,7 @@ final class RankSweep implements AutoCloseable {
     }
 
     void run(Consumer<Row> rows) {
-        for (long cycle = 0; plan.cycles() == Plan.ENDLESS || cycle < plan.cycles(); cycle++) {
+        for (long cycle = 0; plan.cycles() == SweepSpec.ENDLESS || cycle < plan.cycles(); cycle++) {
             for (Case largest : largestCases) {
                 Meter meter = new Meter(comm, buffers, largest);
                 if (cycle == 0) {
@@ -86,7 +92,7 @@ final class RankSweep implements AutoCloseable {
     /** Every rank must call it. */
     Summary summarise(OptionalDouble requiredBusBandwidth) {
         Summary.DeviceRates rates = null;
-        if (plan.memory().kind() == Memory.Kind.DEVICE
+        if (plan.memory().kind() == BufferSpec.Kind.DEVICE
                 && lastRow != null
                 && lastRow.spec().bytes() > 0) {
             rates = CopyRate.beside(lastRow, comm, roster, buffers, plan.loop());
@@ -123,7 +129,7 @@ final class RankSweep implements AutoCloseable {
         List<Runnable> steps = new ArrayList<>();
         for (long bytes : warmupSizes(largest.requestedBytes())) {
             long calls = Math.min(CALLS_PER_WARMUP_LOOP, BYTES_PER_WARMUP_LOOP / Math.max(1, bytes));
-            Loop loop = plan.loop()
+            LoopSpec loop = plan.loop()
                     .shortenedTo((int) Math.max(2, calls / plan.loop().callsPerIteration()));
             steps.add(() -> measure(meter, largest.withSize(bytes), loop, 1));
         }
@@ -142,10 +148,10 @@ final class RankSweep implements AutoCloseable {
         return sizes;
     }
 
-    private List<Row> measure(Meter meter, Case spec, Loop loop, int count) {
+    private List<Row> measure(Meter meter, Case spec, LoopSpec loop, int count) {
         Rounds rounds = new Rounds(count, Duration.ZERO);
         boolean inPlace = plan.workload().canRunInPlace();
-        Loop secondLoop = inPlace ? loop : loop.unchecked();
+        LoopSpec secondLoop = inPlace ? loop : loop.unchecked();
         var first = rounds.inTurn(contenders, contender -> meter.measure(spec, false, loop, contender));
         var second = rounds.inTurn(contenders, contender -> meter.measure(spec, inPlace, secondLoop, contender));
         return IntStream.range(0, contenders.size())

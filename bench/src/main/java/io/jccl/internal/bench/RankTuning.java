@@ -2,15 +2,19 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 import io.jccl.DataType;
-import io.jccl.internal.Layout;
-import io.jccl.internal.Tuning;
-import io.jccl.internal.bench.plan.Case;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Reduction;
-import io.jccl.internal.bench.plan.Workload;
+import io.jccl.internal.bench.measure.BenchBuffers;
+import io.jccl.internal.bench.measure.JitWarmup;
+import io.jccl.internal.bench.measure.Meter;
+import io.jccl.internal.bench.measure.Rounds;
+import io.jccl.internal.bench.report.AlgorithmComparison;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.bench.report.Measurement;
-import io.jccl.internal.bench.report.Race;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.Workload;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Collective;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,13 +43,13 @@ final class RankTuning {
 
     private final Tuner tuner;
     private final Communicator comm;
-    private final Buffers buffers;
+    private final BenchBuffers buffers;
     private final List<Tuning.Rule> rules = new ArrayList<>();
     private final int steps;
     private long windowsFromBytes;
     private int stepsDone;
 
-    RankTuning(Tuner tuner, Communicator comm, Buffers buffers) {
+    RankTuning(Tuner tuner, Communicator comm, BenchBuffers buffers) {
         this.tuner = tuner;
         this.comm = comm;
         this.buffers = buffers;
@@ -62,7 +66,7 @@ final class RankTuning {
         double barrierMicros =
                 Collections.min(median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MOST_FINAL_ROUNDS)
                         .values());
-        Race race = new Race();
+        AlgorithmComparison race = new AlgorithmComparison();
         Map<String, Double> times = Map.of();
         for (long bytes : tuner.sizesOf(workload)) {
             Case spec = any.withSize(bytes);
@@ -87,11 +91,11 @@ final class RankTuning {
 
     private void warmUp(Meter meter, Case any, Case barrier, List<String> names) {
         List<Runnable> loops =
-                new ArrayList<>(List.of(() -> meter.measure(barrier, false, Loop.plain(1, 200), "auto")));
+                new ArrayList<>(List.of(() -> meter.measure(barrier, false, LoopSpec.plain(1, 200), "auto")));
         // A wider step would miss the kernels for a few vectors, whose compilation then spoils a size.
         for (long bytes = 8; bytes <= 2 << 20; bytes *= 4) {
             Case spec = any.withSize(Math.min(bytes, tuner.sizes().largestBytes()));
-            Loop loop = Loop.plain(1, Math.clamp((1 << 20) / bytes, 1, 200));
+            LoopSpec loop = LoopSpec.plain(1, Math.clamp((1 << 20) / bytes, 1, 200));
             names.forEach(name -> loops.add(() -> meter.measure(spec, false, loop, name)));
         }
         JitWarmup.run(
@@ -117,7 +121,7 @@ final class RankTuning {
         List<List<Measurement>> results = new Rounds(rounds, Duration.ZERO).inTurn(names, name -> {
             double micros = expected.getOrDefault(name, MICROS_PER_MEASUREMENT / 10);
             int calls = Math.clamp((long) (MICROS_PER_MEASUREMENT / micros), 1, MOST_CALLS);
-            return meter.measure(spec, false, Loop.plain(calls == 1 ? 0 : 1, calls), name);
+            return meter.measure(spec, false, LoopSpec.plain(calls == 1 ? 0 : 1, calls), name);
         });
         Map<String, Double> times = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {

@@ -1,11 +1,12 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.report.Report;
-import io.jccl.internal.bench.report.Roster;
+import io.jccl.internal.bench.measure.RankDiscovery;
+import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Summary;
+import io.jccl.internal.bench.report.SweepReport;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.SweepSpec;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -14,21 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The benchmark of nccl-tests: one collective over a range of sizes, types, reductions and roots. */
 public final class Sweep implements Benchmark {
-    private final Plan plan;
+    private final SweepSpec plan;
     private final OptionalDouble requiredBusBandwidth;
-    private final List<Report> reports;
+    private final List<SweepReport> reports;
     private final @Nullable Path traceFile;
     private final Supplier<List<String>> gpus;
 
     /** Only rank 0 touches the reports. */
-    public Sweep(Plan plan, OptionalDouble requiredBusBandwidth, List<Report> reports, @Nullable Path traceFile) {
-        this(plan, requiredBusBandwidth, reports, traceFile, RollCall::findGpus);
+    public Sweep(
+            SweepSpec plan, OptionalDouble requiredBusBandwidth, List<SweepReport> reports, @Nullable Path traceFile) {
+        this(plan, requiredBusBandwidth, reports, traceFile, RankDiscovery::findGpus);
     }
 
     Sweep(
-            Plan plan,
+            SweepSpec plan,
             OptionalDouble requiredBusBandwidth,
-            List<Report> reports,
+            List<SweepReport> reports,
             @Nullable Path traceFile,
             Supplier<List<String>> gpus) {
         this.plan = plan;
@@ -40,8 +42,9 @@ public final class Sweep implements Benchmark {
 
     @Override
     public boolean run(Communicator comm) {
-        List<Report> ownReports = comm.rank() == 0 ? reports : List.of();
-        Roster roster = RollCall.take(comm, plan.memory().kind() == Memory.Kind.DEVICE ? gpus.get() : List.of());
+        List<SweepReport> ownReports = comm.rank() == 0 ? reports : List.of();
+        RankList roster =
+                RankDiscovery.take(comm, plan.memory().kind() == BufferSpec.Kind.DEVICE ? gpus.get() : List.of());
         Summary summary;
         try (RankSweep sweep = new RankSweep(comm, roster, plan)) {
             ownReports.forEach(report -> report.begin(plan, roster));

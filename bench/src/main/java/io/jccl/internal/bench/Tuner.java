@@ -1,13 +1,15 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.internal.Inspectable;
-import io.jccl.internal.Layout;
-import io.jccl.internal.Tuning;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.Workload;
-import io.jccl.internal.bench.report.Roster;
+import io.jccl.internal.bench.measure.BenchBuffers;
+import io.jccl.internal.bench.measure.RankDiscovery;
+import io.jccl.internal.bench.report.RankList;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.Workload;
+import io.jccl.internal.model.Inspectable;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.model.Tuning;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
@@ -24,20 +26,20 @@ import java.util.stream.StreamSupport;
 public record Tuner(
         Map<Workload, List<String>> contenders,
         Sizes sizes,
-        Memory memory,
+        BufferSpec memory,
         Duration jitWarmup,
         PrintStream out,
         Consumer<Tuning> keeper)
         implements Benchmark {
     @Override
     public boolean run(Communicator comm) {
-        Roster roster = RollCall.take(comm, List.of());
+        RankList roster = RankDiscovery.take(comm, List.of());
         Layout layout = ((Inspectable) comm).layout();
         if (comm.size() == 1) {
             throw new IllegalArgumentException("A lone rank has nothing to tune. Start the job as for jccl bench.");
         }
         say(comm, "# Tuning " + layout + ". Times are in microseconds.");
-        try (Buffers buffers = new Buffers(comm, roster, memory, sizes.largestBytes(), 1)) {
+        try (BenchBuffers buffers = new BenchBuffers(comm, roster, memory, sizes.largestBytes(), 1)) {
             RankTuning run = new RankTuning(this, comm, buffers);
             contenders.forEach(run::tune);
             if (comm.rank() == 0) {

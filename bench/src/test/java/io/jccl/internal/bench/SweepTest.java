@@ -8,14 +8,14 @@ import io.jccl.CommBuffer;
 import io.jccl.CommTimeoutException;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.plan.Reduction;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.Workload;
-import io.jccl.internal.bench.report.Roster.Member;
+import io.jccl.internal.bench.report.RankList.Member;
 import io.jccl.internal.bench.report.Row;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.Workload;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,9 +55,9 @@ class SweepTest {
     void everyWorkloadPassesItsCheckFromEveryRoot(Workload workload) throws InterruptedException {
         trial.workload = workload;
         trial.ranks = 3;
-        trial.root = Plan.EVERY_ROOT;
+        trial.root = SweepSpec.EVERY_ROOT;
         trial.sizes = new Sizes(0, 1 << 19, 1, 80);
-        trial.memory = new Memory(Memory.Kind.OWN, 1);
+        trial.memory = new BufferSpec(BufferSpec.Kind.OWN, 1);
         assertPasses();
         assertThat(trial.rows).hasSize(workload == Workload.BARRIER ? 1 : workload.hasRoot() ? 15 : 5);
     }
@@ -79,11 +79,11 @@ class SweepTest {
         "ONE_CALL_AT_A_TIME, 0, 0",
         "UNTIMED_BARRIER_AFTER_EACH_ITERATION, 4, 4"
     })
-    void blockingModesGroupAndMeetAsDocumented(Loop.Blocking blocking, int groups, int barriers)
+    void blockingModesGroupAndMeetAsDocumented(LoopSpec.Blocking blocking, int groups, int barriers)
             throws InterruptedException {
         Queue<String> methods = new ConcurrentLinkedQueue<>();
-        trial.loop = new Loop(0, 2, 3, blocking, 0, true, Loop.Average.MAX);
-        trial.memory = new Memory(Memory.Kind.ALLOCATED, 0);
+        trial.loop = new LoopSpec(0, 2, 3, blocking, 0, true, LoopSpec.Average.MAX);
+        trial.memory = new BufferSpec(BufferSpec.Kind.ALLOCATED, 0);
         trial.meddler = (comm, method, _, proceed) -> {
             methods.add(comm.rank() == 0 ? method : "");
             return proceed.call();
@@ -168,7 +168,7 @@ class SweepTest {
     void ranksTakeGpusInTurnAndOnlyASharedOneGetsAPercentage(int gpus) throws InterruptedException {
         trial.ranks = 3;
         trial.gpus = List.of("first", "second").subList(0, gpus);
-        trial.memory = new Memory(Memory.Kind.DEVICE, 0);
+        trial.memory = new BufferSpec(BufferSpec.Kind.DEVICE, 0);
         trial.meddler = (comm, method, arguments, proceed) -> method.equals("allocateOnDevice")
                 ? comm.allocate((DataType) arguments[1], (long) arguments[2])
                 : proceed.call();

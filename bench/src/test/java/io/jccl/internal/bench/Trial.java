@@ -2,16 +2,16 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.plan.Reduction;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.Workload;
-import io.jccl.internal.bench.report.Report;
-import io.jccl.internal.bench.report.Roster;
+import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Row;
 import io.jccl.internal.bench.report.Summary;
+import io.jccl.internal.bench.report.SweepReport;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.Workload;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.InvocationTargetException;
@@ -25,7 +25,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 
 /** A sweep on ranks of this JVM. Set its fields, run it, and read what it reported. */
-final class Trial implements Report {
+final class Trial implements SweepReport {
     /** Stands between the benchmark and a rank's communicator. */
     interface Meddler {
         Object onCall(Communicator comm, String method, Object[] arguments, Callable<Object> proceed) throws Exception;
@@ -37,22 +37,23 @@ final class Trial implements Report {
     List<DataType> types = List.of(DataType.FLOAT32);
     List<Reduction> reductions = List.of(Reduction.SUM);
     int root;
-    Loop loop = new Loop(0, 2, 1, Loop.Blocking.GROUPED, 1, false, Loop.Average.MEAN);
-    Memory memory = new Memory(Memory.Kind.OWN, 0);
+    LoopSpec loop = new LoopSpec(0, 2, 1, LoopSpec.Blocking.GROUPED, 1, false, LoopSpec.Average.MEAN);
+    BufferSpec memory = new BufferSpec(BufferSpec.Kind.OWN, 0);
     List<String> contenders = List.of();
     Duration jitWarmup = Duration.ZERO;
     List<String> gpus = List.of();
     Meddler meddler = (_, _, _, proceed) -> proceed.call();
 
     final List<Row> rows = new ArrayList<>();
-    Roster roster;
+    RankList roster;
     Summary summary;
     String failure;
     String errors;
 
     /** Returns the exit status. */
     int run() throws InterruptedException {
-        Plan plan = new Plan(workload, sizes, types, reductions, root, 1, loop, memory, contenders, jitWarmup);
+        SweepSpec plan =
+                new SweepSpec(workload, sizes, types, reductions, root, 1, loop, memory, contenders, jitWarmup);
         List<Supplier<Communicator>> communicators =
                 Communicator.builder().timeout(Duration.ofSeconds(60)).connectLocally(ranks).stream()
                         .<Supplier<Communicator>>map(comm -> () -> meddledWith(comm))
@@ -67,7 +68,7 @@ final class Trial implements Report {
     }
 
     @Override
-    public void begin(Plan plan, Roster roster) {
+    public void begin(SweepSpec plan, RankList roster) {
         this.roster = roster;
     }
 

@@ -4,6 +4,8 @@ import io.jccl.CommException;
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.Membership;
 import io.jccl.internal.bench.RankThreads;
+import io.jccl.internal.cli.command.BenchHost;
+import io.jccl.internal.cli.option.JobOptions;
 import java.util.List;
 
 /** The main class of the processes that {@link LaunchedRanks} starts. It ignores {@code --np} and the hosts. */

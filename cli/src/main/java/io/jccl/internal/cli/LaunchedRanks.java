@@ -1,9 +1,13 @@
 package io.jccl.internal.cli;
 
 import io.jccl.internal.bench.Benchmark;
+import io.jccl.internal.cli.command.BenchHost;
+import io.jccl.internal.cli.command.NestedLaunchCheck;
 import io.jccl.internal.cli.hosts.Placement;
 import io.jccl.internal.cli.launch.Launcher;
 import io.jccl.internal.cli.launch.Program;
+import io.jccl.internal.cli.option.HostOptions;
+import io.jccl.internal.cli.option.JobOptions;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +35,7 @@ final class LaunchedRanks implements BenchHost {
         if (hosts.dryRun) {
             return hosts.show(placement);
         }
-        Optional<String> copies = Copies.ofThisCommand();
+        Optional<String> copies = NestedLaunchCheck.ofThisCommand();
         if (copies.isPresent()) {
             throw hosts.refusal(copies.get() + ", and each would measure a job of its own."
                     + " Leave out --np, --hostfile and --hosts, and they join one job.");

@@ -1,8 +1,24 @@
 package io.jccl.internal.cli;
 
 import io.jccl.internal.bench.ExitStatus;
+import io.jccl.internal.cli.command.BenchCommand;
+import io.jccl.internal.cli.command.BenchHost;
+import io.jccl.internal.cli.command.ClasspathCommand;
+import io.jccl.internal.cli.command.DoctorCommand;
+import io.jccl.internal.cli.command.ExplainCommand;
+import io.jccl.internal.cli.command.FusionCommand;
+import io.jccl.internal.cli.command.OverlapCommand;
+import io.jccl.internal.cli.command.PointToPointCommand;
+import io.jccl.internal.cli.command.ReportCommand;
+import io.jccl.internal.cli.command.RunCommand;
+import io.jccl.internal.cli.command.SimulateCommand;
+import io.jccl.internal.cli.command.StatusCommand;
+import io.jccl.internal.cli.command.TopoCommand;
+import io.jccl.internal.cli.command.TuneCommand;
+import io.jccl.internal.cli.command.VerifyCommand;
 import io.jccl.internal.cli.launch.Console;
 import io.jccl.internal.cli.launch.LaunchException;
+import io.jccl.internal.cli.option.BadSizesException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -79,7 +95,7 @@ public final class Main {
     }
 
     /** Returns the real streams: {@code System.out} would hide that a pipe has closed. */
-    static Console console() {
+    public static Console console() {
         return new Console(new FileOutputStream(FileDescriptor.out), new FileOutputStream(FileDescriptor.err));
     }
 

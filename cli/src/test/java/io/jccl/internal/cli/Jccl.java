@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.concurrent.Callable;
 
 /** The command in a process of its own, with its output in files. */
-record Jccl(Process process, Path folder) implements AutoCloseable {
+public record Jccl(Process process, Path folder) implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    static ProcessBuilder builder(Path folder, String... arguments) {
+    public static ProcessBuilder builder(Path folder, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -29,11 +29,11 @@ record Jccl(Process process, Path folder) implements AutoCloseable {
                 .redirectError(folder.resolve("err").toFile());
     }
 
-    static Jccl start(Path folder, String... arguments) throws IOException {
+    public static Jccl start(Path folder, String... arguments) throws IOException {
         return new Jccl(builder(folder, arguments).start(), folder);
     }
 
-    static void await(String what, Callable<Boolean> condition) throws Exception {
+    public static void await(String what, Callable<Boolean> condition) throws Exception {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!condition.call()) {
             assertThat(deadline - System.nanoTime()).as("time left for " + what).isPositive();
@@ -41,16 +41,16 @@ record Jccl(Process process, Path folder) implements AutoCloseable {
         }
     }
 
-    int status() throws InterruptedException {
+    public int status() throws InterruptedException {
         assertThat(process.waitFor(PATIENCE)).as("ended in time").isTrue();
         return process.exitValue();
     }
 
-    String out() throws IOException {
+    public String out() throws IOException {
         return Files.readString(folder.resolve("out"));
     }
 
-    String err() throws IOException {
+    public String err() throws IOException {
         return Files.readString(folder.resolve("err"));
     }
 

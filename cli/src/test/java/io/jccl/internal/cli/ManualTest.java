@@ -25,7 +25,7 @@ class ManualTest {
     private static final Pattern COMMAND = Pattern.compile("\\./jccl ([a-z][^`#>|)\\n]*)");
 
     static List<Path> pages() throws IOException {
-        try (Stream<Path> docs = Files.list(CHECKOUT.resolve("docs"))) {
+        try (Stream<Path> docs = Files.walk(CHECKOUT.resolve("docs"))) {
             return Stream.concat(Stream.of(CHECKOUT.resolve("README.md")), docs.sorted())
                     .filter(file -> file.toString().endsWith(".md"))
                     .toList();

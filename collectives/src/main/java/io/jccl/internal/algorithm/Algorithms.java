@@ -32,11 +32,11 @@ public final class Algorithms {
         return Stream.<Algorithm>concat(
                         CANDIDATES.stream(),
                         Stream.of(
-                                Windowed.SHARED,
-                                Windowed.LEADER,
+                                WindowDirect.SHARED,
+                                WindowDirect.LEADER,
                                 GpuAlgorithms.RANK_ORDER_RING,
-                                Pooled.ONE_RAIL,
-                                Pooled.ALL_RAILS))
+                                HierarchicalWindowRing.ONE_RAIL,
+                                HierarchicalWindowRing.ALL_RAILS))
                 .toList();
     }
 }

@@ -7,7 +7,7 @@ import io.jccl.schedule.Topology;
 /** An algorithm over links that says what it costs, so that the selector can weigh it against others. */
 interface Candidate extends Algorithm {
     /** Estimates the time of a collective that it supports. */
-    Cost cost(Collective collective, Network network);
+    Cost cost(Collective collective, CostModel network);
 
     /** Returns the {@code widestStep} of its schedules. */
     default int widestStep(Collective collective, Topology topology) {

@@ -1,8 +1,8 @@
 package io.jccl.internal.algorithm;
 
 /**
- * An estimate of a call's time: a latency, and a time for each byte. A <em>share</em>, here and in {@link Medium}, is a
- * multiple of the size of all blocks together.
+ * An estimate of a call's time: a latency, and a time for each byte. A <em>share</em>, here and in {@link LinkModel},
+ * is a multiple of the size of all blocks together.
  */
 record Cost(double latencyMicros, double microsPerByte) {
     static final Cost NOTHING = new Cost(0, 0);

@@ -48,7 +48,7 @@ final class Direct implements Candidate {
     @Override
     public Schedule schedule(Role role) {
         if (!supports(role.collective())) {
-            throw Collectives.unsupported(this, role.collective());
+            throw CollectiveSets.unsupported(this, role.collective());
         }
         ScheduleBuilder schedule = new ScheduleBuilder(twoShot ? role.size() : 1);
         Lane lane = schedule.lane();
@@ -92,7 +92,7 @@ final class Direct implements Candidate {
     private static void rooted(Role role, List<Integer> peers, Lane lane) {
         Collective collective = role.collective();
         if (!role.isRoot()) {
-            int chunk = Collectives.hasBlockForEachRank(collective) ? role.rank() : 0;
+            int chunk = CollectiveSets.hasBlockForEachRank(collective) ? role.rank() : 0;
             if (collective == Collective.REDUCE || collective == Collective.GATHER) {
                 lane.send(chunk, role.root());
             } else {
@@ -125,11 +125,11 @@ final class Direct implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
+    public Cost cost(Collective collective, CostModel network) {
         int n = network.ranks();
-        double share = twoShot || Collectives.hasBlockForEachRank(collective) ? 1.0 / n : 1;
+        double share = twoShot || CollectiveSets.hasBlockForEachRank(collective) ? 1.0 / n : 1;
         if (collective.hasRoot()) {
-            Medium roots = network.hosts() == 1 ? network.withinHost(1) : network.betweenHosts(1);
+            LinkModel roots = network.hosts() == 1 ? network.withinHost(1) : network.betweenHosts(1);
             return roots.fan(n - 1, share);
         }
         Cost shot = network.anyPair().fan(n - 1, share).inLockStep(share);

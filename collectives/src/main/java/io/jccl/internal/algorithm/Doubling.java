@@ -30,7 +30,7 @@ final class Doubling implements Candidate {
     @Override
     public Schedule schedule(Role role) {
         if (!supports(role.collective())) {
-            throw Collectives.unsupported(this, role.collective());
+            throw CollectiveSets.unsupported(this, role.collective());
         }
         ScheduleBuilder schedule = new ScheduleBuilder(1);
         Hypercube.ofSlices(schedule.lane(), Team.of(role), 0).allReduceWhole(List.of(0), INPUT);
@@ -38,12 +38,12 @@ final class Doubling implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
+    public Cost cost(Collective collective, CostModel network) {
         return cost(network.ranks(), network.anyPair());
     }
 
     /** Returns the cost for a team. */
-    static Cost cost(int members, Medium medium) {
+    static Cost cost(int members, LinkModel medium) {
         int corners = Hypercube.corners(members);
         int rounds = Integer.numberOfTrailingZeros(corners);
         int hops = members > corners ? rounds + 2 : rounds;

@@ -6,19 +6,19 @@ import java.util.List;
 /** The algorithms for buffers that kernels reach through windows. */
 public final class GpuAlgorithms {
     /** For ranks on one GPU. It folds in rank order. */
-    public static final Algorithm LEADER = Windowed.LEADER;
+    public static final Algorithm LEADER = WindowDirect.LEADER;
 
     /** For GPUs that all reach each other. It folds in rank order. */
-    public static final Algorithm PEERS = Windowed.SHARED;
+    public static final Algorithm PEERS = WindowDirect.SHARED;
 
     /** Stands for every {@link #ring} where a filter is asked. */
     public static final Algorithm RANK_ORDER_RING = new WindowRing(List.of());
 
     /** Across hosts, where ranks share a GPU. */
-    public static final Algorithm POOLED_BY_LEADERS = Pooled.ONE_RAIL;
+    public static final Algorithm POOLED_BY_LEADERS = HierarchicalWindowRing.ONE_RAIL;
 
     /** Across hosts, where each rank has a GPU. */
-    public static final Algorithm POOLED = Pooled.ALL_RAILS;
+    public static final Algorithm POOLED = HierarchicalWindowRing.ALL_RAILS;
 
     private GpuAlgorithms() {}
 

@@ -29,7 +29,7 @@ final class Halving implements Candidate {
 
     @Override
     public boolean supports(Collective collective) {
-        return Collectives.canForward(collective);
+        return CollectiveSets.canForward(collective);
     }
 
     @Override
@@ -39,7 +39,7 @@ final class Halving implements Candidate {
         ScheduleBuilder schedule = new ScheduleBuilder(slices, widestStep(collective, role.topology()));
         Lane lane = schedule.lane();
         Team team = Team.of(role);
-        Hypercube cube = Collectives.hasBlockForEachRank(collective)
+        Hypercube cube = CollectiveSets.hasBlockForEachRank(collective)
                 ? new Hypercube(lane, team, List::of)
                 : Hypercube.ofSlices(lane, team, 0);
         switch (collective) {
@@ -61,7 +61,7 @@ final class Halving implements Candidate {
             }
             case REDUCE -> cube.reduce(INPUT, role.isRoot() ? OUTPUT : SCRATCH);
             case BARRIER -> barrier(team, lane);
-            default -> throw Collectives.unsupported(this, collective);
+            default -> throw CollectiveSets.unsupported(this, collective);
         }
         return schedule.build();
     }
@@ -89,12 +89,12 @@ final class Halving implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
+    public Cost cost(Collective collective, CostModel network) {
         return cost(collective, network.ranks(), network.anyPair(), 1);
     }
 
     /** Returns the cost for a team that works on a share of the data. */
-    static Cost cost(Collective collective, int members, Medium medium, double share) {
+    static Cost cost(Collective collective, int members, LinkModel medium, double share) {
         int corners = Hypercube.corners(members);
         int guestHops = members > corners ? 1 : 0;
         int rounds = Integer.numberOfTrailingZeros(corners) + guestHops;

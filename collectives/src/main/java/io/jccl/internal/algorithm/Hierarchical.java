@@ -31,7 +31,7 @@ final class Hierarchical implements Candidate {
 
     @Override
     public boolean supports(Collective collective) {
-        return collective != Collective.BARRIER && Collectives.canForward(collective);
+        return collective != Collective.BARRIER && CollectiveSets.canForward(collective);
     }
 
     @Override
@@ -48,7 +48,7 @@ final class Hierarchical implements Candidate {
             case ALL_GATHER -> phases.allGather();
             case BROADCAST -> phases.broadcast();
             case REDUCE -> phases.reduce();
-            default -> throw Collectives.unsupported(this, role.collective());
+            default -> throw CollectiveSets.unsupported(this, role.collective());
         }
         return schedule.build();
     }
@@ -62,13 +62,13 @@ final class Hierarchical implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
+    public Cost cost(Collective collective, CostModel network) {
         int rails = network.fewestOnHost();
         double share = 1.0 / rails;
         Cost within =
                 network.withinHost(rails).fan(network.mostOnHost() - 1, share).inLockStep(share);
         Cost across = Halving.cost(collective, network.hosts(), network.betweenHosts(rails), share);
-        return across.plus(within.times(Collectives.hasBlockForEachRank(collective) ? 1 : 2));
+        return across.plus(within.times(CollectiveSets.hasBlockForEachRank(collective) ? 1 : 2));
     }
 
     @Override

@@ -35,7 +35,7 @@ final class HostLeaders implements Candidate {
     @Override
     public Schedule schedule(Role role) {
         if (!supports(role.collective())) {
-            throw Collectives.unsupported(this, role.collective());
+            throw CollectiveSets.unsupported(this, role.collective());
         }
         ScheduleBuilder schedule = new ScheduleBuilder(1);
         Lane lane = schedule.lane();
@@ -71,8 +71,8 @@ final class HostLeaders implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
-        Medium medium = network.betweenHosts(1);
+    public Cost cost(Collective collective, CostModel network) {
+        LinkModel medium = network.betweenHosts(1);
         Cost across = collective == Collective.BARRIER
                 ? Halving.cost(collective, network.hosts(), medium, 1)
                 : Doubling.cost(network.hosts(), medium);

@@ -23,7 +23,7 @@ record Rails(Collective collective, Topology topology, int count) {
     }
 
     int slices() {
-        return Collectives.hasBlockForEachRank(collective) ? 1 : count * slicesOnRail();
+        return CollectiveSets.hasBlockForEachRank(collective) ? 1 : count * slicesOnRail();
     }
 
     int agent(int host, int rail) {
@@ -36,7 +36,7 @@ record Rails(Collective collective, Topology topology, int count) {
     }
 
     List<Integer> chunks(int rail) {
-        if (!Collectives.hasBlockForEachRank(collective)) {
+        if (!CollectiveSets.hasBlockForEachRank(collective)) {
             return Lists.range(rail * slicesOnRail(), (rail + 1) * slicesOnRail());
         }
         List<Integer> blocks = new ArrayList<>();

@@ -30,7 +30,7 @@ final class Ranking {
     }
 
     /** Each cost is a straight line, so each algorithm wins one range of sizes at most. */
-    static Ranking byCost(List<Candidate> candidates, Collective collective, Network network) {
+    static Ranking byCost(List<Candidate> candidates, Collective collective, CostModel network) {
         List<Cost> costs =
                 candidates.stream().map(each -> each.cost(collective, network)).toList();
         int current = winner(costs, 0);

@@ -30,7 +30,7 @@ final class RingAlgorithm implements Candidate {
 
     @Override
     public boolean supports(Collective collective) {
-        return collective == Collective.BARRIER ? lanes == 1 : Collectives.canForward(collective);
+        return collective == Collective.BARRIER ? lanes == 1 : CollectiveSets.canForward(collective);
     }
 
     @Override
@@ -51,7 +51,7 @@ final class RingAlgorithm implements Candidate {
                 case BROADCAST -> broadcast(role, index, ring, lane);
                 case REDUCE -> reduce(role, index, ring, lane);
                 case BARRIER -> barrier(ring, lane);
-                default -> throw Collectives.unsupported(this, collective);
+                default -> throw CollectiveSets.unsupported(this, collective);
             }
         }
         return schedule.build();
@@ -121,12 +121,12 @@ final class RingAlgorithm implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
+    public Cost cost(Collective collective, CostModel network) {
         int n = network.ranks();
         int crossings = network.hosts() == 1 ? 0 : Math.min(network.hosts(), n - 1);
-        Medium within = network.withinHost(network.mostOnHost());
-        Medium between = network.betweenHosts(1);
-        Medium slowest = crossings > 0 && between.bytesPerMicro() < within.bytesPerMicro() ? between : within;
+        LinkModel within = network.withinHost(network.mostOnHost());
+        LinkModel between = network.betweenHosts(1);
+        LinkModel slowest = crossings > 0 && between.bytesPerMicro() < within.bytesPerMicro() ? between : within;
         Cost latency = between.hops(crossings, lanes).plus(within.hops(n - 1 - crossings, lanes));
         if (collective.hasRoot()) {
             return latency.plus(slowest.carrying(1));

@@ -31,7 +31,7 @@ final class Tree implements Candidate {
 
     @Override
     public boolean supports(Collective collective) {
-        return Collectives.canForward(collective);
+        return CollectiveSets.canForward(collective);
     }
 
     @Override
@@ -57,7 +57,7 @@ final class Tree implements Candidate {
                 case ALL_GATHER -> allGather(role, node, lane);
                 case REDUCE_SCATTER -> reduceScatter(role, node, lane);
                 case BARRIER -> barrier(node, lane);
-                default -> throw Collectives.unsupported(this, collective);
+                default -> throw CollectiveSets.unsupported(this, collective);
             }
         }
         return schedule.build();
@@ -134,8 +134,8 @@ final class Tree implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, Network network) {
-        Medium medium = network.anyPair();
+    public Cost cost(Collective collective, CostModel network) {
+        LinkModel medium = network.anyPair();
         int height = TreeNode.height(network.ranks());
         Cost oneWay = medium.hops(height, 2);
         return switch (collective) {

@@ -34,7 +34,7 @@ record WindowRing(List<Integer> order) implements Algorithm {
     @Override
     public Schedule schedule(Role role) {
         if (!supports(role.collective())) {
-            throw Collectives.unsupported(this, role.collective());
+            throw CollectiveSets.unsupported(this, role.collective());
         }
         if (role.size() == 1) {
             return Direct.ONE_SHOT.schedule(role);

@@ -2,14 +2,14 @@ package io.jccl.internal.comm;
 
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
-import io.jccl.internal.Log;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Gpu;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.GpuExposure;
-import io.jccl.internal.transport.Registry;
+import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.SharedHeap;
+import io.jccl.internal.util.Log;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -41,7 +41,7 @@ final class Allocations implements AutoCloseable {
     private final IdentityHashMap<CommBuffer, Allocation> onDevice = new IdentityHashMap<>();
     private final Set<CommBuffer> registeredOnHost = new HashSet<>();
     private @Nullable SharedHeap heap;
-    private List<Registry> registries = List.of();
+    private List<MemoryRegistry> registries = List.of();
     private boolean warned;
 
     Allocations(Devices devices) {
@@ -58,7 +58,7 @@ final class Allocations implements AutoCloseable {
     }
 
     /** Says where all buffers, old and new, must be registered. Earlier registries closed with their transports. */
-    void registerWith(List<Registry> current) {
+    void registerWith(List<MemoryRegistry> current) {
         registries = current;
         registeredOnHost.clear();
         onHost.keySet().forEach(this::registerOnHost);
@@ -150,7 +150,7 @@ final class Allocations implements AutoCloseable {
             return;
         }
         long address = buffer.deviceAddress();
-        for (Registry registry : registries) {
+        for (MemoryRegistry registry : registries) {
             Gpu gpu = devices.get().gpu(devices.locate(address, 1).ordinal());
             try (GpuExposure exposure = gpu.expose(address, buffer.byteSize())) {
                 registry.register(address, buffer.byteSize(), exposure);

@@ -3,9 +3,9 @@ package io.jccl.internal.comm;
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.BuiltInOp;
-import io.jccl.internal.CustomOp;
-import io.jccl.internal.PreMultipliedSum;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.api.CustomOp;
+import io.jccl.internal.api.PreMultipliedSum;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

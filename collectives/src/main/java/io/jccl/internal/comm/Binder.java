@@ -5,14 +5,14 @@ import static io.jccl.internal.comm.Arguments.refuse;
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.PreMultipliedSum;
+import io.jccl.internal.api.PreMultipliedSum;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Blocks;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.call.Signatures;
 import io.jccl.internal.control.message.CallRecord.Kind;
-import io.jccl.internal.exec.Blocks;
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
-import io.jccl.internal.exec.Header;
-import io.jccl.internal.exec.Region;
-import io.jccl.internal.exec.Signatures;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Collective.Extent;
 import java.lang.foreign.ValueLayout;
@@ -20,9 +20,9 @@ import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a call's arguments fit together, and writes them into a {@link Call}. It allocates only to refuse. */
-record Binder(int rank, int size, Choice choice, long stream, int tag, String typeName, CallSink sink) {
+record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, String typeName, CallSink sink) {
     /** Returns a binder for another destination, and for what another view has chosen. */
-    Binder with(CallSink destination, Choice newChoice, long newStream) {
+    Binder with(CallSink destination, AlgorithmChoice newChoice, long newStream) {
         return new Binder(rank, size, newChoice, newStream, tag, typeName, destination);
     }
 
@@ -102,7 +102,7 @@ record Binder(int rank, int size, Choice choice, long stream, int tag, String ty
         if (stream != Call.NO_STREAM) {
             throw refuse("a call in a stream returns before its source is known. Name the source.");
         }
-        bindMessage(call, Kind.RECEIVE, values, Header.ANY_SOURCE);
+        bindMessage(call, Kind.RECEIVE, values, CallDescriptor.ANY_SOURCE);
     }
 
     private void bindMessage(Call call, Kind kind, CommBuffer values, int peer) {

@@ -1,8 +1,8 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.Awaitable;
-import io.jccl.internal.exec.AsyncTask;
-import io.jccl.internal.exec.Completions;
+import io.jccl.internal.api.Awaitable;
+import io.jccl.internal.transfer.AsyncTask;
+import io.jccl.internal.transfer.Completions;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;

@@ -2,15 +2,15 @@ package io.jccl.internal.comm;
 
 import io.jccl.CommAbortedException;
 import io.jccl.CommTimeoutException;
-import io.jccl.internal.Words;
-import io.jccl.internal.exec.AsyncQueue;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Group;
 import io.jccl.internal.exec.AsyncRunner;
-import io.jccl.internal.exec.AsyncTask;
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
 import io.jccl.internal.exec.Executor;
-import io.jccl.internal.exec.Group;
-import io.jccl.internal.exec.StreamCalls;
+import io.jccl.internal.stream.StreamCalls;
+import io.jccl.internal.transfer.AsyncQueue;
+import io.jccl.internal.transfer.AsyncTask;
+import io.jccl.internal.util.Formats;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class CallQueue implements CallSink {
     private final StreamCalls streamCalls;
     private final Duration timeout;
     private final Call blockingCall;
-    private final Choice choice;
+    private final AlgorithmChoice choice;
     private final Turn turn = new Turn();
     private final AsyncRunner asyncRunner;
     private final AsyncQueue tasks;
@@ -50,7 +50,7 @@ final class CallQueue implements CallSink {
     private volatile boolean closed;
     private volatile boolean retired;
 
-    CallQueue(Executor executor, Choice choice, Duration timeout, int rank) {
+    CallQueue(Executor executor, AlgorithmChoice choice, Duration timeout, int rank) {
         this.executor = executor;
         streamCalls = executor.streamCalls();
         this.timeout = timeout;
@@ -302,7 +302,7 @@ final class CallQueue implements CallSink {
 
     private CommTimeoutException stuck() {
         CommTimeoutException stuck = new CommTimeoutException(turn.owner() + " has kept the communicator for "
-                + Words.duration(timeout) + " outside any call. An action chained to a future must not block.");
+                + Formats.duration(timeout) + " outside any call. An action chained to a future must not block.");
         executor.giveUp(stuck);
         return stuck;
     }

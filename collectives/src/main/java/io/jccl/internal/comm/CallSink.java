@@ -1,6 +1,6 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.exec.Call;
+import io.jccl.internal.call.Call;
 import java.lang.foreign.MemorySegment;
 
 /** Where calls go: to be run now, or recorded. Each is opened, then submitted or rejected, then closed. */

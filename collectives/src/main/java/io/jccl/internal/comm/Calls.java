@@ -4,11 +4,11 @@ import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
-import io.jccl.internal.TypedOperations;
+import io.jccl.internal.api.TypedOperations;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallDescriptor;
 import io.jccl.internal.control.message.CallRecord.Kind;
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
-import io.jccl.internal.exec.Header;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.ValueLayout;
 import java.lang.ref.Reference;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 class Calls implements TypedOperations {
     private final CallSink sink;
     private final Binder binder;
-    private final Function<String, Choice> choices;
+    private final Function<String, AlgorithmChoice> choices;
 
     /** A view keeps its communicator reachable, and so open. */
     private final Calls communicator;
 
-    Calls(CallSink sink, int rank, int size, Choice choice, Function<String, Choice> choices) {
+    Calls(CallSink sink, int rank, int size, AlgorithmChoice choice, Function<String, AlgorithmChoice> choices) {
         this(sink, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", sink), choices, null);
     }
 
-    private Calls(CallSink sink, Binder binder, Function<String, Choice> choices, @Nullable Calls viewed) {
+    private Calls(CallSink sink, Binder binder, Function<String, AlgorithmChoice> choices, @Nullable Calls viewed) {
         communicator = viewed == null ? this : viewed;
         this.sink = sink;
         this.binder = binder;
@@ -210,7 +210,7 @@ class Calls implements TypedOperations {
         return destination.equals(sink) ? this : with(destination, binder.choice(), binder.stream());
     }
 
-    private Calls with(CallSink destination, Choice choice, long stream) {
+    private Calls with(CallSink destination, AlgorithmChoice choice, long stream) {
         return new Calls(destination, binder.with(destination, choice, stream), choices, communicator);
     }
 
@@ -232,7 +232,7 @@ class Calls implements TypedOperations {
             try {
                 binder.bindCollective(call, what, in, out, op, root, uneven, inCounts, outCounts);
             } catch (IllegalArgumentException e) {
-                throw rejected(Header.methodName(what), e, true);
+                throw rejected(CallDescriptor.methodName(what), e, true);
             }
             sink.submit(call);
         } finally {

@@ -5,19 +5,19 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
-import io.jccl.internal.Embedded;
-import io.jccl.internal.Inspectable;
-import io.jccl.internal.Layout;
-import io.jccl.internal.Span;
-import io.jccl.internal.Splits;
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.api.Embedded;
+import io.jccl.internal.api.Splits;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Group;
 import io.jccl.internal.exec.Executor;
-import io.jccl.internal.exec.Fabric;
-import io.jccl.internal.exec.Group;
-import io.jccl.internal.exec.Tracer;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.gpu.staging.Devices;
+import io.jccl.internal.model.Inspectable;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.model.Span;
+import io.jccl.internal.run.Tracer;
 import io.jccl.internal.setup.Member;
 import io.jccl.internal.setup.Settings;
 import java.lang.ref.Reference;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** The communicator. Any thread may call it; its queue gives one at a time the rest of its parts. */
 final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded, Splits.Parent {
     private final Member member;
-    private final Choice choice;
+    private final AlgorithmChoice choice;
     private final Executor executor;
     private final CallQueue queue;
     private final Allocations allocations;
@@ -48,7 +48,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     private DefaultCommunicator(Member member, Allocations buffers) {
         Fabric fabric = member.fabric();
         Settings settings = member.settings();
-        Choice standard = choose(settings.algorithms(), member);
+        AlgorithmChoice standard = choose(settings.algorithms(), member);
         buffers.drawFrom(fabric.commonHeap().orElse(null));
         buffers.registerWith(fabric.registries());
         Executor runner = new Executor(
@@ -135,7 +135,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public @Nullable Communicator split(int colour, int key) {
-        return getInTurn(() -> Split.join(this, member, colour, key, this::newSplit))
+        return getInTurn(() -> SplitBootstrap.join(this, member, colour, key, this::newSplit))
                 .orElse(null);
     }
 
@@ -302,13 +302,14 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         }
     }
 
-    private static Function<String, Choice> choicesOf(Member member) {
-        Map<String, Choice> known = new ConcurrentHashMap<>();
+    private static Function<String, AlgorithmChoice> choicesOf(Member member) {
+        Map<String, AlgorithmChoice> known = new ConcurrentHashMap<>();
         return text -> known.computeIfAbsent(
                 Objects.requireNonNull(text, "algorithm"), _ -> choose(AlgorithmFilter.parse(text), member));
     }
 
-    private static Choice choose(AlgorithmFilter filter, Member member) {
-        return Choice.of(filter, member.fabric().topology(), member.fabric().sharedMemory(), member.tuning());
+    private static AlgorithmChoice choose(AlgorithmFilter filter, Member member) {
+        return AlgorithmChoice.of(
+                filter, member.fabric().topology(), member.fabric().sharedMemory(), member.tuning());
     }
 }

@@ -3,21 +3,21 @@ package io.jccl.internal.comm;
 import io.jccl.AllGather;
 import io.jccl.Communicator;
 import io.jccl.KeyValueStore;
-import io.jccl.internal.Connector;
-import io.jccl.internal.Seat;
-import io.jccl.internal.Variables;
+import io.jccl.internal.api.Connector;
+import io.jccl.internal.config.RankAndSize;
+import io.jccl.internal.config.Variables;
 import io.jccl.internal.control.Invitation;
-import io.jccl.internal.control.rendezvous.ExchangedIntroduction;
-import io.jccl.internal.control.rendezvous.Introduction;
+import io.jccl.internal.control.rendezvous.AllGatherBootstrap;
+import io.jccl.internal.control.rendezvous.Bootstrap;
 import io.jccl.internal.control.rendezvous.RendezvousClient;
 import io.jccl.internal.control.rendezvous.RendezvousServer;
+import io.jccl.internal.control.rendezvous.RootBootstrap;
 import io.jccl.internal.control.rendezvous.Secrets;
-import io.jccl.internal.control.rendezvous.ServedIntroduction;
 import io.jccl.internal.control.rendezvous.StoreAllGather;
 import io.jccl.internal.setup.JobId;
 import io.jccl.internal.setup.LocalJob;
-import io.jccl.internal.setup.Meeting;
 import io.jccl.internal.setup.Member;
+import io.jccl.internal.setup.RendezvousPoint;
 import io.jccl.internal.setup.SecretCheck;
 import io.jccl.internal.setup.Settings;
 import io.jccl.spi.Credentials;
@@ -39,8 +39,8 @@ public final class DefaultConnector implements Connector {
 
     @Override
     public Communicator connect(Variables variables) {
-        Seat seat = Seat.read(variables);
-        try (Meeting meeting = Meeting.arrange(variables, seat)) {
+        RankAndSize seat = RankAndSize.read(variables);
+        try (RendezvousPoint meeting = RendezvousPoint.arrange(variables, seat)) {
             InetSocketAddress rendezvous = meeting.rendezvous();
             Credentials secret = meeting.secret();
             return join(
@@ -48,7 +48,7 @@ public final class DefaultConnector implements Connector {
                     seat,
                     secret,
                     settings -> meeting.serves()
-                            ? new ServedIntroduction(rendezvous, secret, settings.timeout())
+                            ? new RootBootstrap(rendezvous, secret, settings.timeout())
                             : new RendezvousClient(rendezvous, secret, settings.timeout()));
         }
     }
@@ -62,19 +62,19 @@ public final class DefaultConnector implements Connector {
         Credentials secret = Credentials.of(job.secret());
         return join(
                 variables,
-                Seat.read(variables),
+                RankAndSize.read(variables),
                 secret,
                 settings -> new RendezvousClient(job.rendezvous(), secret, settings.timeout()));
     }
 
     @Override
     public Communicator connect(Variables variables, AllGather allGather) {
-        return joinByExchange(variables, Seat.read(variables), _ -> allGather);
+        return joinByExchange(variables, RankAndSize.read(variables), _ -> allGather);
     }
 
     @Override
     public Communicator connect(Variables variables, KeyValueStore store, String keyPrefix) {
-        Seat seat = Seat.read(variables);
+        RankAndSize seat = RankAndSize.read(variables);
         return joinByExchange(
                 variables,
                 seat,
@@ -90,19 +90,19 @@ public final class DefaultConnector implements Connector {
     }
 
     private static Communicator joinByExchange(
-            Variables variables, Seat seat, Function<Settings, AllGather> allGather) {
-        Credentials secret = Meeting.userSecret(variables);
+            Variables variables, RankAndSize seat, Function<Settings, AllGather> allGather) {
+        Credentials secret = RendezvousPoint.userSecret(variables);
         return join(
                 variables,
                 seat,
                 secret,
-                settings -> new ExchangedIntroduction(
+                settings -> new AllGatherBootstrap(
                         new SecretCheck(allGather.apply(settings), seat.rank(), secret),
                         settings.interfaces()::choose));
     }
 
     private static Communicator join(
-            Variables variables, Seat seat, Credentials secret, Function<Settings, Introduction> introduction) {
+            Variables variables, RankAndSize seat, Credentials secret, Function<Settings, Bootstrap> introduction) {
         if (seat.rank() == 0) {
             variables.warnOfUnknownNames();
         }

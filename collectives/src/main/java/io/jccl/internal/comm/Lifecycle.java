@@ -2,13 +2,13 @@ package io.jccl.internal.comm;
 
 import io.jccl.CommException;
 import io.jccl.Communicator;
-import io.jccl.internal.Log;
-import io.jccl.internal.Words;
 import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.Inquiry;
+import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.exec.Executor;
 import io.jccl.internal.setup.Member;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Log;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -136,13 +136,14 @@ final class Lifecycle {
         executor.close();
         member.close();
         if (!executor.hasFailedCall()) {
-            new Inquiry(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
+            new StallDiagnoser(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
                 throw mismatch;
             });
         }
     }
 
     private String self() {
-        return Words.capitalize(member.control().roster().name(member.control().rank()));
+        return Formats.capitalize(
+                member.control().roster().name(member.control().rank()));
     }
 }

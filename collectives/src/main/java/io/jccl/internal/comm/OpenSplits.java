@@ -2,11 +2,11 @@ package io.jccl.internal.comm;
 
 import io.jccl.CommException;
 import io.jccl.Communicator;
-import io.jccl.internal.Splits;
-import io.jccl.internal.Words;
+import io.jccl.internal.api.Splits;
 import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.RollCall;
+import io.jccl.internal.control.PingRound;
 import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.util.Formats;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -105,7 +105,7 @@ final class OpenSplits implements Splits {
     @Override
     public void fail(CommException cause) {
         spreadFailure();
-        String self = Words.capitalize(control.roster().name(control.rank()));
+        String self = Formats.capitalize(control.roster().name(control.rank()));
         control.fail(Failure.ofRank(control.rank(), self + " gave up a step: " + cause));
         spreadFailure();
     }
@@ -152,7 +152,7 @@ final class OpenSplits implements Splits {
         if (failure.kind() == Failure.Kind.TIMEOUT) {
             // The split may have waited for a rank that waits for a frozen one elsewhere. Unless that one is a suspect
             // too, shrink() gives it another whole timeout.
-            culprits = Stream.concat(culprits, RollCall.silentRanks(control).stream());
+            culprits = Stream.concat(culprits, PingRound.silentRanks(control).stream());
         }
         control.fail(new Failure(
                 failure.kind(),

@@ -1,8 +1,8 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
-import io.jccl.internal.exec.Group;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Group;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletionException;
@@ -13,11 +13,11 @@ import java.util.concurrent.CompletionException;
  */
 final class PostingSink implements CallSink {
     private final CallQueue queue;
-    private final Choice choice;
+    private final AlgorithmChoice choice;
     private final int rank;
     private boolean confined;
 
-    PostingSink(CallQueue queue, Choice choice, int rank) {
+    PostingSink(CallQueue queue, AlgorithmChoice choice, int rank) {
         this.queue = queue;
         this.choice = choice;
         this.rank = rank;

@@ -1,7 +1,7 @@
 package io.jccl.internal.comm;
 
 import io.jccl.internal.exec.AsyncRunner;
-import io.jccl.internal.exec.StreamCalls;
+import io.jccl.internal.stream.StreamCalls;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;

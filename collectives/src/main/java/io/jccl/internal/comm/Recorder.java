@@ -1,7 +1,7 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /** Collects the calls of a group. The thread that describes the group owns it. */
 final class Recorder implements CallSink {
     private final List<Call> calls = new ArrayList<>();
-    private final Choice choice;
+    private final AlgorithmChoice choice;
     private final Thread runner;
     private boolean finished;
     private boolean beyondRunner;
     private @Nullable RuntimeException rejection;
 
     /** Takes a thread that has the same access to memory as the one that will run the calls. */
-    Recorder(Choice choice, Thread runner) {
+    Recorder(AlgorithmChoice choice, Thread runner) {
         this.choice = choice;
         this.runner = runner;
     }

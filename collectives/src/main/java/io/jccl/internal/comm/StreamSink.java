@@ -1,13 +1,13 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.exec.Call;
-import io.jccl.internal.exec.Choice;
-import io.jccl.internal.exec.Group;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Group;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** Takes the single calls that have a CUDA stream. Each gets an object of its own, as it may outlast its method. */
-record StreamSink(CallQueue queue, Choice choice, int rank) implements CallSink {
+record StreamSink(CallQueue queue, AlgorithmChoice choice, int rank) implements CallSink {
     @Override
     public Call open() {
         queue.throwIfDescribingGroup();

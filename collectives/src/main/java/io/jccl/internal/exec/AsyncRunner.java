@@ -1,5 +1,13 @@
 package io.jccl.internal.exec;
 
+import io.jccl.internal.call.Group;
+import io.jccl.internal.progress.Backoff;
+import io.jccl.internal.progress.ProgressEngine;
+import io.jccl.internal.transfer.AsyncQueue;
+import io.jccl.internal.transfer.AsyncTask;
+import io.jccl.internal.transfer.TransferReview;
+import io.jccl.internal.transfer.Transfers;
+
 /**
  * Runs a rank's asynchronous tasks, and advances their transfers between calls. Their errors go to their futures.
  * Whoever has the communicator's turn owns it.
@@ -9,12 +17,17 @@ public final class AsyncRunner {
     private final AsyncQueue queue;
     private final Transfers transfers;
     private final TransferReview review;
-    private final Waiter waiter;
-    private final Pace pace;
+    private final ProgressEngine waiter;
+    private final Backoff pace;
     private long activeNanos;
 
     AsyncRunner(
-            Executor executor, AsyncQueue queue, Transfers transfers, TransferReview review, Waiter waiter, Pace pace) {
+            Executor executor,
+            AsyncQueue queue,
+            Transfers transfers,
+            TransferReview review,
+            ProgressEngine waiter,
+            Backoff pace) {
         this.executor = executor;
         this.queue = queue;
         this.transfers = transfers;

@@ -1,8 +1,29 @@
 package io.jccl.internal.exec;
 
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.internal.call.CallHistory;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.message.CallRecord.Kind;
-import io.jccl.internal.gpu.GpuWaits;
+import io.jccl.internal.fabric.Counters;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.gpu.peer.GpuPeerPath;
+import io.jccl.internal.gpu.staging.Devices;
+import io.jccl.internal.gpu.staging.GpuWaits;
+import io.jccl.internal.gpu.staging.ParallelLanes;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.gpu.staging.StreamOrdering;
+import io.jccl.internal.path.AddressExchange;
+import io.jccl.internal.path.BufferTable;
+import io.jccl.internal.path.HostMover;
+import io.jccl.internal.path.WideAverage;
+import io.jccl.internal.progress.FailureHandler;
+import io.jccl.internal.progress.FlightRecording;
+import io.jccl.internal.progress.ProgressEngine;
+import io.jccl.internal.run.RunnerCache;
+import io.jccl.internal.run.ScheduleRunner;
+import io.jccl.internal.run.Tracer;
+import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import java.time.Duration;
@@ -16,31 +37,31 @@ final class CollectiveRunner {
             ControlPlane control,
             Devices devices,
             Workspace workspace,
-            Journal journal,
+            CallHistory journal,
             Counters counters,
             FlightRecording recording,
-            Aftermath aftermath,
-            Waiter waiter,
-            Plans plans,
+            FailureHandler aftermath,
+            ProgressEngine waiter,
+            RunnerCache plans,
             HostMover hostMover,
             StagingMover stagingMover,
-            Admission admission,
+            StreamOrdering admission,
             GpuWaits gpuWaits) {}
 
     private final int size;
     private final boolean reproducible;
-    private final Journal journal;
+    private final CallHistory journal;
     private final Counters counters;
     private final FlightRecording recording;
-    private final Aftermath aftermath;
-    private final Waiter waiter;
-    private final Plans plans;
+    private final FailureHandler aftermath;
+    private final ProgressEngine waiter;
+    private final RunnerCache plans;
     private final StagingMover stagingMover;
-    private final Exchange exchange;
-    private final DeviceWindows deviceWindows;
-    private final Windows windows;
-    private final TwoThreads twoThreads;
-    private final Widening widening;
+    private final AddressExchange exchange;
+    private final GpuPeerPath deviceWindows;
+    private final PathSelector windows;
+    private final ParallelLanes twoThreads;
+    private final WideAverage widening;
     private @Nullable Tracer tracer;
     private volatile @Nullable Algorithm lastAlgorithm;
 
@@ -57,9 +78,9 @@ final class CollectiveRunner {
         plans = parts.plans();
         HostMover hostMover = parts.hostMover();
         stagingMover = parts.stagingMover();
-        Notes notes = new Notes(workspace, size, fabric.mayOpenGpuWindows());
-        exchange = new Exchange(fabric, plans, hostMover, this::finish);
-        var deviceParts = new DeviceWindows.Parts(
+        BufferTable notes = new BufferTable(workspace, size, fabric.mayOpenGpuWindows());
+        exchange = new AddressExchange(fabric, plans, hostMover, this::finish);
+        var deviceParts = new GpuPeerPath.Parts(
                 fabric,
                 parts.control(),
                 parts.devices(),
@@ -70,17 +91,17 @@ final class CollectiveRunner {
                 parts.admission(),
                 stagingMover,
                 parts.gpuWaits());
-        deviceWindows = new DeviceWindows(deviceParts, timeout, reproducible);
-        windows = new Windows(fabric, workspace, notes, exchange, deviceWindows);
-        twoThreads = new TwoThreads(fabric, workspace, parts.gpuWaits());
-        widening = new Widening(fabric, workspace, hostMover, stagingMover, this::finish);
+        deviceWindows = new GpuPeerPath(deviceParts, timeout, reproducible);
+        windows = new PathSelector(fabric, workspace, notes, exchange, deviceWindows);
+        twoThreads = new ParallelLanes(fabric, workspace, parts.gpuWaits());
+        widening = new WideAverage(fabric, workspace, hostMover, stagingMover, this::finish);
     }
 
-    DeviceWindows deviceWindows() {
+    GpuPeerPath deviceWindows() {
         return deviceWindows;
     }
 
-    TwoThreads twoThreads() {
+    ParallelLanes twoThreads() {
         return twoThreads;
     }
 
@@ -95,7 +116,7 @@ final class CollectiveRunner {
     }
 
     void run(Call call) {
-        Header header = call.header();
+        CallDescriptor header = call.header();
         if (header.kind() == Kind.REJECTED) {
             journal.record(header);
             return;
@@ -113,7 +134,7 @@ final class CollectiveRunner {
                 deviceWindows.check(call, windowed);
             }
             Algorithm algorithm = choose(call, bytes, windowed);
-            Plan plan = plans.collective(algorithm, header.collective(), header.rank(), windowed != null);
+            ScheduleRunner plan = plans.collective(algorithm, header.collective(), header.rank(), windowed != null);
             if (windows.areOnDevice()) {
                 finish(plan.start(call, signature, deviceWindows.open(call, plan, bytes)));
                 deviceWindows.finish(call);
@@ -165,7 +186,7 @@ final class CollectiveRunner {
         aftermath.drain(cause, call);
     }
 
-    private void finish(Plan plan) {
+    private void finish(ScheduleRunner plan) {
         if (tracer != null) {
             plan.reportTo(tracer);
         }

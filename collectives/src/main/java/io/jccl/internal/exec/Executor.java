@@ -2,11 +2,39 @@ package io.jccl.internal.exec;
 
 import io.jccl.CommBuffer;
 import io.jccl.CommException;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.internal.call.CallHistory;
+import io.jccl.internal.call.Group;
+import io.jccl.internal.call.Region;
 import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.Inquiry;
-import io.jccl.internal.control.message.Report.State;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.control.message.RankStatus.State;
 import io.jccl.internal.device.GpuStream;
-import io.jccl.internal.gpu.GpuWaits;
+import io.jccl.internal.fabric.Counters;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.gpu.peer.GpuPeerPath;
+import io.jccl.internal.gpu.staging.Devices;
+import io.jccl.internal.gpu.staging.GpuWaits;
+import io.jccl.internal.gpu.staging.ParallelLanes;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.gpu.staging.StreamOrdering;
+import io.jccl.internal.path.HostMover;
+import io.jccl.internal.progress.Backoff;
+import io.jccl.internal.progress.FailureHandler;
+import io.jccl.internal.progress.FlightRecording;
+import io.jccl.internal.progress.ProgressEngine;
+import io.jccl.internal.progress.StallMonitor;
+import io.jccl.internal.run.RunnerCache;
+import io.jccl.internal.run.Tracer;
+import io.jccl.internal.run.Workspace;
+import io.jccl.internal.stream.StreamCalls;
+import io.jccl.internal.transfer.AsyncQueue;
+import io.jccl.internal.transfer.Transfer;
+import io.jccl.internal.transfer.TransferBatch;
+import io.jccl.internal.transfer.TransferReview;
+import io.jccl.internal.transfer.Transfers;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Collections;
@@ -20,18 +48,18 @@ import org.jspecify.annotations.Nullable;
 /** Runs one rank's calls to their end, on the calling thread. Whatever goes wrong in one fails the job on all ranks. */
 public final class Executor implements AutoCloseable {
     private final Fabric fabric;
-    private final Journal journal;
+    private final CallHistory journal;
     private final Workspace workspace;
     private final Counters counters;
     private final FlightRecording recording;
-    private final Aftermath aftermath;
-    private final Waiter waiter;
+    private final FailureHandler aftermath;
+    private final ProgressEngine waiter;
     private final HostMover hostMover;
     private final StagingMover stagingMover;
-    private final Admission admission;
-    private final DeviceWindows deviceWindows;
+    private final StreamOrdering admission;
+    private final GpuPeerPath deviceWindows;
     private final StreamCalls streamCalls;
-    private final TwoThreads twoThreads;
+    private final ParallelLanes twoThreads;
     private final Transfers transfers;
     private final StallMonitor stall;
     private final AsyncRunner asyncRunner;
@@ -47,26 +75,26 @@ public final class Executor implements AutoCloseable {
             boolean reproducible,
             Consumer<MemorySegment> withdrawer) {
         this.fabric = fabric;
-        journal = new Journal(fabric.rank());
+        journal = new CallHistory(fabric.rank());
         workspace = new Workspace(fabric.size());
         counters = new Counters(fabric.size());
         recording = new FlightRecording(fabric.rank());
-        aftermath = new Aftermath(control, journal, withdrawer, fabric.registries());
+        aftermath = new FailureHandler(control, journal, withdrawer, fabric.registries());
         Links links = new Links(peer -> fabric.routes().get(peer).transport(), counters);
-        Plans plans = new Plans(fabric, workspace, links);
+        RunnerCache plans = new RunnerCache(fabric, workspace, links);
         hostMover = new HostMover(workspace, fabric.size());
         GpuWaits gpuWaits = new GpuWaits(timeout);
         stagingMover = new StagingMover(hostMover, fabric.size(), gpuWaits);
         transfers = new Transfers(fabric, links, plans, journal, stagingMover);
         AsyncQueue asyncQueue = new AsyncQueue(transfers, fabric.rank());
-        Inquiry inquiry = new Inquiry(control);
+        StallDiagnoser inquiry = new StallDiagnoser(control);
         var transferReview = new TransferReview(transfers, inquiry, fabric.rank(), fabric.size());
         stall = new StallMonitor(inquiry, journal, recording, links, transferReview, timeout);
-        Pace pace = new Pace(fabric.crowded(), fabric.topology().hosts() > 1);
-        waiter = new Waiter(control, inquiry, transfers, asyncQueue, stall, pace);
-        asyncRunner =
-                new AsyncRunner(this, asyncQueue, transfers, transferReview, waiter, new Pace(fabric.crowded(), false));
-        admission = new Admission(devices, stagingMover, gpuWaits);
+        Backoff pace = new Backoff(fabric.crowded(), fabric.topology().hosts() > 1);
+        waiter = new ProgressEngine(control, inquiry, transfers, asyncQueue, stall, pace);
+        asyncRunner = new AsyncRunner(
+                this, asyncQueue, transfers, transferReview, waiter, new Backoff(fabric.crowded(), false));
+        admission = new StreamOrdering(devices, stagingMover, gpuWaits);
         var parts = new CollectiveRunner.Parts(
                 fabric,
                 control,
@@ -211,7 +239,7 @@ public final class Executor implements AutoCloseable {
 
     /** Spends a collective's number on a call that was refused. Ranks that go ahead with theirs will find that out. */
     public void reject(String reason) {
-        Header header = new Header();
+        CallDescriptor header = new CallDescriptor();
         header.setRejected(reason);
         journal.record(header);
     }
@@ -255,12 +283,12 @@ public final class Executor implements AutoCloseable {
     }
 
     /** Returns whether {@link #tryEnqueue} could work. Any thread may ask. */
-    boolean mayEnqueue(Call call) {
+    public boolean mayEnqueue(Call call) {
         return deviceWindows.mayEnqueue(call);
     }
 
     /** Puts the kernels of an admitted call in a stream. If the ranks find none, the call must still be run. */
-    boolean tryEnqueue(Call call, GpuStream stream) {
+    public boolean tryEnqueue(Call call, GpuStream stream) {
         call.enqueueIn(stream);
         run(call);
         return !call.isDeferred();
@@ -291,12 +319,12 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    boolean hasTransfersOnDevice() {
+    public boolean hasTransfersOnDevice() {
         return transfers.hasPendingOnDevice();
     }
 
     /** Fails the job and the posted transfers. */
-    void failCalls(Throwable cause) {
+    public void failCalls(Throwable cause) {
         aftermath.ofFailedCall(cause);
         if (transfers.hasPending()) {
             stagingMover.forget();

@@ -1,7 +1,11 @@
 package io.jccl.internal.exec;
 
 import io.jccl.DataType;
-import io.jccl.internal.CustomOp;
+import io.jccl.internal.api.CustomOp;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Signatures;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -12,7 +16,7 @@ import java.util.function.Consumer;
  * Runs a group's collectives, with neighbouring small all-reduces packed into one. It decides from nothing but what
  * ranks must agree on anyway.
  */
-final class Fusion {
+public final class Fusion {
     /** Beyond this, the two extra copies cost more than a call's latency on shared memory. */
     private static final long SMALL_BYTES = 64 * 1024;
 
@@ -27,7 +31,7 @@ final class Fusion {
     }
 
     /** Cuts collectives into the runs that travel as one. */
-    static List<List<Call>> batches(List<Call> calls) {
+    public static List<List<Call>> batches(List<Call> calls) {
         List<List<Call>> batches = new ArrayList<>();
         int first = 0;
         while (first < calls.size()) {

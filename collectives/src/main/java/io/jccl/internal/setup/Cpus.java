@@ -1,7 +1,7 @@
 package io.jccl.internal.setup;
 
-import io.jccl.internal.Wire;
 import io.jccl.internal.control.rendezvous.LocalHost;
+import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -1,21 +1,21 @@
 package io.jccl.internal.setup;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Layout;
-import io.jccl.internal.Log;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
-import io.jccl.internal.Wire;
-import io.jccl.internal.Words;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.device.Device;
-import io.jccl.internal.exec.Devices;
-import io.jccl.internal.exec.Fabric;
-import io.jccl.internal.exec.Fabric.GpuWindows;
-import io.jccl.internal.exec.Fabric.Route;
-import io.jccl.internal.gpu.PeerAccess;
-import io.jccl.internal.topo.GpuRings;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.fabric.Fabric.GpuWindows;
+import io.jccl.internal.fabric.Fabric.Route;
+import io.jccl.internal.fabric.PeerAccess;
+import io.jccl.internal.gpu.staging.Devices;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.topology.GpuRings;
 import io.jccl.internal.transport.UnavailableTransport;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Log;
+import io.jccl.internal.util.Wire;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Transport;
 import io.jccl.spi.TransportProvider;
@@ -79,13 +79,14 @@ final class FabricBuilder {
 
     Fabric build() {
         List<TransportProvider> providers = Providers.load();
-        Profile mine = Profile.of(
+        RankProfile mine = RankProfile.of(
                 settings, providers.stream().map(TransportProvider::name).toList());
-        List<Profile> profiles = gather(mine, Profile::write, Profile::read);
-        Profile.checkAgreement(profiles, control.roster());
-        Topology topology = Topology.of(profiles.stream().map(Profile::hostId).toList());
-        slotBytes = profiles.stream().mapToInt(Profile::maxSlotBytes).min().orElseThrow();
-        GpuWindows gpuWindows = gpuWindows(topology, profiles.stream().allMatch(Profile::hasGpu));
+        List<RankProfile> profiles = gather(mine, RankProfile::write, RankProfile::read);
+        RankProfile.checkAgreement(profiles, control.roster());
+        Topology topology =
+                Topology.of(profiles.stream().map(RankProfile::hostId).toList());
+        slotBytes = profiles.stream().mapToInt(RankProfile::maxSlotBytes).min().orElseThrow();
+        GpuWindows gpuWindows = gpuWindows(topology, profiles.stream().allMatch(RankProfile::hasGpu));
         PeerAccess peerAccess = peerAccess(settings.variables());
         try {
             connectAll(usable(providers, profiles), topology);
@@ -93,7 +94,7 @@ final class FabricBuilder {
             opened.forEach(Transport::close);
             throw e;
         }
-        List<Cpus> cpus = profiles.stream().map(Profile::cpus).toList();
+        List<Cpus> cpus = profiles.stream().map(RankProfile::cpus).toList();
         int stagingThreads =
                 settings.stagingThreads().orElse(mine.cpus().shareAmong(cpus) >= CPUS_FOR_TWO_STAGING_THREADS ? 2 : 1);
         Layout layout = new Layout(topology, List.copyOf(usedByAnyRank));
@@ -115,8 +116,8 @@ final class FabricBuilder {
 
     private static PeerAccess peerAccess(Variables variables) {
         return new PeerAccess(
-                variables.read(Variable.P2P_DISABLE, Syntax::flag).orElse(false),
-                variables.read(Variable.P2P_FORCE, Syntax::flag).orElse(false),
+                variables.read(Variable.P2P_DISABLE, SettingParsers::flag).orElse(false),
+                variables.read(Variable.P2P_FORCE, SettingParsers::flag).orElse(false),
                 pciAddresses -> GpuRings.of(variables, pciAddresses));
     }
 
@@ -138,7 +139,7 @@ final class FabricBuilder {
     }
 
     /** GPU windows signal through shared memory, so nvlink brings shm with it. Alone, it leaves the links free. */
-    private List<TransportProvider> usable(List<TransportProvider> providers, List<Profile> profiles) {
+    private List<TransportProvider> usable(List<TransportProvider> providers, List<RankProfile> profiles) {
         List<String> forced = settings.transports().equals(List.of(GPU))
                 ? List.of()
                 : settings.transports().stream()
@@ -226,7 +227,7 @@ final class FabricBuilder {
                         peer -> fabric.routes().get(peer).name(), TreeMap::new, Collectors.toList()));
         StringBuilder text = new StringBuilder("JCCL " + control.roster().name(rank) + " of " + fabric.size());
         peers.forEach(
-                (name, ranks) -> text.append(", ").append(name).append(" to ").append(Words.ranks(ranks)));
+                (name, ranks) -> text.append(", ").append(name).append(" to ").append(Formats.ranks(ranks)));
         settings.topologyFile()
                 .ifPresent(file -> text.append(", topology from ").append(file.source()));
         return text + ", slots of " + slotBytes + " bytes, " + settings.terms();

@@ -1,8 +1,8 @@
 package io.jccl.internal.setup;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
 import io.jccl.internal.control.rendezvous.Secrets;
+import io.jccl.internal.net.Addresses;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

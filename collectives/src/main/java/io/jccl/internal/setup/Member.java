@@ -3,14 +3,14 @@ package io.jccl.internal.setup;
 import io.jccl.CommTimeoutException;
 import io.jccl.RankFailedException;
 import io.jccl.SetupException;
-import io.jccl.internal.Log;
-import io.jccl.internal.Tuning;
 import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.Entrance;
+import io.jccl.internal.control.ControlPlaneFactory;
 import io.jccl.internal.control.Invitation;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.rendezvous.Introduction;
-import io.jccl.internal.exec.Fabric;
+import io.jccl.internal.control.rendezvous.Bootstrap;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.model.Tuning;
+import io.jccl.internal.util.Log;
 import io.jccl.spi.Credentials;
 import java.util.function.Supplier;
 
@@ -20,9 +20,9 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
     private static final int MOST_ATTEMPTS = 16;
 
     /** Founds a job. If that fails here, it fails on all ranks that have got as far, and nothing is left open. */
-    public static Member join(Introduction introduction, int rank, int size, Credentials secret, Settings settings) {
+    public static Member join(Bootstrap introduction, int rank, int size, Credentials secret, Settings settings) {
         try {
-            ControlPlane control = Entrance.found(introduction, rank, size, secret, settings.listening());
+            ControlPlane control = ControlPlaneFactory.found(introduction, rank, size, secret, settings.listening());
             return orLeave(control, () -> connect(control, settings));
         } catch (RuntimeException e) {
             SetupException ownProblem = settings.problem();
@@ -36,7 +36,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
             throw new SetupException(
                     "The job runs with " + invitation.terms() + ", but this rank with " + settings.terms() + ".");
         }
-        ControlPlane control = Entrance.enter(invitation, settings.listening(), settings.timeout());
+        ControlPlane control = ControlPlaneFactory.enter(invitation, settings.listening(), settings.timeout());
         Member member = orLeave(control, () -> connectSurvivors(control, settings, false));
         if (member.control().rank() == 0) {
             member.close();

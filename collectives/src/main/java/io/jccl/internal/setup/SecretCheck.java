@@ -2,7 +2,7 @@ package io.jccl.internal.setup;
 
 import io.jccl.AllGather;
 import io.jccl.SetupException;
-import io.jccl.internal.Words;
+import io.jccl.internal.util.Formats;
 import io.jccl.spi.Credentials;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +32,7 @@ public record SecretCheck(AllGather allGather, int rank, Credentials secret) imp
         }
         if (!differing.isEmpty()) {
             throw new SetupException("The secret of rank " + rank + " differs from that of "
-                    + Words.ranks(differing.stream().sorted().toList())
+                    + Formats.ranks(differing.stream().sorted().toList())
                     + ". Give all ranks the same JCCL_SECRET, or copy ~/.jccl/secret to every host.");
         }
         return all;

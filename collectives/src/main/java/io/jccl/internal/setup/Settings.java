@@ -1,20 +1,20 @@
 package io.jccl.internal.setup;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Family;
-import io.jccl.internal.InterfaceFilter;
-import io.jccl.internal.PortRange;
-import io.jccl.internal.Tiling;
-import io.jccl.internal.Tuning;
-import io.jccl.internal.TuningFile;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.algorithm.Selector;
-import io.jccl.internal.control.Listening;
+import io.jccl.internal.algorithm.AlgorithmSelector;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.control.ListenSettings;
 import io.jccl.internal.control.rendezvous.LocalHost;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.TopologyFile;
+import io.jccl.internal.model.Tiling;
+import io.jccl.internal.model.Tuning;
+import io.jccl.internal.model.TuningFile;
+import io.jccl.internal.net.AddressFamily;
+import io.jccl.internal.net.InterfaceFilter;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.TopologyFile;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
@@ -65,19 +65,21 @@ public record Settings(
     private static Settings read(Variables variables, Duration defaultTimeout, @Nullable SetupException problem) {
         return new Settings(
                 variables,
-                variables.read(Variable.TRANSPORT, Syntax::transports).orElse(List.of()),
+                variables.read(Variable.TRANSPORT, SettingParsers::transports).orElse(List.of()),
                 variables.read(Variable.ALGO, AlgorithmFilter::parse).orElse(AlgorithmFilter.AUTO),
-                variables.read(Variable.TUNING_FILE, Selector::readTuning).orElse(Tuning.NONE),
-                variables.read(Variable.TIMEOUT, Syntax::duration).orElse(defaultTimeout),
-                variables.read(Variable.REPRODUCIBLE, Syntax::flag).orElse(false),
+                variables
+                        .read(Variable.TUNING_FILE, AlgorithmSelector::readTuning)
+                        .orElse(Tuning.NONE),
+                variables.read(Variable.TIMEOUT, SettingParsers::duration).orElse(defaultTimeout),
+                variables.read(Variable.REPRODUCIBLE, SettingParsers::flag).orElse(false),
                 variables.read(Variable.HOSTID, text -> text).orElseGet(LocalHost::identity),
                 interfaces(variables),
                 variables.read(Variable.PORT_RANGE, PortRange::parse).orElse(PortRange.ANY),
-                variables.read(Variable.SOCKET_ADDR, Syntax::address),
-                variables.read(Variable.SLOT_BYTES, Syntax::slotBytes).orElse(Tiling.DEFAULT_SLOT_BYTES),
-                variables.read(Variable.STAGING_THREADS, Syntax::oneOrTwo),
+                variables.read(Variable.SOCKET_ADDR, SettingParsers::address),
+                variables.read(Variable.SLOT_BYTES, SettingParsers::slotBytes).orElse(Tiling.DEFAULT_SLOT_BYTES),
+                variables.read(Variable.STAGING_THREADS, SettingParsers::oneOrTwo),
                 variables.read(Variable.TOPO_FILE, TopologyFile::read),
-                variables.read(Variable.DEBUG, Syntax::verbose).orElse(false),
+                variables.read(Variable.DEBUG, SettingParsers::verbose).orElse(false),
                 problem);
     }
 
@@ -85,13 +87,13 @@ public record Settings(
         InterfaceFilter named =
                 variables.read(Variable.SOCKET_IFNAME, InterfaceFilter::parse).orElse(InterfaceFilter.ANY);
         return variables
-                .read(Variable.SOCKET_FAMILY, Family::parse)
+                .read(Variable.SOCKET_FAMILY, AddressFamily::parse)
                 .map(named::only)
                 .orElse(named);
     }
 
-    Listening listening() {
-        return new Listening(ports, advertised);
+    ListenSettings listening() {
+        return new ListenSettings(ports, advertised);
     }
 
     /** Returns the {@linkplain #binding binding} settings in one line. */

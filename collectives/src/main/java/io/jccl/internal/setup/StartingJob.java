@@ -1,6 +1,6 @@
 package io.jccl.internal.setup;
 
-import io.jccl.internal.Variable;
+import io.jccl.internal.config.Variable;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Credentials;

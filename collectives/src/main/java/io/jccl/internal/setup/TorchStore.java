@@ -2,7 +2,7 @@ package io.jccl.internal.setup;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.jccl.internal.Addresses;
+import io.jccl.internal.net.Addresses;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -16,7 +16,7 @@ import java.time.Duration;
  * The noticeboard of a job of torchrun's: one key in the TCPStore that its first agent keeps at {@code MASTER_PORT}.
  * A query is a byte and its arguments; a string is a 64-bit length and its bytes; numbers are in the machine's order.
  */
-record TorchStore(InetSocketAddress address, Duration timeout) implements Noticeboard {
+record TorchStore(InetSocketAddress address, Duration timeout) implements JobIdStore {
     private static final byte VALIDATE = 0;
     private static final byte SET = 1;
     private static final byte GET = 3;

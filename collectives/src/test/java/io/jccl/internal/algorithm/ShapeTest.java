@@ -72,10 +72,10 @@ class ShapeTest {
 
     @Test
     void theLeaderAllReducesInOneStep() {
-        Step step = onlyLane(Windowed.LEADER, Topology.oneHost(8), 0).getFirst();
+        Step step = onlyLane(WindowDirect.LEADER, Topology.oneHost(8), 0).getFirst();
         assertThat(step.sources()).hasSize(8);
         assertThat(step.sinks()).hasSize(8);
-        assertThat(onlyLane(Windowed.LEADER, Topology.oneHost(8), 3))
+        assertThat(onlyLane(WindowDirect.LEADER, Topology.oneHost(8), 3))
                 .singleElement()
                 .satisfies(await -> assertThat(await.chunks()).isEmpty());
     }

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.internal.device.Polling;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.GpuExposure;
-import io.jccl.internal.transport.Registry;
+import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.SharedHeap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -98,7 +98,7 @@ class AllocationsTest {
         }
     }
 
-    private final class Adapter implements Registry {
+    private final class Adapter implements MemoryRegistry {
         @Override
         public void register(MemorySegment memory) {
             registered.add(memory.address());

@@ -1,14 +1,15 @@
 package io.jccl.internal.control;
 
 import io.jccl.CommException;
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.Words;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Ask;
+import io.jccl.internal.control.message.ControlMessage.Gather;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Ask;
-import io.jccl.internal.control.message.Message.Gather;
-import io.jccl.internal.control.message.Report;
-import io.jccl.internal.control.message.Wait;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.OpenFiles;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -39,7 +40,7 @@ public final class ControlPlane implements AutoCloseable {
 
     private static final Duration TIME_TO_START_WATCHING = Duration.ofSeconds(2);
 
-    private final Node node;
+    private final ControlNode node;
     private final long epoch;
     private final Roster roster;
     private final int rank;
@@ -47,19 +48,19 @@ public final class ControlPlane implements AutoCloseable {
     private final StartupGather gather;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
     private final CompletableFuture<Failure> failed = new CompletableFuture<>();
-    private final Map<Integer, Report> reports = new ConcurrentHashMap<>();
+    private final Map<Integer, RankStatus> reports = new ConcurrentHashMap<>();
     private final Set<Integer> gone = ConcurrentHashMap.newKeySet();
     private final DeadlockDetector deadlocks = new DeadlockDetector();
-    private volatile Supplier<Report> activity;
+    private volatile Supplier<RankStatus> activity;
 
-    ControlPlane(Node node, long epoch, Roster roster, int rank, CompletableFuture<?> watching) {
+    ControlPlane(ControlNode node, long epoch, Roster roster, int rank, CompletableFuture<?> watching) {
         this.node = node;
         this.epoch = epoch;
         this.roster = roster;
         this.rank = rank;
         this.watching = watching;
         gather = new StartupGather(rank, roster.size(), this::send);
-        activity = () -> Report.idle(rank);
+        activity = () -> RankStatus.idle(rank);
     }
 
     public int rank() {
@@ -91,7 +92,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Says where to learn what this rank is doing. The network's thread calls it. */
-    public void reportFrom(Supplier<Report> source) {
+    public void reportFrom(Supplier<RankStatus> source) {
         activity = source;
     }
 
@@ -105,7 +106,7 @@ public final class ControlPlane implements AutoCloseable {
             // A rank that dies before it has connected closes no connection, so somebody has to knock.
             node.network().execute(() -> gather.missing().forEach(this::knock));
             if (node.network().isOutOfDescriptors()) {
-                fail(Failure.setup(Words.capitalize(roster.name(rank)) + " cannot connect to the other ranks. "
+                fail(Failure.setup(Formats.capitalize(roster.name(rank)) + " cannot connect to the other ranks. "
                         + OpenFiles.shortage()));
             }
         }
@@ -151,9 +152,10 @@ public final class ControlPlane implements AutoCloseable {
      */
     public ControlPlane regroup(boolean admitting, Duration timeout) {
         // No flood: a rank may yet finish its last call. One that needs this rank for it will ask, and be told.
-        Failure own = Failure.ofRank(rank, Words.capitalize(roster.name(rank)) + " is waiting in shrink() or grow().");
+        Failure own =
+                Failure.ofRank(rank, Formats.capitalize(roster.name(rank)) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
-        var terms = new Regrouping.Terms(
+        var terms = new MembershipChange.Terms(
                 admitting ? node.peers().applicants() : List.of(),
                 cause == null ? List.of() : cause.suspects(),
                 timeout);
@@ -173,7 +175,7 @@ public final class ControlPlane implements AutoCloseable {
         node.close();
     }
 
-    Report ownReport() {
+    RankStatus ownReport() {
         return activity.get();
     }
 
@@ -191,7 +193,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Passes a wait to the lowest rank that is still there, which looks for deadlocks. */
-    void reportBlocked(Wait blocked) {
+    void reportBlocked(WaitReport blocked) {
         node.network().execute(() -> {
             int lowest = 0;
             while (gone.contains(lowest) && lowest < rank) {
@@ -206,14 +208,14 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Returns the latest report of each peer that has given one. */
-    Map<Integer, Report> reports() {
+    Map<Integer, RankStatus> reports() {
         return reports;
     }
 
     @Nullable
-    Report goodbye(int peer) {
-        Report report = reports.get(peer);
-        return report != null && report.state() == Report.State.LEFT ? report : null;
+    RankStatus goodbye(int peer) {
+        RankStatus report = reports.get(peer);
+        return report != null && report.state() == RankStatus.State.LEFT ? report : null;
     }
 
     boolean isGone(int peer) {
@@ -222,14 +224,14 @@ public final class ControlPlane implements AutoCloseable {
 
     // The rest runs on the network's thread.
 
-    void received(long id, Message message) {
+    void received(long id, ControlMessage message) {
         int peer = roster.rankOf(id);
         switch (message) {
             case Gather parts -> gather.received(peer, parts);
             case Failure cause -> fail(cause);
             case Ask ask -> answer(peer, ask.rank());
-            case Wait blocked -> lookForDeadlock(peer, blocked);
-            case Report report -> {
+            case WaitReport blocked -> lookForDeadlock(peer, blocked);
+            case RankStatus report -> {
                 reports.put(report.rank(), report);
                 new Diagnosis(roster).compare(ownReport(), report).ifPresent(this::fail);
             }
@@ -261,8 +263,8 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    private void lookForDeadlock(int waiter, Wait blocked) {
-        SortedMap<Integer, Wait> deadlock = deadlocks.add(waiter, blocked, System.nanoTime());
+    private void lookForDeadlock(int waiter, WaitReport blocked) {
+        SortedMap<Integer, WaitReport> deadlock = deadlocks.add(waiter, blocked, System.nanoTime());
         if (!deadlock.isEmpty()) {
             fail(new Diagnosis(roster).deadlock(deadlock));
         }
@@ -271,7 +273,7 @@ public final class ControlPlane implements AutoCloseable {
     private void knock(int peer) {
         // A goodbye on a watch can overtake the hub's last answer.
         if (gone.contains(peer) && !node.peers().isConnected(roster.card(peer))) {
-            fail(Failure.ofRank(peer, Words.capitalize(roster.name(peer)) + " left during start-up."));
+            fail(Failure.ofRank(peer, Formats.capitalize(roster.name(peer)) + " left during start-up."));
         } else {
             ask(peer);
         }
@@ -282,13 +284,13 @@ public final class ControlPlane implements AutoCloseable {
         if (cause != null) {
             send(asker, cause);
         }
-        Report report = about == rank ? ownReport() : reports.get(about);
+        RankStatus report = about == rank ? ownReport() : reports.get(about);
         if (report != null) {
             send(asker, report);
         }
     }
 
-    private void send(int peer, Message message) {
+    private void send(int peer, ControlMessage message) {
         node.peers().send(roster.card(peer), epoch, message);
     }
 }

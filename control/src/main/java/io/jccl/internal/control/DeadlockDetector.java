@@ -1,7 +1,7 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.control.message.Wait;
-import io.jccl.internal.control.message.Wait.LinkState;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.control.message.WaitReport.LinkState;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.HashMap;
@@ -23,23 +23,24 @@ final class DeadlockDetector {
     /** A rank that has just been given room in a link needs some time to notice. */
     private static final long OVERLAP_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
 
-    private record Seen(Wait blocked, long firstNanos, long lastNanos) {}
+    private record Seen(WaitReport blocked, long firstNanos, long lastNanos) {}
 
     private final Map<Integer, Seen> waits = new HashMap<>();
 
     /** Notes a rank's wait, and returns the waits of the deadlock that it is caught in, by rank, or none. */
-    SortedMap<Integer, Wait> add(int rank, Wait blocked, long nowNanos) {
+    SortedMap<Integer, WaitReport> add(int rank, WaitReport blocked, long nowNanos) {
         Seen earlier = waits.get(rank);
         boolean continues = earlier != null && earlier.blocked().number() == blocked.number();
         waits.put(rank, new Seen(blocked, earlier != null && continues ? earlier.firstNanos() : nowNanos, nowNanos));
         // Collectives alone can only deadlock if they differ, which comparing them explains better.
-        SortedMap<Integer, Wait> blockedSet = blocked.inTransfer() ? blockedWith(rank) : Collections.emptySortedMap();
+        SortedMap<Integer, WaitReport> blockedSet =
+                blocked.inTransfer() ? blockedWith(rank) : Collections.emptySortedMap();
         return hasSlotInFlight(blockedSet) ? Collections.emptySortedMap() : blockedSet;
     }
 
     /** Returns all ranks on which one depends, if all of them were blocked together. */
-    private SortedMap<Integer, Wait> blockedWith(int rank) {
-        SortedMap<Integer, Wait> members = new TreeMap<>();
+    private SortedMap<Integer, WaitReport> blockedWith(int rank) {
+        SortedMap<Integer, WaitReport> members = new TreeMap<>();
         long latestStart = Long.MIN_VALUE;
         long earliestEnd = Long.MAX_VALUE;
         Queue<Integer> next = new ArrayDeque<>(List.of(rank));
@@ -61,12 +62,12 @@ final class DeadlockDetector {
         return members;
     }
 
-    private static boolean hasSlotInFlight(Map<Integer, Wait> members) {
+    private static boolean hasSlotInFlight(Map<Integer, WaitReport> members) {
         record Direction(int from, int to, int channel) {}
         Map<Direction, Long> sent = new HashMap<>();
         members.forEach((rank, blocked) -> blocked.links()
                 .forEach(link -> sent.put(new Direction(rank, link.peer(), link.channel()), link.sentSlots())));
-        for (Map.Entry<Integer, Wait> member : members.entrySet()) {
+        for (Map.Entry<Integer, WaitReport> member : members.entrySet()) {
             for (LinkState link : member.getValue().links()) {
                 Direction inbound = new Direction(link.peer(), member.getKey(), link.channel());
                 if (link.reading() && sent.getOrDefault(inbound, 0L) > link.receivedSlots()) {

@@ -1,12 +1,12 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.Words;
 import io.jccl.internal.control.message.CallRecord;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.message.Report;
-import io.jccl.internal.control.message.Wait;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.OpenFiles;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,7 +24,7 @@ record Diagnosis(Roster roster) {
     private static final int MOST_WAITS_SHOWN = 16;
 
     /** Returns the earliest call on which two ranks disagree. */
-    Optional<Failure> compare(Report mine, Report theirs) {
+    Optional<Failure> compare(RankStatus mine, RankStatus theirs) {
         for (CallRecord call : mine.calls()) {
             Optional<CallRecord> other = counterpart(mine.rank(), call, theirs);
             if (other.isPresent() && other.get().signature() != call.signature()) {
@@ -35,8 +35,8 @@ record Diagnosis(Roster roster) {
     }
 
     /** Explains the waits of ranks that are deadlocked. */
-    Failure deadlock(SortedMap<Integer, Wait> waits) {
-        StringBuilder text = new StringBuilder("Deadlock: " + Words.ranks(waits.keySet()) + " wait for each other.");
+    Failure deadlock(SortedMap<Integer, WaitReport> waits) {
+        StringBuilder text = new StringBuilder("Deadlock: " + Formats.ranks(waits.keySet()) + " wait for each other.");
         waits.entrySet().stream()
                 .sorted(Comparator.comparing(entry -> !entry.getValue().inTransfer()))
                 .limit(MOST_WAITS_SHOWN)
@@ -44,7 +44,7 @@ record Diagnosis(Roster roster) {
                         .formatted(
                                 roster.name(entry.getKey()),
                                 entry.getValue().call(),
-                                Words.ranks(entry.getValue().awaited()))));
+                                Formats.ranks(entry.getValue().awaited()))));
         if (waits.size() > MOST_WAITS_SHOWN) {
             text.append("\n  and ").append(waits.size() - MOST_WAITS_SHOWN).append(" more");
         }
@@ -54,18 +54,18 @@ record Diagnosis(Roster roster) {
     }
 
     /** Explains a stall that has lasted for a while. */
-    String stall(Report mine, Map<Integer, Report> others, Duration waited, Duration timeout) {
+    String stall(RankStatus mine, Map<Integer, RankStatus> others, Duration waited, Duration timeout) {
         return "Rank %d has made no progress for %s %s. It gives up after %s (JCCL_TIMEOUT).%s"
                 .formatted(
                         mine.rank(),
-                        Words.duration(waited),
+                        Formats.duration(waited),
                         state(mine),
-                        Words.duration(timeout),
+                        Formats.duration(timeout),
                         states(mine.awaited(), others));
     }
 
     /** Explains a message that does not fit its receive. The sender's own record names its type best. */
-    Failure wrongMessage(int rank, CallRecord receive, CallRecord asAnnounced, @Nullable Report theirs) {
+    Failure wrongMessage(int rank, CallRecord receive, CallRecord asAnnounced, @Nullable RankStatus theirs) {
         CallRecord send = Optional.ofNullable(theirs)
                 .flatMap(report -> counterpart(rank, receive, report))
                 .orElse(asAnnounced);
@@ -73,18 +73,18 @@ record Diagnosis(Roster roster) {
     }
 
     /** Explains a slot that did not fit, when comparing the calls has not. */
-    Failure wrongSlot(Report mine, int peer, @Nullable Report theirs) {
+    Failure wrongSlot(RankStatus mine, int peer, @Nullable RankStatus theirs) {
         String theirCall = Optional.ofNullable(theirs)
                 .flatMap(report -> counterpart(mine.rank(), mine.calls().getLast(), report))
                 .map(call -> ", which called " + call.text() + ",")
                 .orElse("");
         return Failure.mismatch("%s, in %s, expected other data than %s%s sent. The ranks' calls and counts must agree."
-                .formatted(Words.capitalize(roster.name(mine.rank())), latest(mine), roster.name(peer), theirCall));
+                .formatted(Formats.capitalize(roster.name(mine.rank())), latest(mine), roster.name(peer), theirCall));
     }
 
     Failure died(int peer) {
         return Failure.ofRank(
-                peer, Words.capitalize(roster.name(peer)) + " died: its connection closed without a goodbye.");
+                peer, Formats.capitalize(roster.name(peer)) + " died: its connection closed without a goodbye.");
     }
 
     Failure unreachable(int rank, int peer, String cause) {
@@ -92,16 +92,16 @@ record Diagnosis(Roster roster) {
                 peer,
                 ("%s cannot be reached: rank %d lost its connection, and can make no new one to %s. Its host is down,"
                                 + " or the network or a firewall has cut it off.")
-                        .formatted(Words.capitalize(roster.name(peer)), rank, cause));
+                        .formatted(Formats.capitalize(roster.name(peer)), rank, cause));
     }
 
     /** Explains a wait for a rank that is not there, with its goodbye if it left one. */
-    Failure absent(Report mine, int peer, @Nullable Report goodbye) {
+    Failure absent(RankStatus mine, int peer, @Nullable RankStatus goodbye) {
         return Failure.ofRank(
                 peer,
                 "%s %s, but rank %d needs it for %s."
                         .formatted(
-                                Words.capitalize(roster.name(peer)),
+                                Formats.capitalize(roster.name(peer)),
                                 goodbye == null
                                         ? "has died or exited, or a firewall rejects its connections"
                                         : "left the job after " + latest(goodbye),
@@ -109,7 +109,7 @@ record Diagnosis(Roster roster) {
                                 latest(mine)));
     }
 
-    Failure brokenLink(Report mine, int peer, String cause, boolean peerAnswers) {
+    Failure brokenLink(RankStatus mine, int peer, String cause, boolean peerAnswers) {
         String verdict = peerAnswers
                 ? "Both ranks are alive, so check the network between them."
                 : "That rank does not answer: it may be cut off, paused or gone.";
@@ -123,7 +123,7 @@ record Diagnosis(Roster roster) {
     Failure excluded(int rank) {
         return Failure.ofRank(
                 rank,
-                Words.capitalize(roster.name(rank))
+                Formats.capitalize(roster.name(rank))
                         + " was silent or absent for too long, and the other ranks have gone on without it.");
     }
 
@@ -131,12 +131,12 @@ record Diagnosis(Roster roster) {
         return Failure.timeout(
                 missing,
                 "Start-up timed out: %s joined, but then did not answer for %s."
-                                .formatted(Words.ranks(missing), Words.duration(timeout))
+                                .formatted(Formats.ranks(missing), Formats.duration(timeout))
                         + OpenFiles.advice());
     }
 
     /** Returns what {@code jccl status} prints. */
-    String status(String job, Map<Integer, Report> reports, @Nullable Failure failure) {
+    String status(String job, Map<Integer, RankStatus> reports, @Nullable Failure failure) {
         StringBuilder text = new StringBuilder("Job " + job + ", size " + roster.size());
         for (int rank = 0; rank < roster.size(); rank++) {
             text.append("\n  ").append(roster.name(rank)).append(": ").append(state(reports.get(rank)));
@@ -145,7 +145,7 @@ record Diagnosis(Roster roster) {
     }
 
     /** Describes a job that stands still. Ranks without a report did not answer. */
-    Failure timeout(Report mine, Map<Integer, Report> others, Duration timeout) {
+    Failure timeout(RankStatus mine, Map<Integer, RankStatus> others, Duration timeout) {
         List<Integer> peers = IntStream.range(0, roster.size())
                 .filter(rank -> rank != mine.rank())
                 .boxed()
@@ -157,35 +157,35 @@ record Diagnosis(Roster roster) {
                 "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s%s"
                         .formatted(
                                 mine.rank(),
-                                Words.duration(timeout),
+                                Formats.duration(timeout),
                                 state(mine),
                                 OpenFiles.advice(),
                                 states(peers, others)));
     }
 
     /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */
-    private String states(List<Integer> ranks, Map<Integer, Report> reports) {
+    private String states(List<Integer> ranks, Map<Integer, RankStatus> reports) {
         Map<String, List<Integer>> byState = new LinkedHashMap<>();
         bySuspicion(ranks, reports)
                 .forEach(rank -> byState.computeIfAbsent(state(reports.get(rank)), _ -> new ArrayList<>())
                         .add(rank));
         StringBuilder text = new StringBuilder();
         byState.forEach((state, alike) -> text.append("\n  ")
-                .append(alike.size() == 1 ? roster.name(alike.getFirst()) : Words.ranks(alike))
+                .append(alike.size() == 1 ? roster.name(alike.getFirst()) : Formats.ranks(alike))
                 .append(": ")
                 .append(state));
         return text.toString();
     }
 
-    private static Stream<Integer> bySuspicion(List<Integer> ranks, Map<Integer, Report> reports) {
+    private static Stream<Integer> bySuspicion(List<Integer> ranks, Map<Integer, RankStatus> reports) {
         return ranks.stream().sorted(Comparator.comparingInt(rank -> -suspicion(reports.get(rank))));
     }
 
-    private static int suspicion(@Nullable Report report) {
+    private static int suspicion(@Nullable RankStatus report) {
         return report == null ? 2 : report.isBusy() ? 0 : 1;
     }
 
-    private static String state(@Nullable Report report) {
+    private static String state(@Nullable RankStatus report) {
         if (report == null) {
             return "does not answer; it is paused, gone or cut off";
         }
@@ -194,18 +194,18 @@ record Diagnosis(Roster roster) {
             case BETWEEN_CALLS -> "in no call since " + latest(report);
             case IN_CALL ->
                 "in " + latest(report)
-                        + (report.awaited().isEmpty() ? "" : ", waiting for " + Words.ranks(report.awaited()));
+                        + (report.awaited().isEmpty() ? "" : ", waiting for " + Formats.ranks(report.awaited()));
         };
     }
 
-    private static String latest(Report report) {
+    private static String latest(RankStatus report) {
         if (!report.waitingIn().isEmpty()) {
             return report.waitingIn();
         }
         return report.calls().isEmpty() ? "start-up" : report.calls().getLast().describe();
     }
 
-    private static Optional<CallRecord> counterpart(int rank, CallRecord call, Report theirs) {
+    private static Optional<CallRecord> counterpart(int rank, CallRecord call, RankStatus theirs) {
         return theirs.calls().stream()
                 .filter(other -> other.sequence() != CallRecord.UNNUMBERED)
                 .filter(other -> other.sequence() == call.sequence() && other.isCollective() == call.isCollective())
@@ -241,6 +241,6 @@ record Diagnosis(Roster roster) {
         return Failure.ofRank(
                 rank,
                 "%s gave bad arguments to call %d: %s"
-                        .formatted(Words.capitalize(roster.name(rank)), call.sequence(), call.text()));
+                        .formatted(Formats.capitalize(roster.name(rank)), call.sequence(), call.text()));
     }
 }

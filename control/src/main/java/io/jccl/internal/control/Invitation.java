@@ -1,9 +1,9 @@
 package io.jccl.internal.control;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Wire;
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Wire;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,7 +17,7 @@ import java.util.List;
  * @param sponsors ranks to apply to; one that is still there is enough
  * @param terms the settings that the newcomer must share
  */
-public record Invitation(String key, List<Card> sponsors, String terms) {
+public record Invitation(String key, List<PeerInfo> sponsors, String terms) {
     private static final String PREFIX = "jccl1-invitation:";
     private static final int MOST_SPONSORS = 16;
 
@@ -33,7 +33,7 @@ public record Invitation(String key, List<Card> sponsors, String terms) {
         try {
             Invitation invitation = Wire.decode(
                     Base64.getUrlDecoder().decode(text.strip().substring(PREFIX.length())),
-                    in -> new Invitation(in.readUTF(), Wire.readList(Card::read, in), in.readUTF()));
+                    in -> new Invitation(in.readUTF(), Wire.readList(PeerInfo::read, in), in.readUTF()));
             if (!invitation.key.isEmpty() && !invitation.sponsors.isEmpty()) {
                 return invitation;
             }
@@ -47,7 +47,7 @@ public record Invitation(String key, List<Card> sponsors, String terms) {
         return PREFIX
                 + Base64.getUrlEncoder().encodeToString(Wire.encode(this, (_, out) -> {
                     out.writeUTF(key);
-                    Wire.writeList(sponsors, Card::write, out);
+                    Wire.writeList(sponsors, PeerInfo::write, out);
                     Wire.writeText(terms, out);
                 }));
     }

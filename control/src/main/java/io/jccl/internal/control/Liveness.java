@@ -1,6 +1,6 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.net.Watches;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,11 +21,11 @@ final class Liveness {
     /** Beside the hub, a rank watches this many on each side. They are spread out, lest they all share its host. */
     private static final int WATCHES_EACH_WAY = 8;
 
-    private final Card self;
+    private final PeerInfo self;
     private final Watches watches;
     private final Set<Long> ended = new HashSet<>();
 
-    Liveness(Card self, Watches watches) {
+    Liveness(PeerInfo self, Watches watches) {
         this.self = self;
         this.watches = watches;
     }
@@ -50,7 +50,7 @@ final class Liveness {
     }
 
     /** Returns whether the peer's end will be known, once that is settled. Ranks of one process die together. */
-    CompletableFuture<Boolean> watch(Card peer, boolean dials) {
+    CompletableFuture<Boolean> watch(PeerInfo peer, boolean dials) {
         if (hasEnded(peer.id()) || (isOnThisHost(peer) && peer.pid() == self.pid())) {
             return CompletableFuture.completedFuture(!hasEnded(peer.id()));
         }
@@ -70,7 +70,7 @@ final class Liveness {
      * Returns whether this host's kernel shows that a peer has ended, whatever a firewall says. A peer that was watched
      * does not count: it may have gone on without this rank first, and said so on a watch that broke.
      */
-    boolean hasFreedItsPort(Card peer, InetSocketAddress address) {
+    boolean hasFreedItsPort(PeerInfo peer, InetSocketAddress address) {
         if (!isOnThisHost(peer) || watches.hasEverCovered(peer.id())) {
             return false;
         }
@@ -82,7 +82,7 @@ final class Liveness {
         }
     }
 
-    private boolean isOnThisHost(Card peer) {
+    private boolean isOnThisHost(PeerInfo peer) {
         return peer.host().equals(self.host())
                 && peer.address().getAddress().equals(self.address().getAddress());
     }

@@ -1,14 +1,14 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Envelope;
-import io.jccl.internal.control.message.Message.Watch;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Envelope;
+import io.jccl.internal.control.message.ControlMessage.Watch;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ConnectionPool;
+import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.net.Dialler;
-import io.jccl.internal.control.net.Network;
-import io.jccl.internal.control.net.Port;
-import io.jccl.internal.control.net.Switchboard;
+import io.jccl.internal.control.net.ListeningPort;
 import io.jccl.internal.control.net.Watches;
 import io.jccl.spi.Credentials;
 import java.net.InetSocketAddress;
@@ -20,27 +20,27 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 /**
- * A {@link Node}'s connections with the other ranks and with newcomers. It tells the node's control plane and vote
- * what becomes of them. The network's thread owns it, unless a method says otherwise.
+ * A {@link ControlNode}'s connections with the other ranks and with newcomers. It tells the node's control plane and
+ * vote what becomes of them. The network's thread owns it, unless a method says otherwise.
  */
-final class Peers implements Switchboard.Events, Watches.Events {
-    private final Node node;
-    private final Card self;
+final class Peers implements ConnectionPool.Events, Watches.Events {
+    private final ControlNode node;
+    private final PeerInfo self;
     private final Credentials credentials;
     private final Dialler dialler;
     private final Watches watches;
     private final Liveness liveness;
-    private final Switchboard switchboard;
-    private final Map<Long, Card> applicants = new ConcurrentHashMap<>();
+    private final ConnectionPool switchboard;
+    private final Map<Long, PeerInfo> applicants = new ConcurrentHashMap<>();
 
-    Peers(Node node, Network network, Port port, Card self, Credentials credentials) {
+    Peers(ControlNode node, ControlNetwork network, ListeningPort port, PeerInfo self, Credentials credentials) {
         this.node = node;
         this.self = self;
         this.credentials = credentials;
         dialler = new Dialler(network, credentials, self.id(), port.address().getAddress());
         watches = new Watches(dialler, this);
         liveness = new Liveness(self, watches);
-        switchboard = new Switchboard(port, dialler, watches, this);
+        switchboard = new ConnectionPool(port, dialler, watches, this);
     }
 
     /** Starts to answer the port. Any thread may call this. */
@@ -49,20 +49,20 @@ final class Peers implements Switchboard.Events, Watches.Events {
     }
 
     /** Any thread may call this. */
-    InetSocketAddress scoped(Card any) {
+    InetSocketAddress scoped(PeerInfo any) {
         return dialler.scoped(any);
     }
 
     /** Any thread may call this. */
-    List<Card> applicants() {
+    List<PeerInfo> applicants() {
         return List.copyOf(applicants.values());
     }
 
-    boolean isConnected(Card peer) {
+    boolean isConnected(PeerInfo peer) {
         return switchboard.isConnected(peer.id());
     }
 
-    boolean isUnreachable(Card peer) {
+    boolean isUnreachable(PeerInfo peer) {
         return dialler.isUnreachable(peer.id());
     }
 
@@ -71,22 +71,22 @@ final class Peers implements Switchboard.Events, Watches.Events {
                 .filter(rank -> liveness.hasEnded(roster.card(rank).id()));
     }
 
-    void send(Card to, long epoch, Message message) {
+    void send(PeerInfo to, long epoch, ControlMessage message) {
         if (!liveness.hasEnded(to.id())) {
             switchboard.send(to, new Envelope(epoch, message));
         }
     }
 
-    void reply(long peer, long epoch, Message message) {
+    void reply(long peer, long epoch, ControlMessage message) {
         switchboard.reply(peer, new Envelope(epoch, message));
     }
 
-    void sendToNeighbours(long epoch, Message message) {
+    void sendToNeighbours(long epoch, ControlMessage message) {
         switchboard.sendToNeighbours(new Envelope(epoch, message));
     }
 
     /** Lists a newcomer once it is watched. If it died unwatched as it was admitted, a job of one could not go on. */
-    void applied(Card newcomer) {
+    void applied(PeerInfo newcomer) {
         var _ = liveness.watch(newcomer, true).thenAccept(watched -> {
             if (watched && node.rankOf(newcomer.id()) == Roster.STRANGER) {
                 applicants.put(newcomer.id(), newcomer);
@@ -95,7 +95,7 @@ final class Peers implements Switchboard.Events, Watches.Events {
     }
 
     /** Announces a new roster to those who enter or leave by it, and watches its ranks. */
-    CompletableFuture<?> enter(long epoch, List<Card> former, Roster roster) {
+    CompletableFuture<?> enter(long epoch, List<PeerInfo> former, Roster roster) {
         Welcome welcome = new Welcome(roster.cards());
         // Told on their watches, those who are left out never take this rank's later exit for a death.
         former.stream()
@@ -112,7 +112,7 @@ final class Peers implements Switchboard.Events, Watches.Events {
         liveness.ended(id);
         applicants.remove(id);
         node.tellPlane(id, ControlPlane::gone);
-        node.tellVote(id, Regrouping::died);
+        node.tellVote(id, MembershipChange::died);
     }
 
     /** Stops watching a peer that is leaving, without taking that for proof of anything. */
@@ -121,12 +121,12 @@ final class Peers implements Switchboard.Events, Watches.Events {
     }
 
     /** Sends last messages everywhere, and completes when all peers have hung up. */
-    CompletableFuture<?> leave(List<Message> lastWords) {
+    CompletableFuture<?> leave(List<ControlMessage> lastWords) {
         return CompletableFuture.allOf(switchboard.leave(lastWords), watches.leave(lastWords));
     }
 
     @Override
-    public void received(long from, Message message) {
+    public void received(long from, ControlMessage message) {
         if (message instanceof Envelope envelope) {
             node.received(from, envelope);
         }
@@ -138,8 +138,8 @@ final class Peers implements Switchboard.Events, Watches.Events {
     }
 
     @Override
-    public Optional<Message> objection(Watch request) {
-        boolean isLeftOut = request.epoch() != Node.NO_EPOCH
+    public Optional<ControlMessage> objection(Watch request) {
+        boolean isLeftOut = request.epoch() != ControlNode.NO_EPOCH
                 && request.epoch() < node.epoch()
                 && node.rankOf(request.card().id()) == Roster.STRANGER;
         return isLeftOut ? Optional.of(new Envelope(node.epoch(), new Welcome(node.members()))) : Optional.empty();
@@ -165,13 +165,13 @@ final class Peers implements Switchboard.Events, Watches.Events {
     }
 
     @Override
-    public void refused(Card peer) {
+    public void refused(PeerInfo peer) {
         if (liveness.hasFreedItsPort(peer, scoped(peer))) {
             switchboard.hangUp(peer.id());
             ended(peer.id());
         } else if (!watches.covers(peer.id())) {
             node.tellPlane(peer.id(), ControlPlane::gone);
-            node.tellVote(peer.id(), Regrouping::refused);
+            node.tellVote(peer.id(), MembershipChange::refused);
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,10 +9,10 @@ import java.util.Map;
 public final class Roster {
     public static final int STRANGER = -1;
 
-    private final List<Card> cards;
+    private final List<PeerInfo> cards;
     private final Map<Long, Integer> rankOfId = new HashMap<>();
 
-    public Roster(List<Card> cards) {
+    public Roster(List<PeerInfo> cards) {
         this.cards = List.copyOf(cards);
         for (int rank = 0; rank < cards.size(); rank++) {
             rankOfId.put(cards.get(rank).id(), rank);
@@ -23,16 +23,16 @@ public final class Roster {
         return cards.size();
     }
 
-    List<Card> cards() {
+    List<PeerInfo> cards() {
         return cards;
     }
 
     /** Returns a number that differs between rosters. */
     long fingerprint() {
-        return cards.stream().mapToLong(Card::id).reduce(0, (hash, id) -> 31 * hash + id);
+        return cards.stream().mapToLong(PeerInfo::id).reduce(0, (hash, id) -> 31 * hash + id);
     }
 
-    public Card card(int rank) {
+    public PeerInfo card(int rank) {
         return cards.get(rank);
     }
 

@@ -1,7 +1,7 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Gather;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Gather;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class StartupGather {
     private final int rank;
     private final int size;
-    private final BiConsumer<Integer, Message> send;
+    private final BiConsumer<Integer, ControlMessage> send;
     private final SortedMap<Integer, byte[]> parts = new TreeMap<>();
     private final Queue<CompletableFuture<List<byte[]>>> results = new ArrayDeque<>();
     /** This rank's latest part, or on rank 0 its latest answer. */
@@ -27,7 +27,7 @@ final class StartupGather {
 
     private int round;
 
-    StartupGather(int rank, int size, BiConsumer<Integer, Message> send) {
+    StartupGather(int rank, int size, BiConsumer<Integer, ControlMessage> send) {
         this.rank = rank;
         this.size = size;
         this.send = send;

@@ -1,8 +1,8 @@
 package io.jccl.internal.control;
 
-import io.jccl.internal.StatusFolder;
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.net.Network;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.util.StatusFolder;
 import io.jccl.spi.Credentials;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,13 +19,13 @@ final class StatusSocket {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
     private static final int MOST_POLLS = 50;
 
-    private final Network network;
+    private final ControlNetwork network;
     private final String job;
-    private final Card card;
+    private final PeerInfo card;
     private final Supplier<@Nullable ControlPlane> plane;
     private volatile @Nullable Path path;
 
-    StatusSocket(Network network, String key, Card card, Supplier<@Nullable ControlPlane> plane) {
+    StatusSocket(ControlNetwork network, String key, PeerInfo card, Supplier<@Nullable ControlPlane> plane) {
         this.network = network;
         this.job = Credentials.of(key).token("name").substring(0, 8);
         this.card = card;
@@ -55,13 +55,13 @@ final class StatusSocket {
         if (control == null) {
             text.complete("");
         } else {
-            Survey survey = Survey.ofAll(control);
+            StatusQuery survey = StatusQuery.ofAll(control);
             poll(control, survey, MOST_POLLS, text);
         }
         return text;
     }
 
-    private void poll(ControlPlane control, Survey survey, int pollsLeft, CompletableFuture<String> text) {
+    private void poll(ControlPlane control, StatusQuery survey, int pollsLeft, CompletableFuture<String> text) {
         if (pollsLeft > 0 && !survey.isComplete()) {
             network.schedule(POLL_INTERVAL, () -> poll(control, survey, pollsLeft - 1, text));
         } else {

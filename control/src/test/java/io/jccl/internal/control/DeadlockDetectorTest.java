@@ -2,8 +2,8 @@ package io.jccl.internal.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.control.message.Wait;
-import io.jccl.internal.control.message.Wait.LinkState;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.control.message.WaitReport.LinkState;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -15,7 +15,7 @@ class DeadlockDetectorTest {
 
     @Test
     void aCycleIsFoundOnceAllHaveWaitedTogetherForASecond() {
-        Wait[] cycle = {waitingFor(1), waitingFor(2), waitingFor(0)};
+        WaitReport[] cycle = {waitingFor(1), waitingFor(2), waitingFor(0)};
         assertThat(report(0, cycle)).isEmpty();
         assertThat(report(500, cycle)).isEmpty();
         assertThat(report(1000, cycle)).containsExactly(0, 1, 2);
@@ -23,7 +23,7 @@ class DeadlockDetectorTest {
 
     @Test
     void aRankThatCouldGetOnThroughARunningRankIsNotDeadlocked() {
-        Wait[] waits = {waitingFor(1), waitingFor(0, 2)};
+        WaitReport[] waits = {waitingFor(1), waitingFor(0, 2)};
         report(0, waits);
         assertThat(report(60_000, waits)).isEmpty();
     }
@@ -39,15 +39,16 @@ class DeadlockDetectorTest {
     @Test
     void progressStartsTheTimeAnew() {
         report(0, waitingFor(1), waitingFor(0));
-        assertThat(report(1000, waitingFor(1), new Wait(2, "receive", true, List.of(0), List.of())))
+        assertThat(report(1000, waitingFor(1), new WaitReport(2, "receive", true, List.of(0), List.of())))
                 .isEmpty();
     }
 
     @Test
     void aSlotOnItsWayCountsOnlyIfItsReceiverWouldTakeIt() {
-        Wait sender = new Wait(1, "receive", true, List.of(1), List.of(new LinkState(1, 2, 8, 0, true)));
-        Wait reading = new Wait(1, "receive", true, List.of(0), List.of(new LinkState(0, 2, 0, 7, true)));
-        Wait notReading = new Wait(1, "barrier", false, List.of(0), List.of(new LinkState(0, 2, 0, 7, false)));
+        WaitReport sender = new WaitReport(1, "receive", true, List.of(1), List.of(new LinkState(1, 2, 8, 0, true)));
+        WaitReport reading = new WaitReport(1, "receive", true, List.of(0), List.of(new LinkState(0, 2, 0, 7, true)));
+        WaitReport notReading =
+                new WaitReport(1, "barrier", false, List.of(0), List.of(new LinkState(0, 2, 0, 7, false)));
         report(0, sender, reading);
         assertThat(report(60_000, sender, reading)).isEmpty();
         report(61_000, sender, notReading);
@@ -55,7 +56,7 @@ class DeadlockDetectorTest {
     }
 
     /** Reports a wait for each rank from 0 up, and returns the ranks that were found deadlocked. */
-    private Set<Integer> report(long millis, Wait... waits) {
+    private Set<Integer> report(long millis, WaitReport... waits) {
         Set<Integer> found = new TreeSet<>();
         for (int rank = 0; rank < waits.length; rank++) {
             found.addAll(detector.add(rank, waits[rank], TimeUnit.MILLISECONDS.toNanos(millis))
@@ -64,7 +65,7 @@ class DeadlockDetectorTest {
         return found;
     }
 
-    private static Wait waitingFor(Integer... peers) {
-        return new Wait(1, "receive", true, List.of(peers), List.of());
+    private static WaitReport waitingFor(Integer... peers) {
+        return new WaitReport(1, "receive", true, List.of(peers), List.of());
     }
 }

@@ -14,7 +14,7 @@ public interface GpuStream {
      *
      * @param veto the address of an int; if that is not 0 when the kernel starts, it touches nothing
      */
-    void fold(Fold fold, long[] sinks, long bytes, long veto);
+    void fold(GpuReduction fold, long[] sinks, long bytes, long veto);
 
     /** Stores an int in pinned memory, once all earlier work can be seen everywhere. */
     void write(long address, int value);
@@ -22,7 +22,7 @@ public interface GpuStream {
     /** Holds later work back until an int in pinned memory has reached a value, counting with wrap-around. */
     void await(long address, int value);
 
-    /** Runs the kernel that serves a {@link Mailbox}, until that turn is ended. */
+    /** Runs the kernel that serves a {@link CopyQueueLayout}, until that turn is ended. */
     void pump(long mailbox, int turn);
 
     /** Holds later work back until the GPU has passed its latest {@link #endCall}, in whichever stream. */

@@ -1,8 +1,8 @@
 package io.jccl.internal.device;
 
 import io.jccl.CommTimeoutException;
-import io.jccl.internal.Stalls;
-import io.jccl.internal.Words;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Stalls;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -31,7 +31,7 @@ public final class Polling {
             Stalls.warn("JCCL", "for " + what, timeout);
         }
         if (!within(left, done)) {
-            throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Words.duration(timeout), what));
+            throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Formats.duration(timeout), what));
         }
     }
 

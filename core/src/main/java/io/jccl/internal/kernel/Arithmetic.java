@@ -1,6 +1,6 @@
 package io.jccl.internal.kernel;
 
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 
 /**
  * The operations on single elements. Of a float average, {@code combine} gives the weighted sum. Inlined into a kernel,

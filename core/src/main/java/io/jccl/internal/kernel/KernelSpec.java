@@ -1,7 +1,7 @@
 package io.jccl.internal.kernel;
 
 import io.jccl.DataType;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 
 /**
  * What one kernel computes. The right operand is of {@code type}. So are the left operand and the output, except that

@@ -1,7 +1,7 @@
 package io.jccl.internal.kernel;
 
 import io.jccl.DataType;
-import io.jccl.internal.Log;
+import io.jccl.internal.util.Log;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.constant.ConstantDescs;
@@ -45,7 +45,9 @@ final class Kernels {
         }
         // The twins order a float32 accumulator differently, so all passes that share one must be of one kind.
         boolean sharesAccumulator = spec.leftType() != spec.type() || spec.outType() != spec.type();
-        return sharesAccumulator ? vector(spec) : new Understudy(spec, () -> plain(spec), () -> vector(spec), lifetime);
+        return sharesAccumulator
+                ? vector(spec)
+                : new TieredKernel(spec, () -> plain(spec), () -> vector(spec), lifetime);
     }
 
     /** Returns a bulk kernel that does without the Vector API. */

@@ -12,15 +12,15 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.BuiltInOp;
-import io.jccl.internal.CustomOp;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.api.CustomOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Function;
 
 /**
  * Reduces blocks of native memory by the rules of {@code docs/reference/numerics.md}. Warm calls allocate nothing,
- * except for custom operations and the one call that starts a {@link Rehearsal}. A communicator has one, owned by
+ * except for custom operations and the one call that starts a {@link KernelWarmup}. A communicator has one, owned by
  * whichever thread runs its calls.
  *
  * <p>A reduction is one pass for each source after the first. Every pass but the last writes to a private accumulator,

@@ -6,7 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.jccl.DataType;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;

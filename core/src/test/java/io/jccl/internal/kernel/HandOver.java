@@ -1,7 +1,7 @@
 package io.jccl.internal.kernel;
 
 import io.jccl.DataType;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class HandOver {
             Reducer reducer = new Reducer(
                     arena,
                     2,
-                    spec -> new Understudy(
+                    spec -> new TieredKernel(
                             spec, () -> Kernels.plain(spec), () -> counted(Kernels.vector(spec)), arena.scope()));
             Trial trial = new Trial(type, BuiltInOp.SUM, 2, new int[] {1, 1}, 1027, new SplittableRandom(1));
             long start = System.nanoTime();

@@ -1,13 +1,13 @@
 package io.jccl.internal.kernel;
 
-import static io.jccl.internal.BuiltInOp.AVG;
-import static io.jccl.internal.BuiltInOp.MAX;
-import static io.jccl.internal.BuiltInOp.MIN;
-import static io.jccl.internal.BuiltInOp.SUM;
+import static io.jccl.internal.api.BuiltInOp.AVG;
+import static io.jccl.internal.api.BuiltInOp.MAX;
+import static io.jccl.internal.api.BuiltInOp.MIN;
+import static io.jccl.internal.api.BuiltInOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsExceptio
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

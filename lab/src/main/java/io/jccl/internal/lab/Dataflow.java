@@ -1,6 +1,6 @@
 package io.jccl.internal.lab;
 
-import io.jccl.internal.StepWords;
+import io.jccl.internal.model.StepFormat;
 import io.jccl.schedule.Place;
 import io.jccl.schedule.Place.Local;
 import java.util.Arrays;
@@ -12,18 +12,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Executes one tile on symbolic values, and checks every read. */
 final class Dataflow {
-    private final Call call;
-    private final Memory memory;
+    private final CallGraph call;
+    private final Cells memory;
     private final @Nullable Value[] cells;
-    private final @Nullable Event[] writers;
+    private final @Nullable StepEvent[] writers;
     private final Map<Integer, @Nullable Value[]> scratchOfLane = new HashMap<>();
-    private final Map<Event, Value[]> sent = new HashMap<>();
+    private final Map<StepEvent, Value[]> sent = new HashMap<>();
 
-    private Dataflow(Call call, Memory memory) {
+    private Dataflow(CallGraph call, Cells memory) {
         this.call = call;
         this.memory = memory;
         this.cells = new Value[memory.cells()];
-        this.writers = new Event[memory.cells()];
+        this.writers = new StepEvent[memory.cells()];
         for (int rank = 0; rank < call.ranks; rank++) {
             Value input = new Value.Input(rank);
             for (int chunk = 0; chunk < call.chunks; chunk++) {
@@ -33,9 +33,9 @@ final class Dataflow {
     }
 
     /** Returns what each cell holds at the end. */
-    static @Nullable Value[] run(Call call, List<Event> order, Memory memory) {
+    static @Nullable Value[] run(CallGraph call, List<StepEvent> order, Cells memory) {
         Dataflow dataflow = new Dataflow(call, memory);
-        for (Event event : order) {
+        for (StepEvent event : order) {
             if (!event.isSignal()) {
                 dataflow.execute(event);
             }
@@ -43,7 +43,7 @@ final class Dataflow {
         return dataflow.cells;
     }
 
-    private void execute(Event event) {
+    private void execute(StepEvent event) {
         List<Place> sources = event.step.sources();
         Value[][] operands = new Value[sources.size()][];
         int slots = 0;
@@ -59,7 +59,7 @@ final class Dataflow {
         }
     }
 
-    private Value[] fold(Event event, Value[][] operands) {
+    private Value[] fold(StepEvent event, Value[][] operands) {
         Value[] results = new Value[event.chunks.length];
         for (int i = 0; i < results.length; i++) {
             Value[] column = new Value[operands.length];
@@ -71,13 +71,13 @@ final class Dataflow {
                 throw memory.flaw(
                         Flaw.WRONG_RESULT,
                         "Chunk %d %s after %s."
-                                .formatted(event.chunks[i], Results.fault(results[i], call.ranks), event));
+                                .formatted(event.chunks[i], OutputCheck.fault(results[i], call.ranks), event));
             }
         }
         return results;
     }
 
-    private Value[] read(Event event, Place place) {
+    private Value[] read(StepEvent event, Place place) {
         Value[] values = new Value[event.chunks.length];
         for (int i = 0; i < values.length; i++) {
             int chunk = event.chunks[i];
@@ -86,7 +86,7 @@ final class Dataflow {
                 throw memory.flaw(
                         Flaw.UNDEFINED_READ,
                         "Nothing has written chunk %d of %s when %s reads it."
-                                .formatted(chunk, StepWords.of(place), event));
+                                .formatted(chunk, StepFormat.of(place), event));
             }
             values[i] = value;
             if (value.contributions() != values[0].contributions()) {
@@ -97,14 +97,14 @@ final class Dataflow {
         return values;
     }
 
-    private @Nullable Value readCell(Event event, Place place, int chunk) {
+    private @Nullable Value readCell(StepEvent event, Place place, int chunk) {
         int cell = memory.cell(event, place, chunk);
         Value value = cells[cell];
-        Event writer = writers[cell];
+        StepEvent writer = writers[cell];
         if (value == null || writer == null) {
             return value;
         }
-        if (Event.buffer(place) == Local.INPUT) {
+        if (StepEvent.buffer(place) == Local.INPUT) {
             // A reduction may scale an input as it copies it, so there even a plain copy changes it.
             if (call.collective.reduces() || !value.equals(new Value.Input(event.owner(place)))) {
                 throw memory.flaw(
@@ -131,7 +131,7 @@ final class Dataflow {
         return value;
     }
 
-    private void write(Event event, Place sink, Value[] values) {
+    private void write(StepEvent event, Place sink, Value[] values) {
         if (sink instanceof Place.Link) {
             sent.put(event, values);
             return;
@@ -147,7 +147,7 @@ final class Dataflow {
         }
     }
 
-    private @Nullable Value[] scratch(Event event) {
+    private @Nullable Value[] scratch(StepEvent event) {
         return scratchOfLane.computeIfAbsent(event.lane, _ -> new Value[call.chunks]);
     }
 

@@ -1,6 +1,6 @@
 package io.jccl.internal.lab;
 
-import io.jccl.internal.StepWords;
+import io.jccl.internal.model.StepFormat;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Place;
@@ -21,17 +21,17 @@ public final class Drawing {
     private static final int RADIUS = 11;
     private static final int LEAST_WIDTH = 720;
 
-    private final Call call;
-    private final IdentityHashMap<Event, Integer> columns = new IdentityHashMap<>();
+    private final CallGraph call;
+    private final IdentityHashMap<StepEvent, Integer> columns = new IdentityHashMap<>();
     private final StringBuilder svg = new StringBuilder();
 
-    private Drawing(Call call) {
+    private Drawing(CallGraph call) {
         this.call = call;
         SlotQueue.connect(call);
-        for (Event event : Progress.run(call)) {
+        for (StepEvent event : ProgressCheck.run(call)) {
             int column =
                     event.index == 0 ? 0 : column(call.lanes.get(event.lane).get(event.index - 1)) + 1;
-            for (Event sender : event.senders) {
+            for (StepEvent sender : event.senders) {
                 column = Math.max(column, column(sender) + 1);
             }
             columns.put(event, column);
@@ -40,7 +40,7 @@ public final class Drawing {
 
     /** Takes schedules that the {@link Verifier} has proven. */
     public static String of(String title, Algorithm algorithm, Collective collective, Topology topology, int root) {
-        return new Drawing(new Call(algorithm, collective, topology, root)).draw(title, topology);
+        return new Drawing(new CallGraph(algorithm, collective, topology, root)).draw(title, topology);
     }
 
     private String draw(String title, Topology topology) {
@@ -58,15 +58,15 @@ public final class Drawing {
         add("<text x='10' y='42' fill='#555'>Each step shows its chunk. A square reduces, a circle copies, and a thick"
                 + " edge writes the output.</text>");
         call.lanes.forEach(lane -> drawRow(lane, topology, width));
-        for (Event event : call.events) {
+        for (StepEvent event : call.events) {
             event.senders.forEach(sender -> drawArrow(sender, event));
         }
         call.events.forEach(this::drawStep);
         return svg + "</svg>";
     }
 
-    private void drawRow(List<Event> lane, Topology topology, int width) {
-        Event first = lane.getFirst();
+    private void drawRow(List<StepEvent> lane, Topology topology, int width) {
+        StepEvent first = lane.getFirst();
         if (first.rank % 2 == 0) {
             add("<rect y='%d' width='%d' height='%d' fill='#f1f3f5'/>", y(first) - ROW / 2, width, ROW);
         }
@@ -77,7 +77,7 @@ public final class Drawing {
         }
     }
 
-    private void drawArrow(Event from, Event to) {
+    private void drawArrow(StepEvent from, StepEvent to) {
         double length = Math.hypot(x(to) - x(from), y(to) - y(from));
         double reach = (length - RADIUS - 2) / length;
         add(
@@ -89,9 +89,9 @@ public final class Drawing {
                 colour(from, 45));
     }
 
-    private void drawStep(Event event) {
+    private void drawStep(StepEvent event) {
         boolean reduces = !event.isSignal() && event.step.sources().size() > 1;
-        add("<g><title>%s</title>", escape(StepWords.of(event.step)));
+        add("<g><title>%s</title>", escape(StepFormat.of(event.step)));
         add(
                 "<rect x='%d' y='%d' width='%d' height='%d' rx='%d' fill='%s' stroke='#222' stroke-width='%s'/>",
                 x(event) - RADIUS,
@@ -105,21 +105,21 @@ public final class Drawing {
         add("<text x='%d' y='%d' text-anchor='middle' font-size='11'>%s</text></g>", x(event), y(event) + 4, label);
     }
 
-    private String colour(Event event, int lightness) {
+    private String colour(StepEvent event, int lightness) {
         return event.isSignal()
                 ? "#999"
                 : "hsl(%s, 65%%, %s%%)".formatted((210 + 360 * event.chunks[0] / call.chunks) % 360, lightness);
     }
 
-    private int column(Event event) {
+    private int column(StepEvent event) {
         return columns.getOrDefault(event, 0);
     }
 
-    private int x(Event event) {
+    private int x(StepEvent event) {
         return LEFT + column(event) * COLUMN;
     }
 
-    private static int y(Event event) {
+    private static int y(StepEvent event) {
         return TOP + event.lane * ROW + ROW / 2;
     }
 

@@ -17,12 +17,12 @@ import java.util.function.Predicate;
 final class HappensBefore {
     private static final int NEVER = Integer.MAX_VALUE;
 
-    private final Call call;
+    private final CallGraph call;
     private final Map<Start, int[]> known = new HashMap<>();
 
-    private record Start(Event event, int chunk) {}
+    private record Start(StepEvent event, int chunk) {}
 
-    HappensBefore(Call call) {
+    HappensBefore(CallGraph call) {
         this.call = call;
     }
 
@@ -31,8 +31,8 @@ final class HappensBefore {
      * perhaps all other chunks, so only slots that carry this chunk count. With windows there are no later tiles. In
      * all-to-all one number names blocks of different lengths, so no slot counts.
      */
-    boolean orders(Event earlier, Event later, int chunk) {
-        Predicate<Event> counts = sender -> call.hasWindows
+    boolean orders(StepEvent earlier, StepEvent later, int chunk) {
+        Predicate<StepEvent> counts = sender -> call.hasWindows
                 || (call.collective != Collective.ALL_TO_ALL
                         && sender.step.chunks().contains(chunk));
         int[] first = known.computeIfAbsent(new Start(earlier, chunk), _ -> firstAfter(List.of(earlier), counts));
@@ -40,7 +40,7 @@ final class HappensBefore {
     }
 
     /** Returns for each rank whether, on the first tile, it must wait for one of some events before it returns. */
-    boolean[] ranksHeldBy(List<Event> events) {
+    boolean[] ranksHeldBy(List<StepEvent> events) {
         int[] first = firstAfter(events, _ -> true);
         boolean[] held = new boolean[call.ranks];
         for (int lane = 0; lane < first.length; lane++) {
@@ -50,13 +50,13 @@ final class HappensBefore {
     }
 
     /** Returns for each lane the index of its first event that is one of the starts, or follows one. */
-    private int[] firstAfter(List<Event> starts, Predicate<Event> slotsCount) {
+    private int[] firstAfter(List<StepEvent> starts, Predicate<StepEvent> slotsCount) {
         int[] first = new int[call.lanes.size()];
         Arrays.fill(first, NEVER);
-        Deque<Event> reached = new ArrayDeque<>(starts);
+        Deque<StepEvent> reached = new ArrayDeque<>(starts);
         while (!reached.isEmpty()) {
-            Event event = reached.remove();
-            List<Event> lane = call.lanes.get(event.lane);
+            StepEvent event = reached.remove();
+            List<StepEvent> lane = call.lanes.get(event.lane);
             int end = Math.min(first[event.lane], lane.size());
             first[event.lane] = Math.min(first[event.lane], event.index);
             for (int index = event.index; index < end; index++) {

@@ -13,10 +13,10 @@ import java.util.Map;
  * to the thread that verifies its call.
  */
 final class SlotQueue {
-    final List<Event> sends = new ArrayList<>();
-    final List<Event> receives = new ArrayList<>();
+    final List<StepEvent> sends = new ArrayList<>();
+    final List<StepEvent> receives = new ArrayList<>();
 
-    /** The slots in use during {@link Progress#run}. */
+    /** The slots in use during {@link ProgressCheck#run}. */
     int filled;
 
     private int connected;
@@ -25,9 +25,9 @@ final class SlotQueue {
      * Pairs every slot's two ends. Ends that match on the first tile match on all, since they name the same chunks and
      * so are skipped together.
      */
-    static void connect(Call call) {
+    static void connect(CallGraph call) {
         Map<Long, SlotQueue> links = new LinkedHashMap<>();
-        for (Event event : call.events) {
+        for (StepEvent event : call.events) {
             for (Place source : event.step.sources()) {
                 if (source instanceof Place.Link(int peer, int channel)) {
                     SlotQueue link = links.computeIfAbsent(key(call, peer, event.rank, channel), _ -> new SlotQueue());
@@ -44,9 +44,9 @@ final class SlotQueue {
             }
         }
         links.values().forEach(link -> link.checkSlots(call));
-        for (Event receiver : call.events) {
+        for (StepEvent receiver : call.events) {
             for (SlotQueue link : receiver.incoming) {
-                Event sender = link.sends.get(link.connected++);
+                StepEvent sender = link.sends.get(link.connected++);
                 receiver.senders.add(sender);
                 sender.receivers.add(receiver);
             }
@@ -61,11 +61,11 @@ final class SlotQueue {
         return receives.getFirst().lane;
     }
 
-    private static long key(Call call, int from, int to, int channel) {
+    private static long key(CallGraph call, int from, int to, int channel) {
         return ((long) from * call.ranks + to) * Place.Link.CHANNELS + channel;
     }
 
-    private static void addToEnd(List<Event> end, Event event) {
+    private static void addToEnd(List<StepEvent> end, StepEvent event) {
         if (!end.isEmpty() && end.getFirst().lane != event.lane) {
             throw new Counterexample(
                     Flaw.SHARED_LINK,
@@ -75,11 +75,11 @@ final class SlotQueue {
         end.add(event);
     }
 
-    private void checkSlots(Call call) {
+    private void checkSlots(CallGraph call) {
         int pairs = Math.min(sends.size(), receives.size());
         for (int slot = 0; slot < pairs; slot++) {
-            Event send = sends.get(slot);
-            Event receive = receives.get(slot);
+            StepEvent send = sends.get(slot);
+            StepEvent receive = receives.get(slot);
             boolean matches = call.collective == Collective.ALL_TO_ALL
                     ? send.isSignal() == receive.isSignal()
                     : Arrays.equals(send.chunks, receive.chunks);
@@ -89,7 +89,7 @@ final class SlotQueue {
             }
         }
         if (sends.size() > pairs) {
-            Event send = sends.get(pairs);
+            StepEvent send = sends.get(pairs);
             throw unmatched("Nothing takes a slot that %s fills.".formatted(send));
         }
         if (receives.size() > pairs) {

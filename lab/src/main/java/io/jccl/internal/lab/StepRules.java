@@ -1,6 +1,6 @@
 package io.jccl.internal.lab;
 
-import io.jccl.internal.StepWords;
+import io.jccl.internal.model.StepFormat;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Place;
 import io.jccl.schedule.Place.Local;
@@ -9,20 +9,20 @@ import java.util.List;
 
 /** The rules that each step must keep by itself. */
 final class StepRules {
-    private final Call call;
-    private final Event event;
+    private final CallGraph call;
+    private final StepEvent event;
     private final List<Place> sources;
     private final List<Place> sinks;
 
-    private StepRules(Call call, Event event) {
+    private StepRules(CallGraph call, StepEvent event) {
         this.call = call;
         this.event = event;
         this.sources = event.step.sources();
         this.sinks = event.step.sinks();
     }
 
-    static void check(Call call) {
-        for (Event event : call.events) {
+    static void check(CallGraph call) {
+        for (StepEvent event : call.events) {
             new StepRules(call, event).check();
         }
     }
@@ -78,7 +78,7 @@ final class StepRules {
         if (place instanceof Place.Link || place == Local.SCRATCH) {
             return;
         }
-        Local buffer = Event.buffer(place);
+        Local buffer = StepEvent.buffer(place);
         if (writes && buffer == Local.INPUT) {
             throw new Counterexample(Flaw.FORBIDDEN_ACCESS, "An input is written by " + event + ".");
         }
@@ -88,7 +88,7 @@ final class StepRules {
                         Flaw.FORBIDDEN_ACCESS,
                         "The %s of rank %d does not hold chunk %d, which %s %s there."
                                 .formatted(
-                                        StepWords.of(buffer),
+                                        StepFormat.of(buffer),
                                         event.owner(place),
                                         chunk,
                                         event,

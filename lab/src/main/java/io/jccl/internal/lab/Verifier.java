@@ -24,16 +24,16 @@ public final class Verifier {
     public static Verdict verify(Algorithm algorithm, Collective collective, Topology topology, int root) {
         checkArguments(algorithm, collective, topology, root);
         try {
-            Call call = new Call(algorithm, collective, topology, root);
+            CallGraph call = new CallGraph(algorithm, collective, topology, root);
             StepRules.check(call);
             SlotQueue.connect(call);
-            List<Event> order = Progress.run(call);
+            List<StepEvent> order = ProgressCheck.run(call);
             HappensBefore happensBefore = new HappensBefore(call);
-            Returns.check(call, happensBefore);
+            ReturnCheck.check(call, happensBefore);
             boolean foldsInRankOrder = true;
-            for (Memory memory : Memory.placements(call)) {
-                Races.check(call, order, memory, happensBefore);
-                foldsInRankOrder &= Results.check(call, memory, Dataflow.run(call, order, memory));
+            for (Cells memory : Cells.placements(call)) {
+                RaceCheck.check(call, order, memory, happensBefore);
+                foldsInRankOrder &= OutputCheck.check(call, memory, Dataflow.run(call, order, memory));
             }
             return new Verdict.Proven(foldsInRankOrder);
         } catch (Counterexample counterexample) {

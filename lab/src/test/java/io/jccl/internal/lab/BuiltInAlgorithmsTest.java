@@ -3,11 +3,11 @@ package io.jccl.internal.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.fail;
 
-import io.jccl.internal.Tuning;
 import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.algorithm.GpuAlgorithms;
-import io.jccl.internal.algorithm.Selector;
+import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -85,7 +85,7 @@ class BuiltInAlgorithmsTest {
     @Test
     void rankOrderIsWhatTheSelectorGivesWhenAsked() {
         Topology topology = Topology.of(roundRobin(9, 3));
-        Selector selector = new Selector(topology, true, AlgorithmFilter.parse("ring"), Tuning.NONE);
+        AlgorithmSelector selector = new AlgorithmSelector(topology, true, AlgorithmFilter.parse("ring"), Tuning.NONE);
         for (Collective collective : List.of(Collective.ALL_REDUCE, Collective.REDUCE, Collective.REDUCE_SCATTER)) {
             for (long bytes : new long[] {4, 1L << 30}) {
                 assertThat(Verifier.verify(selector.choose(collective, bytes, true), collective, topology, 0))

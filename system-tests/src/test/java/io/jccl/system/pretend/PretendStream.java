@@ -4,9 +4,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.internal.device.Allocation;
-import io.jccl.internal.device.Fold;
+import io.jccl.internal.device.CopyQueueLayout;
+import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
-import io.jccl.internal.device.Mailbox;
 import io.jccl.internal.kernel.Reducer;
 import io.jccl.internal.kernel.Sources;
 import java.lang.foreign.Arena;
@@ -28,7 +28,7 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     }
 
     @Override
-    public void fold(Fold fold, long[] sinks, long bytes, long veto) {
+    public void fold(GpuReduction fold, long[] sinks, long bytes, long veto) {
         add(() -> {
             if (veto == NO_VETO || read(veto) == 0) {
                 try (Arena arena = Arena.ofConfined()) {
@@ -54,7 +54,7 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     @Override
     public void pump(long mailbox, int turn) {
         add(() -> {
-            INT.setVolatile(MEMORY, mailbox + Mailbox.STARTED_TURN, turn);
+            INT.setVolatile(MEMORY, mailbox + CopyQueueLayout.STARTED_TURN, turn);
             while (serveOrder(mailbox, turn)) {
                 Thread.onSpinWait();
             }
@@ -82,24 +82,25 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     }
 
     private boolean serveOrder(long mailbox, int turn) {
-        int served = read(mailbox + Mailbox.SERVED);
-        poll(() -> read(mailbox + Mailbox.POSTED) != served || read(mailbox + Mailbox.ENDED_TURN) - turn >= 0);
-        if (read(mailbox + Mailbox.POSTED) == served) {
+        int served = read(mailbox + CopyQueueLayout.SERVED);
+        poll(() -> read(mailbox + CopyQueueLayout.POSTED) != served
+                || read(mailbox + CopyQueueLayout.ENDED_TURN) - turn >= 0);
+        if (read(mailbox + CopyQueueLayout.POSTED) == served) {
             return false;
         }
-        long at = mailbox + Mailbox.FIRST_ORDER + served % Mailbox.ORDERS * Mailbox.ORDER_BYTES;
-        long[] order = MEMORY.asSlice(at, Mailbox.ORDER_BYTES).toArray(JAVA_LONG);
+        long at = mailbox + CopyQueueLayout.FIRST_ORDER + served % CopyQueueLayout.ORDERS * CopyQueueLayout.ORDER_BYTES;
+        long[] order = MEMORY.asSlice(at, CopyQueueLayout.ORDER_BYTES).toArray(JAVA_LONG);
         if (gpu.host.find(order[3]) == null) {
             throw new AssertionError("An order names no GPU memory.");
         }
         move(order[0], order[1], order[2]);
-        for (long worker = Mailbox.WORKERS - 1; worker >= 0; worker--) {
-            INT.setVolatile(MEMORY, mailbox + Mailbox.SERVED + worker * Integer.BYTES, served + 1);
+        for (long worker = CopyQueueLayout.WORKERS - 1; worker >= 0; worker--) {
+            INT.setVolatile(MEMORY, mailbox + CopyQueueLayout.SERVED + worker * Integer.BYTES, served + 1);
         }
         return true;
     }
 
-    private long reduce(Fold fold, long bytes, Arena arena) {
+    private long reduce(GpuReduction fold, long bytes, Arena arena) {
         MemorySegment result = arena.allocate(bytes);
         Reducer reducer = new Reducer(arena, fold.ranks());
         for (long at = 0; at < bytes; at += Reducer.BLOCK_BYTES) {

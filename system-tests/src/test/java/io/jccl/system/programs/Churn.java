@@ -7,7 +7,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.SetupException;
-import io.jccl.internal.OpenFiles;
+import io.jccl.internal.util.OpenFiles;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Threads;

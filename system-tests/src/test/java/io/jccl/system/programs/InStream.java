@@ -12,7 +12,7 @@ import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.gpu.Staging;
+import io.jccl.internal.gpu.staging.StagingMemory;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.Gpu;
 import io.jccl.system.support.UserStream;
@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
  */
 public final class InStream implements AutoCloseable {
     /** More than can be prefetched or mirrored, and no whole number of packs. */
-    private static final int COUNT = Staging.MIRROR_BYTES / Integer.BYTES + 2_003;
+    private static final int COUNT = StagingMemory.MIRROR_BYTES / Integer.BYTES + 2_003;
 
     private final Communicator comm;
     private final UserStream stream;

@@ -1,7 +1,7 @@
 package io.jccl.system.programs;
 
 import io.jccl.CommException;
-import io.jccl.internal.OpenFiles;
+import io.jccl.internal.util.OpenFiles;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Wiring;

@@ -2,7 +2,7 @@ package io.jccl.system.support;
 
 import io.jccl.DeviceException;
 import io.jccl.internal.device.Device;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.gpu.staging.Devices;
 
 /** The host's GPUs, real or pretended. */
 public final class Gpu {

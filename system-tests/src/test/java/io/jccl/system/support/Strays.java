@@ -2,7 +2,7 @@ package io.jccl.system.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
 import io.jccl.spi.Credentials;
 import java.io.IOException;
 import java.net.InetSocketAddress;

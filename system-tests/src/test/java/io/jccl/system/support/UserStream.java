@@ -7,7 +7,7 @@ import io.jccl.internal.device.Device;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
 import io.jccl.internal.device.Polling;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.jcuda.FromJCuda;
 import io.jccl.system.pretend.PretendHost;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.Log;
 import io.jccl.internal.ib.verbs.Adapter;
 import io.jccl.internal.ib.verbs.AsyncEvent;
 import io.jccl.internal.ib.verbs.VerbsException;
+import io.jccl.internal.util.Log;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -18,17 +18,17 @@ final class EventReader implements Runnable {
     private static final Duration INTERVAL = Duration.ofMillis(200);
 
     private final int rank;
-    private final List<Port> ports;
+    private final List<IbPort> ports;
     private final Set<String> told = new HashSet<>();
 
-    EventReader(int rank, List<Port> ports) {
+    EventReader(int rank, List<IbPort> ports) {
         this.rank = rank;
         this.ports = ports;
     }
 
     @Override
     public void run() {
-        List<Adapter> adapters = ports.stream().map(Port::adapter).distinct().toList();
+        List<Adapter> adapters = ports.stream().map(IbPort::adapter).distinct().toList();
         try {
             while (!adapters.isEmpty()) {
                 Thread.sleep(INTERVAL);

@@ -4,7 +4,7 @@ import static io.jccl.internal.ib.LinkMemory.EAGER_BYTES;
 
 import io.jccl.internal.ib.verbs.Fault;
 import io.jccl.internal.ib.verbs.QueuePair;
-import io.jccl.internal.transport.DirectLink;
+import io.jccl.internal.transport.ZeroCopyLink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -19,34 +19,34 @@ import org.jspecify.annotations.Nullable;
  * A link over one or more queue pairs. The thread that runs the rank's calls owns it, and does all posting and polling.
  * Another thread connects it; until then, published slots wait in its memory.
  */
-final class IbLink implements DirectLink {
+final class IbLink implements ZeroCopyLink {
     /** Small messages need only the lead strand. The others, and the link's health, get a look at this interval. */
     private static final int POLLS_PER_SWEEP = 64;
 
-    private final CompletableFuture<Connection> connecting = new CompletableFuture<>();
+    private final CompletableFuture<IbConnection> connecting = new CompletableFuture<>();
     private final LinkMemory memory;
-    private final Buffers buffers;
-    private final Reach reach;
-    private final Message message;
-    private final Inbox inbox;
-    private final Outbox outbox;
-    private @Nullable Connection connection;
+    private final IbRegistry buffers;
+    private final BufferKeys reach;
+    private final IbMessage message;
+    private final IbReceiver inbox;
+    private final IbSender outbox;
+    private @Nullable IbConnection connection;
     private @Nullable Fault fault;
     private int polls;
     private boolean closed;
 
-    IbLink(Site site, int peer, Arena arena, Buffers buffers, Traffic traffic) {
+    IbLink(IbContext site, int peer, Arena arena, IbRegistry buffers, IbCounters traffic) {
         this.buffers = buffers;
-        List<Port> ports = site.railsTo(peer).stream().map(site::portOf).toList();
+        List<IbPort> ports = site.railsTo(peer).stream().map(site::portOf).toList();
         memory = LinkMemory.allocate(arena, site.slotBytes(), site.strandsTo(peer));
-        reach = new Reach(ports);
-        message = new Message(memory.segment());
-        inbox = new Inbox(memory, traffic);
-        outbox = new Outbox(memory, ports, inbox, traffic);
+        reach = new BufferKeys(ports);
+        message = new IbMessage(memory.segment());
+        inbox = new IbReceiver(memory, traffic);
+        outbox = new IbSender(memory, ports, inbox, traffic);
     }
 
     /** Returns what the connecting thread completes. */
-    CompletableFuture<Connection> connecting() {
+    CompletableFuture<IbConnection> connecting() {
         return connecting;
     }
 
@@ -178,7 +178,7 @@ final class IbLink implements DirectLink {
         }
         boolean drained = true;
         for (int i = 0; i < connection.width(); i++) {
-            Strand strand = connection.strand(i);
+            QpEndpoint strand = connection.strand(i);
             drained &= strand.pair().fault() != null || strand.tryFence();
         }
         return drained;
@@ -194,14 +194,14 @@ final class IbLink implements DirectLink {
     }
 
     private void post() {
-        Connection connected = connected();
+        IbConnection connected = connected();
         if (connected != null) {
             outbox.post(connected);
         }
     }
 
     private void poll(boolean everyStrand) {
-        Connection connected = connected();
+        IbConnection connected = connected();
         if (isSweepDue()) {
             sweep();
         } else if (connected != null) {
@@ -215,16 +215,16 @@ final class IbLink implements DirectLink {
 
     /** Judges first and polls then, so that whatever came before a fault has been taken by the time it counts. */
     private void sweep() {
-        Connection connected = connected();
+        IbConnection connected = connected();
         if (connected != null) {
             fault = connected.fault();
             progress(connected, connected.width());
         }
     }
 
-    private void progress(Connection connected, int strands) {
+    private void progress(IbConnection connected, int strands) {
         for (int i = 0; i < strands; i++) {
-            Strand strand = connected.strand(i);
+            QpEndpoint strand = connected.strand(i);
             for (int cell = strand.pair().poll();
                     cell != QueuePair.NOTHING;
                     cell = strand.pair().poll()) {
@@ -235,14 +235,14 @@ final class IbLink implements DirectLink {
         inbox.sendCreditIfDue(connected.lead());
     }
 
-    private void dispatch(Strand strand, int cell) {
+    private void dispatch(QpEndpoint strand, int cell) {
         message.at(strand.received(cell));
         if (strand.isLead()) {
             outbox.takeCredit(message);
         }
         switch (message.kind()) {
-            case Message.CREDIT -> strand.postReceive(cell);
-            case Message.OFFER -> {
+            case IbMessage.CREDIT -> strand.postReceive(cell);
+            case IbMessage.OFFER -> {
                 outbox.takeOffer(message);
                 strand.postReceive(cell);
             }
@@ -250,7 +250,7 @@ final class IbLink implements DirectLink {
         }
     }
 
-    private @Nullable Connection connected() {
+    private @Nullable IbConnection connected() {
         if (connection == null) {
             if (closed) {
                 throw broken("it was closed after a call had failed");

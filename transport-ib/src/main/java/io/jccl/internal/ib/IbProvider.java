@@ -19,6 +19,6 @@ public final class IbProvider implements TransportProvider {
 
     @Override
     public Transport open(Job job, int maxSlotBytes) {
-        return new Negotiation(job, Verbs.installed(), Memlock::ofThisProcess).run(maxSlotBytes);
+        return new IbSetup(job, Verbs.installed(), Memlock::ofThisProcess).run(maxSlotBytes);
     }
 }

@@ -1,9 +1,9 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.PortRange;
-import io.jccl.internal.topo.Distance;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.TopologyFile;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.topology.Distance;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.TopologyFile;
 import io.jccl.spi.Job;
 import java.util.Locale;
 import java.util.Optional;

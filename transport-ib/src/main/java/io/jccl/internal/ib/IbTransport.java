@@ -1,10 +1,10 @@
 package io.jccl.internal.ib;
 
 import io.jccl.CommAbortedException;
-import io.jccl.internal.Log;
-import io.jccl.internal.Words;
-import io.jccl.internal.transport.Registry;
-import io.jccl.internal.transport.ZeroCopy;
+import io.jccl.internal.transport.MemoryRegistry;
+import io.jccl.internal.transport.ZeroCopyTransport;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Log;
 import io.jccl.spi.Link;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -22,25 +22,25 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
 /** A rank's RDMA links. The lower rank connects each on first use; the higher need not be in a call. */
-final class IbTransport implements ZeroCopy {
+final class IbTransport implements ZeroCopyTransport {
     /** Longer than an adapter's default retries take. A fault or the peer's going ends the wait earlier. */
     private static final Duration LONGEST_DRAIN = Duration.ofMinutes(1);
 
     private static final long DRAIN_POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-    private final Site site;
+    private final IbContext site;
     private final Arena arena = Arena.ofShared();
     private final Map<Integer, IbLink> links = new ConcurrentHashMap<>();
-    private final Traffic traffic;
-    private final Buffers buffers;
+    private final IbCounters traffic;
+    private final IbRegistry buffers;
     private final SideChannels sideChannels;
     private boolean halted;
     private boolean closed;
 
-    IbTransport(Site site) {
+    IbTransport(IbContext site) {
         this.site = site;
-        traffic = new Traffic(site.ports().usable());
-        buffers = new Buffers(site, Path.of("/"), this::halt);
+        traffic = new IbCounters(site.ports().usable());
+        buffers = new IbRegistry(site, Path.of("/"), this::halt);
         sideChannels = new SideChannels(site.job(), site.settings().ports());
         sideChannels.serve(this::answer);
         sideChannels.runBeside(new EventReader(site.rank(), site.ports().usable()));
@@ -60,7 +60,7 @@ final class IbTransport implements ZeroCopy {
                         + linkTo(peer, 0).connecting().exceptionNow().getMessage());
             } catch (TimeoutException e) {
                 return Optional.of("%s got nothing through within %s, from %s. Check the GIDs and the routes"
-                        .formatted(test, Words.duration(patience), site.railsTo(peer)));
+                        .formatted(test, Formats.duration(patience), site.railsTo(peer)));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new CommAbortedException(
@@ -91,7 +91,7 @@ final class IbTransport implements ZeroCopy {
     }
 
     @Override
-    public Optional<Registry> registry() {
+    public Optional<MemoryRegistry> registry() {
         return Optional.of(buffers);
     }
 
@@ -123,7 +123,7 @@ final class IbTransport implements ZeroCopy {
         return links.computeIfAbsent(peer * CHANNELS + channel, _ -> {
             IbLink link = new IbLink(site, peer, arena, buffers, traffic);
             if (site.rank() < peer) {
-                CompletableFuture<Connection> connecting = link.connecting();
+                CompletableFuture<IbConnection> connecting = link.connecting();
                 sideChannels.dial(
                         peer,
                         (long) site.rank() * CHANNELS + channel,
@@ -142,7 +142,7 @@ final class IbTransport implements ZeroCopy {
     /** Runs on the side channel's thread, for as long as the link lives. */
     private void connect(IbLink link, int peer, SideChannel side) {
         try {
-            Connection connection = new Coupling(site, peer, link.memory(), side).run();
+            IbConnection connection = new QpConnector(site, peer, link.memory(), side).run();
             link.connecting().complete(connection);
             side.awaitEnd();
             connection.notePeerClosed();
@@ -165,7 +165,7 @@ final class IbTransport implements ZeroCopy {
         while (!busy.isEmpty()) {
             if (System.nanoTime() - start > patience.toNanos()) {
                 Log.warn("JCCL rank %d closes %d RDMA links whose last messages were not acknowledged within %s."
-                        .formatted(site.rank(), busy.size(), Words.duration(patience)));
+                        .formatted(site.rank(), busy.size(), Formats.duration(patience)));
                 return;
             }
             busy = busy.stream().filter(link -> !link.tryDrain()).toList();

@@ -1,6 +1,6 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.ib.verbs.Pages;
+import io.jccl.internal.ib.verbs.HostPages;
 import io.jccl.schedule.Place;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -39,7 +39,7 @@ record LinkMemory(MemorySegment segment, int slotBytes, int strands) {
 
     private static final int NOTE_BYTES = 128;
     /** A message starts this far into its cell, so that its payload starts on a cache line. */
-    private static final int MESSAGE = LINE_BYTES - Message.HEADER_BYTES;
+    private static final int MESSAGE = LINE_BYTES - IbMessage.HEADER_BYTES;
 
     private static final long CELL_BYTES = LINE_BYTES + EAGER_BYTES;
     private static final long EAGER_OUT = LINE_BYTES;
@@ -49,11 +49,11 @@ record LinkMemory(MemorySegment segment, int slotBytes, int strands) {
 
     /** It has its pages to itself, as a forked child may lack them. */
     static LinkMemory allocate(Arena arena, int slotBytes, int strands) {
-        return new LinkMemory(arena.allocate(bytes(slotBytes, strands), Pages.BYTES), slotBytes, strands);
+        return new LinkMemory(arena.allocate(bytes(slotBytes, strands), HostPages.BYTES), slotBytes, strands);
     }
 
     static long bytes(int slotBytes, int strands) {
-        return Pages.roundUp(notes(slotBytes, strands));
+        return HostPages.roundUp(notes(slotBytes, strands));
     }
 
     /** Strands other than the lead get only the notices of bulk slots. */
@@ -62,7 +62,7 @@ record LinkMemory(MemorySegment segment, int slotBytes, int strands) {
     }
 
     static int receiveBytes(int strand) {
-        return Message.HEADER_BYTES + (strand == 0 ? EAGER_BYTES : 0);
+        return IbMessage.HEADER_BYTES + (strand == 0 ? EAGER_BYTES : 0);
     }
 
     static int inWindow(long slot) {

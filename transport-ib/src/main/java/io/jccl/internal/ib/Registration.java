@@ -41,12 +41,12 @@ final class Registration implements AutoCloseable {
         return start >= address && start + length <= address + bytes;
     }
 
-    void add(Port port, MemoryRegion region) {
+    void add(IbPort port, MemoryRegion region) {
         regionsByPort[port.index()] = region;
     }
 
     @Nullable
-    MemoryRegion regionOn(Port port) {
+    MemoryRegion regionOn(IbPort port) {
         return regionsByPort[port.index()];
     }
 

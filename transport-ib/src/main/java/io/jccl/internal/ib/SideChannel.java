@@ -1,7 +1,7 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.Wire;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
+import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;

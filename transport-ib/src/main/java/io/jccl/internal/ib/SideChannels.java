@@ -1,9 +1,9 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.PortRange;
-import io.jccl.internal.Wire;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Wire;
 import io.jccl.spi.Credentials;
 import io.jccl.spi.Job;
 import java.io.EOFException;

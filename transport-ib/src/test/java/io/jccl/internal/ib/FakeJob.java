@@ -1,7 +1,7 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Credentials;
 import io.jccl.spi.Job;

@@ -30,12 +30,12 @@ final class DriverLoader {
                     + " on x86-64, jcuda-natives on the class path, and a java.io.tmpdir that it can write to and"
                     + " run programs from.");
         }
-        int result = Results.of(() -> JCudaDriver.cuInit(0));
+        int result = CudaErrors.of(() -> JCudaDriver.cuInit(0));
         if (result == CUresult.CUDA_ERROR_NO_DEVICE) {
             throw new DeviceException(
                     "No GPU is available: the NVIDIA driver finds none. Check nvidia-smi and CUDA_VISIBLE_DEVICES.");
         }
-        Results.check("start", result);
+        CudaErrors.check("start", result);
         return new NativeDriver(raw);
     }
 
@@ -74,6 +74,6 @@ final class DriverLoader {
     }
 
     private static void initializeJCuda() {
-        Results.of(() -> JCudaDriver.cuDriverGetVersion(new int[1]));
+        CudaErrors.of(() -> JCudaDriver.cuDriverGetVersion(new int[1]));
     }
 }

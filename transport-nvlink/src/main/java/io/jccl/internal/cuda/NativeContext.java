@@ -46,7 +46,7 @@ final class NativeContext implements Context {
     private final CUdevice device;
     private final RawCalls raw;
     private final long primary;
-    private final Kernels kernels;
+    private final CudaKernels kernels;
     private final CUstream stream = new CUstream();
     private final CUevent callsEnd = new CUevent();
     private final NativeStream ownStream;
@@ -55,7 +55,7 @@ final class NativeContext implements Context {
         this.device = device;
         this.raw = raw;
         primary = rawValue(primaryContext(device));
-        kernels = new Kernels(raw, primary);
+        kernels = new CudaKernels(raw, primary);
         check("create a stream", () -> JCudaDriver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING));
         check("create an event", () -> JCudaDriver.cuEventCreate(callsEnd, CUevent_flags.CU_EVENT_DISABLE_TIMING));
         ownStream = new NativeStream(raw, primary, kernels, rawValue(callsEnd), rawValue(stream));
@@ -122,7 +122,7 @@ final class NativeContext implements Context {
 
     @Override
     public boolean hasEndedCalls() {
-        return Results.isReady(bound(() -> raw.call(Function.QUERY_EVENT, ownStream.callsEnd())));
+        return CudaErrors.isReady(bound(() -> raw.call(Function.QUERY_EVENT, ownStream.callsEnd())));
     }
 
     @Override
@@ -130,7 +130,7 @@ final class NativeContext implements Context {
         CUcontext peer = primaryContext(NativeDriver.device(ordinal));
         int result = bound(() -> JCudaDriver.cuCtxEnablePeerAccess(peer, 0));
         if (result != CUresult.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
-            Results.check("reach GPU " + ordinal, result);
+            CudaErrors.check("reach GPU " + ordinal, result);
         }
     }
 
@@ -192,7 +192,7 @@ final class NativeContext implements Context {
     }
 
     private void check(String action, IntSupplier call) {
-        Results.check(action, bound(call));
+        CudaErrors.check(action, bound(call));
     }
 
     private int bound(IntSupplier call) {
@@ -202,7 +202,7 @@ final class NativeContext implements Context {
     /** Returns 0 for an attribute that the driver does not know. */
     private int attribute(int which) {
         int[] value = {0};
-        return Results.of(() -> JCudaDriver.cuDeviceGetAttribute(value, which, device)) == CUresult.CUDA_SUCCESS
+        return CudaErrors.of(() -> JCudaDriver.cuDeviceGetAttribute(value, which, device)) == CUresult.CUDA_SUCCESS
                 ? value[0]
                 : 0;
     }
@@ -222,7 +222,7 @@ final class NativeContext implements Context {
 
     private static CUcontext primaryContext(CUdevice device) {
         CUcontext context = new CUcontext();
-        Results.check("open the GPU", () -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device));
+        CudaErrors.check("open the GPU", () -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device));
         return context;
     }
 }

@@ -43,7 +43,7 @@ final class NativeDriver implements Driver {
     @Override
     public int count() {
         int[] count = {0};
-        Results.check("count the GPUs", () -> JCudaDriver.cuDeviceGetCount(count));
+        CudaErrors.check("count the GPUs", () -> JCudaDriver.cuDeviceGetCount(count));
         return count[0];
     }
 
@@ -52,15 +52,16 @@ final class NativeDriver implements Driver {
         CUdevice device = device(ordinal);
         String[] busId = {""};
         byte[] model = new byte[TEXT_BYTES];
-        Results.check("describe a GPU", () -> JCudaDriver.cuDeviceGetPCIBusId(busId, TEXT_BYTES, device));
-        Results.check("describe a GPU", () -> JCudaDriver.cuDeviceGetName(model, TEXT_BYTES, device));
+        CudaErrors.check("describe a GPU", () -> JCudaDriver.cuDeviceGetPCIBusId(busId, TEXT_BYTES, device));
+        CudaErrors.check("describe a GPU", () -> JCudaDriver.cuDeviceGetName(model, TEXT_BYTES, device));
         String withoutFunction = busId[0].replaceFirst("\\..*", "").toLowerCase(Locale.ROOT);
         return "[" + withoutFunction + "] " + MemorySegment.ofArray(model).getString(0, US_ASCII);
     }
 
     @Override
     public long identity(int ordinal) {
-        Results.check("identify a GPU", raw.call(Function.GET_UUID, raw.output().address(), ordinal));
+        CudaErrors.check(
+                "identify a GPU", raw.call(Function.GET_UUID, raw.output().address(), ordinal));
         return output(0) ^ output(1);
     }
 
@@ -77,7 +78,7 @@ final class NativeDriver implements Driver {
         if (result == CUresult.CUDA_ERROR_INVALID_VALUE) {
             return null;
         }
-        Results.check("look up an address", result);
+        CudaErrors.check("look up an address", result);
         return output(0) == CUmemorytype.CU_MEMORYTYPE_DEVICE
                 ? new Allocation((int) output(1), output(2), output(3), output(4), output(5))
                 : null;
@@ -86,11 +87,11 @@ final class NativeDriver implements Driver {
     @Override
     public boolean isIdle(long stream, long context) {
         if (context != 0) {
-            return Results.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, stream)));
+            return CudaErrors.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, stream)));
         }
         // A thread without a context has no default stream to wait for.
         int result = raw.call(Function.QUERY_STREAM, stream);
-        return result == CUresult.CUDA_ERROR_INVALID_CONTEXT || Results.isReady(result);
+        return result == CUresult.CUDA_ERROR_INVALID_CONTEXT || CudaErrors.isReady(result);
     }
 
     @Override
@@ -104,7 +105,7 @@ final class NativeDriver implements Driver {
 
     static CUdevice device(int ordinal) {
         CUdevice device = new CUdevice();
-        Results.check("find a GPU", () -> JCudaDriver.cuDeviceGet(device, ordinal));
+        CudaErrors.check("find a GPU", () -> JCudaDriver.cuDeviceGet(device, ordinal));
         return device;
     }
 }

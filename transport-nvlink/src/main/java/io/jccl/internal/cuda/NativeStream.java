@@ -1,6 +1,6 @@
 package io.jccl.internal.cuda;
 
-import io.jccl.internal.device.Fold;
+import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 
 /**
@@ -8,15 +8,15 @@ import io.jccl.internal.device.GpuStream;
  *
  * @param callsEnd the event that all streams of the context record at the end of a call
  */
-record NativeStream(RawCalls raw, long context, Kernels kernels, long callsEnd, long handle) implements GpuStream {
+record NativeStream(RawCalls raw, long context, CudaKernels kernels, long callsEnd, long handle) implements GpuStream {
     @Override
     public void copy(long from, long to, long bytes) {
-        Results.check("copy", raw.bound(context, () -> raw.call(Function.COPY, to, from, bytes, handle)));
+        CudaErrors.check("copy", raw.bound(context, () -> raw.call(Function.COPY, to, from, bytes, handle)));
     }
 
     @Override
-    public void fold(Fold fold, long[] sinks, long bytes, long veto) {
-        Launch.ofFold(fold, sinks, bytes, veto).ifPresent(this::launch);
+    public void fold(GpuReduction fold, long[] sinks, long bytes, long veto) {
+        KernelLaunch.ofFold(fold, sinks, bytes, veto).ifPresent(this::launch);
     }
 
     @Override
@@ -31,7 +31,7 @@ record NativeStream(RawCalls raw, long context, Kernels kernels, long callsEnd, 
 
     @Override
     public void pump(long mailbox, int turn) {
-        launch(Launch.ofPump(mailbox, turn));
+        launch(KernelLaunch.ofPump(mailbox, turn));
     }
 
     @Override
@@ -41,21 +41,22 @@ record NativeStream(RawCalls raw, long context, Kernels kernels, long callsEnd, 
 
     @Override
     public void endCall() {
-        Results.check("record an event", raw.bound(context, () -> raw.call(Function.RECORD_EVENT, callsEnd, handle)));
+        CudaErrors.check(
+                "record an event", raw.bound(context, () -> raw.call(Function.RECORD_EVENT, callsEnd, handle)));
     }
 
     @Override
     public boolean isIdle() {
-        return Results.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, handle)));
+        return CudaErrors.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, handle)));
     }
 
     private void enqueue(String action, Function function, long first, long second) {
-        Results.check(action, raw.bound(context, () -> raw.call(function, handle, first, second)));
+        CudaErrors.check(action, raw.bound(context, () -> raw.call(function, handle, first, second)));
     }
 
-    private void launch(Launch launch) {
+    private void launch(KernelLaunch launch) {
         long kernel = kernels.named(launch.kernel());
-        Results.check(
+        CudaErrors.check(
                 "launch a kernel",
                 raw.bound(
                         context,

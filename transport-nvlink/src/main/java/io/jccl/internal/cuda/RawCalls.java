@@ -87,7 +87,7 @@ final class RawCalls {
             return pushed;
         }
         try {
-            return Results.of(call);
+            return CudaErrors.of(call);
         } finally {
             call(Function.POP_CONTEXT, 0);
         }

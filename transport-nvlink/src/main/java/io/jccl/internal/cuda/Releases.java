@@ -1,8 +1,8 @@
 package io.jccl.internal.cuda;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.Log;
 import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Log;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.Device;
-import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
+import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Polling;
 import java.io.IOException;
@@ -123,7 +123,11 @@ class IpcGpuTest {
         assertThat(Long.parseLong(exported[0])).isEqualTo(gpu.identity());
         long[] buffers = {gpu.open(MemorySegment.ofArray(HexFormat.of().parseHex(exported[1])), 0), own};
         gpu.ownStream()
-                .fold(new Fold(buffers, DataType.INT64, ReduceOp.SUM, 1, 2), buffers, Long.BYTES, GpuStream.NO_VETO);
+                .fold(
+                        new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2),
+                        buffers,
+                        Long.BYTES,
+                        GpuStream.NO_VETO);
         assertThat(Copies.readLong(gpu, own)).isEqualTo(theirs + address);
         gpu.release(() -> true);
         assertThat(peer.ask("read " + address)).isEqualTo(Long.toString(theirs + address));

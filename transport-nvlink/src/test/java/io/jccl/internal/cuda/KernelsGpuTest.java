@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.BuiltInOp;
+import io.jccl.internal.api.BuiltInOp;
 import io.jccl.internal.device.Device;
-import io.jccl.internal.device.Fold;
 import io.jccl.internal.device.Gpu;
+import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.Pinned;
 import io.jccl.internal.kernel.Reducer;
 import io.jccl.internal.kernel.Sources;
@@ -43,7 +43,7 @@ class KernelsGpuTest {
     @EnumSource
     void everyOperationGivesTheHostsBits(DataType type) {
         int bytes = 40_000;
-        for (int ranks : new int[] {2, 3, 5, 8, 33, Fold.MAX_SOURCES}) {
+        for (int ranks : new int[] {2, 3, 5, 8, 33, GpuReduction.MAX_SOURCES}) {
             long[] buffers = spaced(ranks + 1, bytes, _ -> 0);
             long[] sources = Arrays.copyOf(buffers, ranks);
             MemorySegment image = randomImage(buffers, bytes);
@@ -90,7 +90,7 @@ class KernelsGpuTest {
     @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "U?INT.*")
     void integerAveragesOfAnyNumberOfRanksHaveTheHostsBits(DataType type) {
         int bytes = 8000;
-        for (int ranks : new int[] {2, 3, 7, Fold.MAX_SOURCES - 1, Fold.MAX_SOURCES}) {
+        for (int ranks : new int[] {2, 3, 7, GpuReduction.MAX_SOURCES - 1, GpuReduction.MAX_SOURCES}) {
             long[] buffers = spaced(ranks, bytes, _ -> 0);
             MemorySegment image = randomImage(buffers, bytes);
             Samples.fill(image, buffers, bytes, type, random);
@@ -107,7 +107,7 @@ class KernelsGpuTest {
         MemorySegment image = randomImage(buffers, bytes);
         Samples.fill(image, sources, bytes, type, random);
         for (int firstInputs = 1; firstInputs < 5; firstInputs++) {
-            check(image, new Fold(sources, type, ReduceOp.AVG, firstInputs, 5), new long[] {buffers[2]}, bytes);
+            check(image, new GpuReduction(sources, type, ReduceOp.AVG, firstInputs, 5), new long[] {buffers[2]}, bytes);
         }
     }
 
@@ -119,11 +119,11 @@ class KernelsGpuTest {
         try (Pinned veto = gpu.allocatePinned(Integer.BYTES)) {
             for (int vetoed = 0; vetoed < 2; vetoed++) {
                 veto.memory().set(JAVA_BYTE, 0, (byte) vetoed);
-                Fold sum = new Fold(buffers, DataType.INT64, ReduceOp.SUM, 1, 2);
+                GpuReduction sum = new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2);
                 gpu.ownStream().fold(sum, new long[] {buffers[1]}, Long.BYTES, veto.address());
                 assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
             }
-            gpu.ownStream().fold(Fold.copyOf(buffers[0]), buffers, Long.BYTES, veto.address());
+            gpu.ownStream().fold(GpuReduction.copyOf(buffers[0]), buffers, Long.BYTES, veto.address());
             assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
         }
         Arrays.stream(buffers).forEach(gpu::free);
@@ -131,7 +131,7 @@ class KernelsGpuTest {
 
     @Test
     void oneSourceIsCopiedToManySinksWhateverTheOperation() {
-        long[] buffers = spaced(Fold.MAX_SOURCES, 5000, i -> i);
+        long[] buffers = spaced(GpuReduction.MAX_SOURCES, 5000, i -> i);
         ReduceOp op = ReduceOp.preMultipliedSum(2);
         check(randomImage(buffers, 5000), new long[] {buffers[3]}, buffers, 5000, DataType.FLOAT32, op);
     }
@@ -146,8 +146,12 @@ class KernelsGpuTest {
             Copies.write(gpu, buffers[1] + places[i], MemorySegment.ofArray(new byte[] {10}));
         }
         gpu.ownStream()
-                .fold(new Fold(buffers, DataType.UINT8, ReduceOp.SUM, 1, 2), new long[] {buffers[0]}, count, NO_VETO);
-        gpu.ownStream().fold(Fold.copyOf(buffers[0]), buffers, count, NO_VETO);
+                .fold(
+                        new GpuReduction(buffers, DataType.UINT8, ReduceOp.SUM, 1, 2),
+                        new long[] {buffers[0]},
+                        count,
+                        NO_VETO);
+        gpu.ownStream().fold(GpuReduction.copyOf(buffers[0]), buffers, count, NO_VETO);
         byte[] results = new byte[places.length];
         for (int i = 0; i < places.length; i++) {
             results[i] = Copies.read(gpu, buffers[1] + places[i], 1).get(JAVA_BYTE, 0);
@@ -177,13 +181,14 @@ class KernelsGpuTest {
     }
 
     private void check(MemorySegment image, long[] sources, long[] sinks, int bytes, DataType type, ReduceOp op) {
-        check(image, new Fold(sources, type, op, 1, sources.length), sinks, bytes);
+        check(image, new GpuReduction(sources, type, op, 1, sources.length), sinks, bytes);
     }
 
-    private void check(MemorySegment image, Fold fold, long[] sinks, int bytes) {
+    private void check(MemorySegment image, GpuReduction fold, long[] sinks, int bytes) {
         long base = gpu.allocate(image.byteSize());
         Copies.write(gpu, base, image);
-        Fold onGpu = new Fold(moved(fold.sources(), base), fold.type(), fold.op(), fold.firstInputs(), fold.ranks());
+        GpuReduction onGpu =
+                new GpuReduction(moved(fold.sources(), base), fold.type(), fold.op(), fold.firstInputs(), fold.ranks());
         gpu.ownStream().fold(onGpu, moved(sinks, base), bytes, NO_VETO);
         MemorySegment actual = Copies.read(gpu, base, image.byteSize());
         gpu.free(base);
@@ -206,7 +211,7 @@ class KernelsGpuTest {
                 .isEqualTo(-1);
     }
 
-    private MemorySegment reduceOnHost(MemorySegment image, Fold fold, int bytes) {
+    private MemorySegment reduceOnHost(MemorySegment image, GpuReduction fold, int bytes) {
         long[] sources = fold.sources();
         MemorySegment result = arena.allocate(bytes);
         if (sources.length == 1) {

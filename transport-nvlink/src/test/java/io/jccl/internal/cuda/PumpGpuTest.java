@@ -4,9 +4,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.internal.device.CopyQueueLayout;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
-import io.jccl.internal.device.Mailbox;
 import io.jccl.internal.device.Pinned;
 import java.lang.foreign.MemorySegment;
 import java.util.Random;
@@ -22,7 +22,7 @@ class PumpGpuTest {
     void ordersOfAnyAlignmentAndLengthAreServedInTheirOrder() {
         Random random = new Random(1);
         try (Device device = new CudaDevice();
-                Pinned mailbox = device.gpu(0).allocatePinned(Mailbox.BYTES);
+                Pinned mailbox = device.gpu(0).allocatePinned(CopyQueueLayout.BYTES);
                 Pinned slots = device.gpu(0).allocatePinned(2 * BYTES)) {
             Gpu gpu = device.gpu(0);
             long base = gpu.allocate(BYTES);
@@ -49,20 +49,22 @@ class PumpGpuTest {
                     } else {
                         System.arraycopy(onHost, slot, onGpu, at, bytes);
                     }
-                    long place = Mailbox.FIRST_ORDER + posted++ % Mailbox.ORDERS * Mailbox.ORDER_BYTES;
+                    long place = CopyQueueLayout.FIRST_ORDER
+                            + posted++ % CopyQueueLayout.ORDERS * CopyQueueLayout.ORDER_BYTES;
                     MemorySegment.copy(fields, 0, mailbox.memory(), JAVA_LONG, place, fields.length);
                 }
-                mailbox.memory().set(JAVA_INT, Mailbox.POSTED, posted);
-                mailbox.memory().set(JAVA_INT, Mailbox.ENDED_TURN, turn);
+                mailbox.memory().set(JAVA_INT, CopyQueueLayout.POSTED, posted);
+                mailbox.memory().set(JAVA_INT, CopyQueueLayout.ENDED_TURN, turn);
                 gpu.ownStream().pump(mailbox.address(), turn);
 
                 assertThat(Copies.read(gpu, base, BYTES).mismatch(MemorySegment.ofArray(onGpu)))
                         .isEqualTo(-1);
                 assertThat(slots.memory().mismatch(MemorySegment.ofArray(onHost)))
                         .isEqualTo(-1);
-                assertThat(mailbox.memory().get(JAVA_INT, Mailbox.STARTED_TURN)).isEqualTo(turn);
+                assertThat(mailbox.memory().get(JAVA_INT, CopyQueueLayout.STARTED_TURN))
+                        .isEqualTo(turn);
                 assertThat(mailbox.memory()
-                                .asSlice(Mailbox.SERVED, 4L * Mailbox.WORKERS)
+                                .asSlice(CopyQueueLayout.SERVED, 4L * CopyQueueLayout.WORKERS)
                                 .toArray(JAVA_INT))
                         .containsOnly(posted);
             }

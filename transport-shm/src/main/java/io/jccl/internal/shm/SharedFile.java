@@ -79,7 +79,7 @@ final class SharedFile implements AutoCloseable {
         // The mapping moves to where another arena will unmap it, so its own arena must never do so.
         MemorySegment copy =
                 Uninterrupted.call(() -> channel.map(FileChannel.MapMode.PRIVATE, offset, bytes, Arena.global()));
-        Pages.touch(Pages.move(copy, address));
+        Remapping.touch(Remapping.move(copy, address));
     }
 
     @Override

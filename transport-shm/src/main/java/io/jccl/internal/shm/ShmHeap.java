@@ -31,8 +31,8 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
 
     private final SharedFile file;
     private final FileStore store;
-    private final Layout layout;
-    private final Group group;
+    private final ShmLayout layout;
+    private final ShmGroup group;
     private final FreeList unused;
     private final List<HeapMapping> mappings = new ArrayList<>();
     private final @Nullable View[] views;
@@ -40,7 +40,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private boolean withdrawn;
     private boolean closed;
 
-    ShmHeap(SharedFile file, FileStore store, Layout layout, Group group) {
+    ShmHeap(SharedFile file, FileStore store, ShmLayout layout, ShmGroup group) {
         this.file = file;
         this.store = store;
         this.layout = layout;
@@ -107,7 +107,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private View widen(int member, @Nullable View old, long end) {
         Arena arena = Arena.ofShared();
         try {
-            long bytes = Math.min(layout.heapBytes(), Layout.roundUpToPage(2 * end + 1));
+            long bytes = Math.min(layout.heapBytes(), ShmLayout.roundUpToPage(2 * end + 1));
             View view = new View(arena, file.map(layout.heap(member), bytes, arena));
             views[member] = view;
             if (old != null) {
@@ -155,7 +155,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     }
 
     private void reserveUpTo(long end) throws IOException {
-        long missing = Layout.roundUpToPage(end) - reservedBytes;
+        long missing = ShmLayout.roundUpToPage(end) - reservedBytes;
         if (missing > 0) {
             // Asking first spares the folder's other users a full disk; pages once written stay until the file goes.
             if (missing > store.getUsableSpace()) {
@@ -169,7 +169,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private HeapMapping mappingUpTo(long end) throws IOException {
         HeapMapping latest = mappings.isEmpty() ? null : mappings.getLast();
         if (latest == null || latest.memory().byteSize() < end) {
-            long bytes = Math.min(layout.heapBytes(), Layout.roundUpToPage(2 * end));
+            long bytes = Math.min(layout.heapBytes(), ShmLayout.roundUpToPage(2 * end));
             mappings.add(new HeapMapping(file, layout.heap(group.self()), bytes));
             if (latest != null) {
                 latest.release();

@@ -12,9 +12,9 @@ import java.util.Arrays;
 /**
  * Two rings of slots in shared memory, one each way. The thread that runs the rank's calls owns it.
  *
- * <p>A ring is the receiver's credit, the slots' headers, and half of the link's {@link Areas}. A header is one cache
- * line that also holds the payload if that fits, so that a small message costs one cache miss. It also carries the
- * sender's credit for the opposite ring: while traffic flows both ways, nobody reads the credits in the rings, and
+ * <p>A ring is the receiver's credit, the slots' headers, and half of the link's {@link PayloadPool}. A header is one
+ * cache line that also holds the payload if that fits, so that a small message costs one cache miss. It also carries
+ * the sender's credit for the opposite ring: while traffic flows both ways, nobody reads the credits in the rings, and
  * their lines stay with their writers.
  */
 final class ShmLink implements Link {
@@ -34,8 +34,8 @@ final class ShmLink implements Link {
     private final MemorySegment memory;
     private final long outbound;
     private final long inbound;
-    private final Areas areas;
-    private final long[] areaOffsets = new long[2 * Areas.EACH_END];
+    private final PayloadPool areas;
+    private final long[] areaOffsets = new long[2 * PayloadPool.EACH_END];
     private long published;
     private long released;
     private boolean claimed;
@@ -50,10 +50,10 @@ final class ShmLink implements Link {
         this.memory = memory;
         this.outbound = outbound;
         this.inbound = inbound;
-        areas = new Areas(outbound < inbound ? 0 : Areas.EACH_END);
+        areas = new PayloadPool(outbound < inbound ? 0 : PayloadPool.EACH_END);
         Arrays.setAll(areaOffsets, number -> {
-            long ring = number < Areas.EACH_END ? Math.min(outbound, inbound) : Math.max(outbound, inbound);
-            return ring + ringBytes(0) + (long) (number % Areas.EACH_END) * slotBytes;
+            long ring = number < PayloadPool.EACH_END ? Math.min(outbound, inbound) : Math.max(outbound, inbound);
+            return ring + ringBytes(0) + (long) (number % PayloadPool.EACH_END) * slotBytes;
         });
     }
 
@@ -109,7 +109,7 @@ final class ShmLink implements Link {
         areas.accept(memory.get(JAVA_LONG_UNALIGNED, header + CREDIT));
         long contributionsAndArea = memory.get(JAVA_LONG_UNALIGNED, header + CONTRIBUTIONS_AND_AREA);
         contributions = (int) (contributionsAndArea >>> 32);
-        area = Areas.checked((int) contributionsAndArea);
+        area = PayloadPool.checked((int) contributionsAndArea);
         small = bytes <= SMALL_PAYLOAD_BYTES;
         return small ? header + SMALL_PAYLOAD : areaOffsets[area];
     }

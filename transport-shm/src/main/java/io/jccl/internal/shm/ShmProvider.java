@@ -19,9 +19,9 @@ public final class ShmProvider implements TransportProvider {
 
     @Override
     public Transport open(Job job, int maxSlotBytes) {
-        Folder folder =
-                job.setting("SHM_DIR", text -> new Folder(Path.of(text))).orElseGet(Folder::standard);
-        try (Negotiation negotiation = new Negotiation(job, folder)) {
+        ShmFolder folder =
+                job.setting("SHM_DIR", text -> new ShmFolder(Path.of(text))).orElseGet(ShmFolder::standard);
+        try (ShmSetup negotiation = new ShmSetup(job, folder)) {
             return negotiation.run(maxSlotBytes);
         }
     }

@@ -1,7 +1,7 @@
 package io.jccl.internal.shm;
 
 import io.jccl.internal.transport.SharedHeap;
-import io.jccl.internal.transport.ZeroCopy;
+import io.jccl.internal.transport.ZeroCopyTransport;
 import io.jccl.spi.Link;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -11,17 +11,17 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 
 /** Links to the other members of this rank's group. */
-final class ShmTransport implements ZeroCopy {
+final class ShmTransport implements ZeroCopyTransport {
     private final Arena arena = Arena.ofShared();
-    private final Folder folder;
+    private final ShmFolder folder;
     private final SharedFile file;
-    private final Layout layout;
-    private final Group group;
+    private final ShmLayout layout;
+    private final ShmGroup group;
     private final IntFunction<String> whyOutside;
     private final MemorySegment rings;
     private final ShmHeap heap;
 
-    ShmTransport(Folder folder, SharedFile file, Layout layout, Group group, IntFunction<String> whyOutside)
+    ShmTransport(ShmFolder folder, SharedFile file, ShmLayout layout, ShmGroup group, IntFunction<String> whyOutside)
             throws IOException {
         this.folder = folder;
         this.file = file;

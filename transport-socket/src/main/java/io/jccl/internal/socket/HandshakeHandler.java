@@ -1,6 +1,6 @@
 package io.jccl.internal.socket;
 
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 /** Shakes hands on one channel, then takes its socket off the event loop, which owns it until then. */
 final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
     private final Handshake handshake;
-    private final CompletableFuture<Stream> outcome = new CompletableFuture<>();
+    private final CompletableFuture<SocketPipe> outcome = new CompletableFuture<>();
     private final ByteBuf received = Unpooled.buffer();
 
     HandshakeHandler(Handshake handshake) {
@@ -25,7 +25,7 @@ final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     /** Ends with {@link EOFException} if the other side merely hung up. */
-    CompletableFuture<Stream> outcome() {
+    CompletableFuture<SocketPipe> outcome() {
         return outcome;
     }
 
@@ -80,7 +80,7 @@ final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
 
     private void handOver(Channel channel) {
         channel.deregister()
-                .addListener(_ -> outcome.complete(new Stream(socketOf(channel), ByteBufUtil.getBytes(received))));
+                .addListener(_ -> outcome.complete(new SocketPipe(socketOf(channel), ByteBufUtil.getBytes(received))));
     }
 
     private static void close(ChannelHandlerContext context) {

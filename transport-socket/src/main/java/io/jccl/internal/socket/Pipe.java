@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** Bytes in order, to and from one peer. No method waits or allocates. The link that gets it owns it. */
-sealed interface Pipe permits Stream, Braid {
+sealed interface Pipe permits SocketPipe, StripedPipe {
     /** Reads what has arrived, up to the buffer's limit. */
     void read(ByteBuffer into) throws IOException;
 

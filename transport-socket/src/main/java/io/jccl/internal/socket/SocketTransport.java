@@ -1,14 +1,14 @@
 package io.jccl.internal.socket;
 
 import io.jccl.CommException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Log;
-import io.jccl.internal.Nic;
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.PortRange;
-import io.jccl.internal.Wire;
-import io.jccl.internal.socket.Offer.End;
-import io.jccl.internal.socket.Offer.Path;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.Nic;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.socket.SocketEndpoints.End;
+import io.jccl.internal.socket.SocketEndpoints.Path;
+import io.jccl.internal.util.Log;
+import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Wire;
 import io.jccl.spi.Job;
 import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
@@ -29,12 +29,12 @@ final class SocketTransport implements Transport {
 
     private final int descriptorsAtStart = OpenFiles.inUse();
     private final Arena arena = Arena.ofShared();
-    private final Exchange exchange;
-    private final List<Offer> offers;
+    private final SocketConnector exchange;
+    private final List<SocketEndpoints> offers;
     private final int rank;
     private final int slotBytes;
 
-    private SocketTransport(Exchange exchange, List<Offer> offers, int rank, int slotBytes) {
+    private SocketTransport(SocketConnector exchange, List<SocketEndpoints> offers, int rank, int slotBytes) {
         this.exchange = exchange;
         this.offers = offers;
         this.rank = rank;
@@ -42,15 +42,16 @@ final class SocketTransport implements Transport {
     }
 
     static SocketTransport open(Job job, int slotBytes) {
-        Exchange exchange =
-                new Exchange("jccl-socket-" + job.rank(), job.credentials().derive("socket"));
+        SocketConnector exchange = new SocketConnector(
+                "jccl-socket-" + job.rank(), job.credentials().derive("socket"));
         try {
-            Offer own = listen(job, exchange);
+            SocketEndpoints own = listen(job, exchange);
             if (job.isVerbose()) {
                 Log.info("JCCL rank %d takes TCP links at %s, sockets for each: %d"
                         .formatted(job.rank(), describe(own), own.socketsPerPath()));
             }
-            List<Offer> offers = new ArrayList<>(Wire.allGather(job::allGather, own, Offer::write, Offer::read));
+            List<SocketEndpoints> offers =
+                    new ArrayList<>(Wire.allGather(job::allGather, own, SocketEndpoints::write, SocketEndpoints::read));
             // The wire drops the scope of a link-local address.
             offers.set(job.rank(), own);
             return new SocketTransport(exchange, offers, job.rank(), slotBytes);
@@ -60,31 +61,31 @@ final class SocketTransport implements Transport {
         }
     }
 
-    private static Offer listen(Job job, Exchange exchange) {
+    private static SocketEndpoints listen(Job job, SocketConnector exchange) {
         PortRange ports = job.setting("PORT_RANGE", PortRange::parse).orElse(PortRange.ANY);
         int sockets = job.setting("NSOCKS_PERTHREAD", SocketTransport::socketCount)
                         .orElse(1)
                 * job.setting("SOCKET_NTHREADS", SocketTransport::socketCount).orElse(1);
         List<End> ends = new ArrayList<>();
-        for (Nic nic : Outlets.of(job)) {
+        for (Nic nic : InterfaceSelector.of(job)) {
             InetSocketAddress bound = exchange.listen(ports.listen(Addresses.toBind(nic.address())));
             ends.add(new End(nic, bound.getPort()));
         }
-        return new Offer(ends, Math.min(sockets, Offer.MOST_SOCKETS));
+        return new SocketEndpoints(ends, Math.min(sockets, SocketEndpoints.MOST_SOCKETS));
     }
 
     private static int socketCount(String text) {
         int count = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;
-        if (count < 1 || count > Offer.MOST_SOCKETS) {
-            throw new IllegalArgumentException("Write a number from 1 to " + Offer.MOST_SOCKETS + ".");
+        if (count < 1 || count > SocketEndpoints.MOST_SOCKETS) {
+            throw new IllegalArgumentException("Write a number from 1 to " + SocketEndpoints.MOST_SOCKETS + ".");
         }
         return count;
     }
 
     @Override
     public Optional<String> obstacle(int peer) {
-        Offer mine = offers.get(rank);
-        Offer theirs = offers.get(peer);
+        SocketEndpoints mine = offers.get(rank);
+        SocketEndpoints theirs = offers.get(peer);
         return mine.ends().getFirst().nic().family()
                         == theirs.ends().getFirst().nic().family()
                 ? Optional.empty()
@@ -101,15 +102,15 @@ final class SocketTransport implements Transport {
     public Link link(int peer, int channel) {
         List<Path> paths = socketsWith(peer);
         long linkId = ((long) Math.min(rank, peer) * offers.size() + Math.max(rank, peer)) * CHANNELS + channel;
-        List<CompletableFuture<Stream>> streams = new ArrayList<>();
+        List<CompletableFuture<SocketPipe>> streams = new ArrayList<>();
         for (Path path : paths) {
-            long streamId = linkId * Offer.MOST_SOCKETS + streams.size();
+            long streamId = linkId * SocketEndpoints.MOST_SOCKETS + streams.size();
             streams.add(rank < peer ? dial(path, streamId) : exchange.expect(streamId));
         }
-        return new SocketLink(Braid.of(streams), this::checkDescriptors, arena, slotBytes);
+        return new SocketLink(StripedPipe.of(streams), this::checkDescriptors, arena, slotBytes);
     }
 
-    private CompletableFuture<Stream> dial(Path path, long streamId) {
+    private CompletableFuture<SocketPipe> dial(Path path, long streamId) {
         InetAddress own = path.from().nic().address();
         InetSocketAddress peer = Addresses.scoped(path.to().address(), own);
         // Binding first takes a port from all destinations, so the kernel is left to choose where there is one way.
@@ -134,7 +135,7 @@ final class SocketTransport implements Transport {
         }
     }
 
-    private static String describe(Offer offer) {
+    private static String describe(SocketEndpoints offer) {
         return offer.ends().stream().map(end -> Addresses.format(end.address())).collect(Collectors.joining(" and "));
     }
 

@@ -3,7 +3,7 @@ package io.jccl.internal.socket;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
 import io.jccl.spi.Credentials;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;

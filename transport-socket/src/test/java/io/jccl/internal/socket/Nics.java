@@ -1,6 +1,6 @@
 package io.jccl.internal.socket;
 
-import io.jccl.internal.Nic;
+import io.jccl.internal.net.Nic;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.stream.Stream;

@@ -68,7 +68,7 @@ class SocketLinkFuzzTest {
                 SocketChannel peer = SocketChannel.open(listener.getLocalAddress());
                 SocketChannel socket = listener.accept()) {
             socket.configureBlocking(false);
-            Stream stream = new Stream(socket, Arrays.copyOf(bytes, sent));
+            SocketPipe stream = new SocketPipe(socket, Arrays.copyOf(bytes, sent));
             Link link = new SocketLink(CompletableFuture.completedFuture(stream), () -> {}, arena, SLOT_BYTES);
             for (int frame = 0, at = 0; ; ) {
                 int expected = PAYLOAD_BYTES[frame % PAYLOAD_BYTES.length];

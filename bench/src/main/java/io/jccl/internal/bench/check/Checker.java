@@ -5,9 +5,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Call;
-import io.jccl.internal.bench.plan.Call.Piece;
-import io.jccl.internal.bench.plan.Case;
+import io.jccl.internal.bench.spec.BenchCall;
+import io.jccl.internal.bench.spec.BenchCall.Piece;
+import io.jccl.internal.bench.spec.Case;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -22,8 +22,8 @@ public final class Checker {
     private final Communicator comm;
     private final DataType type;
     private final boolean reduces;
-    private final Series inputs;
-    private final Series results;
+    private final ElementPattern inputs;
+    private final ElementPattern results;
     private final CommBuffer expected;
     private final CommBuffer actual;
 
@@ -34,10 +34,10 @@ public final class Checker {
         reduces = spec.workload().reduces();
         if (reduces) {
             Contributions contributions = Contributions.of(type, spec.reduction(), spec.ranks());
-            inputs = new Series(type, index -> contributions.input(comm.rank(), index));
-            results = new Series(type, contributions::result);
+            inputs = new ElementPattern(type, index -> contributions.input(comm.rank(), index));
+            results = new ElementPattern(type, contributions::result);
         } else {
-            inputs = new Series(type, index -> Noise.of(index, 0));
+            inputs = new ElementPattern(type, index -> SeededBits.of(index, 0));
             results = inputs;
         }
         expected = CommBuffer.of(Arena.ofAuto().allocate(STAGE_BYTES, Long.BYTES), type);
@@ -50,7 +50,7 @@ public final class Checker {
     }
 
     /** Makes every bit of the call's output wrong, and then writes its input. All ranks must use the same seed. */
-    public void prepare(Call call, long seed) {
+    public void prepare(BenchCall call, long seed) {
         for (Piece piece : call.pieces()) {
             write(call.output(), piece, results, seed, true);
         }
@@ -60,7 +60,7 @@ public final class Checker {
     }
 
     /** Counts the wrong elements of the output, and the changed ones of an input that the call had to leave alone. */
-    public long countWrong(Call call, boolean inPlace, long seed) {
+    public long countWrong(BenchCall call, boolean inPlace, long seed) {
         List<Piece> pieces = call.pieces();
         long wrong = 0;
         for (Piece piece : pieces) {
@@ -76,7 +76,7 @@ public final class Checker {
         return new Piece(0, buffer.count(), comm.rank(), 0);
     }
 
-    private void write(CommBuffer buffer, Piece piece, Series series, long seed, boolean inverted) {
+    private void write(CommBuffer buffer, Piece piece, ElementPattern series, long seed, boolean inverted) {
         for (long done = 0; done < piece.count(); done += expected.count()) {
             CommBuffer staged = stage(piece, done, series, seed);
             if (inverted) {
@@ -86,7 +86,7 @@ public final class Checker {
         }
     }
 
-    private long countWrong(CommBuffer buffer, Piece piece, Series series, long seed) {
+    private long countWrong(CommBuffer buffer, Piece piece, ElementPattern series, long seed) {
         long wrong = 0;
         for (long done = 0; done < piece.count(); done += expected.count()) {
             CommBuffer staged = stage(piece, done, series, seed);
@@ -97,9 +97,9 @@ public final class Checker {
     }
 
     /** Where ranks only move data, they share one table and differ by their seeds. */
-    private CommBuffer stage(Piece piece, long done, Series series, long seed) {
+    private CommBuffer stage(Piece piece, long done, ElementPattern series, long seed) {
         long count = Math.min(expected.count(), piece.count() - done);
-        long rowSeed = reduces ? seed : Noise.of(seed, piece.source());
+        long rowSeed = reduces ? seed : SeededBits.of(seed, piece.source());
         series.write(rowSeed, piece.sourceFirst() + done, count, expected.segment());
         return expected.slice(0, count);
     }

@@ -1,7 +1,7 @@
 package io.jccl.internal.bench.check;
 
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Reduction;
+import io.jccl.internal.bench.spec.Reduction;
 
 /** The ranks' inputs to many one-element reductions, and their results. Elements are the low bits of a long. */
 interface Contributions {
@@ -16,7 +16,7 @@ interface Contributions {
 
     /** Returns how many places a rank comes after the one that is picked at random for an index. */
     static int turnOf(int rank, int ranks, int index) {
-        return Math.floorMod(rank + (Noise.of(index, -2) >> 1), ranks);
+        return Math.floorMod(rank + (SeededBits.of(index, -2) >> 1), ranks);
     }
 
     long input(int rank, int index);

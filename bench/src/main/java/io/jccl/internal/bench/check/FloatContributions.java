@@ -1,7 +1,7 @@
 package io.jccl.internal.bench.check;
 
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Reduction;
+import io.jccl.internal.bench.spec.Reduction;
 
 /** Floating-point inputs of which every partial result is exact, so that no order of reduction rounds. */
 record FloatContributions(DataType type, Reduction reduction, int ranks) implements Contributions {
@@ -30,7 +30,7 @@ record FloatContributions(DataType type, Reduction reduction, int ranks) impleme
     }
 
     private double value(int rank, int index) {
-        long random = Noise.of(index, rank);
+        long random = SeededBits.of(index, rank);
         int turn = Contributions.turnOf(rank, ranks, index);
         int limit = Elements.exactLimit(type);
         return switch (reduction) {

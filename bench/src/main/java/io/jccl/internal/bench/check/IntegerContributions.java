@@ -1,13 +1,13 @@
 package io.jccl.internal.bench.check;
 
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Reduction;
+import io.jccl.internal.bench.spec.Reduction;
 
 /** Any integers give one result in any order. These are random, but keep the result from becoming constant. */
 record IntegerContributions(DataType type, Reduction reduction, int ranks) implements Contributions {
     @Override
     public long input(int rank, int index) {
-        long random = Noise.of(index, rank);
+        long random = SeededBits.of(index, rank);
         int turn = Contributions.turnOf(rank, ranks, index);
         long bits = switch (reduction) {
             case PROD -> random | 1;

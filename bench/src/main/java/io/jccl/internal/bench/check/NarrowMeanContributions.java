@@ -16,7 +16,7 @@ record NarrowMeanContributions(DataType type, int ranks) implements Contribution
 
     @Override
     public long result(int index) {
-        long random = Noise.of(index, -1);
+        long random = SeededBits.of(index, -1);
         double magnitude = Math.scalb(1 + (random & 1023) / 1024.0, Math.floorMod(random >> 10, 10) - 3);
         return Elements.encode(type, random < 0 ? -magnitude : magnitude) & -2;
     }

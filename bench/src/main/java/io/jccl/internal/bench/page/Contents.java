@@ -1,6 +1,7 @@
 package io.jccl.internal.bench.page;
 
 import io.jccl.internal.bench.page.Crossovers.Course;
+import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.report.Release;
 import java.util.List;
 

@@ -1,6 +1,7 @@
 package io.jccl.internal.bench.page;
 
-import io.jccl.internal.bench.report.Race;
+import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.report.AlgorithmComparison;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -42,7 +43,7 @@ final class Crossovers {
         TreeSet<Long> sharedSizes =
                 new TreeSet<>(rivals.getFirst().points().tailMap(0L, false).keySet());
         rivals.forEach(series -> sharedSizes.retainAll(series.points().keySet()));
-        Race race = new Race();
+        AlgorithmComparison race = new AlgorithmComparison();
         for (int index = 0; index < rivals.size(); index++) {
             for (long bytes : sharedSizes) {
                 race.add(
@@ -52,10 +53,10 @@ final class Crossovers {
             }
         }
         boolean withinRun = !Groups.differ(rivals, series -> series.run().name());
-        List<Race.Lead> leads = race.leads();
+        List<AlgorithmComparison.Lead> leads = race.leads();
         List<Stretch> stretches = new ArrayList<>();
         for (int index = 0; index < leads.size(); index++) {
-            Race.Lead lead = leads.get(index);
+            AlgorithmComparison.Lead lead = leads.get(index);
             int colour = palette.indexOf(colourKey(rivals.get(names.indexOf(lead.contender())), withinRun));
             long end = index + 1 < leads.size() ? leads.get(index + 1).fromBytes() : sharedSizes.last();
             stretches.add(new Stretch(lead.contender(), colour, lead.fromBytes(), end));

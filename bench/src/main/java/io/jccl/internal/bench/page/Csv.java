@@ -1,5 +1,9 @@
 package io.jccl.internal.bench.page;
 
+import io.jccl.internal.bench.parse.Operands;
+import io.jccl.internal.bench.parse.Result;
+import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.parse.Timing;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;

@@ -1,5 +1,8 @@
 package io.jccl.internal.bench.page;
 
+import io.jccl.internal.bench.parse.BadFileException;
+import io.jccl.internal.bench.parse.ResultFiles;
+import io.jccl.internal.bench.parse.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +19,7 @@ public final class Page {
      * @return the notes on the inputs, each after its run's name
      */
     public static List<String> write(List<Path> inputs, Path html, @Nullable Path csv) throws BadFileException {
-        List<Run> runs = Inputs.read(inputs);
+        List<Run> runs = ResultFiles.read(inputs);
         refuseToReplaceResults(html, inputs);
         if (csv != null) {
             refuseToReplaceResults(csv, inputs);
@@ -46,7 +49,7 @@ public final class Page {
 
     private static boolean holdsResults(Path file) {
         try {
-            return !Inputs.read(List.of(file)).isEmpty();
+            return !ResultFiles.read(List.of(file)).isEmpty();
         } catch (BadFileException _) {
             return false;
         }
@@ -66,7 +69,7 @@ public final class Page {
         try {
             Files.writeString(file, text);
         } catch (IOException e) {
-            throw new BadFileException("Cannot write " + file + ": " + Inputs.reason(e) + ".");
+            throw new BadFileException("Cannot write " + file + ": " + ResultFiles.reason(e) + ".");
         }
     }
 }

@@ -4,6 +4,7 @@ import io.jccl.internal.bench.page.Chart.Axis;
 import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
 import io.jccl.internal.bench.page.Chart.View;
+import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.report.Figures;
 import java.util.ArrayList;
 import java.util.Comparator;

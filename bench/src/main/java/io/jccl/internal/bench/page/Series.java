@@ -1,6 +1,10 @@
 package io.jccl.internal.bench.page;
 
-import io.jccl.internal.bench.plan.Workload;
+import io.jccl.internal.bench.parse.Operands;
+import io.jccl.internal.bench.parse.Result;
+import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.parse.Timing;
+import io.jccl.internal.bench.spec.Workload;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;

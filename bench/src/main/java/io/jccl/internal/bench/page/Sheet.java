@@ -1,5 +1,7 @@
 package io.jccl.internal.bench.page;
 
+import io.jccl.internal.bench.parse.Result;
+import io.jccl.internal.bench.parse.Timing;
 import io.jccl.internal.bench.report.Figures;
 import java.util.List;
 import java.util.stream.Stream;

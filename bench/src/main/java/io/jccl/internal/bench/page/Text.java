@@ -1,11 +1,12 @@
 package io.jccl.internal.bench.page;
 
+import io.jccl.internal.bench.parse.Run;
 import java.util.Arrays;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Small jobs on the text that is shown. */
-final class Text {
+public final class Text {
     private static final int MAX_LABEL_CHARS = 200;
 
     /** These would steer a terminal, reverse the text around them, or make an SVG file ill-formed. */
@@ -13,18 +14,18 @@ final class Text {
 
     private Text() {}
 
-    static String printable(String text) {
+    public static String printable(String text) {
         return UNPRINTABLE.matcher(text).replaceAll(" ");
     }
 
     /** Returns text from a file as one short, printable line. */
-    static String label(String text) {
+    public static String label(String text) {
         return printable(text.length() > MAX_LABEL_CHARS ? text.substring(0, MAX_LABEL_CHARS) + "…" : text)
                 .strip();
     }
 
     /** Joins the parts that are not empty. */
-    static String join(String separator, String... parts) {
+    public static String join(String separator, String... parts) {
         return Arrays.stream(parts).filter(part -> !part.isEmpty()).collect(Collectors.joining(separator));
     }
 

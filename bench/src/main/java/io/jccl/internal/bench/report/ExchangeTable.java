@@ -1,17 +1,17 @@
 package io.jccl.internal.bench.report;
 
-import io.jccl.internal.bench.plan.Exchange;
-import io.jccl.internal.bench.plan.Exchange.Pattern;
+import io.jccl.internal.bench.spec.PointToPointSpec;
+import io.jccl.internal.bench.spec.PointToPointSpec.Pattern;
 import java.io.PrintStream;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
 
 /** The table of a point-to-point benchmark. Its first two columns are those of OSU's. */
-public record ExchangeTable(Exchange exchange, PrintStream out) {
+public record ExchangeTable(PointToPointSpec exchange, PrintStream out) {
     private static final String ROW = "%12s  %10s  %10s  %10s  %10s  %10s  %10s  %8s  %7s";
     private static final int FIGURE_WIDTH = 10;
 
-    public void begin(Roster roster) {
+    public void begin(RankList roster) {
         String memory = switch (exchange.memory().kind()) {
             case OWN -> "the caller's own";
             case ALLOCATED -> "from allocate";

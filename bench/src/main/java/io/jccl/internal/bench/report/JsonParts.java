@@ -2,12 +2,12 @@ package io.jccl.internal.bench.report;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.TypeNames;
-import io.jccl.internal.bench.report.Roster.Member;
+import io.jccl.internal.bench.report.RankList.Member;
 import io.jccl.internal.bench.report.Summary.DeviceRates;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.TypeNames;
 import java.util.Locale;
 import java.util.OptionalLong;
 
@@ -15,9 +15,9 @@ import java.util.OptionalLong;
 final class JsonParts {
     private JsonParts() {}
 
-    static JsonObject config(Plan plan, Roster roster) {
+    static JsonObject config(SweepSpec plan, RankList roster) {
         Sizes sizes = plan.sizes();
-        Loop loop = plan.loop();
+        LoopSpec loop = plan.loop();
         JsonObject config = new JsonObject();
         config.addProperty("collective", plan.workload().label());
         config.addProperty("ranks", roster.size());
@@ -95,7 +95,7 @@ final class JsonParts {
         return object;
     }
 
-    private static JsonArray devices(Roster roster) {
+    private static JsonArray devices(RankList roster) {
         JsonArray devices = new JsonArray();
         for (Member member : roster.members()) {
             JsonObject device = new JsonObject();

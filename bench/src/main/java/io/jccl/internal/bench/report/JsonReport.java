@@ -4,8 +4,8 @@ import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.jccl.internal.Variable;
-import io.jccl.internal.bench.plan.Plan;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.config.Variable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The JSON file of nccl-tests, with a few fields added. It is written when the sweep ends. Rank 0's thread owns it. */
-public final class JsonReport implements Report {
+public final class JsonReport implements SweepReport {
     /** Raise it when a field goes or changes its meaning, and keep the old sample among the tests. */
     static final int FORMAT_VERSION = 1;
 
@@ -47,7 +47,7 @@ public final class JsonReport implements Report {
     }
 
     @Override
-    public void begin(Plan plan, Roster roster) {
+    public void begin(SweepSpec plan, RankList roster) {
         iterations = plan.loopOfRound().iterations();
         root.addProperty("simulated", roster.isSimulated());
         root.add("config", JsonParts.config(plan, roster));

@@ -1,6 +1,6 @@
 package io.jccl.internal.bench.report;
 
-import io.jccl.internal.bench.plan.Case;
+import io.jccl.internal.bench.spec.Case;
 
 /**
  * One line of the table.

@@ -3,26 +3,26 @@ package io.jccl.internal.bench.report;
 import static io.jccl.internal.bench.report.Figures.fit;
 import static io.jccl.internal.bench.report.Figures.format;
 
-import io.jccl.internal.bench.plan.Case;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.TypeNames;
-import io.jccl.internal.bench.report.Roster.Member;
+import io.jccl.internal.bench.report.RankList.Member;
 import io.jccl.internal.bench.report.Summary.DeviceRates;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.TypeNames;
 import java.io.PrintStream;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 
 /** The text output of nccl-tests, in which every line but the rows begins with {@code #}. Rank 0's thread owns it. */
-public final class Table implements Report {
+public final class Table implements SweepReport {
     private static final String CASE_COLUMNS = "%12s  %12s  %8s  %6s  %6s";
     private static final String TIME_COLUMNS = "  %7s  %6s  %6s  %6s";
     private static final String ITERATION_COLUMNS = "  %7s  %7s  %7s  %7s";
 
     private final PrintStream out;
     /** By type, reduction and root. */
-    private final Map<String, Race> races = new LinkedHashMap<>();
+    private final Map<String, AlgorithmComparison> races = new LinkedHashMap<>();
 
     private String program = "";
     private boolean simulated;
@@ -32,7 +32,7 @@ public final class Table implements Report {
     }
 
     @Override
-    public void begin(Plan plan, Roster roster) {
+    public void begin(SweepSpec plan, RankList roster) {
         program = plan.workload().label() + "_perf";
         comment("JCCL version " + Release.version() + ", Java " + Runtime.version());
         comment("Collective test starting: " + program);
@@ -61,7 +61,8 @@ public final class Table implements Report {
                 + columns(row, row.inPlace())
                 + (row.contender().isEmpty() ? "" : "  " + row.contender()));
         if (!row.contender().isEmpty()) {
-            races.computeIfAbsent(type + " " + row.reductionLabel() + " " + row.rootLabel(), _ -> new Race())
+            races.computeIfAbsent(
+                            type + " " + row.reductionLabel() + " " + row.rootLabel(), _ -> new AlgorithmComparison())
                     .add(row.contender(), spec.bytes(), row.outOfPlace().micros());
         }
     }
@@ -95,7 +96,7 @@ public final class Table implements Report {
         comment("Collective test failed");
     }
 
-    private void printSettings(Plan plan, Roster roster) {
+    private void printSettings(SweepSpec plan, RankList roster) {
         Sizes sizes = plan.sizes();
         comment(format(
                 "nThread %d nGpus 1 minBytes %d maxBytes %d step: %s warmup iters: %d iters: %d agg iters: %d"
@@ -111,7 +112,7 @@ public final class Table implements Report {
                 plan.memory().offsetElements()));
     }
 
-    private void printNotes(Plan plan, Roster roster) {
+    private void printNotes(SweepSpec plan, RankList roster) {
         comment(roster.summary());
         if (roster.size() == 1) {
             comment("A lone rank sends nothing, so its bus bandwidth is zero or means nothing. Start more with --np.");

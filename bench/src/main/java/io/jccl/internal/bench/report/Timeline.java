@@ -1,7 +1,7 @@
 package io.jccl.internal.bench.report;
 
 import com.google.gson.stream.JsonWriter;
-import io.jccl.internal.Span;
+import io.jccl.internal.model.Span;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;

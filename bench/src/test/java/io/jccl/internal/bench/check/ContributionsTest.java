@@ -3,7 +3,7 @@ package io.jccl.internal.bench.check;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Reduction;
+import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.kernel.NarrowFloats;
 import java.math.BigInteger;
 import java.util.ArrayList;

@@ -3,6 +3,9 @@ package io.jccl.internal.bench.page;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jccl.internal.bench.parse.Logs;
+import io.jccl.internal.bench.parse.ResultFiles;
+import io.jccl.internal.bench.parse.Run;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +35,7 @@ class PageTest {
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void aByteOrderMarkChangesNothing(String charset) throws Exception {
         Path log = Files.writeString(folder.resolve("run.log"), "\uFEFF" + LOG, Charset.forName(charset));
-        assertThat(Inputs.read(List.of(log))).containsExactly(Logs.run(LOG));
+        assertThat(ResultFiles.read(List.of(log))).containsExactly(Logs.run(LOG));
     }
 
     @Test
@@ -41,7 +44,7 @@ class PageTest {
                 Files.writeString(Files.createDirectory(folder.resolve("a")).resolve("x.log"), LOG);
         Path second =
                 Files.writeString(Files.createDirectory(folder.resolve("b")).resolve("x.log"), LOG + LOG);
-        assertThat(Inputs.read(List.of(first, second, first)))
+        assertThat(ResultFiles.read(List.of(first, second, first)))
                 .extracting(Run::name)
                 .containsExactly("a/x.log", "b/x.log #1", "b/x.log #2");
     }

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.jccl.DataType;
-import io.jccl.internal.bench.plan.Loop;
-import io.jccl.internal.bench.plan.Memory;
-import io.jccl.internal.bench.plan.Plan;
-import io.jccl.internal.bench.plan.Reduction;
-import io.jccl.internal.bench.plan.Sizes;
-import io.jccl.internal.bench.plan.Workload;
-import io.jccl.internal.bench.report.Roster.Member;
+import io.jccl.internal.bench.report.RankList.Member;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.Workload;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -99,21 +99,21 @@ class ReportsTest {
         return report;
     }
 
-    private static void play(Report report, boolean timesEach) {
-        Plan plan = new Plan(
+    private static void play(SweepReport report, boolean timesEach) {
+        SweepSpec plan = new SweepSpec(
                 Workload.ALL_REDUCE,
                 new Sizes(1 << 20, 1 << 20, 1, 2),
                 List.of(DataType.FLOAT32),
                 List.of(Reduction.SUM),
                 0,
                 1,
-                new Loop(1, 2, 1, Loop.Blocking.GROUPED, 1, timesEach, Loop.Average.MEAN),
-                new Memory(Memory.Kind.DEVICE, 0),
+                new LoopSpec(1, 2, 1, LoopSpec.Blocking.GROUPED, 1, timesEach, LoopSpec.Average.MEAN),
+                new BufferSpec(BufferSpec.Kind.DEVICE, 0),
                 List.of(),
                 Duration.ZERO);
         Member member = new Member(100, "node01", 0, "[0000:0f:00] A GPU", List.of("shm"));
         Samples each = timesEach ? new Samples(new double[] {160, 96}) : null;
-        report.begin(plan, new Roster(List.of(member, member)));
+        report.begin(plan, new RankList(List.of(member, member)));
         report.add(new Row(
                 plan.largestCases(2).getFirst(),
                 "",

@@ -1,9 +1,9 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.ib.RdmaSurvey;
-import io.jccl.internal.ib.RdmaSurvey.UsablePort;
+import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.ib.RdmaInventory.UsablePort;
 import io.jccl.internal.ib.verbs.LinkLayer;
-import io.jccl.internal.topo.SystemFiles;
+import io.jccl.internal.topology.SystemFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** The RDMA adapters, as the transport itself would choose among them. */
-record AdapterChecks(Path root, RdmaSurvey rdma) {
+record AdapterChecks(Path root, RdmaInventory rdma) {
     private static final String ADAPTERS = "adapters";
     private static final int LARGEST_MTU = 4096;
 

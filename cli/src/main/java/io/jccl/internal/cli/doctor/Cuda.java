@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.doctor;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.exec.Devices;
+import io.jccl.internal.gpu.staging.Devices;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -2,11 +2,11 @@ package io.jccl.internal.cli.doctor;
 
 import io.jccl.CommException;
 import io.jccl.Communicator;
-import io.jccl.internal.Seat;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
 import io.jccl.internal.cli.doctor.Finding.Verdict;
-import io.jccl.internal.topo.SystemFiles;
+import io.jccl.internal.config.RankAndSize;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.topology.SystemFiles;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ public final class Doctor {
         Variables variables = Variables.of(environment);
         List<Finding> findings = new ArrayList<>(HostChecks.run(ROOT, environment));
         try {
-            if (Seat.find(variables).filter(seat -> seat.size() > 1).isPresent()) {
+            if (RankAndSize.find(variables).filter(seat -> seat.size() > 1).isPresent()) {
                 try (Communicator comm = Communicator.fromEnvironment()) {
                     List<Finding> ofJob = new JobChecks(comm).run(hostName(variables), findings);
                     return comm.rank() == 0 ? report(ofJob, out) : 0;

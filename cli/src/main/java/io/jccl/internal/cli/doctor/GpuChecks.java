@@ -1,13 +1,13 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.ib.RdmaSurvey;
-import io.jccl.internal.topo.Adapter;
-import io.jccl.internal.topo.Distance;
-import io.jccl.internal.topo.DriverReport;
-import io.jccl.internal.topo.Gpu;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.Sysfs;
-import io.jccl.internal.topo.SystemFiles;
+import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.topology.AdapterInfo;
+import io.jccl.internal.topology.Distance;
+import io.jccl.internal.topology.DriverReport;
+import io.jccl.internal.topology.GpuInfo;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.Sysfs;
+import io.jccl.internal.topology.SystemFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The GPUs, and their ways to each other and to the adapters. */
-record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, RdmaSurvey rdma) {
+record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, RdmaInventory rdma) {
     private static final String PEERS = "peer access";
     private static final String PEERMEM = "nvidia-peermem";
     private static final String FABRIC = "Fabric Manager";
@@ -121,19 +121,19 @@ record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, Rdm
     }
 
     private Finding rootComplex() {
-        List<Adapter> usable = machine.adapters().stream()
+        List<AdapterInfo> usable = machine.adapters().stream()
                 .filter(adapter ->
                         rdma.ports().stream().anyMatch(port -> port.adapter().equals(adapter.name())))
                 .toList();
         if (usable.isEmpty() || machine.gpus().isEmpty()) {
             return Finding.skip(ROOT_COMPLEX, "there is no GPU with a usable RDMA port");
         }
-        List<Adapter> nearest = new Machine("", machine.gpus(), usable, Map.of(), List.of()).nearestAdapters();
+        List<AdapterInfo> nearest = new Machine("", machine.gpus(), usable, Map.of(), List.of()).nearestAdapters();
         List<String> pairs = new ArrayList<>();
         List<String> apart = new ArrayList<>();
         Distance farthest = Distance.LOC;
-        for (Gpu gpu : machine.gpus()) {
-            Adapter adapter = nearest.get(pairs.size());
+        for (GpuInfo gpu : machine.gpus()) {
+            AdapterInfo adapter = nearest.get(pairs.size());
             Distance distance = gpu.position().distanceTo(adapter.position());
             pairs.add("GPU %d and %s (%s)".formatted(pairs.size(), adapter.name(), distance));
             if (!distance.isWithin(Distance.PHB)) {

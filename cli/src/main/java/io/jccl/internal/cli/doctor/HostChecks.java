@@ -1,15 +1,15 @@
 package io.jccl.internal.cli.doctor;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
-import io.jccl.internal.ib.RdmaSurvey;
-import io.jccl.internal.topo.DriverReport;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.Nvml;
-import io.jccl.internal.topo.Sysfs;
-import io.jccl.internal.topo.ThisMachine;
-import io.jccl.internal.topo.TopologyFile;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.topology.DriverReport;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.Nvml;
+import io.jccl.internal.topology.Sysfs;
+import io.jccl.internal.topology.ThisMachine;
+import io.jccl.internal.topology.TopologyFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ final class HostChecks {
         try {
             findings.add(MemoryChecks.shared(
                     variables.read(Variable.SHM_DIR, Path::of).orElse(root.resolve("dev/shm"))));
-            RdmaSurvey rdma = RdmaSurvey.of(variables);
+            RdmaInventory rdma = RdmaInventory.of(variables);
             findings.add(MemoryChecks.locked(rdma));
             findings.addAll(new AdapterChecks(root, rdma).run());
 

@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.topo.SystemFiles;
+import io.jccl.internal.topology.SystemFiles;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

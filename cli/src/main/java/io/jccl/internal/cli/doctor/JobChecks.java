@@ -3,7 +3,7 @@ package io.jccl.internal.cli.doctor;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
-import io.jccl.internal.Wire;
+import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.nio.ByteBuffer;
@@ -21,18 +21,18 @@ record JobChecks(Communicator comm) {
                 "job",
                 "%d ranks have met on %d %s"
                         .formatted(comm.size(), hosts.size(), hosts.size() == 1 ? "host" : "hosts")));
-        findings.addAll(Digest.of(hostOfRank, gatherLists(ofThisRank, Finding::write, Finding::read)));
+        findings.addAll(FindingSummary.of(hostOfRank, gatherLists(ofThisRank, Finding::write, Finding::read)));
 
         comm.barrier();
         List<Double> paces = gather(
-                Pace.measure(),
+                ComputeSpeed.measure(),
                 (Double pace, DataOutputStream out) -> out.writeDouble(pace),
                 DataInputStream::readDouble);
-        findings.addAll(Pace.judge(hostOfRank, paces));
+        findings.addAll(ComputeSpeed.judge(hostOfRank, paces));
 
-        List<Transfer> mine =
-                Tournament.play(comm, hosts.stream().map(hostOfRank::indexOf).toList());
-        List<Transfer> all = gatherLists(mine, Transfer::write, Transfer::read).stream()
+        List<LinkMeasurement> mine = PairwiseMeasurement.play(
+                comm, hosts.stream().map(hostOfRank::indexOf).toList());
+        List<LinkMeasurement> all = gatherLists(mine, LinkMeasurement::write, LinkMeasurement::read).stream()
                 .flatMap(List::stream)
                 .toList();
         findings.addAll(new LinkChecks(hosts, all).run());

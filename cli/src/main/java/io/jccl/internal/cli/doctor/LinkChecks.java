@@ -7,7 +7,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Finds the slow links among the transfers between all pairs of hosts. */
-record LinkChecks(List<String> hosts, List<Transfer> transfers) {
+record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
     private static final String CHECK = "link";
     private static final double SLOW_SHARE = 0.5;
     /** All pairs of 8 hosts. */
@@ -18,15 +18,15 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
             return List.of(Finding.skip(CHECK, "all ranks are on one host"));
         }
         double usual = usualRate();
-        List<Transfer> slow = transfers.stream()
+        List<LinkMeasurement> slow = transfers.stream()
                 .filter(transfer -> transfer.megabitsPerSecond() < SLOW_SHARE * usual)
-                .sorted(Comparator.comparingDouble(Transfer::megabitsPerSecond))
+                .sorted(Comparator.comparingDouble(LinkMeasurement::megabitsPerSecond))
                 .toList();
         List<Finding> findings = new ArrayList<>(healthyPairs(slow));
-        List<Transfer> unexplained = new ArrayList<>(slow);
+        List<LinkMeasurement> unexplained = new ArrayList<>(slow);
         // Of two hosts, either may be at fault.
         for (int host = 0; hosts.size() > 2 && host < hosts.size(); host++) {
-            List<Transfer> blamed = slowWithAll(host, slow);
+            List<LinkMeasurement> blamed = slowWithAll(host, slow);
             if (!blamed.isEmpty()) {
                 findings.add(slowHost(host, blamed, usual));
                 unexplained.removeAll(blamed);
@@ -47,17 +47,17 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
     /** One slow host spoils most pairs of a small job, so the median is no guide. In a large one, nor is the best. */
     private double usualRate() {
         return transfers.stream()
-                .map(Transfer::megabitsPerSecond)
+                .map(LinkMeasurement::megabitsPerSecond)
                 .sorted(Comparator.reverseOrder())
                 .toList()
                 .get(transfers.size() / 10);
     }
 
     /** Returns all that a host has sent if all of it was slow, and likewise all that it has received. */
-    private List<Transfer> slowWithAll(int host, List<Transfer> slow) {
-        List<Transfer> blamed = new ArrayList<>();
-        for (Predicate<Transfer> way :
-                List.<Predicate<Transfer>>of(transfer -> transfer.from() == host, transfer -> transfer.to() == host)) {
+    private List<LinkMeasurement> slowWithAll(int host, List<LinkMeasurement> slow) {
+        List<LinkMeasurement> blamed = new ArrayList<>();
+        for (Predicate<LinkMeasurement> way : List.<Predicate<LinkMeasurement>>of(
+                transfer -> transfer.from() == host, transfer -> transfer.to() == host)) {
             if (slow.stream().filter(way).count() == hosts.size() - 1) {
                 slow.stream().filter(way).forEach(blamed::add);
             }
@@ -65,13 +65,13 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
         return blamed;
     }
 
-    private Finding slowHost(int host, List<Transfer> blamed, double usual) {
+    private Finding slowHost(int host, List<LinkMeasurement> blamed, double usual) {
         String does = blamed.stream()
                 .map(transfer -> transfer.from() == host ? "sends" : "receives")
                 .distinct()
                 .collect(Collectors.joining(" and "));
-        Transfer best = blamed.stream()
-                .max(Comparator.comparingDouble(Transfer::megabitsPerSecond))
+        LinkMeasurement best = blamed.stream()
+                .max(Comparator.comparingDouble(LinkMeasurement::megabitsPerSecond))
                 .orElseThrow();
         return Finding.fail(
                 CHECK,
@@ -80,7 +80,7 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
                 "check its cable, its switch port, its speed (ethtool, ibstat) and any limit on it (tc qdisc)");
     }
 
-    private Finding slowPath(Transfer transfer, double usual) {
+    private Finding slowPath(LinkMeasurement transfer, double usual) {
         return Finding.fail(
                 CHECK,
                 "%s to %s is slow: %s"
@@ -88,12 +88,13 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
                 "check the route, the switches and the MTU between the two");
     }
 
-    private List<Finding> healthyPairs(List<Transfer> slow) {
-        List<Transfer> healthy = new ArrayList<>(transfers);
+    private List<Finding> healthyPairs(List<LinkMeasurement> slow) {
+        List<LinkMeasurement> healthy = new ArrayList<>(transfers);
         healthy.removeAll(slow);
         if (transfers.size() > 2 * MOST_LINES) {
-            var rates =
-                    healthy.stream().mapToDouble(Transfer::megabitsPerSecond).summaryStatistics();
+            var rates = healthy.stream()
+                    .mapToDouble(LinkMeasurement::megabitsPerSecond)
+                    .summaryStatistics();
             return List.of(Finding.ok(
                     CHECK,
                     "%d of %d paths carry from %s to %s"
@@ -105,14 +106,14 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
         }
         return healthy.stream()
                 .filter(there -> there.from() < there.to())
-                .sorted(Comparator.comparingInt(Transfer::from).thenComparingInt(Transfer::to))
+                .sorted(Comparator.comparingInt(LinkMeasurement::from).thenComparingInt(LinkMeasurement::to))
                 .flatMap(there -> healthy.stream()
                         .filter(back -> back.from() == there.to() && back.to() == there.from())
                         .map(back -> healthyPair(there, back)))
                 .toList();
     }
 
-    private Finding healthyPair(Transfer there, Transfer back) {
+    private Finding healthyPair(LinkMeasurement there, LinkMeasurement back) {
         return Finding.ok(
                 CHECK,
                 "%s to %s: %s, back %s, round trip %d us, over %s"
@@ -125,7 +126,7 @@ record LinkChecks(List<String> hosts, List<Transfer> transfers) {
                                 there.transport()));
     }
 
-    private static String compare(Transfer transfer, double usual) {
+    private static String compare(LinkMeasurement transfer, double usual) {
         return "%s over %s, where others reach %s"
                 .formatted(Amounts.rate(transfer.megabitsPerSecond()), transfer.transport(), Amounts.rate(usual));
     }

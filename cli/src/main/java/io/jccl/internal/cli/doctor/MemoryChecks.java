@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.ib.RdmaSurvey;
+import io.jccl.internal.ib.RdmaInventory;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -49,7 +49,7 @@ final class MemoryChecks {
                 : Finding.warn(SHARED, found + ", but may be written to a disk", "set JCCL_SHM_DIR to a tmpfs");
     }
 
-    static Finding locked(RdmaSurvey rdma) {
+    static Finding locked(RdmaInventory rdma) {
         if (rdma.lockableBytes() == Long.MAX_VALUE) {
             return Finding.ok("memlock", "unlimited");
         }

@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.hosts;
 
-import io.jccl.internal.NodeList;
+import io.jccl.internal.config.NodeList;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -45,9 +45,9 @@ public final class HostFile {
     private HostFile() {}
 
     /** Returns the entries in order, or throws {@link IllegalArgumentException} with the file, line and cause. */
-    public static List<Slots> read(Path file) {
+    public static List<HostEntry> read(Path file) {
         List<String> lines = text(file).lines().toList();
-        List<Slots> entries = new ArrayList<>();
+        List<HostEntry> entries = new ArrayList<>();
         Set<String> promptsAbove = new HashSet<>();
         for (int i = 0; i < lines.size(); i++) {
             try {
@@ -117,14 +117,14 @@ public final class HostFile {
         }
     }
 
-    private static List<Slots> parse(String line) {
+    private static List<HostEntry> parse(String line) {
         String content = line.replaceFirst("#.*", "").strip();
         if (content.isEmpty()) {
             return List.of();
         }
         List<String> words =
                 List.of(content.replaceAll(" ?= ?", "=").replace(", ", ",").split(" ", -1));
-        return Slots.parse(words.getFirst(), attributes(words.subList(1, words.size())));
+        return HostEntry.parse(words.getFirst(), attributes(words.subList(1, words.size())));
     }
 
     /** Keeps unknown ones too, such as MPICH's binding=, which nothing then asks for. */

@@ -11,8 +11,8 @@ public record Placement(List<Host> hostOfRank) {
     private static final int MOST_RANKS = 1 << 20;
 
     /** Gives each slot a rank. */
-    public static Placement filling(List<Slots> entries) {
-        int slots = entries.stream().mapToInt(Slots::count).sum();
+    public static Placement filling(List<HostEntry> entries) {
+        int slots = entries.stream().mapToInt(HostEntry::count).sum();
         if (slots == 0) {
             throw new IllegalArgumentException("The hosts have no slots.");
         }
@@ -20,12 +20,12 @@ public record Placement(List<Host> hostOfRank) {
     }
 
     /** Fills the slots in order, and goes round again while ranks remain, as Open MPI does. */
-    public static Placement of(List<Slots> entries, int size) {
+    public static Placement of(List<HostEntry> entries, int size) {
         if (size > MOST_RANKS) {
             throw new IllegalArgumentException(size + " ranks are more than the limit of " + MOST_RANKS + ".");
         }
         List<Host> hosts = new ArrayList<>();
-        List<Slots> open = entries;
+        List<HostEntry> open = entries;
         while (hosts.size() < size) {
             open = open.stream()
                     .filter(slots -> slots.count() > 0 && slots.most() > 0)
@@ -56,20 +56,20 @@ public record Placement(List<Host> hostOfRank) {
     }
 
     /** Returns the entries with the room that they have left. */
-    private static List<Slots> dealOneRound(List<Slots> entries, List<Host> hosts, int size) {
-        List<Slots> left = new ArrayList<>();
-        for (Slots slots : entries) {
+    private static List<HostEntry> dealOneRound(List<HostEntry> entries, List<Host> hosts, int size) {
+        List<HostEntry> left = new ArrayList<>();
+        for (HostEntry slots : entries) {
             int taken = Math.min(Math.min(slots.count(), slots.most()), size - hosts.size());
             hosts.addAll(Collections.nCopies(taken, slots.host()));
-            left.add(new Slots(slots.host(), slots.count(), slots.most() - taken));
+            left.add(new HostEntry(slots.host(), slots.count(), slots.most() - taken));
         }
         return left;
     }
 
     private static void checkLoad(Host host, List<Integer> ranks) {
-        if (ranks.size() > Slots.MOST_ON_A_HOST) {
+        if (ranks.size() > HostEntry.MOST_ON_A_HOST) {
             throw new IllegalArgumentException("%s would get %d ranks, and the limit for a host is %d."
-                    .formatted(host.name(), ranks.size(), Slots.MOST_ON_A_HOST));
+                    .formatted(host.name(), ranks.size(), HostEntry.MOST_ON_A_HOST));
         }
     }
 }

@@ -1,13 +1,13 @@
 package io.jccl.internal.cli.lab;
 
-import io.jccl.internal.Layout;
-import io.jccl.internal.StepWords;
-import io.jccl.internal.Tiling;
-import io.jccl.internal.Tuning;
-import io.jccl.internal.Words;
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.algorithm.Selector;
+import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.bench.report.Figures;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.model.StepFormat;
+import io.jccl.internal.model.Tiling;
+import io.jccl.internal.model.Tuning;
+import io.jccl.internal.util.Formats;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Role;
@@ -45,7 +45,7 @@ public record Explanation(
         out.printf(
                 "For %s of %s with %s, %s picks %s.%n",
                 Proofs.label(collective), Figures.size(bytes), Layout.placement(topology), asked, Proofs.label(chosen));
-        List<Selector.Estimate> estimates = selector().estimates(collective, bytes);
+        List<AlgorithmSelector.Estimate> estimates = selector().estimates(collective, bytes);
         if (estimates.isEmpty()) {
             return;
         }
@@ -58,7 +58,7 @@ public record Explanation(
                 .orElse("It is the cheapest by the cost model, whose constants are estimates."
                         + " jccl tune measures instead."));
         out.println(Figures.format("%n  %-32s %12s %12s %12s", "Variant", "Latency, us", "Data, us", "Total, us"));
-        for (Selector.Estimate each : estimates) {
+        for (AlgorithmSelector.Estimate each : estimates) {
             out.println(Figures.format(
                     "%s %-32s %12.1f %12.1f %12.1f%s",
                     each.algorithm().equals(chosen) ? ">" : " ",
@@ -112,13 +112,13 @@ public record Explanation(
     private static void printLane(int rank, int lane, List<Step> steps, int most, PrintStream out) {
         for (int index = 0; index < Math.min(most, steps.size()); index++) {
             Step step = steps.get(index);
-            String chunks = step.chunks().isEmpty() ? "signal" : Words.runs(step.chunks());
+            String chunks = step.chunks().isEmpty() ? "signal" : Formats.runs(step.chunks());
             String sources = step.sources().stream()
-                    .map(StepWords::of)
+                    .map(StepFormat::of)
                     .collect(Collectors.joining(step.chunks().isEmpty() ? ", " : " + "));
             out.println(Figures.format(
                             "%5d %4d %5d  %-10s %-28s %s",
-                            rank, lane, index, chunks, sources, StepWords.of(step.sinks()))
+                            rank, lane, index, chunks, sources, StepFormat.of(step.sinks()))
                     .stripTrailing());
         }
         if (steps.size() > most) {
@@ -126,8 +126,8 @@ public record Explanation(
         }
     }
 
-    private Selector selector() {
+    private AlgorithmSelector selector() {
         boolean sharedMemory = tuning.equals(Tuning.NONE) || tuning.layout().contains("shm");
-        return new Selector(topology, sharedMemory, filter, tuning);
+        return new AlgorithmSelector(topology, sharedMemory, filter, tuning);
     }
 }

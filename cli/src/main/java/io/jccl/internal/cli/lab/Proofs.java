@@ -1,10 +1,10 @@
 package io.jccl.internal.cli.lab;
 
-import io.jccl.internal.Layout;
-import io.jccl.internal.Log;
 import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.lab.Verdict;
 import io.jccl.internal.lab.Verifier;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.util.Log;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;

@@ -1,21 +1,21 @@
 package io.jccl.internal.cli.lab;
 
-import io.jccl.internal.Span;
-import io.jccl.internal.Tuning;
 import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.algorithm.Algorithms;
-import io.jccl.internal.algorithm.Selector;
-import io.jccl.internal.bench.plan.Case;
-import io.jccl.internal.bench.plan.Plan;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.bench.report.Measurement;
-import io.jccl.internal.bench.report.Report;
-import io.jccl.internal.bench.report.Roster;
+import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Row;
 import io.jccl.internal.bench.report.Summary;
+import io.jccl.internal.bench.report.SweepReport;
 import io.jccl.internal.bench.report.Timeline;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.SweepSpec;
 import io.jccl.internal.lab.sim.Cluster;
 import io.jccl.internal.lab.sim.Simulation;
+import io.jccl.internal.model.Span;
+import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -37,24 +37,24 @@ import org.jspecify.annotations.Nullable;
 public final class SimulatedSweep {
     private static final Duration BETWEEN_SIGNS_OF_LIFE = Duration.ofSeconds(5);
 
-    private final Plan plan;
+    private final SweepSpec plan;
     private final Cluster cluster;
     private final Topology topology;
     private final Collective collective;
-    private final Map<String, Selector> selectors = new LinkedHashMap<>();
+    private final Map<String, AlgorithmSelector> selectors = new LinkedHashMap<>();
     private final PrintStream err;
     private boolean toldOfEmptySteps;
     private long lastSignOfLife = System.nanoTime();
 
     /** Takes a filter for each contender, by its name. Each picks among its variants as it would in a real job. */
-    public SimulatedSweep(Plan plan, Cluster cluster, Map<String, AlgorithmFilter> filters, PrintStream err) {
+    public SimulatedSweep(SweepSpec plan, Cluster cluster, Map<String, AlgorithmFilter> filters, PrintStream err) {
         this.plan = plan;
         this.cluster = cluster;
         this.err = err;
         topology = cluster.topology();
         collective = plan.workload().collective().orElseThrow();
         filters.forEach((name, filter) -> {
-            Selector selector = new Selector(topology, true, filter, Tuning.NONE);
+            AlgorithmSelector selector = new AlgorithmSelector(topology, true, filter, Tuning.NONE);
             Algorithm any = selector.choose(collective, 0, false);
             if (!Algorithms.NAMES.contains(any.name())) {
                 Proofs.require(any, collective, topology, plan.root());
@@ -63,9 +63,9 @@ public final class SimulatedSweep {
         });
     }
 
-    public void run(String nodeName, List<Report> reports) {
+    public void run(String nodeName, List<SweepReport> reports) {
         Case largest = plan.largestCases(topology.size()).getFirst();
-        Roster roster = Roster.simulated(topology, describe(nodeName));
+        RankList roster = RankList.simulated(topology, describe(nodeName));
         reports.forEach(report -> report.begin(plan, roster));
         DoubleSummaryStatistics busBandwidths = new DoubleSummaryStatistics();
         try {
@@ -96,7 +96,7 @@ public final class SimulatedSweep {
         Timeline.write(file, spans);
     }
 
-    private Measurement simulate(Case spec, Selector selector, @Nullable Consumer<Span> trace) {
+    private Measurement simulate(Case spec, AlgorithmSelector selector, @Nullable Consumer<Span> trace) {
         Algorithm algorithm = selector.choose(collective, spec.bytes(), false);
         String what =
                 "%s at %s on %d ranks".formatted(Proofs.label(algorithm), Figures.size(spec.bytes()), spec.ranks());

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.launch;
 
 import io.jccl.SetupException;
-import io.jccl.internal.PortReservation;
+import io.jccl.internal.net.PortReservation;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -20,10 +20,10 @@ import java.util.concurrent.TimeUnit;
  * The launcher's arm on one host. It talks to the launcher on its standard input and output, and stops its ranks when
  * that input ends. Its main thread receives, and never waits for a rank while it does.
  */
-public final class Agent implements Audience {
+public final class Agent implements OutputSink {
     private static final Duration TIME_TO_TELL_EXITS = Duration.ofSeconds(3);
 
-    private final Line line = new Line(System.in, new FileOutputStream(FileDescriptor.out));
+    private final AgentChannel line = new AgentChannel(System.in, new FileOutputStream(FileDescriptor.out));
 
     private Agent() {}
 
@@ -32,9 +32,9 @@ public final class Agent implements Audience {
         try {
             agent.serve();
         } catch (LaunchException | SetupException e) {
-            agent.line.send(new Message.Refusal(String.valueOf(e.getMessage())));
+            agent.line.send(new AgentMessage.Refusal(String.valueOf(e.getMessage())));
         } catch (IOException e) {
-            agent.line.send(new Message.Refusal(e.toString()));
+            agent.line.send(new AgentMessage.Refusal(e.toString()));
         }
     }
 
@@ -48,7 +48,7 @@ public final class Agent implements Audience {
         return (text, length) -> {
             String bytes = Base64.getEncoder().encodeToString(Arrays.copyOf(text, length));
             // With the launcher gone the output is dropped, so that a rank can still end in good order.
-            line.send(new Message.Output(rank, channel, bytes));
+            line.send(new AgentMessage.Output(rank, channel, bytes));
         };
     }
 
@@ -59,15 +59,15 @@ public final class Agent implements Audience {
 
     private void serve() throws IOException, InterruptedException {
         try (PortReservation reserved = NewJob.reservePort()) {
-            line.send(
-                    new Message.Ready(build(), reserved.port(), System.getenv().getOrDefault("SSH_CONNECTION", "")));
-            if (line.receive(_ -> {}) instanceof Message.Start start) {
+            line.send(new AgentMessage.Ready(
+                    build(), reserved.port(), System.getenv().getOrDefault("SSH_CONNECTION", "")));
+            if (line.receive(_ -> {}) instanceof AgentMessage.Start start) {
                 run(start);
             }
         }
     }
 
-    private void run(Message.Start start) throws IOException, InterruptedException {
+    private void run(AgentMessage.Start start) throws IOException, InterruptedException {
         SortedMap<Integer, Map<String, String>> variables = new TreeMap<>();
         start.ranks().forEach(rank -> variables.put(rank, start.job().variablesOf(rank)));
         CountDownLatch untold = new CountDownLatch(variables.size());
@@ -75,9 +75,9 @@ public final class Agent implements Audience {
         try (LocalRanks ranks = new LocalRanks(plan, this, event -> tell(event, untold))) {
             ranks.start();
             if (variables.containsKey(0)) {
-                line.send(new Message.InputWanted());
+                line.send(new AgentMessage.InputWanted());
             }
-            while (line.receive(_ -> {}) instanceof Message.Input(String bytes)) {
+            while (line.receive(_ -> {}) instanceof AgentMessage.Input(String bytes)) {
                 Thread.ofPlatform()
                         .daemon()
                         .start(() -> feed(ranks.input(), Base64.getDecoder().decode(bytes)));
@@ -88,9 +88,9 @@ public final class Agent implements Audience {
         }
     }
 
-    private void tell(Event event, CountDownLatch untold) {
-        if (event instanceof Event.Exit exit) {
-            line.send(new Message.Exit(exit.rank(), exit.pid(), exit.status()));
+    private void tell(LaunchEvent event, CountDownLatch untold) {
+        if (event instanceof LaunchEvent.Exit exit) {
+            line.send(new AgentMessage.Exit(exit.rank(), exit.pid(), exit.status()));
             untold.countDown();
         }
     }
@@ -102,7 +102,7 @@ public final class Agent implements Audience {
             } else {
                 input.write(bytes);
                 input.flush();
-                line.send(new Message.InputWanted());
+                line.send(new AgentMessage.InputWanted());
             }
         } catch (IOException unwanted) {
             // Rank 0 has closed its input, so no more is asked for.

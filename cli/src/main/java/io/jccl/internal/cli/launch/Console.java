@@ -8,7 +8,7 @@ import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
 /** The launcher's standard output and error, on which no line has two authors. Any thread may call it. */
-public final class Console implements Audience {
+public final class Console implements OutputSink {
     private final OutputStream out;
     private final OutputStream err;
     private final boolean tagsRanks;

@@ -1,8 +1,8 @@
 package io.jccl.internal.cli.launch;
 
-import io.jccl.internal.PortReservation;
-import io.jccl.internal.Words;
 import io.jccl.internal.cli.hosts.Placement;
+import io.jccl.internal.net.PortReservation;
+import io.jccl.internal.util.Formats;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.time.Duration;
@@ -34,7 +34,7 @@ public final class Launcher {
 
     private final Console console;
     private final boolean keepGoing;
-    private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+    private final BlockingQueue<LaunchEvent> events = new LinkedBlockingQueue<>();
     private volatile boolean signalled;
 
     /** With {@code keepGoing}, the other ranks outlive one that fails. */
@@ -96,10 +96,10 @@ public final class Launcher {
         while (running > 0) {
             Ending ending;
             switch (events.take()) {
-                case Event.Exit exit -> ending = endingOf(exit);
-                case Event.LostHost lost -> ending = endingOf(lost);
-                case Event.FalseStart(String message) -> throw new LaunchException(message);
-                case Event.ClosedConsole _ -> {
+                case LaunchEvent.Exit exit -> ending = endingOf(exit);
+                case LaunchEvent.LostHost lost -> ending = endingOf(lost);
+                case LaunchEvent.FalseStart(String message) -> throw new LaunchException(message);
+                case LaunchEvent.ClosedConsole _ -> {
                     return STATUS_OF_CLOSED_PIPE;
                 }
             }
@@ -150,7 +150,7 @@ public final class Launcher {
         }
     }
 
-    private static Ending endingOf(Event.Exit exit) {
+    private static Ending endingOf(LaunchEvent.Exit exit) {
         boolean isFromSignal = exit.status() > SIGNAL_BASE && exit.status() <= SIGNAL_BASE + LAST_SIGNAL;
         String description = "Rank %d (%spid %d) ended with status %d%s"
                 .formatted(
@@ -162,8 +162,9 @@ public final class Launcher {
         return new Ending(1, exit.status(), description, isFromSignal);
     }
 
-    private static Ending endingOf(Event.LostHost lost) {
-        String description = "The connection to " + lost.host() + " was lost, and with it " + Words.ranks(lost.ranks());
+    private static Ending endingOf(LaunchEvent.LostHost lost) {
+        String description =
+                "The connection to " + lost.host() + " was lost, and with it " + Formats.ranks(lost.ranks());
         return new Ending(lost.ranks().size(), STATUS_OF_LOST_HOST, description, true);
     }
 }

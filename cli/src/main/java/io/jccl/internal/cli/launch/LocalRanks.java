@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.launch;
 
-import io.jccl.internal.cli.launch.Audience.Channel;
+import io.jccl.internal.cli.launch.OutputSink.Channel;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -28,17 +28,17 @@ final class LocalRanks implements Ranks {
     record Plan(Program program, SortedMap<Integer, Map<String, String>> variablesOfRanks, Redirect input) {}
 
     private final Plan plan;
-    private final Audience audience;
-    private final Consumer<Event> events;
-    private final Carriers output;
+    private final OutputSink audience;
+    private final Consumer<LaunchEvent> events;
+    private final OutputThreads output;
     private final Watchdog watchdog = new Watchdog();
     private final List<Process> processes = new CopyOnWriteArrayList<>();
 
-    LocalRanks(Plan plan, Audience audience, Consumer<Event> events) throws IOException {
+    LocalRanks(Plan plan, OutputSink audience, Consumer<LaunchEvent> events) throws IOException {
         this.plan = plan;
         this.audience = audience;
         this.events = events;
-        this.output = new Carriers(audience, SILENCE_AT_END, events);
+        this.output = new OutputThreads(audience, SILENCE_AT_END, events);
     }
 
     @Override
@@ -69,7 +69,7 @@ final class LocalRanks implements Ranks {
     }
 
     @Override
-    public Carriers output() {
+    public OutputThreads output() {
         return output;
     }
 
@@ -96,7 +96,7 @@ final class LocalRanks implements Ranks {
         output.start(process.getErrorStream(), new Relay(audience.newVoice(rank, Channel.ERRORS), Channel.ERRORS));
         var _ = process.onExit().thenRun(() -> {
             watchdog.watch(processes);
-            events.accept(new Event.Exit(rank, "", process.pid(), process.exitValue()));
+            events.accept(new LaunchEvent.Exit(rank, "", process.pid(), process.exitValue()));
         });
     }
 

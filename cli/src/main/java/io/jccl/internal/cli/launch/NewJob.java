@@ -1,10 +1,10 @@
 package io.jccl.internal.cli.launch;
 
 import io.jccl.SetupException;
-import io.jccl.internal.PortRange;
-import io.jccl.internal.PortReservation;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.net.PortReservation;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.HexFormat;

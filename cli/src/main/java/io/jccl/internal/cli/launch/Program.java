@@ -29,7 +29,7 @@ public record Program(@Nullable MainClass main, List<String> words) {
 
     /** Returns a program that is part of the {@code jccl} command, with a user's algorithms. */
     public static Program ofOwnClass(
-            Class<?> main, Additions additions, List<String> jvmOptions, List<String> arguments) {
+            Class<?> main, UserAlgorithms additions, List<String> jvmOptions, List<String> arguments) {
         return new Program(
                 new MainClass(main.getName(), true, jvmOptions, additions.classes(), additions.libraries()), arguments);
     }

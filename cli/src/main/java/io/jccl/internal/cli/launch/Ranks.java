@@ -3,7 +3,7 @@ package io.jccl.internal.cli.launch;
 import java.io.IOException;
 import java.time.Duration;
 
-/** A job's processes, which tell of their ends by {@link Event}s. One thread starts them; any may stop them. */
+/** A job's processes, which tell of their ends by {@link LaunchEvent}s. One thread starts them; any may stop them. */
 interface Ranks extends AutoCloseable {
     void start() throws IOException, InterruptedException;
 
@@ -14,7 +14,7 @@ interface Ranks extends AutoCloseable {
     void stop() throws InterruptedException;
 
     /** Returns the threads that carry the output, which end after the ranks have been stopped. */
-    Carriers output();
+    OutputThreads output();
 
     @Override
     void close() throws IOException;

@@ -16,15 +16,15 @@ final class Relay {
 
     private static final int MAX_LINE_BYTES = 16 << 20;
 
-    private final Audience.Voice voice;
+    private final OutputSink.Voice voice;
     private byte[] held = new byte[8192];
     private int heldBytes;
     private boolean showsProgress;
     private boolean awaitsWarning;
 
-    Relay(Audience.Voice voice, Audience.Channel channel) {
+    Relay(OutputSink.Voice voice, OutputSink.Channel channel) {
         this.voice = voice;
-        this.awaitsWarning = channel == Audience.Channel.ERRORS;
+        this.awaitsWarning = channel == OutputSink.Channel.ERRORS;
     }
 
     /** Returns when the stream ends. */

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.launch;
 
-import io.jccl.internal.cli.launch.Audience.Channel;
-import io.jccl.internal.cli.launch.Audience.Voice;
+import io.jccl.internal.cli.launch.OutputSink.Channel;
+import io.jccl.internal.cli.launch.OutputSink.Voice;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Base64;
@@ -20,25 +20,25 @@ final class RemoteHost {
     private final Login login;
     private final List<Integer> ranks;
     private final Console console;
-    private final Consumer<Event> events;
+    private final Consumer<LaunchEvent> events;
     private final Process shell;
-    private final Line line;
+    private final AgentChannel line;
     private final Set<Integer> running;
     private final Map<Speaker, Voice> voices = new HashMap<>();
-    private final CompletableFuture<Message.Ready> ready = new CompletableFuture<>();
+    private final CompletableFuture<AgentMessage.Ready> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
-    RemoteHost(Login login, List<Integer> ranks, Console console, Consumer<Event> events) throws IOException {
+    RemoteHost(Login login, List<Integer> ranks, Console console, Consumer<LaunchEvent> events) throws IOException {
         this.login = login;
         this.ranks = ranks;
         this.console = console;
         this.events = events;
         this.running = new TreeSet<>(ranks);
         this.shell = new ProcessBuilder(login.command()).start();
-        this.line = new Line(shell.getInputStream(), shell.getOutputStream());
+        this.line = new AgentChannel(shell.getInputStream(), shell.getOutputStream());
     }
 
-    void connect(Carriers carriers) {
+    void connect(OutputThreads carriers) {
         carriers.start(shell.getErrorStream(), new Relay(console.newVoice(name()), Channel.ERRORS));
         carriers.start(this::listen);
     }
@@ -52,7 +52,7 @@ final class RemoteHost {
     }
 
     /** Fails with a {@link LaunchException} if the host is of no use. */
-    CompletableFuture<Message.Ready> ready() {
+    CompletableFuture<AgentMessage.Ready> ready() {
         return ready;
     }
 
@@ -63,7 +63,7 @@ final class RemoteHost {
 
     /** Returns at once, so that a host that has gone silent holds up no other. */
     void start(Program program, NewJob job) {
-        Thread.ofVirtual().start(() -> line.send(new Message.Start(program, job, ranks)));
+        Thread.ofVirtual().start(() -> line.send(new AgentMessage.Start(program, job, ranks)));
     }
 
     void hangUp() {
@@ -80,7 +80,7 @@ final class RemoteHost {
     private void listen() {
         line.sendText(login.script(System.getenv()));
         Voice noise = console.newVoice(name());
-        Message message;
+        AgentMessage message;
         while ((message = line.receive(text -> write(noise, (text + "\n").getBytes(Charset.defaultCharset()))))
                 != null) {
             handle(message);
@@ -88,47 +88,47 @@ final class RemoteHost {
         ready.completeExceptionally(new LaunchException("Cannot start on " + name() + ". Check that \"ssh " + name()
                 + "\" logs in without a prompt, and that this folder and the jccl script have the same paths there."));
         if (!running.isEmpty()) {
-            events.accept(new Event.LostHost(name(), List.copyOf(running)));
+            events.accept(new LaunchEvent.LostHost(name(), List.copyOf(running)));
         }
         ended.complete(null);
     }
 
-    private void handle(Message message) {
+    private void handle(AgentMessage message) {
         switch (message) {
-            case Message.Ready answer when answer.build().equals(Agent.build()) -> ready.complete(answer);
-            case Message.Ready _ -> refuse("It has other sources of JCCL than this host. Copy this JCCL there.");
-            case Message.Refusal(String reason) -> refuse(reason);
-            case Message.Output(int rank, Channel channel, String bytes) ->
+            case AgentMessage.Ready answer when answer.build().equals(Agent.build()) -> ready.complete(answer);
+            case AgentMessage.Ready _ -> refuse("It has other sources of JCCL than this host. Copy this JCCL there.");
+            case AgentMessage.Refusal(String reason) -> refuse(reason);
+            case AgentMessage.Output(int rank, Channel channel, String bytes) ->
                 write(
                         voices.computeIfAbsent(new Speaker(rank, channel), _ -> console.newVoice(rank, channel)),
                         Base64.getDecoder().decode(bytes));
-            case Message.Exit(int rank, long pid, int status) -> {
+            case AgentMessage.Exit(int rank, long pid, int status) -> {
                 running.remove(rank);
-                events.accept(new Event.Exit(rank, name(), pid, status));
+                events.accept(new LaunchEvent.Exit(rank, name(), pid, status));
                 if (running.isEmpty()) {
                     ended.complete(null);
                 }
             }
-            case Message.InputWanted _ ->
+            case AgentMessage.InputWanted _ ->
                 Thread.ofPlatform()
                         .daemon()
                         .start(() -> line.send(
-                                new Message.Input(Base64.getEncoder().encodeToString(StandardInput.readSome()))));
-            case Message.Start _, Message.Input _ -> refuse("Its shell echoes its input.");
+                                new AgentMessage.Input(Base64.getEncoder().encodeToString(StandardInput.readSome()))));
+            case AgentMessage.Start _, AgentMessage.Input _ -> refuse("Its shell echoes its input.");
         }
     }
 
     private void refuse(String reason) {
         String message = "On " + name() + ": " + reason;
         ready.completeExceptionally(new LaunchException(message));
-        events.accept(new Event.FalseStart(message));
+        events.accept(new LaunchEvent.FalseStart(message));
     }
 
     private void write(Voice voice, byte[] text) {
         try {
             voice.write(text, text.length);
         } catch (IOException e) {
-            events.accept(new Event.ClosedConsole());
+            events.accept(new LaunchEvent.ClosedConsole());
         }
     }
 }

@@ -1,11 +1,11 @@
 package io.jccl.internal.cli.launch;
 
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
-import io.jccl.internal.Words;
 import io.jccl.internal.cli.hosts.Host;
 import io.jccl.internal.cli.hosts.Placement;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Formats;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -31,16 +31,16 @@ final class RemoteRanks implements Ranks {
     private final Program program;
     private final Placement placement;
     private final Console console;
-    private final Consumer<Event> events;
-    private final Carriers output;
+    private final Consumer<LaunchEvent> events;
+    private final OutputThreads output;
     private final List<RemoteHost> hosts = new CopyOnWriteArrayList<>();
 
-    RemoteRanks(Program program, Placement placement, Console console, Consumer<Event> events) {
+    RemoteRanks(Program program, Placement placement, Console console, Consumer<LaunchEvent> events) {
         this.program = program;
         this.placement = placement;
         this.console = console;
         this.events = events;
-        this.output = new Carriers(console, TIME_TO_STOP, events);
+        this.output = new OutputThreads(console, TIME_TO_STOP, events);
     }
 
     @Override
@@ -51,7 +51,7 @@ final class RemoteRanks implements Ranks {
             host.connect(output);
         }
         if (!awaitAll(RemoteHost::ready, TIME_TO_GET_READY)) {
-            throw new LaunchException("No answer came in " + Words.duration(TIME_TO_GET_READY) + " from "
+            throw new LaunchException("No answer came in " + Formats.duration(TIME_TO_GET_READY) + " from "
                     + hosts.stream()
                             .filter(host -> !host.ready().isDone())
                             .map(RemoteHost::name)
@@ -77,7 +77,7 @@ final class RemoteRanks implements Ranks {
     }
 
     @Override
-    public Carriers output() {
+    public OutputThreads output() {
         return output;
     }
 

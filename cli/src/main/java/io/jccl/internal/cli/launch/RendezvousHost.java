@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.launch;
 
-import io.jccl.internal.Addresses;
+import io.jccl.internal.net.Addresses;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;

@@ -1,11 +1,11 @@
 package io.jccl.internal.cli.topology;
 
-import io.jccl.internal.topo.Adapter;
-import io.jccl.internal.topo.Distance;
-import io.jccl.internal.topo.Gpu;
-import io.jccl.internal.topo.Hub;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.Position;
+import io.jccl.internal.topology.AdapterInfo;
+import io.jccl.internal.topology.Distance;
+import io.jccl.internal.topology.GpuInfo;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.PciNode;
+import io.jccl.internal.topology.Position;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,21 +25,21 @@ final class Outline {
 
     record Row(int depth, Kind kind, String name, String detail) {}
 
-    private record Leaf(List<Hub> hubs, Kind kind, String name, String detail) {}
+    private record Leaf(List<PciNode> hubs, Kind kind, String name, String detail) {}
 
     private Outline() {}
 
     static List<Row> of(Machine machine) {
         List<Leaf> leaves = new ArrayList<>();
-        for (Gpu gpu : machine.gpus()) {
+        for (GpuInfo gpu : machine.gpus()) {
             String name = gpuName(leaves.size());
             leaves.add(leaf(gpu.position(), Kind.GPU, name, gpu.address().orElse(""), ""));
         }
-        for (Adapter adapter : machine.adapters()) {
+        for (AdapterInfo adapter : machine.adapters()) {
             String address = adapter.address().equals(adapter.name()) ? "" : adapter.address();
             String kind = adapter.rdma() ? "RDMA" : "network";
             String speed = adapter.hasKnownSpeed()
-                    ? " " + Chart.rounded(adapter.megabitsPerSecond() / 1000.0) + " Gbit/s"
+                    ? " " + TopologyReport.rounded(adapter.megabitsPerSecond() / 1000.0) + " Gbit/s"
                     : "";
             leaves.add(leaf(adapter.position(), Kind.ADAPTER, adapter.name(), address, kind + speed));
         }
@@ -72,7 +72,7 @@ final class Outline {
             }
         }
         for (List<Leaf> below : byHub.values()) {
-            Hub hub = below.getFirst().hubs().get(level);
+            PciNode hub = below.getFirst().hubs().get(level);
             boolean rootPort = hub.across() == Distance.PIX && Double.isInfinite(hub.gigabytesPerSecond());
             if (!rootPort) {
                 String uplink = speed(level == 0 ? "to others " : "uplink ", hub.gigabytesPerSecond());
@@ -83,6 +83,6 @@ final class Outline {
     }
 
     private static String speed(String what, double gigabytesPerSecond) {
-        return Double.isInfinite(gigabytesPerSecond) ? "" : what + Chart.rounded(gigabytesPerSecond) + " GB/s";
+        return Double.isInfinite(gigabytesPerSecond) ? "" : what + TopologyReport.rounded(gigabytesPerSecond) + " GB/s";
     }
 }

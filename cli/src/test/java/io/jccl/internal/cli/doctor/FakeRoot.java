@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.ib.RdmaSurvey;
-import io.jccl.internal.ib.RdmaSurvey.UsablePort;
+import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.ib.RdmaInventory.UsablePort;
 import io.jccl.internal.ib.verbs.Gid;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import java.io.IOException;
@@ -40,8 +40,8 @@ record FakeRoot(Path path) {
                 adapter + ":1", layer, Gid.of(3, mapped.array(), true), subnet, mtuBytes, 1000 * gigabits);
     }
 
-    static RdmaSurvey survey(UsablePort... ports) {
-        return new RdmaSurvey(List.of(ports), List.of(), Long.MAX_VALUE);
+    static RdmaInventory survey(UsablePort... ports) {
+        return new RdmaInventory(List.of(ports), List.of(), Long.MAX_VALUE);
     }
 
     /** Returns the report with single spaces. */

@@ -6,12 +6,12 @@ import static io.jccl.internal.cli.doctor.FakeRoot.survey;
 import static io.jccl.internal.ib.verbs.LinkLayer.INFINIBAND;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.ib.RdmaSurvey;
-import io.jccl.internal.topo.DriverReport;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.NvLinks;
-import io.jccl.internal.topo.Sysfs;
-import io.jccl.internal.topo.ThisMachine;
+import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.topology.DriverReport;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.NvLinks;
+import io.jccl.internal.topology.Sysfs;
+import io.jccl.internal.topology.ThisMachine;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,7 +31,7 @@ class GpuChecksTest {
     private FakeRoot root;
     private DriverReport driver = driver(0, Set.of(FIRST));
     private Cuda cuda = new Cuda(List.of("H100", "H100"), "");
-    private RdmaSurvey rdma =
+    private RdmaInventory rdma =
             survey(port("mlx5_0", INFINIBAND, "fe80::1", 4096, 400), port("mlx5_1", INFINIBAND, "fe80::2", 4096, 400));
 
     @BeforeEach

@@ -8,7 +8,7 @@ import static io.jccl.internal.ib.verbs.LinkLayer.ROCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.cli.doctor.Finding.Verdict;
-import io.jccl.internal.ib.RdmaSurvey;
+import io.jccl.internal.ib.RdmaInventory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -59,14 +59,14 @@ class HostChecksTest {
     @CsvSource({"0, 8, SKIP", "1, 8, FAIL", "1, 512, WARN"})
     void memlockMattersOnlyWithAdapters(int ports, long mebibytes, Verdict verdict) {
         var usable = List.of(port("mlx5_0", ROCE, "10.0.0.1", 4096, 200)).subList(0, ports);
-        assertThat(MemoryChecks.locked(new RdmaSurvey(usable, List.of(), mebibytes << 20))
+        assertThat(MemoryChecks.locked(new RdmaInventory(usable, List.of(), mebibytes << 20))
                         .verdict())
                 .isEqualTo(verdict);
     }
 
     @Test
     void healthyRailsPassEveryCheck() {
-        RdmaSurvey rails =
+        RdmaInventory rails =
                 survey(port("mlx5_0", ROCE, "10.0.0.1", 4096, 200), port("mlx5_1", ROCE, "10.0.1.1", 4096, 200));
         assertThat(adapters(rails)).isEqualTo("""
                 OK adapters mlx5_0:1, mlx5_1:1 active at 200.0 Gbit/s
@@ -78,7 +78,7 @@ class HostChecksTest {
 
     @Test
     void eachFaultOfAPortIsNamed() throws IOException {
-        RdmaSurvey faulty = survey(
+        RdmaInventory faulty = survey(
                 port("mlx5_0", ROCE, "10.0.0.1", 1024, 200),
                 port("mlx5_1", ROCE, "10.0.0.2", 4096, 50),
                 port("mlx5_2", ROCE, "fe80::1", 4096, 200),
@@ -104,7 +104,7 @@ class HostChecksTest {
     })
     void anUnusablePortGetsItsFix(String clause, Verdict verdict, String fix) throws IOException {
         root.write("sys/class/infiniband/mlx5_0/ports/1/state", "2: INIT");
-        assertThat(adapters(new RdmaSurvey(List.of(), List.of(clause), 0)))
+        assertThat(adapters(new RdmaInventory(List.of(), List.of(clause), 0)))
                 .startsWith(verdict + " adapters " + clause)
                 .contains(fix);
     }
@@ -126,7 +126,7 @@ class HostChecksTest {
         assertThat(LldpCheck.judge("").line()).contains("WARN", "no neighbour");
     }
 
-    private String adapters(RdmaSurvey rdma) {
+    private String adapters(RdmaInventory rdma) {
         return lines(new AdapterChecks(root.path(), rdma).run());
     }
 }

@@ -46,8 +46,9 @@ class JobChecksTest {
     @Test
     void aRankIsSlowBelowHalfOfTheMedian() {
         List<String> hosts = List.of("a", "a", "b");
-        assertThat(lines(Pace.judge(hosts, List.of(1.0, 1.1, 0.6)))).startsWith("OK");
-        assertThat(lines(Pace.judge(hosts, List.of(1.0, 1.1, 0.3)))).startsWith("WARN ranks rank 2 on b is slow");
+        assertThat(lines(ComputeSpeed.judge(hosts, List.of(1.0, 1.1, 0.6)))).startsWith("OK");
+        assertThat(lines(ComputeSpeed.judge(hosts, List.of(1.0, 1.1, 0.3))))
+                .startsWith("WARN ranks rank 2 on b is slow");
     }
 
     @Test
@@ -55,7 +56,7 @@ class JobChecksTest {
         Finding fine = Finding.ok("JDK", "25");
         List<Finding> roomy = List.of(fine, Finding.ok("memlock", "unlimited"));
         List<Finding> tight = List.of(fine, Finding.fail("memlock", "8 MiB", "raise it"));
-        assertThat(lines(Digest.of(List.of("a", "b", "b", "c"), List.of(roomy, tight, tight, roomy))))
+        assertThat(lines(FindingSummary.of(List.of("a", "b", "b", "c"), List.of(roomy, tight, tight, roomy))))
                 .isEqualTo("OK JDK 25\nOK memlock a, c: unlimited\nFAIL memlock b: 8 MiB. Fix: raise it.");
     }
 
@@ -66,15 +67,15 @@ class JobChecksTest {
                 .map(host ->
                         List.of(host.equals("h15") ? Finding.warn("GIDs", "bad", "mend") : Finding.ok("GIDs", host)))
                 .toList();
-        assertThat(lines(Digest.of(hosts, findings))).hasLineCount(2).contains("WARN GIDs h15: bad.");
+        assertThat(lines(FindingSummary.of(hosts, findings))).hasLineCount(2).contains("WARN GIDs h15: bad.");
     }
 
     private static String links(int hosts, BiPredicate<Integer, Integer> slow) {
-        List<Transfer> transfers = new ArrayList<>();
+        List<LinkMeasurement> transfers = new ArrayList<>();
         for (int from = 0; from < hosts; from++) {
             for (int to = 0; to < hosts; to++) {
                 if (from != to) {
-                    transfers.add(new Transfer(from, to, "ib", slow.test(from, to) ? 900 : 100_000, 4000));
+                    transfers.add(new LinkMeasurement(from, to, "ib", slow.test(from, to) ? 900 : 100_000, 4000));
                 }
             }
         }

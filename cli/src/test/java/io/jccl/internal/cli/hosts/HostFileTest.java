@@ -98,7 +98,7 @@ class HostFileTest {
         assertThatIllegalArgumentException().isThrownBy(() -> read("# none\n")).withMessageContaining("names no host");
         assertThatIllegalArgumentException().isThrownBy(() -> read("PK\3\4\0")).withMessageContaining("is no text");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> Slots.parseList(" "))
+                .isThrownBy(() -> HostEntry.parseList(" "))
                 .withMessageContaining("no host");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> HostFile.read(folder))
@@ -110,7 +110,7 @@ class HostFileTest {
 
     @Test
     void extraRanksGoRoundAgainUpToMaxSlots() throws IOException {
-        List<Slots> hosts = read("a slots=2 max_slots=3\nb slots=1 max_slots=3\n");
+        List<HostEntry> hosts = read("a slots=2 max_slots=3\nb slots=1 max_slots=3\n");
         assertThat(names(Placement.of(hosts, 1))).isEqualTo("a");
         assertThat(names(Placement.of(hosts, 6))).isEqualTo("a a b a b b");
         assertThatIllegalArgumentException()
@@ -121,7 +121,7 @@ class HostFileTest {
     @Test
     void aHugeJobIsRefusedBeforeItIsPlaced() {
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> Placement.filling(Slots.parseList("n[1-1025]:1024")))
+                .isThrownBy(() -> Placement.filling(HostEntry.parseList("n[1-1025]:1024")))
                 .withMessageContaining("more than the limit");
     }
 
@@ -129,7 +129,7 @@ class HostFileTest {
         return placement.hostOfRank().stream().map(Host::name).collect(Collectors.joining(" "));
     }
 
-    private List<Slots> read(String text) throws IOException {
+    private List<HostEntry> read(String text) throws IOException {
         return HostFile.read(Files.writeString(folder.resolve("hosts"), text));
     }
 }

@@ -3,7 +3,7 @@ package io.jccl.internal.cli.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.jccl.internal.NodeList;
+import io.jccl.internal.config.NodeList;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,9 +50,9 @@ class HostSamplesTest {
     void everyNodeListExpandsOrIsRefused() throws IOException {
         for (String[] row : table("slurm-nodelists.tsv")) {
             if (row[1].equals("ERROR")) {
-                assertThatIllegalArgumentException().isThrownBy(() -> Slots.parseList(row[0]));
+                assertThatIllegalArgumentException().isThrownBy(() -> HostEntry.parseList(row[0]));
             } else {
-                assertThat(HostFileTest.names(Placement.filling(Slots.parseList(row[0]))))
+                assertThat(HostFileTest.names(Placement.filling(HostEntry.parseList(row[0]))))
                         .isEqualTo(row[1].replace(',', ' '));
             }
         }

@@ -3,7 +3,7 @@ package io.jccl.internal.cli.launch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.cli.launch.Audience.Channel;
+import io.jccl.internal.cli.launch.OutputSink.Channel;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

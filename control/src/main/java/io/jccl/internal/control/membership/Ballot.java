@@ -1,6 +1,6 @@
 package io.jccl.internal.control.membership;
 
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.Vote;
 import io.jccl.internal.control.message.Vote.Prepare;
 import io.jccl.internal.control.message.Vote.Promise;
@@ -19,15 +19,15 @@ import java.util.stream.Stream;
 /** One leader's one attempt to settle the roster: it collects promises, proposes, and collects acceptances. */
 final class Ballot {
     private final long number;
-    private final List<Card> members;
+    private final List<PeerInfo> members;
     /** Fixed for the ballot: every voter has shut these out before it answers. */
     private final List<Integer> dead;
 
     private final SortedMap<Integer, Promise> promises = new TreeMap<>();
     private final Set<Integer> acceptances = new TreeSet<>();
-    private List<Card> proposal = List.of();
+    private List<PeerInfo> proposal = List.of();
 
-    Ballot(long number, List<Card> members, Set<Integer> dead) {
+    Ballot(long number, List<PeerInfo> members, Set<Integer> dead) {
         this.number = number;
         this.members = members;
         this.dead = List.copyOf(dead);
@@ -71,12 +71,12 @@ final class Ballot {
     }
 
     /** Returns the roster, once it is settled. */
-    Optional<List<Card>> outcome(IntPredicate awaited) {
+    Optional<List<PeerInfo>> outcome(IntPredicate awaited) {
         return !proposal.isEmpty() && suffices(acceptances, awaited) ? Optional.of(proposal) : Optional.empty();
     }
 
-    private List<Card> votersAndApplicants() {
-        Stream<Card> applicants = promises.values().stream()
+    private List<PeerInfo> votersAndApplicants() {
+        Stream<PeerInfo> applicants = promises.values().stream()
                 .flatMap(promise -> promise.applicants().stream())
                 .filter(card -> !members.contains(card));
         return Stream.concat(promises.keySet().stream().map(members::get), applicants)

@@ -1,8 +1,8 @@
 package io.jccl.internal.control.membership;
 
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.Vote;
 import io.jccl.internal.control.message.Vote.Accepted;
 import io.jccl.internal.control.message.Vote.Prepare;
@@ -36,11 +36,11 @@ public final class Consensus {
     /** Short, since a rank that loses the lead is not left out for that, and gets it back when it speaks. */
     private static final long LEADERS_PATIENCE_TICKS = 3;
 
-    private final List<Card> members;
+    private final List<PeerInfo> members;
     private final int self;
-    private final List<Card> applicants;
+    private final List<PeerInfo> applicants;
     private final IntToLongFunction patienceTicks;
-    private final BiConsumer<Integer, Message> network;
+    private final BiConsumer<Integer, ControlMessage> network;
     private final SortedSet<Integer> dead = new TreeSet<>();
     /** Time is counted in ticks, so a rank that is itself paused does not find the others silent. */
     private final long[] silentTicks;
@@ -52,9 +52,9 @@ public final class Consensus {
     private long promised = -1;
     private long highestSeen = -1;
     private long acceptedBallot = -1;
-    private List<Card> accepted = List.of();
+    private List<PeerInfo> accepted = List.of();
     private @Nullable Ballot leading;
-    private @Nullable List<Card> outcome;
+    private @Nullable List<PeerInfo> outcome;
 
     /**
      * Prepares to vote. The first {@link #tick} begins it.
@@ -64,11 +64,11 @@ public final class Consensus {
      * @param network sends to a rank, which may be this one; it must not call back before it returns
      */
     public Consensus(
-            List<Card> members,
+            List<PeerInfo> members,
             int self,
-            List<Card> applicants,
+            List<PeerInfo> applicants,
             IntToLongFunction patienceTicks,
-            BiConsumer<Integer, Message> network) {
+            BiConsumer<Integer, ControlMessage> network) {
         this.members = members;
         this.self = self;
         this.applicants = applicants;
@@ -78,7 +78,7 @@ public final class Consensus {
     }
 
     /** Returns the next roster once it is settled. It may lack this rank. */
-    public Optional<List<Card>> outcome() {
+    public Optional<List<PeerInfo>> outcome() {
         return Optional.ofNullable(outcome);
     }
 
@@ -109,13 +109,13 @@ public final class Consensus {
         }
     }
 
-    public void received(int from, Message message) {
+    public void received(int from, ControlMessage message) {
         if (dead.contains(from) || outcome != null) {
             return;
         }
         silentTicks[from] = 0;
         silentLeaders.remove(from);
-        if (message instanceof Welcome(List<Card> roster)) {
+        if (message instanceof Welcome(List<PeerInfo> roster)) {
             outcome = roster;
         } else if (message instanceof Vote vote) {
             take(from, vote);

@@ -1,6 +1,6 @@
 package io.jccl.internal.control.message;
 
-import io.jccl.internal.Wire;
+import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -13,7 +13,7 @@ import java.util.List;
  *
  * @param culprits the rank at fault, or for a timeout those that were silent or absent
  */
-public record Failure(Kind kind, List<Integer> culprits, String text) implements Message {
+public record Failure(Kind kind, List<Integer> culprits, String text) implements ControlMessage {
     /** Decides the exception. */
     public enum Kind {
         RANK,

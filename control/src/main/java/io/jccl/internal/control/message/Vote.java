@@ -3,7 +3,7 @@ package io.jccl.internal.control.message;
 import java.util.List;
 
 /** The messages by which ranks agree on their next roster. Ranks in them are those of the roster that is ending. */
-public sealed interface Vote extends Message {
+public sealed interface Vote extends ControlMessage {
     /** To the rank that should lead: this one is ready, and has promised the given ballot. */
     record Present(long promised, List<Integer> dead) implements Vote {}
 
@@ -16,10 +16,11 @@ public sealed interface Vote extends Message {
      * @param accepted the roster that it last accepted, under {@code acceptedBallot}; empty if none
      * @param applicants the newcomers that it would admit
      */
-    record Promise(long ballot, long acceptedBallot, List<Card> accepted, List<Card> applicants) implements Vote {}
+    record Promise(long ballot, long acceptedBallot, List<PeerInfo> accepted, List<PeerInfo> applicants)
+            implements Vote {}
 
     /** The leader proposes a roster. */
-    record Propose(long ballot, List<Card> roster) implements Vote {}
+    record Propose(long ballot, List<PeerInfo> roster) implements Vote {}
 
     /** The sender has accepted the ballot's roster. */
     record Accepted(long ballot) implements Vote {}

@@ -1,6 +1,6 @@
 package io.jccl.internal.control.net;
 
-import io.jccl.internal.Sockets;
+import io.jccl.internal.net.Sockets;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.io.IOException;

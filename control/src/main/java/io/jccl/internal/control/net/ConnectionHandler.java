@@ -1,7 +1,7 @@
 package io.jccl.internal.control.net;
 
-import io.jccl.internal.control.message.Messages;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.control.message.MessageCodec;
+import io.jccl.internal.net.Handshake;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
@@ -22,14 +22,15 @@ final class ConnectionHandler extends ByteToMessageDecoder {
     private static final int MAX_MESSAGE_BYTES = 32 << 20;
 
     private final Handshake handshake;
-    private final Connection.Listener listener;
-    private final CompletableFuture<Connection> proved;
+    private final ControlConnection.Listener listener;
+    private final CompletableFuture<ControlConnection> proved;
     private @Nullable Future<?> patience;
-    private @Nullable Connection connection;
+    private @Nullable ControlConnection connection;
     /** Closing decodes what is left once more, and an error then would keep the listener from hearing of the close. */
     private boolean failed;
 
-    ConnectionHandler(Handshake handshake, Connection.Listener listener, CompletableFuture<Connection> proved) {
+    ConnectionHandler(
+            Handshake handshake, ControlConnection.Listener listener, CompletableFuture<ControlConnection> proved) {
         this.handshake = handshake;
         this.listener = listener;
         this.proved = proved;
@@ -62,14 +63,14 @@ final class ConnectionHandler extends ByteToMessageDecoder {
         reply(context, answer, refused ? ChannelFutureListener.CLOSE : ChannelFutureListener.CLOSE_ON_FAILURE);
         if (handshake.isProved()) {
             stopWaiting();
-            Connection opened = new Connection(context.channel(), handshake.claim());
+            ControlConnection opened = new ControlConnection(context.channel(), handshake.claim());
             connection = opened;
             listener.opened(opened);
             proved.complete(opened);
         }
     }
 
-    private void readMessage(Connection from, ByteBuf in) throws ProtocolException {
+    private void readMessage(ControlConnection from, ByteBuf in) throws ProtocolException {
         if (in.readableBytes() < Integer.BYTES) {
             return;
         }
@@ -78,7 +79,7 @@ final class ConnectionHandler extends ByteToMessageDecoder {
             throw new ProtocolException("A message claims to be " + length + " bytes long.");
         }
         if (in.readableBytes() >= Integer.BYTES + length) {
-            listener.received(from, Messages.decode(take(in.skipBytes(Integer.BYTES), length)));
+            listener.received(from, MessageCodec.decode(take(in.skipBytes(Integer.BYTES), length)));
         }
     }
 

@@ -1,7 +1,7 @@
 package io.jccl.internal.control.net;
 
-import io.jccl.internal.Addresses;
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.net.Addresses;
 import io.jccl.spi.Credentials;
 import io.netty.channel.ConnectTimeoutException;
 import java.net.ConnectException;
@@ -28,7 +28,7 @@ public final class Dialler {
     private static final long LONGEST_ATTEMPT_NANOS = Duration.ofSeconds(2).toNanos();
 
     /** Whoever wants a connection. It hears of success as the connection's listener. */
-    interface Caller extends Connection.Listener {
+    interface Caller extends ControlConnection.Listener {
         boolean isWaiting();
 
         /** An attempt failed, or has to wait for a descriptor. A refusal may come from a firewall. */
@@ -37,13 +37,13 @@ public final class Dialler {
         void gaveUp(String cause);
     }
 
-    private final Network network;
+    private final ControlNetwork network;
     private final Credentials credentials;
     private final long self;
     private final InetAddress ownAddress;
     private final Set<Long> unreachable = new HashSet<>();
 
-    public Dialler(Network network, Credentials credentials, long self, InetAddress ownAddress) {
+    public Dialler(ControlNetwork network, Credentials credentials, long self, InetAddress ownAddress) {
         this.network = network;
         this.credentials = credentials;
         this.self = self;
@@ -51,7 +51,7 @@ public final class Dialler {
     }
 
     /** Returns a card's address as this rank must use it. Any thread may call this. */
-    public InetSocketAddress scoped(Card card) {
+    public InetSocketAddress scoped(PeerInfo card) {
         return Addresses.scoped(card.address(), ownAddress);
     }
 
@@ -64,18 +64,18 @@ public final class Dialler {
         unreachable.remove(peer);
     }
 
-    void dial(Card to, Caller caller) {
+    void dial(PeerInfo to, Caller caller) {
         new Attempts(to, caller).next();
     }
 
     private final class Attempts {
-        private final Card to;
+        private final PeerInfo to;
         private final Caller caller;
         private int refusals;
         private long failingNanos;
         private long lastNanos = System.nanoTime();
 
-        Attempts(Card to, Caller caller) {
+        Attempts(PeerInfo to, Caller caller) {
             this.to = to;
             this.caller = caller;
         }

@@ -1,10 +1,10 @@
 package io.jccl.internal.control.net;
 
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Envelope;
+import io.jccl.internal.control.message.ControlMessage.Watch;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Envelope;
-import io.jccl.internal.control.message.Message.Watch;
+import io.jccl.internal.control.message.PeerInfo;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -34,9 +34,9 @@ public final class Watches {
         Watch greeting();
 
         /** Returns the last message for a peer that may not watch this rank. */
-        Optional<Message> objection(Watch request);
+        Optional<ControlMessage> objection(Watch request);
 
-        void received(long peer, Message lastMessage);
+        void received(long peer, ControlMessage lastMessage);
 
         void died(long peer);
 
@@ -47,10 +47,10 @@ public final class Watches {
     private final Dialler dialler;
     private final Events events;
     private final Map<Long, Peer> peers = new HashMap<>();
-    private final Map<Connection, Peer> owners = new HashMap<>();
+    private final Map<ControlConnection, Peer> owners = new HashMap<>();
     private final Set<Long> everWatched = new HashSet<>();
     private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
-    private List<Message> lastWords = List.of();
+    private List<ControlMessage> lastWords = List.of();
 
     public Watches(Dialler dialler, Events events) {
         this.dialler = dialler;
@@ -62,7 +62,7 @@ public final class Watches {
      *
      * @param dials whether this rank makes the connection; if not, the peer must
      */
-    public CompletableFuture<Boolean> watch(Card card, boolean dials) {
+    public CompletableFuture<Boolean> watch(PeerInfo card, boolean dials) {
         Peer peer = peer(card);
         if (dials) {
             peer.dialIfNeeded();
@@ -81,10 +81,10 @@ public final class Watches {
     }
 
     /** Ends the watches with a peer. If it is alive and not leaving, it must get a last message. */
-    public void end(long id, List<Message> lastMessages) {
+    public void end(long id, List<ControlMessage> lastMessages) {
         Peer peer = peers.remove(id);
         if (peer != null) {
-            for (Connection connection : peer.connections) {
+            for (ControlConnection connection : peer.connections) {
                 owners.remove(connection);
                 lastMessages.forEach(connection::send);
                 connection.close();
@@ -95,7 +95,7 @@ public final class Watches {
     }
 
     /** Sends last messages on all watches, and completes when the peers have hung up. */
-    public CompletableFuture<Boolean> leave(List<Message> messages) {
+    public CompletableFuture<Boolean> leave(List<ControlMessage> messages) {
         lastWords = messages;
         List.copyOf(owners.keySet()).forEach(connection -> messages.forEach(connection::send));
         noteIfAllHungUp();
@@ -103,7 +103,7 @@ public final class Watches {
     }
 
     /** Takes a message from a connection that the port accepted. Returns false if that is no watch. */
-    boolean take(Connection connection, Message message) {
+    boolean take(ControlConnection connection, ControlMessage message) {
         Peer owner = owners.get(connection);
         if (owner != null) {
             owner.received(connection, message);
@@ -113,15 +113,15 @@ public final class Watches {
         return owner != null || message instanceof Watch;
     }
 
-    void closed(Connection connection) {
+    void closed(ControlConnection connection) {
         Peer owner = owners.get(connection);
         if (owner != null) {
             owner.closed(connection);
         }
     }
 
-    private void accept(Connection connection, Watch request) {
-        List<Message> refusal = events.objection(request).map(List::of).orElse(lastWords);
+    private void accept(ControlConnection connection, Watch request) {
+        List<ControlMessage> refusal = events.objection(request).map(List::of).orElse(lastWords);
         if (refusal.isEmpty()) {
             Peer peer = peer(request.card());
             peer.greet(connection);
@@ -132,7 +132,7 @@ public final class Watches {
         }
     }
 
-    private Peer peer(Card card) {
+    private Peer peer(PeerInfo card) {
         return peers.computeIfAbsent(card.id(), _ -> new Peer(card));
     }
 
@@ -143,18 +143,18 @@ public final class Watches {
     }
 
     private final class Peer implements Dialler.Caller {
-        private final Card card;
+        private final PeerInfo card;
         /** Both ends replace a broken watch, so there may be two. */
-        private final Set<Connection> connections = new HashSet<>();
+        private final Set<ControlConnection> connections = new HashSet<>();
         /** Only on these has the peer undertaken to send a last message. */
-        private final Set<Connection> confirmed = new HashSet<>();
+        private final Set<ControlConnection> confirmed = new HashSet<>();
 
         private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
         private boolean hasStood;
         private boolean dialling;
         private boolean endedWithFin;
 
-        Peer(Card card) {
+        Peer(PeerInfo card) {
             this.card = card;
         }
 
@@ -165,13 +165,13 @@ public final class Watches {
             }
         }
 
-        void greet(Connection connection) {
+        void greet(ControlConnection connection) {
             connections.add(connection);
             owners.put(connection, this);
             connection.send(events.greeting());
         }
 
-        void confirm(Connection connection) {
+        void confirm(ControlConnection connection) {
             confirmed.add(connection);
             dialler.reached(card.id());
             everWatched.add(card.id());
@@ -187,7 +187,7 @@ public final class Watches {
         }
 
         @Override
-        public void opened(Connection connection) {
+        public void opened(ControlConnection connection) {
             dialling = false;
             endedWithFin = false;
             if (isWanted() && connections.isEmpty()) {
@@ -198,7 +198,7 @@ public final class Watches {
         }
 
         @Override
-        public void received(Connection connection, Message message) {
+        public void received(ControlConnection connection, ControlMessage message) {
             if (!(message instanceof Watch answer)) {
                 events.received(card.id(), message);
                 // A failure is only sent ahead of a goodbye.
@@ -213,7 +213,7 @@ public final class Watches {
         }
 
         @Override
-        public void closed(Connection connection) {
+        public void closed(ControlConnection connection) {
             if (owners.remove(connection) != null) {
                 connections.remove(connection);
                 endedWithFin |= confirmed.remove(connection) && connection.endedWithFin();

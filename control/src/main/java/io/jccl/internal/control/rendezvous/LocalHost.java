@@ -1,6 +1,6 @@
 package io.jccl.internal.control.rendezvous;
 
-import io.jccl.internal.Nic;
+import io.jccl.internal.net.Nic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package io.jccl.internal.control.rendezvous;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Family;
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.net.AddressFamily;
+import io.jccl.internal.net.Addresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -19,8 +19,8 @@ final class Reachability {
      *
      * @param outside the address at which a rank from another host reached the server, if one has
      */
-    static List<Card> settle(List<Card> joined, Optional<InetAddress> outside) {
-        List<Card> cards = joined.stream()
+    static List<PeerInfo> settle(List<PeerInfo> joined, Optional<InetAddress> outside) {
+        List<PeerInfo> cards = joined.stream()
                 .map(card -> addressOf(card).isAnyLocalAddress()
                         ? moved(card, outside.orElse(RendezvousAddress.LOOPBACK))
                         : card)
@@ -32,7 +32,7 @@ final class Reachability {
                                 + " JCCL_RENDEZVOUS as the others, and no loopback address in JCCL_SOCKET_ADDR.")
                         .formatted(describe(cards, rank)));
             }
-            if (Family.of(address) != Family.of(addressOf(cards.getFirst()))) {
+            if (AddressFamily.of(address) != AddressFamily.of(addressOf(cards.getFirst()))) {
                 throw new SetupException(("The ranks mix IPv4 and IPv6: %s, but %s. Give JCCL_RENDEZVOUS, and"
                                 + " JCCL_SOCKET_ADDR if it is set, addresses of a family that all hosts have.")
                         .formatted(describe(cards, 0), describe(cards, rank)));
@@ -41,16 +41,16 @@ final class Reachability {
         return cards;
     }
 
-    private static InetAddress addressOf(Card card) {
+    private static InetAddress addressOf(PeerInfo card) {
         return card.address().getAddress();
     }
 
-    private static Card moved(Card card, InetAddress to) {
-        return new Card(card.id(), new InetSocketAddress(to, card.address().getPort()), card.host(), card.pid());
+    private static PeerInfo moved(PeerInfo card, InetAddress to) {
+        return new PeerInfo(card.id(), new InetSocketAddress(to, card.address().getPort()), card.host(), card.pid());
     }
 
-    private static String describe(List<Card> cards, int rank) {
-        Card card = cards.get(rank);
+    private static String describe(List<PeerInfo> cards, int rank) {
+        PeerInfo card = cards.get(rank);
         return "rank " + rank + " " + card.whereabouts() + " is at " + Addresses.format(card.address());
     }
 }

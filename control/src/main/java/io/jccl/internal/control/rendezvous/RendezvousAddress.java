@@ -1,8 +1,8 @@
 package io.jccl.internal.control.rendezvous;
 
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.Family;
+import io.jccl.internal.net.AddressFamily;
+import io.jccl.internal.net.Addresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -35,11 +35,11 @@ record RendezvousAddress(List<InetAddress> candidates, boolean hidesOutside) {
             return new RendezvousAddress(List.of(LOOPBACK), true);
         }
         boolean loopback = found.stream().anyMatch(InetAddress::isLoopbackAddress);
-        Stream<InetAddress> sorted = found.stream().sorted(Comparator.comparing(Family::of));
+        Stream<InetAddress> sorted = found.stream().sorted(Comparator.comparing(AddressFamily::of));
         // A JVM without IPv6 can still join a job at ::1.
-        boolean onlyIpv6 = found.stream().allMatch(address -> Family.of(address) == Family.IPV6);
+        boolean onlyIpv6 = found.stream().allMatch(address -> AddressFamily.of(address) == AddressFamily.IPV6);
         List<InetAddress> usable = Stream.concat(sorted, loopback && onlyIpv6 ? Stream.of(LOOPBACK) : Stream.empty())
-                .filter(address -> Family.of(address).isUsable())
+                .filter(address -> AddressFamily.of(address).isUsable())
                 .toList();
         if (usable.isEmpty()) {
             throw new SetupException("The rendezvous at " + Addresses.format(rendezvous) + " needs IPv6, which this JVM"
@@ -59,7 +59,10 @@ record RendezvousAddress(List<InetAddress> candidates, boolean hidesOutside) {
             // Trying to listen gives the error.
             return candidates.subList(0, 1);
         }
-        return Family.of(own.getFirst()) == Family.IPV6 && own.getFirst().isLoopbackAddress() ? own : own.subList(0, 1);
+        return AddressFamily.of(own.getFirst()) == AddressFamily.IPV6
+                        && own.getFirst().isLoopbackAddress()
+                ? own
+                : own.subList(0, 1);
     }
 
     /** Returns where a rank listens that has reached the server from a local address. */

@@ -2,19 +2,19 @@ package io.jccl.internal.control.rendezvous;
 
 import io.jccl.CommTimeoutException;
 import io.jccl.SetupException;
-import io.jccl.internal.Addresses;
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.Stalls;
-import io.jccl.internal.Words;
-import io.jccl.internal.control.Deadline;
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Ask;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Ask;
-import io.jccl.internal.control.message.Message.Join;
-import io.jccl.internal.control.message.Message.Welcome;
-import io.jccl.internal.control.net.Connection;
-import io.jccl.internal.control.net.Network;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ControlConnection;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Stalls;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** An introduction by a {@link RendezvousServer}, which may start later than this rank. */
-public final class RendezvousClient implements Introduction, Connection.Listener {
+public final class RendezvousClient implements Bootstrap, ControlConnection.Listener {
     private static final Duration TIME_TO_LIST_THE_MISSING = Duration.ofSeconds(2);
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
@@ -42,10 +42,10 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     private final Deadline deadline;
     private final Map<InetSocketAddress, String> obstacles = new LinkedHashMap<>();
     /** It stays empty if the connection breaks. */
-    private volatile CompletableFuture<Optional<Message>> answer = new CompletableFuture<>();
+    private volatile CompletableFuture<Optional<ControlMessage>> answer = new CompletableFuture<>();
 
-    private @Nullable Connection connection;
-    private Supplier<@Nullable Connection> redial = () -> null;
+    private @Nullable ControlConnection connection;
+    private Supplier<@Nullable ControlConnection> redial = () -> null;
 
     /** The server's name is looked up at each attempt, since a scheduler may not have published it yet. */
     public RendezvousClient(InetSocketAddress server, Credentials credentials, Duration timeout) {
@@ -55,12 +55,12 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     }
 
     @Override
-    public InetAddress begin(Network network) {
+    public InetAddress begin(ControlNetwork network) {
         do {
             RendezvousAddress found = RendezvousAddress.lookUp(server);
             for (InetAddress candidate : found.candidates()) {
                 InetSocketAddress address = new InetSocketAddress(candidate, server.getPort());
-                Connection made = dial(network, address);
+                ControlConnection made = dial(network, address);
                 if (made != null) {
                     connection = made;
                     redial = () -> dial(network, address);
@@ -74,12 +74,12 @@ public final class RendezvousClient implements Introduction, Connection.Listener
             }
         } while (deadline.backOff());
         throw new CommTimeoutException("Start-up timed out: the rendezvous at " + Addresses.format(server)
-                + " was not reached from " + LocalHost.name() + " in " + Words.duration(deadline.timeout()) + " ("
+                + " was not reached from " + LocalHost.name() + " in " + Formats.duration(deadline.timeout()) + " ("
                 + describeObstacles() + "). Check that rank 0, which serves it, was started.");
     }
 
-    private @Nullable Connection dial(Network network, InetSocketAddress address) {
-        CompletableFuture<Connection> attempt = network.connect(address, CONNECT_TIMEOUT, credentials, 0, this);
+    private @Nullable ControlConnection dial(ControlNetwork network, InetSocketAddress address) {
+        CompletableFuture<ControlConnection> attempt = network.connect(address, CONNECT_TIMEOUT, credentials, 0, this);
         while (!new Deadline(CHECK_INTERVAL).await(attempt) && !deadline.isPast()) {
             if (network.isOutOfDescriptors()) {
                 throw new SetupException("This rank cannot connect to the rendezvous. " + OpenFiles.shortage());
@@ -118,8 +118,8 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     }
 
     @Override
-    public List<Card> exchange(Join mine) {
-        Connection open = Objects.requireNonNull(connection);
+    public List<PeerInfo> exchange(Join mine) {
+        ControlConnection open = Objects.requireNonNull(connection);
         open.send(mine);
         while (deadline.await(answer) && answer.resultNow().isEmpty()) {
             open = reconnect();
@@ -138,11 +138,11 @@ public final class RendezvousClient implements Introduction, Connection.Listener
         };
     }
 
-    private Connection reconnect() {
+    private ControlConnection reconnect() {
         answer = new CompletableFuture<>();
         Deadline patience = new Deadline(TIME_TO_RECONNECT);
         while (patience.backOff()) {
-            Connection made = redial.get();
+            ControlConnection made = redial.get();
             if (made != null) {
                 connection = made;
                 return made;
@@ -153,14 +153,14 @@ public final class RendezvousClient implements Introduction, Connection.Listener
     }
 
     @Override
-    public void received(Connection from, Message message) {
+    public void received(ControlConnection from, ControlMessage message) {
         answer.complete(Optional.of(message));
         from.close();
     }
 
     @Override
-    public void closed(Connection from) {
-        Message ended = Failure.setup("The rendezvous at " + Addresses.format(server)
+    public void closed(ControlConnection from) {
+        ControlMessage ended = Failure.setup("The rendezvous at " + Addresses.format(server)
                 + " closed before all ranks had joined. The process that serves it, rank 0 as a rule, has ended.");
         answer.complete(from.endedWithFin() ? Optional.of(ended) : Optional.empty());
     }

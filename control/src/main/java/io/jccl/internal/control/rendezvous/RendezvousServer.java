@@ -1,18 +1,18 @@
 package io.jccl.internal.control.rendezvous;
 
 import io.jccl.SetupException;
-import io.jccl.internal.OpenFiles;
-import io.jccl.internal.PortRange;
-import io.jccl.internal.Stalls;
-import io.jccl.internal.Words;
-import io.jccl.internal.control.Deadline;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Join;
-import io.jccl.internal.control.message.Message.Welcome;
-import io.jccl.internal.control.net.Connection;
-import io.jccl.internal.control.net.Network;
-import io.jccl.internal.control.net.Port;
+import io.jccl.internal.control.net.ControlConnection;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.control.net.ListeningPort;
+import io.jccl.internal.net.PortRange;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Stalls;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,18 +28,18 @@ import org.jspecify.annotations.Nullable;
  * Collects one job's cards and hands each rank all of them, or the reason why it cannot. It stops by itself once that
  * is delivered. Its network's thread owns its state.
  */
-public final class RendezvousServer implements Connection.Listener {
+public final class RendezvousServer implements ControlConnection.Listener {
     /** How long ranks get to take their answer and hang up. */
     private static final Duration LINGER = Duration.ofSeconds(2);
 
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
 
-    private final Network network = new Network("jccl-rendezvous");
-    private final List<Port> ports;
-    private final Attendance attendance = new Attendance();
-    private final Map<Connection, Join> waiting = new HashMap<>();
+    private final ControlNetwork network = new ControlNetwork("jccl-rendezvous");
+    private final List<ListeningPort> ports;
+    private final JoinedRanks attendance = new JoinedRanks();
+    private final Map<ControlConnection, Join> waiting = new HashMap<>();
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-    private @Nullable Message answer;
+    private @Nullable ControlMessage answer;
     private Optional<InetAddress> outside = Optional.empty();
     private boolean finishing;
 
@@ -84,7 +84,7 @@ public final class RendezvousServer implements Connection.Listener {
     }
 
     @Override
-    public void received(Connection connection, Message message) {
+    public void received(ControlConnection connection, ControlMessage message) {
         if (!(message instanceof Join join)) {
             giveUp();
         } else if (waiting.values().remove(join)) {
@@ -99,7 +99,7 @@ public final class RendezvousServer implements Connection.Listener {
     }
 
     @Override
-    public void closed(Connection connection) {
+    public void closed(ControlConnection connection) {
         if (!connection.endedWithFin()) {
             // The rank keeps its place, as it will connect again if it is alive.
             return;
@@ -112,7 +112,7 @@ public final class RendezvousServer implements Connection.Listener {
         }
     }
 
-    private void admit(Connection connection, Join join) {
+    private void admit(ControlConnection connection, Join join) {
         waiting.put(connection, join);
         if (outside.isEmpty() && connection.leavesHost()) {
             outside = Optional.of(connection.localAddress());
@@ -138,14 +138,14 @@ public final class RendezvousServer implements Connection.Listener {
 
     private void warnOfMissing(Duration timeout) {
         if (answer == null && !waiting.isEmpty()) {
-            Stalls.warn("The rendezvous", "for " + Words.ranks(attendance.missing()) + " to join", timeout);
+            Stalls.warn("The rendezvous", "for " + Formats.ranks(attendance.missing()) + " to join", timeout);
         }
     }
 
     private void giveUp() {
         answerAll(Failure.timeout(
                 attendance.missing(),
-                "Start-up timed out: " + Words.ranks(attendance.missing())
+                "Start-up timed out: " + Formats.ranks(attendance.missing())
                         + " did not join. Check that every rank was started, with the same JCCL_RENDEZVOUS and"
                         + " JCCL_SECRET, or raise JCCL_TIMEOUT."));
     }
@@ -154,7 +154,7 @@ public final class RendezvousServer implements Connection.Listener {
         return Failure.setup("The job has started with another rank " + join.rank() + ". Give each its own JCCL_RANK.");
     }
 
-    private void answerAll(Message message) {
+    private void answerAll(ControlMessage message) {
         if (answer == null) {
             answer = message;
             waiting.keySet().forEach(connection -> connection.send(message));

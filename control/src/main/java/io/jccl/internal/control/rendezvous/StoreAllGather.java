@@ -4,9 +4,9 @@ import io.jccl.AllGather;
 import io.jccl.CommTimeoutException;
 import io.jccl.KeyValueStore;
 import io.jccl.SetupException;
-import io.jccl.internal.Stalls;
-import io.jccl.internal.Words;
-import io.jccl.internal.control.Deadline;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Stalls;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,11 +42,11 @@ public final class StoreAllGather implements AllGather {
             if (value != null) {
                 values.add(value);
             } else if (deadline.isWarningDue()) {
-                String missing = "for " + Words.ranks(missingFrom(values.size())) + " to join through the store";
+                String missing = "for " + Formats.ranks(missingFrom(values.size())) + " to join through the store";
                 Stalls.warn("Rank " + rank, missing, deadline.timeout());
             } else if (!deadline.backOff()) {
-                throw new CommTimeoutException("Start-up timed out: " + Words.ranks(missingFrom(values.size()))
-                        + " put nothing under " + keyPrefix + " in " + Words.duration(deadline.timeout()) + ".");
+                throw new CommTimeoutException("Start-up timed out: " + Formats.ranks(missingFrom(values.size()))
+                        + " put nothing under " + keyPrefix + " in " + Formats.duration(deadline.timeout()) + ".");
             }
         }
         return values;

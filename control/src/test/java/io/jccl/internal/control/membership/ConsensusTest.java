@@ -3,9 +3,9 @@ package io.jccl.internal.control.membership;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.control.membership.Simulation.Rank;
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.Vote;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -60,7 +60,8 @@ class ConsensusTest {
 
     @Test
     void aVoterIsDeafToThoseThatItsBallotCallsDead() {
-        List<Card> members = IntStream.range(0, 3).mapToObj(Simulation::card).toList();
+        List<PeerInfo> members =
+                IntStream.range(0, 3).mapToObj(Simulation::card).toList();
         Consensus voter = new Consensus(members, 2, List.of(), _ -> 10, (_, _) -> {});
         voter.received(1, new Vote.Prepare(1, List.of(0)));
         voter.received(0, new Welcome(members));
@@ -71,7 +72,7 @@ class ConsensusTest {
 
     @Test
     void acceptancesOfAnEarlierBallotDoNotCount() {
-        List<Card> members = List.of(Simulation.card(0), Simulation.card(1));
+        List<PeerInfo> members = List.of(Simulation.card(0), Simulation.card(1));
         Consensus leader = new Consensus(members, 0, List.of(), _ -> 10, (_, _) -> {});
         Consumer<Vote> bothSay = vote -> List.of(0, 1).forEach(rank -> leader.received(rank, vote));
         leader.tick();
@@ -87,8 +88,8 @@ class ConsensusTest {
 
     @Test
     void aLeaderThatRefusesConnectionsLosesTheLeadAtOnceButIsNotDead() {
-        List<Card> members = List.of(Simulation.card(0), Simulation.card(1));
-        List<Message> sent = new ArrayList<>();
+        List<PeerInfo> members = List.of(Simulation.card(0), Simulation.card(1));
+        List<ControlMessage> sent = new ArrayList<>();
         Consensus follower = new Consensus(members, 1, List.of(), _ -> 10, (_, message) -> sent.add(message));
         follower.tick();
         follower.refused(0);
@@ -107,7 +108,7 @@ class ConsensusTest {
 
     /** The lowest ranks, one short of a majority, never speak. All else goes well. */
     private static int ticksToLeaveOut(int silent, int patienceTicks) {
-        List<Card> members =
+        List<PeerInfo> members =
                 IntStream.rangeClosed(0, 2 * silent).mapToObj(Simulation::card).toList();
         Queue<Runnable> mail = new ArrayDeque<>();
         Map<Integer, Consensus> ranks = new TreeMap<>();
@@ -133,7 +134,7 @@ class ConsensusTest {
 
     private static void checkDecision(Rank decider) {
         Simulation run = decider.simulation();
-        List<Card> roster = decider.decided;
+        List<PeerInfo> roster = decider.decided;
         for (Rank rank : run.ranks) {
             if (decider.alive && rank.alive && rank.decided != null) {
                 assertThat(rank.decided).as("the living agree").isEqualTo(roster);
@@ -160,7 +161,7 @@ class ConsensusTest {
                                 .flatMap(rank -> rank.applicants.stream())));
     }
 
-    private static Set<Card> newcomers(Simulation run, Stream<Card> cards) {
+    private static Set<PeerInfo> newcomers(Simulation run, Stream<PeerInfo> cards) {
         return cards.filter(card -> !run.members.contains(card)).collect(Collectors.toSet());
     }
 

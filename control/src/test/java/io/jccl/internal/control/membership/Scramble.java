@@ -2,9 +2,9 @@ package io.jccl.internal.control.membership;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.Vote.Accepted;
 import io.jccl.internal.control.message.Vote.Propose;
 import java.util.ArrayList;
@@ -39,7 +39,8 @@ final class Scramble {
         inTouch = new boolean[size];
         mortality = random.nextBoolean() ? 0 : random.nextDouble(0.5, 1);
         delay = random.nextDouble(0.5);
-        List<Card> members = IntStream.range(0, size).mapToObj(Simulation::card).toList();
+        List<PeerInfo> members =
+                IntStream.range(0, size).mapToObj(Simulation::card).toList();
         for (int rank = 0; rank < size; rank++) {
             int self = rank;
             ranks.add(new Consensus(members, self, List.of(), _ -> 0, (to, message) -> send(self, to, message)));
@@ -96,7 +97,7 @@ final class Scramble {
                 .hasSizeLessThan(2);
     }
 
-    private void send(int from, int to, Message message) {
+    private void send(int from, int to, ControlMessage message) {
         // Most news of a decision is lost, so that the others have to arrive at it by themselves.
         if (!dead[from] && !chance(message instanceof Welcome ? 0.7 : message instanceof Propose ? 0.3 : 0.05)) {
             boolean late = message instanceof Welcome || (message instanceof Accepted && from != to && chance(delay));

@@ -3,9 +3,9 @@ package io.jccl.internal.control.membership;
 import static io.jccl.internal.control.membership.Faults.NEVER;
 import static io.jccl.internal.control.membership.Faults.TICK;
 
-import io.jccl.internal.control.message.Card;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.Vote.Accepted;
 import io.jccl.internal.control.message.Vote.Propose;
 import java.net.InetSocketAddress;
@@ -27,7 +27,7 @@ final class Simulation {
     private record Event(int time, long order, Rank at, Runnable action) {}
 
     final Faults faults;
-    final List<Card> members;
+    final List<PeerInfo> members;
     final List<Rank> ranks = new ArrayList<>();
 
     private final PriorityQueue<Event> events =
@@ -65,19 +65,19 @@ final class Simulation {
         events.add(new Event(time, eventsMade++, at, action));
     }
 
-    static Card card(int id) {
-        return new Card(id, InetSocketAddress.createUnresolved("host", 1), "host", id);
+    static PeerInfo card(int id) {
+        return new PeerInfo(id, InetSocketAddress.createUnresolved("host", 1), "host", id);
     }
 
     /** A process. A rank that is left out stops, and counts as dead from then on. */
     final class Rank {
         final int number;
-        final List<Card> applicants;
+        final List<PeerInfo> applicants;
         /** Whether each peer has let this rank wait for an answer beyond its patience. */
         final boolean[] outwaited = new boolean[faults.size];
 
         boolean alive = true;
-        List<Card> decided;
+        List<PeerInfo> decided;
         /** Whether it lived to enter the roster that it decided. */
         boolean wentOn;
 
@@ -121,7 +121,7 @@ final class Simulation {
             }
         }
 
-        private void send(int to, Message message) {
+        private void send(int to, ControlMessage message) {
             double weight = message instanceof Welcome ? 0.2 : message instanceof Propose ? 0.05 : 0.002;
             if (!alive) {
                 return;
@@ -151,9 +151,9 @@ final class Simulation {
             step(() -> consensus.refused(peer));
         }
 
-        private void receive(int from, Message message) {
+        private void receive(int from, ControlMessage message) {
             askedAtTick[from] = NOT_ASKED;
-            if (message instanceof Welcome(List<Card> roster) && !roster.contains(members.get(number))) {
+            if (message instanceof Welcome(List<PeerInfo> roster) && !roster.contains(members.get(number))) {
                 die();
             } else if (decided != null && !(message instanceof Welcome)) {
                 send(from, new Welcome(decided));

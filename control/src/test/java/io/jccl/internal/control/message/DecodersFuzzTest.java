@@ -18,7 +18,7 @@ class DecodersFuzzTest {
     private static final String PREFIX = "jccl1-invitation:";
 
     static Stream<byte[]> messages() {
-        return Samples.messages().stream().map(Messages::encode);
+        return Samples.messages().stream().map(MessageCodec::encode);
     }
 
     static Stream<byte[]> invitations() {
@@ -29,8 +29,8 @@ class DecodersFuzzTest {
 
     @Test
     void everyKindOfMessageReadsBack() {
-        for (Message message : Samples.messages()) {
-            assertThat(Messages.decode(Messages.encode(message)))
+        for (ControlMessage message : Samples.messages()) {
+            assertThat(MessageCodec.decode(MessageCodec.encode(message)))
                     .usingRecursiveComparison()
                     .isEqualTo(message);
         }
@@ -40,18 +40,18 @@ class DecodersFuzzTest {
     @FuzzTest
     void message(byte[] bytes) {
         Allocation.assertInProportion(bytes.length, () -> {
-            Message message;
+            ControlMessage message;
             try {
-                message = Messages.decode(bytes);
+                message = MessageCodec.decode(bytes);
             } catch (UncheckedIOException documented) {
                 return;
             }
             // A string or an address has several spellings, so the bytes may shrink once.
-            byte[] written = Messages.encode(message);
-            Message again = Messages.decode(written);
-            assertThat(Messages.encode(again)).isEqualTo(written);
-            Message body = message instanceof Message.Envelope envelope ? envelope.body() : message;
-            if (!(body instanceof Message.Gather)) {
+            byte[] written = MessageCodec.encode(message);
+            ControlMessage again = MessageCodec.decode(written);
+            assertThat(MessageCodec.encode(again)).isEqualTo(written);
+            ControlMessage body = message instanceof ControlMessage.Envelope envelope ? envelope.body() : message;
+            if (!(body instanceof ControlMessage.Gather)) {
                 assertThat(again).isEqualTo(message);
             }
         });

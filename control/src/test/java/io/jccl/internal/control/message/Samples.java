@@ -1,23 +1,24 @@
 package io.jccl.internal.control.message;
 
-import io.jccl.internal.control.message.Message.Ask;
-import io.jccl.internal.control.message.Message.Envelope;
-import io.jccl.internal.control.message.Message.Gather;
-import io.jccl.internal.control.message.Message.Goodbye;
-import io.jccl.internal.control.message.Message.Join;
-import io.jccl.internal.control.message.Message.Watch;
-import io.jccl.internal.control.message.Message.Welcome;
+import io.jccl.internal.control.message.ControlMessage.Ask;
+import io.jccl.internal.control.message.ControlMessage.Envelope;
+import io.jccl.internal.control.message.ControlMessage.Gather;
+import io.jccl.internal.control.message.ControlMessage.Goodbye;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Watch;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 
 /** One message of each kind, for the fuzzer to start from. */
 public final class Samples {
-    static final Card CARD = new Card(7, new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000), "node07", 5121);
+    static final PeerInfo CARD =
+            new PeerInfo(7, new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000), "node07", 5121);
 
     private Samples() {}
 
-    public static List<Message> messages() {
+    public static List<ControlMessage> messages() {
         CallRecord call = new CallRecord(CallRecord.Kind.SEND, 1, 2, 3, "send(8 x FLOAT32)");
         return List.of(
                 new Join(1, 2, CARD),
@@ -25,9 +26,9 @@ public final class Samples {
                 new Ask(3),
                 new Gather(1, List.of(new byte[] {1, 2}, new byte[0])),
                 new Watch(2, CARD),
-                new Goodbye(Report.idle(1).asGoodbye()),
-                new Report(1, Report.State.IN_CALL, List.of(call), call.text(), List.of(0, 2)),
-                new Wait(3, call.text(), true, List.of(0), List.of(new Wait.LinkState(0, 2, 5, 4, true))),
+                new Goodbye(RankStatus.idle(1).asGoodbye()),
+                new RankStatus(1, RankStatus.State.IN_CALL, List.of(call), call.text(), List.of(0, 2)),
+                new WaitReport(3, call.text(), true, List.of(0), List.of(new WaitReport.LinkState(0, 2, 5, 4, true))),
                 Failure.ofRank(2, "Rank 2 died."),
                 new Vote.Present(4, List.of(1)),
                 new Vote.Prepare(5, List.of(1, 2)),

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.jccl.internal.control.message.Allocation;
-import io.jccl.internal.control.message.Message;
-import io.jccl.internal.control.message.Messages;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.MessageCodec;
 import io.jccl.internal.control.message.Samples;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
 import io.jccl.spi.Credentials;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -45,7 +45,7 @@ class ConnectionHandlerFuzzTest {
     static Stream<byte[]> frames() {
         ByteBuf all = Unpooled.buffer();
         Samples.messages().stream()
-                .map(Messages::encode)
+                .map(MessageCodec::encode)
                 .forEach(body -> all.writeInt(body.length).writeBytes(body));
         return Stream.of(
                 ByteBufUtil.getBytes(all),
@@ -110,7 +110,7 @@ class ConnectionHandlerFuzzTest {
             byte[] body = new byte[length];
             frames.get(body);
             try {
-                messages.add(spell(Messages.decode(body)));
+                messages.add(spell(MessageCodec.decode(body)));
             } catch (UncheckedIOException noMessage) {
                 return false;
             }
@@ -118,18 +118,18 @@ class ConnectionHandlerFuzzTest {
         return true;
     }
 
-    private static String spell(Message message) {
-        return ByteBufUtil.hexDump(Messages.encode(message));
+    private static String spell(ControlMessage message) {
+        return ByteBufUtil.hexDump(MessageCodec.encode(message));
     }
 
-    private static final class End implements Connection.Listener {
+    private static final class End implements ControlConnection.Listener {
         final List<String> heard = new ArrayList<>();
-        final CompletableFuture<Connection> proved = new CompletableFuture<>();
+        final CompletableFuture<ControlConnection> proved = new CompletableFuture<>();
         final EmbeddedChannel channel;
 
         End(Handshake handshake) {
             channel = new EmbeddedChannel(new ConnectionHandler(handshake, this, proved));
-            channel.config().setAllocator(Network.ALLOCATOR);
+            channel.config().setAllocator(ControlNetwork.ALLOCATOR);
         }
 
         void feed(byte[] bytes) {
@@ -146,17 +146,17 @@ class ConnectionHandlerFuzzTest {
         }
 
         @Override
-        public void opened(Connection connection) {
+        public void opened(ControlConnection connection) {
             heard.add("opened");
         }
 
         @Override
-        public void received(Connection connection, Message message) {
+        public void received(ControlConnection connection, ControlMessage message) {
             heard.add(spell(message));
         }
 
         @Override
-        public void closed(Connection connection) {
+        public void closed(ControlConnection connection) {
             heard.add("closed");
         }
     }

@@ -3,7 +3,7 @@ package io.jccl.internal.control.net;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import io.jccl.internal.transport.Handshake;
+import io.jccl.internal.net.Handshake;
 import io.jccl.spi.Credentials;
 import java.net.ProtocolException;
 import java.util.Arrays;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.SetupException;
-import io.jccl.internal.control.message.Card;
+import io.jccl.internal.control.message.PeerInfo;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -41,9 +41,9 @@ class ReachabilityTest {
                 .hasMessageContainingAll("192.0.2.1:9", "[2001:db8:0:0:0:0:0:2]:9");
     }
 
-    private static List<Card> cards(String... addresses) {
+    private static List<PeerInfo> cards(String... addresses) {
         return Stream.of(addresses)
-                .map(address -> new Card(1, new InetSocketAddress(InetAddress.ofLiteral(address), 9), "host", 7))
+                .map(address -> new PeerInfo(1, new InetSocketAddress(InetAddress.ofLiteral(address), 9), "host", 7))
                 .toList();
     }
 }

@@ -33,7 +33,7 @@ public final class Bridge {
     private final Map<Long, Joining> joinings = new ConcurrentHashMap<>();
     private final Map<Long, Communicator> communicators = new ConcurrentHashMap<>();
     private final AtomicLong lastHandle = new AtomicLong();
-    private final Transfers transfers = new Transfers();
+    private final TorchTransfers transfers = new TorchTransfers();
     private final Signals signals;
 
     @SuppressWarnings("ThreadLocalUsage") // A process has one bridge.
@@ -96,7 +96,7 @@ public final class Bridge {
             case NOTE_BLOCKED -> signals.noteBlocked(communicators.get(request.handle()));
             default -> {
                 Communicator comm = unheldCommunicator(request.handle());
-                signals.heedDuring(comm, () -> Collectives.run(request, comm));
+                signals.heedDuring(comm, () -> TorchCollectives.run(request, comm));
             }
         }
         return 0;

@@ -2,8 +2,8 @@ package io.jccl.internal.torch;
 
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
-import io.jccl.internal.Variable;
-import io.jccl.internal.Variables;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
 import io.jccl.internal.setup.Settings;
 import java.nio.file.Path;
 import java.time.Duration;

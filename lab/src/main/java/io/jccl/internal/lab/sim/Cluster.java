@@ -10,7 +10,7 @@ import java.util.Map;
  * @param slowNodes by node, the rate of each of its adapters
  */
 public record Cluster(
-        Node node,
+        SimulatedNode node,
         int nodes,
         Costs costs,
         Switches switches,

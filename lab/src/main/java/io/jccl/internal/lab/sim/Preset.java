@@ -1,13 +1,13 @@
 package io.jccl.internal.lab.sim;
 
-import io.jccl.internal.Tiling;
-import io.jccl.internal.topo.Adapter;
-import io.jccl.internal.topo.Distance;
-import io.jccl.internal.topo.Gpu;
-import io.jccl.internal.topo.Hub;
-import io.jccl.internal.topo.Machine;
-import io.jccl.internal.topo.NvLinks;
-import io.jccl.internal.topo.Position;
+import io.jccl.internal.model.Tiling;
+import io.jccl.internal.topology.AdapterInfo;
+import io.jccl.internal.topology.Distance;
+import io.jccl.internal.topology.GpuInfo;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.NvLinks;
+import io.jccl.internal.topology.PciNode;
+import io.jccl.internal.topology.Position;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Kinds of node, with their costs. docs/guides/lab.md gives the source of each figure. */
-public record Preset(Node node, Costs costs, int slotBytes) {
+public record Preset(SimulatedNode node, Costs costs, int slotBytes) {
     public static final List<String> NAMES = List.of("dgx1", "a100", "h100", "iwarp40");
 
     /** The costs where nothing is known but the latency and the bandwidth, which is what closed forms assume. */
@@ -41,13 +41,13 @@ public record Preset(Node node, Costs costs, int slotBytes) {
                     case "a100" -> of(eightGpus(name, 24, 4, 200, _ -> new NvLinks(Map.of(), 12, 20)));
                     case "h100" -> of(eightGpus(name, 48, 8, 400, _ -> new NvLinks(Map.of(), 18, 20.6)));
                     case "iwarp40" ->
-                        new Preset(Node.plain(1, 5), new Costs(1.5, 0.1, 1, 0, 20), Tiling.DEFAULT_SLOT_BYTES);
+                        new Preset(SimulatedNode.plain(1, 5), new Costs(1.5, 0.1, 1, 0, 20), Tiling.DEFAULT_SLOT_BYTES);
                     default -> null;
                 });
     }
 
     public static Preset of(Machine machine) {
-        return new Preset(Node.of(machine), GPU_COSTS, GPU_SLOT_BYTES);
+        return new Preset(SimulatedNode.of(machine), GPU_COSTS, GPU_SLOT_BYTES);
     }
 
     /** Two sockets, with a PCI switch for each adapter and its GPUs. */
@@ -55,14 +55,16 @@ public record Preset(Node node, Costs costs, int slotBytes) {
             String name, double pciRate, int adapterCount, int gigabits, IntFunction<NvLinks> nvLinks) {
         IntFunction<Position> atSwitch = number -> new Position(
                 List.of(
-                        new Hub("socket " + 2 * number / adapterCount, Distance.PHB, 10),
-                        new Hub("PCI switch " + number, Distance.PIX, pciRate)),
+                        new PciNode("socket " + 2 * number / adapterCount, Distance.PHB, 10),
+                        new PciNode("PCI switch " + number, Distance.PIX, pciRate)),
                 pciRate);
-        List<Gpu> gpus = IntStream.range(0, GPUS)
-                .mapToObj(gpu -> new Gpu("GPU" + gpu, atSwitch.apply(gpu * adapterCount / GPUS), nvLinks.apply(gpu)))
+        List<GpuInfo> gpus = IntStream.range(0, GPUS)
+                .mapToObj(
+                        gpu -> new GpuInfo("GPU" + gpu, atSwitch.apply(gpu * adapterCount / GPUS), nvLinks.apply(gpu)))
                 .toList();
-        List<Adapter> adapters = IntStream.range(0, adapterCount)
-                .mapToObj(number -> new Adapter("rail " + number, "", atSwitch.apply(number), true, 1000 * gigabits))
+        List<AdapterInfo> adapters = IntStream.range(0, adapterCount)
+                .mapToObj(
+                        number -> new AdapterInfo("rail " + number, "", atSwitch.apply(number), true, 1000 * gigabits))
                 .toList();
         return new Machine(name, gpus, adapters, Map.of(), List.of());
     }

@@ -1,16 +1,16 @@
 package io.jccl.internal.lab.sim;
 
-import io.jccl.internal.Span;
-import io.jccl.internal.StepWords;
+import io.jccl.internal.model.Span;
+import io.jccl.internal.model.StepFormat;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a lane by the executor's rules: tile by tile, each step once it has its messages and room for its own. */
-final class SimulatedLane extends Agenda.Sleeper {
+final class SimulatedLane extends EventQueue.Sleeper {
     /** All that a step needs lies here, since a large job's time goes in fetching memory. */
     private static final class Task {
-        final Stretch stretch;
+        final RepeatedSteps stretch;
         final int steps;
         final int sources;
         final long wholeTiles;
@@ -18,7 +18,7 @@ final class SimulatedLane extends Agenda.Sleeper {
         final SimulatedLink[] inbound;
         final SimulatedLink[] outbound;
 
-        Task(Stretch stretch, long tileBytes, Wiring wiring, int rank) {
+        Task(RepeatedSteps stretch, long tileBytes, Wiring wiring, int rank) {
             this.stretch = stretch;
             steps = stretch.steps;
             sources = stretch.step.sources().size();
@@ -29,7 +29,7 @@ final class SimulatedLane extends Agenda.Sleeper {
         }
     }
 
-    private final Agenda agenda;
+    private final EventQueue agenda;
     private final SimulatedRank rank;
     private final int number;
     private final Task[] tasks;
@@ -42,12 +42,12 @@ final class SimulatedLane extends Agenda.Sleeper {
     private long runs;
     private double lastEnd;
 
-    SimulatedLane(Wiring wiring, SimulatedRank rank, Script script, int number, @Nullable Consumer<Span> trace) {
+    SimulatedLane(Wiring wiring, SimulatedRank rank, TimedSchedule script, int number, @Nullable Consumer<Span> trace) {
         this.agenda = wiring.agenda;
         this.rank = rank;
         this.number = number;
         this.trace = trace;
-        List<Stretch> stretches = script.lanes().get(number);
+        List<RepeatedSteps> stretches = script.lanes().get(number);
         tileBytes = script.tileBytes();
         tiles = stretches.stream()
                 .mapToLong(each -> each.tiles(tileBytes))
@@ -111,7 +111,7 @@ final class SimulatedLane extends Agenda.Sleeper {
         }
         runs++;
         if (trace != null) {
-            trace.accept(new Span(rank.number, number, StepWords.of(next.stretch.step), tile, bytes, ready, end));
+            trace.accept(new Span(rank.number, number, StepFormat.of(next.stretch.step), tile, bytes, ready, end));
         }
         return true;
     }

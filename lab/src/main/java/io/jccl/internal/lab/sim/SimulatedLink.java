@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
  * as it has started on one, as its packets would. The link starts its next only when the first wire is through with the
  * last, so links that share a wire take turns.
  */
-final class SimulatedLink extends Agenda.Sleeper {
+final class SimulatedLink extends EventQueue.Sleeper {
     private static final double NOT_YET = Double.POSITIVE_INFINITY;
 
-    private final Agenda agenda;
-    private final Wire[] wires;
+    private final EventQueue agenda;
+    private final SimulatedWire[] wires;
     private final double latencyMicros;
     private final Slot[] slots = new Slot[Place.Link.SLOTS];
     private long filled;
@@ -22,12 +22,12 @@ final class SimulatedLink extends Agenda.Sleeper {
     private long taken;
     private double nextStartAt;
     private boolean asleep;
-    private Agenda.@Nullable Sleeper waitingSender;
-    private Agenda.@Nullable Sleeper waitingReceiver;
+    private EventQueue.@Nullable Sleeper waitingSender;
+    private EventQueue.@Nullable Sleeper waitingReceiver;
 
-    SimulatedLink(Agenda agenda, List<Wire> wires, double latencyMicros) {
+    SimulatedLink(EventQueue agenda, List<SimulatedWire> wires, double latencyMicros) {
         this.agenda = agenda;
-        this.wires = wires.toArray(Wire[]::new);
+        this.wires = wires.toArray(SimulatedWire[]::new);
         this.latencyMicros = latencyMicros;
         Arrays.setAll(slots, _ -> new Slot());
     }
@@ -36,14 +36,14 @@ final class SimulatedLink extends Agenda.Sleeper {
      * Returns when the next message arrives. If that is not known yet, it is infinite, and the receiver is woken to ask
      * again.
      */
-    double arrival(Agenda.Sleeper receiver) {
+    double arrival(EventQueue.Sleeper receiver) {
         double arrival = slot(taken).arrival;
         waitingReceiver = arrival == NOT_YET ? receiver : null;
         return arrival;
     }
 
     /** Returns when the sender knows of a free slot, in the same way. */
-    double room(Agenda.Sleeper sender) {
+    double room(EventQueue.Sleeper sender) {
         boolean full = filled - taken == slots.length;
         waitingSender = full ? sender : null;
         return full ? NOT_YET : slot(filled).knownFreeAt;
@@ -89,7 +89,7 @@ final class SimulatedLink extends Agenda.Sleeper {
     }
 
     /** A slot, and the message that is in it. */
-    private final class Slot extends Agenda.Sleeper {
+    private final class Slot extends EventQueue.Sleeper {
         long bytes;
         int nextWire;
         /** When its last byte is through the wires so far. */
@@ -101,7 +101,7 @@ final class SimulatedLink extends Agenda.Sleeper {
         @Override
         void wake(double now) {
             while (nextWire < wires.length) {
-                Wire wire = wires[nextWire++];
+                SimulatedWire wire = wires[nextWire++];
                 double start = wire.admit(now, bytes);
                 tailAt = Math.max(tailAt, start + wire.micros(bytes));
                 if (start > now && nextWire < wires.length) {

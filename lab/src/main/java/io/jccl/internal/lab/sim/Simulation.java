@@ -1,6 +1,6 @@
 package io.jccl.internal.lab.sim;
 
-import io.jccl.internal.Span;
+import io.jccl.internal.model.Span;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Role;
@@ -27,7 +27,7 @@ public final class Simulation {
     private static final int EVENTS_PER_REPORT = 1 << 20;
 
     private final Cluster cluster;
-    private final Script.Detail detail;
+    private final TimedSchedule.Detail detail;
     private final Wiring wiring;
     private final List<SimulatedRank> ranks = new ArrayList<>();
     private final List<SimulatedLane> lanes = new ArrayList<>();
@@ -53,23 +53,25 @@ public final class Simulation {
                 topology.size() * sample.lanes().stream().mapToLong(List::size).sum();
         if (trace != null) {
             requireAtMost(Span.MOST_IN_A_TRACE, steps, "steps in its trace");
-            detail = Script.Detail.EACH_STEP;
+            detail = TimedSchedule.Detail.EACH_STEP;
         } else {
-            detail = steps > MOST_STEPS_WITH_EMPTY_ONES ? Script.Detail.STEPS_WITH_DATA : Script.Detail.ALL_STEPS;
+            detail = steps > MOST_STEPS_WITH_EMPTY_ONES
+                    ? TimedSchedule.Detail.STEPS_WITH_DATA
+                    : TimedSchedule.Detail.ALL_STEPS;
         }
-        IntFunction<Script> scriptOf =
-                rank -> Script.of(scheduleOf.apply(rank), blockBytes, cluster.slotBytes(), detail);
+        IntFunction<TimedSchedule> scriptOf =
+                rank -> TimedSchedule.of(scheduleOf.apply(rank), blockBytes, cluster.slotBytes(), detail);
         requireAtMost(
                 MOST_STRETCHES,
                 topology.size() * scriptOf.apply(topology.size() - 1).size(),
                 "unlike steps");
-        List<Script> scripts = IntStream.range(0, topology.size())
+        List<TimedSchedule> scripts = IntStream.range(0, topology.size())
                 .parallel()
                 .mapToObj(scriptOf)
                 .toList();
-        runs = scripts.stream().mapToLong(Script::runs).sum();
+        runs = scripts.stream().mapToLong(TimedSchedule::runs).sum();
         requireAtMost(trace == null ? MOST_RUNS : Span.MOST_IN_A_TRACE, runs, "steps on tiles");
-        for (Script script : scripts) {
+        for (TimedSchedule script : scripts) {
             ranks.add(new SimulatedRank(ranks.size(), cluster));
             for (int lane = 0; lane < script.lanes().size(); lane++) {
                 lanes.add(new SimulatedLane(wiring, ranks.getLast(), script, lane, trace));
@@ -79,7 +81,7 @@ public final class Simulation {
 
     /** Returns whether there are so many steps that those which only pass the call's signature are left out. */
     public boolean leavesOutEmptySteps() {
-        return detail == Script.Detail.STEPS_WITH_DATA;
+        return detail == TimedSchedule.Detail.STEPS_WITH_DATA;
     }
 
     /**

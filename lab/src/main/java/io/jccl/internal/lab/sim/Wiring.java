@@ -1,6 +1,6 @@
 package io.jccl.internal.lab.sim;
 
-import io.jccl.internal.topo.Edge;
+import io.jccl.internal.topology.Edge;
 import io.jccl.schedule.Place;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,9 +16,9 @@ final class Wiring {
 
     private record Ends(int from, int to, int channel) {}
 
-    final Agenda agenda = new Agenda();
+    final EventQueue agenda = new EventQueue();
     private final Cluster cluster;
-    private final Map<Part, Wire> wires = new HashMap<>();
+    private final Map<Part, SimulatedWire> wires = new HashMap<>();
     private final Map<Ends, SimulatedLink> links = new HashMap<>();
 
     Wiring(Cluster cluster) {
@@ -43,10 +43,10 @@ final class Wiring {
         if (links.size() == MOST_LINKS) {
             throw new IllegalArgumentException("It uses more than %d links, which is the limit.".formatted(MOST_LINKS));
         }
-        Node node = cluster.node();
+        SimulatedNode node = cluster.node();
         int from = ends.from / node.ranks();
         int to = ends.to / node.ranks();
-        List<Wire> route = new ArrayList<>();
+        List<SimulatedWire> route = new ArrayList<>();
         if (from == to) {
             add(route, from, node.between(ends.from % node.ranks(), ends.to % node.ranks()));
             return new SimulatedLink(agenda, route, cluster.costs().localLatency());
@@ -69,15 +69,17 @@ final class Wiring {
         return new SimulatedLink(agenda, route, cluster.costs().latency());
     }
 
-    private void add(List<Wire> route, int owner, List<Edge> edges) {
+    private void add(List<SimulatedWire> route, int owner, List<Edge> edges) {
         for (Edge edge : edges) {
-            route.add(wires.computeIfAbsent(new Part(owner, edge), _ -> new Wire(edge.gigabytesPerSecond(), 0)));
+            route.add(
+                    wires.computeIfAbsent(new Part(owner, edge), _ -> new SimulatedWire(edge.gigabytesPerSecond(), 0)));
         }
     }
 
-    private Wire adapter(int node, Edge cable) {
+    private SimulatedWire adapter(int node, Edge cable) {
         double rate = cluster.slowNodes().getOrDefault(node, cable.gigabytesPerSecond());
         return wires.computeIfAbsent(
-                new Part(node, cable), _ -> new Wire(rate, cluster.costs().gap()));
+                new Part(node, cable),
+                _ -> new SimulatedWire(rate, cluster.costs().gap()));
     }
 }

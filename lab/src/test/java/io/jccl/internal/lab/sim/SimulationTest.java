@@ -10,10 +10,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.jccl.internal.Span;
-import io.jccl.internal.Tuning;
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.algorithm.Selector;
+import io.jccl.internal.algorithm.AlgorithmSelector;
+import io.jccl.internal.model.Span;
+import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Role;
@@ -31,7 +31,7 @@ class SimulationTest {
     private static final int SLOT_BYTES = 256 << 10;
     private static final Costs FREE = new Costs(0, 0, 0, 0, Double.POSITIVE_INFINITY);
 
-    private Node node = Node.plain(1, GIGABYTES_PER_SECOND);
+    private SimulatedNode node = SimulatedNode.plain(1, GIGABYTES_PER_SECOND);
     private Costs costs = FREE;
     private Cluster.Switches switches = new Cluster.Switches(1, 1);
     private int slotBytes = SLOT_BYTES;
@@ -76,7 +76,7 @@ class SimulationTest {
 
     @Test
     void ranksOfANodeShareItsAdapter() {
-        node = Node.plain(4, 0.1);
+        node = SimulatedNode.plain(4, 0.1);
         assertThat(micros("direct", ALL_TO_ALL, 2, 64 << 20)).isCloseTo(16 * (8 << 20) / 100.0, withinPercentage(3));
     }
 
@@ -138,7 +138,7 @@ class SimulationTest {
         for (int rank = 0; rank < 8; rank++) {
             Schedule schedule =
                     ring.schedule(new Role(Collective.ALL_GATHER, cluster(8).topology(), rank, 0));
-            assertThat(Script.of(schedule, 0, SLOT_BYTES, Script.Detail.STEPS_WITH_DATA)
+            assertThat(TimedSchedule.of(schedule, 0, SLOT_BYTES, TimedSchedule.Detail.STEPS_WITH_DATA)
                             .runs())
                     .isEqualTo(1);
         }
@@ -190,7 +190,7 @@ class SimulationTest {
     }
 
     private static Algorithm choose(String name, Collective collective, Cluster cluster, long bytes) {
-        return new Selector(cluster.topology(), true, AlgorithmFilter.parse(name), Tuning.NONE)
+        return new AlgorithmSelector(cluster.topology(), true, AlgorithmFilter.parse(name), Tuning.NONE)
                 .choose(collective, bytes, false);
     }
 

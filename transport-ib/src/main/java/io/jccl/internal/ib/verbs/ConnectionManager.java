@@ -11,13 +11,13 @@ import static io.jccl.internal.ib.verbs.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.jccl.internal.Words;
 import io.jccl.internal.ib.verbs.Structs.Pollfd;
 import io.jccl.internal.ib.verbs.Structs.RdmaCmEvent;
 import io.jccl.internal.ib.verbs.Structs.RdmaConnParam;
 import io.jccl.internal.ib.verbs.Structs.RdmaEventChannel;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn6;
+import io.jccl.internal.util.Formats;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
@@ -144,7 +144,7 @@ public final class ConnectionManager implements AutoCloseable {
                 }
                 Thread.sleep(1);
             }
-            throw new VerbsException("rdma_cm made no connection within " + Words.duration(patience), 0);
+            throw new VerbsException("rdma_cm made no connection within " + Formats.duration(patience), 0);
         }
     }
 

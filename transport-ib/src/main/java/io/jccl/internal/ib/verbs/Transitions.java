@@ -20,8 +20,8 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_QP_SQ_PSN;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QP_STATE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QP_TIMEOUT;
 
-import io.jccl.internal.Words;
 import io.jccl.internal.ib.verbs.Structs.IbvQpAttr;
+import io.jccl.internal.util.Formats;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 
@@ -102,7 +102,7 @@ record Transitions(Library verbs, long pair, Duration patience) {
                 if (pause.plusNanos(System.nanoTime() - start).compareTo(patience) > 0 || !trySleep(pause)) {
                     throw new VerbsException(
                             "%s each time for up to %s. Check that the peer's address answers on that network"
-                                    .formatted(e.getMessage(), Words.duration(patience)),
+                                    .formatted(e.getMessage(), Formats.duration(patience)),
                             ETIMEDOUT);
                 }
             }

@@ -1,0 +1,85 @@
+package io.jccl.internal.bench;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.Operations;
+import io.jccl.internal.bench.measure.BenchBuffers;
+import io.jccl.internal.bench.measure.CallIssuer;
+import io.jccl.internal.bench.measure.Computation;
+import io.jccl.internal.bench.measure.Meter;
+import io.jccl.internal.bench.measure.RankDiscovery;
+import io.jccl.internal.bench.measure.Rounds;
+import io.jccl.internal.bench.report.RankList;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.Workload;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+
+/** Measures how much of an asynchronous all-reduce hides behind computation. */
+public record OverlapBenchmark(long bytes, int iterations, Rounds rounds, PrintStream out) implements Benchmark {
+    /** The computation outlasts the all-reduce, so that all of it could hide. */
+    private static final double COMPUTATION_PER_ALL_REDUCE = 1.5;
+
+    @Override
+    public boolean run(Communicator comm) {
+        RankList roster = RankDiscovery.take(comm, List.of());
+        Case spec = new Case(Workload.ALL_REDUCE, DataType.FLOAT32, Reduction.SUM, 0, comm.size(), bytes);
+        LoopSpec loop = new LoopSpec(1, iterations, 1, LoopSpec.Blocking.GROUPED, 1, false, LoopSpec.Average.MAX);
+        try (BenchBuffers buffers = new BenchBuffers(comm, roster, new BufferSpec(BufferSpec.Kind.OWN, 0), bytes, 1)) {
+            Meter meter = new Meter(comm, buffers, spec);
+            DoubleSupplier blocking = () -> meter.measure(spec, false, loop).micros();
+            rounds.warmUp(
+                    comm,
+                    List.of(
+                            blocking,
+                            () -> meter.measure(spec, false, loop, during(comm, () -> {}))
+                                    .micros()));
+            Computation work = new Computation((long) (1e3 * COMPUTATION_PER_ALL_REDUCE * blocking.getAsDouble()));
+            double[][] micros = rounds.run(List.of(
+                    blocking,
+                    () -> meter.measure(spec, false, loop.unchecked(), _ -> work::onCpu)
+                            .micros(),
+                    () -> meter.measure(spec, false, loop, during(comm, work::onCpu))
+                            .micros(),
+                    () -> meter.measure(spec, false, loop.unchecked(), _ -> work::elsewhere)
+                            .micros(),
+                    () -> meter.measure(spec, false, loop, during(comm, work::elsewhere))
+                            .micros()));
+            if (comm.rank() == 0) {
+                out.println("# Asynchronous all-reduce of " + spec.bytes() + " bytes beside computation");
+                out.println("# " + roster.summary());
+                out.println("# hidden = (all-reduce + computation - both) / all-reduce");
+                out.println(rounds.heading());
+                out.println(rounds.line("blocking all-reduce (us)", round -> micros[0][round]));
+                print("on the CPU", micros[0], micros[1], micros[2]);
+                print("waiting", micros[0], micros[3], micros[4]);
+                out.println(Rounds.verdict(meter.wrongSoFar()));
+            }
+            return meter.wrongSoFar() == 0;
+        }
+    }
+
+    private void print(String kind, double[] allReduce, double[] computation, double[] both) {
+        out.println(rounds.line(kind + ": computation (us)", round -> computation[round]));
+        out.println(rounds.line(kind + ": both (us)", round -> both[round]));
+        out.println(rounds.line(
+                kind + ": hidden", round -> (allReduce[round] + computation[round] - both[round]) / allReduce[round]));
+    }
+
+    private static CallIssuer during(Communicator comm, Runnable computation) {
+        return calls -> {
+            Consumer<Operations> allReduce = calls.getFirst().action();
+            return () -> {
+                CompletableFuture<Void> reduced = comm.async(allReduce);
+                computation.run();
+                reduced.join();
+            };
+        };
+    }
+}

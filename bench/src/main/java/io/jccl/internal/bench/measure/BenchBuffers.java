@@ -1,0 +1,92 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.CommBuffer;
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.internal.bench.report.RankList;
+import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.Case;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** One rank's input and output areas, from which all of a benchmark's calls take their buffers. Its thread owns it. */
+public final class BenchBuffers implements AutoCloseable {
+    private static final int PAGE_BYTES = 4096;
+
+    private final Arena arena = Arena.ofShared();
+    private final int offsetElements;
+    private final long capacityBytes;
+    private final CommBuffer input;
+    private final CommBuffer output;
+
+    /** The communicator frees what it allocated when it closes. */
+    public BenchBuffers(
+            Communicator comm, RankList roster, BufferSpec memory, long largestBytes, int callsPerIteration) {
+        if (memory.kind() != BufferSpec.Kind.DEVICE) {
+            refuseToExhaustHost(2.0 * largestBytes * callsPerIteration * roster.ranksOnHostOf(comm.rank()));
+        }
+        offsetElements = memory.offsetElements();
+        capacityBytes = Math.multiplyExact(largestBytes, callsPerIteration);
+        long words = Math.ceilDiv(capacityBytes, Long.BYTES) + offsetElements + 1;
+        int gpu = roster.members().get(comm.rank()).device();
+        input = allocate(comm, memory.kind(), gpu, words);
+        output = allocate(comm, memory.kind(), gpu, words);
+    }
+
+    /** Returns how many calls of a case fit side by side. */
+    long places(Case spec) {
+        return spec.bytes() == 0 ? Long.MAX_VALUE : capacityBytes / spec.bytes();
+    }
+
+    /** Returns the input areas of several neighbouring calls. */
+    CommBuffer inputs(Case spec, long firstPlace, long places) {
+        return view(input, spec, firstPlace, places);
+    }
+
+    /** Returns the output areas of several neighbouring calls. */
+    CommBuffer outputs(Case spec, long firstPlace, long places) {
+        return view(output, spec, firstPlace, places);
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+    }
+
+    private CommBuffer view(CommBuffer area, Case spec, long firstPlace, long places) {
+        DataType type = spec.type();
+        CommBuffer typed = area.isOnDevice()
+                ? CommBuffer.ofDevice(area.deviceAddress(), type, area.byteSize() / type.byteSize())
+                : CommBuffer.of(area.segment(), type);
+        return typed.slice(offsetElements + firstPlace * spec.wholeCount(), places * spec.wholeCount());
+    }
+
+    private CommBuffer allocate(Communicator comm, BufferSpec.Kind kind, int gpu, long words) {
+        return switch (kind) {
+            case OWN -> CommBuffer.of(arena.allocate(words * Long.BYTES, PAGE_BYTES), DataType.INT64);
+            case ALLOCATED -> comm.allocate(DataType.INT64, words);
+            case DEVICE -> comm.allocateOnDevice(gpu, DataType.INT64, words);
+        };
+    }
+
+    /** Linux would grant the memory, and then kill some process when it is touched. */
+    private static void refuseToExhaustHost(double neededBytes) {
+        double hostBytes = hostMemoryBytes();
+        if (neededBytes > hostBytes) {
+            throw new IllegalArgumentException(
+                    "The ranks on this host need %.1f GiB for buffers, and it has %.1f GiB. Lower -e or -m."
+                            .formatted(neededBytes / (1 << 30), hostBytes / (1 << 30)));
+        }
+    }
+
+    private static double hostMemoryBytes() {
+        try {
+            String totalKibibytes = Files.readAllLines(Path.of("/proc/meminfo")).getFirst();
+            return 1024 * Double.parseDouble(totalKibibytes.replaceAll("\\D", ""));
+        } catch (IOException e) {
+            return Double.POSITIVE_INFINITY;
+        }
+    }
+}

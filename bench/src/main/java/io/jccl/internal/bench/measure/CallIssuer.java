@@ -1,0 +1,68 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.Communicator;
+import io.jccl.Operations;
+import io.jccl.internal.bench.spec.BenchCall;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Workload;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/** A way to make the calls of one iteration. */
+@FunctionalInterface
+public interface CallIssuer {
+    /** Returns the way that {@code -m} and {@code -z} ask for, by an algorithm or, if that is empty, the usual ones. */
+    static CallIssuer of(Communicator comm, String algorithm, Workload workload, LoopSpec.Blocking blocking) {
+        UnaryOperator<Operations> using = operations -> algorithm.isEmpty() ? operations : operations.using(algorithm);
+        Operations ready = using.apply(comm);
+        return calls -> {
+            List<Consumer<Operations>> actions =
+                    calls.stream().map(BenchCall::action).toList();
+            return switch (blocking) {
+                case GROUPED, UNTIMED_BARRIER_AFTER_EACH_ITERATION ->
+                    actions.size() == 1
+                            ? alone(comm, ready, workload, actions.getFirst())
+                            : grouped(comm, using, actions);
+                case ONE_CALL_AT_A_TIME -> inTurn(comm, ready, workload, actions, () -> {});
+                case BARRIER_AFTER_EACH_CALL -> inTurn(comm, ready, workload, actions, comm::barrier);
+            };
+        };
+    }
+
+    /** Returns the iteration, with all work that should not be timed done beforehand. */
+    Runnable iterationOf(List<BenchCall> calls);
+
+    /** A send and a receive deadlock unless they share a group. */
+    private static Runnable alone(Communicator comm, Operations ready, Workload workload, Consumer<Operations> action) {
+        return workload == Workload.SENDRECV ? () -> comm.group(action) : () -> action.accept(ready);
+    }
+
+    private static Runnable grouped(
+            Communicator comm, UnaryOperator<Operations> using, List<Consumer<Operations>> actions) {
+        Consumer<Operations> all = group -> {
+            Operations operations = using.apply(group);
+            for (Consumer<Operations> action : actions) {
+                action.accept(operations);
+            }
+        };
+        return () -> comm.group(all);
+    }
+
+    private static Runnable inTurn(
+            Communicator comm,
+            Operations ready,
+            Workload workload,
+            List<Consumer<Operations>> actions,
+            Runnable afterEach) {
+        Runnable[] calls = actions.stream()
+                .map(action -> alone(comm, ready, workload, action))
+                .toArray(Runnable[]::new);
+        return () -> {
+            for (Runnable call : calls) {
+                call.run();
+                afterEach.run();
+            }
+        };
+    }
+}

@@ -1,0 +1,42 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.CommBuffer;
+import io.jccl.Communicator;
+import io.jccl.internal.bench.report.RankList;
+import io.jccl.internal.bench.report.Row;
+import io.jccl.internal.bench.report.Summary.DeviceRates;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.LoopSpec;
+import io.jccl.internal.bench.spec.Workload;
+import java.util.Arrays;
+import java.util.OptionalDouble;
+
+/** Measures how fast a GPU copies its own memory, which bounds what ranks that share it can reach. */
+public final class CopyRate {
+    /** Enough for the compiler to have seen the copy's path, as it has the collective's. */
+    private static final int SHORT_COPIES = 2000;
+
+    private CopyRate() {}
+
+    /** Rank 0 copies as many bytes as the row's size, while the others wait. Every rank must call it. */
+    public static DeviceRates beside(Row row, Communicator comm, RankList roster, BenchBuffers buffers, LoopSpec loop) {
+        Case spec = row.spec();
+        CommBuffer from = buffers.inputs(spec, 0, 1);
+        CommBuffer to = buffers.outputs(spec, 0, 1);
+        copying(from.slice(0, 1), to.slice(0, 1), comm, loop).run(SHORT_COPIES);
+        TimedLoop timed = copying(from, to, comm, loop);
+        timed.run(Math.max(1, loop.warmups()));
+        long ownNanos = Arrays.stream(timed.run(loop.iterations())).sum();
+        double nanosPerCopy = (double) new ResultExchange(comm).gather(ownNanos)[0] / loop.iterations();
+        return new DeviceRates(
+                spec.bytes(),
+                2 * spec.bytes() / nanosPerCopy,
+                spec.workload() == Workload.ALL_REDUCE && roster.sharesOneGpu()
+                        ? OptionalDouble.of(row.outOfPlace().gigabytesPerSecond(2 * spec.bytes() * spec.ranks()))
+                        : OptionalDouble.empty());
+    }
+
+    private static TimedLoop copying(CommBuffer from, CommBuffer to, Communicator comm, LoopSpec loop) {
+        return new TimedLoop(comm, loop, new Runnable[] {comm.rank() == 0 ? () -> comm.copy(from, to) : () -> {}});
+    }
+}

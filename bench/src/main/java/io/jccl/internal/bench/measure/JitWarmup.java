@@ -1,0 +1,108 @@
+package io.jccl.internal.bench.measure;
+
+import com.sun.management.OperatingSystemMXBean;
+import io.jccl.Communicator;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+
+/**
+ * Repeats a benchmark's own measurements until the compiler has little left to do on any rank. Anything less than the
+ * whole measurement would not do: code is thrown away when it first takes a path that it has not taken before.
+ */
+public final class JitWarmup {
+    private static final Duration WINDOW = Duration.ofMillis(400);
+    /** A process's CPU time is counted in ticks, and can be wrong by the quiet share of this. */
+    private static final Duration SHORTEST_WINDOW = Duration.ofMillis(200);
+
+    private static final double QUIET_SHARE_OF_WINDOW = 0.1;
+    private static final Duration NAP = Duration.ofMillis(50);
+    private static final int MOST_ATTEMPTS = 5;
+
+    private static final long BUSY = 0;
+    private static final long QUIET = 1;
+    private static final long OUT_OF_TIME = 2;
+
+    private JitWarmup() {}
+
+    /** Runs the steps in turn. Every rank must call it, and all stop after the same step. */
+    public static void run(Communicator comm, Duration limit, List<Runnable> steps) {
+        if (limit.isZero()) {
+            return;
+        }
+        ResultExchange tally = new ResultExchange(comm);
+        long start = System.nanoTime();
+        long windowStart = start;
+        long backgroundBefore = backgroundNanos();
+        long state = BUSY;
+        while (true) {
+            for (Runnable step : steps) {
+                step.run();
+                if (isOver(tally.gather(System.nanoTime() - start > limit.toNanos() ? OUT_OF_TIME : state))) {
+                    return;
+                }
+            }
+            long windowNanos = System.nanoTime() - windowStart;
+            if (windowNanos >= WINDOW.toNanos()) {
+                state = stateOf(backgroundNanos() - backgroundBefore, windowNanos);
+                rest();
+                backgroundBefore = backgroundNanos();
+                windowStart = System.nanoTime();
+            }
+        }
+    }
+
+    /** Measures again, within the limit, while any rank's compiler was at work meanwhile. Every rank must call it. */
+    public static <T> T undisturbed(Communicator comm, Duration limit, Supplier<T> measurement) {
+        ResultExchange tally = new ResultExchange(comm);
+        long start = System.nanoTime();
+        for (int attempt = 1; ; attempt++) {
+            long attemptStart = System.nanoTime();
+            long backgroundBefore = backgroundNanos();
+            T result = measurement.get();
+            long end = System.nanoTime();
+            long state = stateOf(
+                    backgroundNanos() - backgroundBefore, Math.max(end - attemptStart, SHORTEST_WINDOW.toNanos()));
+            if (isOver(tally.gather(end - start > limit.toNanos() ? OUT_OF_TIME : state)) || attempt == MOST_ATTEMPTS) {
+                return result;
+            }
+            rest();
+        }
+    }
+
+    /** Sleeps briefly, and longer while the compiler works: where cores are few, polling takes half of its time. */
+    public static void rest() {
+        for (long naps = WINDOW.dividedBy(NAP); naps > 0; naps--) {
+            long before = backgroundNanos();
+            LockSupport.parkNanos(NAP.toNanos());
+            if (backgroundNanos() - before < NAP.toNanos() / 4) {
+                return;
+            }
+        }
+    }
+
+    private static long stateOf(long backgroundNanos, long windowNanos) {
+        return backgroundNanos < QUIET_SHARE_OF_WINDOW * windowNanos ? QUIET : BUSY;
+    }
+
+    private static boolean isOver(long[] states) {
+        return Arrays.stream(states).anyMatch(each -> each == OUT_OF_TIME)
+                || Arrays.stream(states).allMatch(each -> each == QUIET);
+    }
+
+    /**
+     * Returns the CPU time of the JVM's own threads. The compiler's count of its time would not do: that rises only
+     * when a method is finished, which can take a second.
+     */
+    private static long backgroundNanos() {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long ofJavaThreads = Arrays.stream(threads.getAllThreadIds())
+                .map(thread -> Math.max(0, threads.getThreadCpuTime(thread)))
+                .sum();
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime() - ofJavaThreads;
+    }
+}

@@ -1,0 +1,129 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.CommBuffer;
+import io.jccl.Communicator;
+import io.jccl.internal.bench.check.Checker;
+import io.jccl.internal.bench.report.Measurement;
+import io.jccl.internal.bench.report.Samples;
+import io.jccl.internal.bench.spec.BenchCall;
+import io.jccl.internal.bench.spec.Case;
+import io.jccl.internal.bench.spec.LoopSpec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Takes measurements of one workload, type and reduction: times a loop, and then checks the same calls on fresh data.
+ * All ranks must take the same ones, and all get the same results. The rank's thread owns it.
+ */
+public final class Meter {
+    /** Bounds the objects that the timed loop walks through, which would otherwise miss the cache themselves. */
+    private static final int MAX_ROTATION = 256;
+
+    private final Communicator comm;
+    private final BenchBuffers buffers;
+    private final Checker checker;
+    private final ResultExchange tally;
+    private long nextSeed;
+    private long wrongSoFar;
+
+    public Meter(Communicator comm, BenchBuffers buffers, Case anySize) {
+        this.comm = comm;
+        this.buffers = buffers;
+        checker = new Checker(comm, anySize);
+        tally = new ResultExchange(comm);
+    }
+
+    /** Returns the wrong elements of all measurements, on all ranks. */
+    public long wrongSoFar() {
+        return wrongSoFar;
+    }
+
+    public Measurement measure(Case spec, boolean inPlace, LoopSpec loop) {
+        return measure(spec, inPlace, loop, "");
+    }
+
+    public Measurement measure(Case spec, boolean inPlace, LoopSpec loop, String algorithm) {
+        Measurement result =
+                measure(spec, inPlace, loop, CallIssuer.of(comm, algorithm, spec.workload(), loop.blocking()));
+        if (!List.of("", "auto", result.algorithm()).contains(algorithm)) {
+            throw new IllegalArgumentException("%s ran in place of %s. Compare algorithms without JCCL_REPRODUCIBLE."
+                    .formatted(result.algorithm(), algorithm));
+        }
+        return result;
+    }
+
+    /** Returns one call, out of place. */
+    public Runnable call(Case spec, String algorithm) {
+        return CallIssuer.of(comm, algorithm, spec.workload(), LoopSpec.Blocking.GROUPED)
+                .iterationOf(callsAt(spec, false, 0, 1));
+    }
+
+    public Measurement measure(Case spec, boolean inPlace, LoopSpec loop, CallIssuer issuer) {
+        int calls = loop.callsPerIteration();
+        int rotation = Math.clamp(buffers.places(spec) / calls, 1, Math.min(loop.iterations(), MAX_ROTATION));
+        checker.fill(inputs(spec, inPlace, 0, (long) rotation * calls), nextSeed++);
+        TimedLoop timed = new TimedLoop(
+                comm,
+                loop,
+                IntStream.range(0, rotation)
+                        .mapToObj(turn -> issuer.iterationOf(callsAt(spec, inPlace, (long) turn * calls, calls)))
+                        .toArray(Runnable[]::new));
+        timed.run(loop.warmups());
+        long[] nanos = timed.run(loop.iterations());
+        String algorithm = comm.lastAlgorithm();
+
+        double nanosPerMicro = 1e3 * calls;
+        double micros = average(tally.gather(Arrays.stream(nanos).sum()), loop) / loop.iterations() / nanosPerMicro;
+        Samples each = loop.timesEach()
+                ? new Samples(Arrays.stream(tally.largest(nanos))
+                        .mapToDouble(slowest -> slowest / nanosPerMicro)
+                        .toArray())
+                : null;
+        OptionalLong wrong =
+                loop.checks() == 0 ? OptionalLong.empty() : OptionalLong.of(check(spec, inPlace, loop, issuer));
+        return new Measurement(micros, wrong, each, algorithm);
+    }
+
+    private long check(Case spec, boolean inPlace, LoopSpec loop, CallIssuer issuer) {
+        List<BenchCall> calls = callsAt(spec, inPlace, 0, loop.callsPerIteration());
+        Runnable iteration = issuer.iterationOf(calls);
+        long wrongHere = 0;
+        for (int check = 0; check < loop.checks(); check++) {
+            for (int i = 0; i < calls.size(); i++) {
+                checker.prepare(calls.get(i), nextSeed + i);
+            }
+            iteration.run();
+            for (BenchCall call : calls) {
+                wrongHere += checker.countWrong(call, inPlace, nextSeed++);
+            }
+        }
+        long wrong = Arrays.stream(tally.gather(wrongHere)).sum();
+        wrongSoFar += wrong;
+        return wrong;
+    }
+
+    private List<BenchCall> callsAt(Case spec, boolean inPlace, long firstPlace, int count) {
+        return LongStream.range(firstPlace, firstPlace + count)
+                .mapToObj(place -> new BenchCall(
+                        spec, comm.rank(), inputs(spec, inPlace, place, 1), buffers.outputs(spec, place, 1)))
+                .toList();
+    }
+
+    private CommBuffer inputs(Case spec, boolean inPlace, long firstPlace, long places) {
+        return inPlace ? buffers.outputs(spec, firstPlace, places) : buffers.inputs(spec, firstPlace, places);
+    }
+
+    private static double average(long[] nanosOfRanks, LoopSpec loop) {
+        LongSummaryStatistics nanos = Arrays.stream(nanosOfRanks).summaryStatistics();
+        return switch (loop.average()) {
+            case FIRST_RANK -> (double) nanosOfRanks[0];
+            case MEAN -> nanos.getAverage();
+            case MIN -> (double) nanos.getMin();
+            case MAX -> (double) nanos.getMax();
+        };
+    }
+}

@@ -1,0 +1,73 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.Communicator;
+import io.jccl.DeviceException;
+import io.jccl.internal.bench.report.RankList;
+import io.jccl.internal.bench.report.RankList.Member;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.internal.device.Device;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Finds out who is in a job, and gives each rank a GPU. */
+public final class RankDiscovery {
+    private RankDiscovery() {}
+
+    /** Returns the names of this host's GPUs, of which there is at least one. */
+    public static List<String> findGpus() {
+        try (Device device = ServiceLoader.load(Device.class)
+                .findFirst()
+                .orElseThrow(() -> new DeviceException("The class path lacks io.jccl:jccl-transport-nvlink."))) {
+            return IntStream.range(0, device.count()).mapToObj(device::describe).toList();
+        } catch (DeviceException e) {
+            throw new DeviceException("--device cuda found no usable GPU. " + e.getMessage(), e);
+        }
+    }
+
+    /** Every rank must call it. The ranks of a host take its GPUs in turn, if any are given. */
+    public static RankList take(Communicator comm, List<String> gpus) {
+        ResultExchange tally = new ResultExchange(comm);
+        List<String> hosts = tally.gather(hostName());
+        int localRank = Collections.frequency(hosts.subList(0, comm.rank()), hosts.get(comm.rank()));
+        int gpu = gpus.isEmpty() ? RankList.NO_GPU : localRank % gpus.size();
+        long[] devices = tally.gather(gpu);
+        List<String> deviceNames = tally.gather(gpus.isEmpty() ? "[host] CPU" : gpus.get(gpu));
+        long[] pids = tally.gather(ProcessHandle.current().pid());
+        List<String> transports = tally.gather(IntStream.range(0, comm.size())
+                .filter(peer -> peer != comm.rank())
+                .mapToObj(comm::transportTo)
+                .distinct()
+                .collect(Collectors.joining("\n")));
+        return new RankList(IntStream.range(0, comm.size())
+                .mapToObj(rank -> new Member(
+                        pids[rank],
+                        hosts.get(rank),
+                        (int) devices[rank],
+                        deviceNames.get(rank),
+                        transports.get(rank).lines().toList()))
+                .toList());
+    }
+
+    private static String hostName() {
+        return Variables.of(System.getenv())
+                .read(Variable.HOSTID, Function.identity())
+                .orElseGet(RankDiscovery::kernelHostName);
+    }
+
+    /** Asks no name server, which may be slow or absent. */
+    private static String kernelHostName() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            return "unknown";
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.jccl.internal.bench.measure;
+
+import io.jccl.Communicator;
+import io.jccl.internal.bench.report.Figures;
+import io.jccl.internal.bench.report.Samples;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A comparison of several ways to do something. They take turns, so that a change in the machine's load falls on all.
+ *
+ * @param count the number of rounds
+ */
+public record Rounds(int count, Duration jitWarmup) {
+    /** Returns the values of each contender, by round. Every rank must call it. */
+    public double[][] run(List<DoubleSupplier> contenders) {
+        return inTurn(contenders, DoubleSupplier::getAsDouble).stream()
+                .map(values -> values.stream().mapToDouble(Double::doubleValue).toArray())
+                .toArray(double[][]::new);
+    }
+
+    /** Does the same for results of any kind. */
+    public <C, T> List<List<T>> inTurn(List<C> contenders, Function<C, T> measure) {
+        List<List<T>> results = Stream.<List<T>>generate(ArrayList::new)
+                .limit(contenders.size())
+                .toList();
+        for (int round = 0; round < count; round++) {
+            for (int turn = 0; turn < contenders.size(); turn++) {
+                int contender = (round + turn) % contenders.size();
+                results.get(contender).add(measure.apply(contenders.get(contender)));
+            }
+        }
+        return results;
+    }
+
+    /** Runs whole rounds, and drops their values. */
+    public void warmUp(Communicator comm, List<DoubleSupplier> contenders) {
+        Rounds single = new Rounds(1, jitWarmup);
+        JitWarmup.run(comm, jitWarmup, List.of(() -> single.run(contenders)));
+    }
+
+    /** Returns a line with the median, least and greatest of a value over the rounds. */
+    public String line(String label, IntToDoubleFunction valueInRound) {
+        Samples values =
+                new Samples(IntStream.range(0, count).mapToDouble(valueInRound).toArray());
+        return Figures.format("%-32s  %10.3f  %10.3f  %10.3f", label, values.median(), values.min(), values.max());
+    }
+
+    public String heading() {
+        return Figures.format("%-32s  %10s  %10s  %10s", "# over " + count + " rounds", "median", "min", "max");
+    }
+
+    public static String verdict(long wrong) {
+        return "# Out of bounds values : " + wrong + (wrong == 0 ? " OK" : " FAILED");
+    }
+}

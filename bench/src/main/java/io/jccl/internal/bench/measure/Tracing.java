@@ -1,0 +1,98 @@
+package io.jccl.internal.bench.measure;
+
+import com.google.gson.Gson;
+import io.jccl.CommBuffer;
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.internal.model.Inspectable;
+import io.jccl.internal.model.Span;
+import io.jccl.internal.util.Log;
+import io.jccl.schedule.Topology;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Traces calls on all ranks, and brings their steps to rank 0, on its clock. The rank's thread owns it. */
+public final class Tracing {
+    private static final int PINGS = 32;
+
+    /** So that the traced call is not the first to run the tracer's code. */
+    private static final int REHEARSALS = 2;
+
+    private final Communicator comm;
+    private final Inspectable inspectable;
+    private final int mostSpans;
+    private final double microsAheadOfRankZero;
+    private String algorithm = "";
+
+    /** Every rank must make one. */
+    public Tracing(Communicator comm, int calls) {
+        this.comm = comm;
+        inspectable = (Inspectable) comm;
+        mostSpans = Span.MOST_IN_A_TRACE / calls / comm.size();
+        microsAheadOfRankZero = compareClocks();
+    }
+
+    /** Returns the name of the latest traced call's algorithm. */
+    public String algorithm() {
+        return algorithm;
+    }
+
+    /** Returns nothing on the other ranks. */
+    public List<Span> ofAllRanks(Runnable call) {
+        List<Span> own = List.of();
+        for (int run = 0; run <= REHEARSALS; run++) {
+            comm.barrier();
+            own = inspectable.trace(call, mostSpans);
+        }
+        algorithm = comm.lastAlgorithm();
+        if (own.size() == mostSpans) {
+            Log.warn("The trace holds only the first %d steps of rank %d.".formatted(mostSpans, comm.rank()));
+        }
+        Gson gson = new Gson();
+        byte[] text = gson.toJson(own.stream()
+                        .map(span -> span.movedBy(-microsAheadOfRankZero))
+                        .toList())
+                .getBytes(StandardCharsets.UTF_8);
+        long[] lengths = new ResultExchange(comm).gather(text.length);
+        if (comm.rank() != 0) {
+            comm.send(CommBuffer.of(text, DataType.UINT8), 0);
+            return List.of();
+        }
+        List<Span> all = new ArrayList<>(own);
+        for (int rank = 1; rank < comm.size(); rank++) {
+            byte[] theirs = new byte[(int) lengths[rank]];
+            comm.receive(CommBuffer.of(theirs, DataType.UINT8), rank);
+            all.addAll(List.of(gson.fromJson(new String(theirs, StandardCharsets.UTF_8), Span[].class)));
+        }
+        return all;
+    }
+
+    /** A host's ranks share a clock. Another host's is right to within half of the quickest round trip. */
+    private double compareClocks() {
+        Topology topology = inspectable.layout().topology();
+        long[] time = new long[1];
+        double ahead = 0;
+        long quickest = Long.MAX_VALUE;
+        for (int host = 1; host < topology.hosts(); host++) {
+            int first = topology.ranksOn(host).getFirst();
+            for (int ping = 0; ping < PINGS && comm.rank() == 0; ping++) {
+                comm.receive(CommBuffer.of(time), first);
+                time[0] = System.nanoTime();
+                comm.send(CommBuffer.of(time), first);
+            }
+            for (int ping = 0; ping < PINGS && comm.rank() == first; ping++) {
+                long start = System.nanoTime();
+                comm.send(CommBuffer.of(time), 0);
+                comm.receive(CommBuffer.of(time), 0);
+                long trip = System.nanoTime() - start;
+                ahead = trip < quickest ? (double) (start - time[0]) + trip / 2.0 : ahead;
+                quickest = Math.min(quickest, trip);
+            }
+        }
+        return new ResultExchange(comm)
+                        .gather(Math.round(ahead))[
+                        topology.ranksOn(topology.hostOf(comm.rank())).getFirst()]
+                / 1e3;
+    }
+}

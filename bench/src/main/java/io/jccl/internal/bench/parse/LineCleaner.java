@@ -1,0 +1,64 @@
+package io.jccl.internal.bench.parse;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Removes from a log's lines what terminals, launchers and NCCL's logger add. Its parser's thread owns it. */
+final class LineCleaner {
+    /** No line of nccl-tests is nearly as long, and the patterns need not face more. */
+    private static final int MAX_LINE_CHARS = 2000;
+
+    private static final Pattern COLOUR = Pattern.compile("\\e\\[[0-9;?]*[A-Za-z]");
+    private static final Pattern SPACE = Pattern.compile("[\\h&&[^ ]]");
+
+    /** Open MPI tags each piece of output, so a tag may fall within a row. */
+    private static final Pattern MPI_TAG = Pattern.compile("\\[[^\\[\\]]{1,80}]<std(?:out|err)>:");
+
+    /** A time, "[3]", "[rank3]:", "3:" or "node3:", or a few of those. */
+    private static final Pattern LEADING_TAGS = Pattern.compile("^(?: *+(?:"
+            + "\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]++(?:Z|[-+][\\d:]++)?|\\[[^]]*+]:?|[\\w.-]++:(?=[ #]|$))){1,4}");
+
+    /** What follows the host's name in a line of NCCL_DEBUG. */
+    private static final Pattern DEBUG = Pattern.compile(":\\d++:\\d++ \\[-?\\d++] (?:\\S++ ){0,2}NCCL [A-Z]");
+
+    private static final Pattern DEBUG_TIME = Pattern.compile("\\[\\d[^\\[\\]]*+] $");
+    private static final Pattern FIELD_BEFORE_HOST = Pattern.compile("-1|\\d++(?=[a-zA-Z])|N/A|sum|prod|max|min|avg");
+
+    private final Set<String> hosts = new HashSet<>();
+
+    void learnHost(String host) {
+        hosts.add(host);
+    }
+
+    String clean(String line) {
+        String text = line.substring(0, Math.min(line.length(), MAX_LINE_CHARS));
+        text = SPACE.matcher(COLOUR.matcher(text).replaceAll("")).replaceAll(" ");
+        text = LEADING_TAGS.matcher(MPI_TAG.matcher(text).replaceAll(" ")).replaceFirst("");
+        Matcher debug = DEBUG.matcher(text);
+        return (debug.find() ? withoutHost(text.substring(0, debug.start())) : text).strip();
+    }
+
+    /** A row is printed in pieces, and a debug line may follow any of them without even a space. */
+    private String withoutHost(String text) {
+        int wordStart = text.lastIndexOf(' ') + 1;
+        String before = text.substring(0, wordStart);
+        String word = text.substring(wordStart);
+        if (before.isBlank()) {
+            learnHost(word);
+            return "";
+        }
+        Matcher time = DEBUG_TIME.matcher(before);
+        if (time.find()) {
+            return before.substring(0, time.start());
+        }
+        for (int cut = 0; cut < word.length(); cut++) {
+            if (hosts.contains(word.substring(cut))) {
+                return before + word.substring(0, cut);
+            }
+        }
+        Matcher field = FIELD_BEFORE_HOST.matcher(word);
+        return field.lookingAt() ? before + field.group() : before;
+    }
+}

@@ -1,5 +1,0 @@
-/** What a benchmark measures: collectives, sizes and loops, in the terms of nccl-tests. Nothing here keeps time. */
-@NullMarked
-package io.jccl.internal.bench.plan;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,84 @@
+package io.jccl.internal.bench.report;
+
+import io.jccl.schedule.Topology;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The ranks of a job, in order.
+ *
+ * @param simulatedNetwork in words; empty for a real job
+ */
+public record RankList(List<Member> members, String simulatedNetwork) {
+    /** The device number of a rank whose buffers are on the host. */
+    public static final int NO_GPU = -1;
+
+    /**
+     * One rank.
+     *
+     * @param transports those by which it reaches the others
+     */
+    public record Member(long pid, String host, int device, String deviceName, List<String> transports) {}
+
+    public RankList(List<Member> members) {
+        this(members, "");
+    }
+
+    public static RankList simulated(Topology topology, String network) {
+        return new RankList(
+                IntStream.range(0, topology.size())
+                        .mapToObj(rank ->
+                                new Member(rank, "node" + topology.hostOf(rank), NO_GPU, "", List.of("simulated")))
+                        .toList(),
+                network);
+    }
+
+    public boolean isSimulated() {
+        return !simulatedNetwork.isEmpty();
+    }
+
+    public int size() {
+        return members.size();
+    }
+
+    public long hosts() {
+        return members.stream().map(Member::host).distinct().count();
+    }
+
+    public long ranksOnHostOf(int rank) {
+        String host = members.get(rank).host();
+        return members.stream().filter(member -> member.host().equals(host)).count();
+    }
+
+    public long ranksInFirstProcess() {
+        Member first = members.getFirst();
+        return members.stream()
+                .filter(member -> member.pid() == first.pid() && member.host().equals(first.host()))
+                .count();
+    }
+
+    public List<String> transports() {
+        return members.stream()
+                .flatMap(member -> member.transports().stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Goes by name, which holds the PCI address: processes may number one GPU differently. */
+    public boolean sharesOneGpu() {
+        return members.getFirst().device() != NO_GPU
+                && hosts() == 1
+                && members.stream().map(Member::deviceName).distinct().count() == 1;
+    }
+
+    /** Returns one line that says what kind of job this is. */
+    public String summary() {
+        return "World size %d on %d host%s, transports: %s"
+                .formatted(
+                        size(),
+                        hosts(),
+                        hosts() == 1 ? "" : "s",
+                        size() == 1 ? "none" : String.join(",", transports()));
+    }
+}

@@ -1,0 +1,18 @@
+package io.jccl.internal.bench.spec;
+
+/**
+ * Where a benchmark's buffers lie.
+ *
+ * @param offsetElements their distance from an aligned address
+ */
+public record BufferSpec(Kind kind, int offsetElements) {
+    /** Who allocates the buffers. */
+    public enum Kind {
+        /** Native memory that the library does not know beforehand. */
+        OWN,
+        /** From {@code Communicator.allocate}. */
+        ALLOCATED,
+        /** From {@code Communicator.allocateOnDevice}. */
+        DEVICE
+    }
+}

@@ -1,0 +1,80 @@
+package io.jccl.internal.bench.spec;
+
+import io.jccl.DataType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * All that a sweep measures.
+ *
+ * @param root a rank, or {@link #EVERY_ROOT}
+ * @param cycles how often the sweep runs, or {@link #ENDLESS}
+ * @param contenders the algorithms to compare, each as in {@code JCCL_ALGO}; none for the communicator's own
+ * @param jitWarmup the most time spent warming the compiler up
+ */
+public record SweepSpec(
+        Workload workload,
+        Sizes sizes,
+        List<DataType> types,
+        List<Reduction> reductions,
+        int root,
+        int cycles,
+        LoopSpec loop,
+        BufferSpec memory,
+        List<String> contenders,
+        Duration jitWarmup) {
+    public static final int EVERY_ROOT = -1;
+    public static final int ENDLESS = 0;
+    private static final int USUAL_ROUNDS = 5;
+
+    public SweepSpec {
+        if (workload == Workload.BARRIER) {
+            sizes = new Sizes(0, 0, 0, 1);
+            types = types.subList(0, 1);
+        }
+        if (!workload.reduces()) {
+            reductions = List.of(Reduction.SUM);
+        }
+        Reduction first = reductions.getFirst();
+        if (reductions.size() == 1 && types.stream().noneMatch(first::appliesTo)) {
+            throw new IllegalArgumentException("The operation %s is for integers, and the type is %s. Add -d int32."
+                    .formatted(first.label(), TypeNames.of(types.getFirst())));
+        }
+    }
+
+    /** Returns in how many rounds the iterations are made, so that contenders can take turns. */
+    public int rounds() {
+        int iterations = loop.iterations();
+        return contenders.isEmpty() ? 1 : Math.min(iterations, Math.max(USUAL_ROUNDS, (int) Math.sqrt(iterations)));
+    }
+
+    public LoopSpec loopOfRound() {
+        return loop.withIterations(Math.ceilDiv(loop.iterations(), rounds()));
+    }
+
+    public void checkRoot(int ranks) {
+        if (workload.hasRoot() && root >= ranks) {
+            throw new IllegalArgumentException(
+                    "The root (-r) is %d, but the ranks are 0 to %d.".formatted(root, ranks - 1));
+        }
+    }
+
+    /** Returns each combination of type, reduction and root, at the largest size. */
+    public List<Case> largestCases(int ranks) {
+        checkRoot(ranks);
+        int[] roots = workload.hasRoot() && root == EVERY_ROOT
+                ? IntStream.range(0, ranks).toArray()
+                : new int[] {root};
+        List<Case> cases = new ArrayList<>();
+        for (DataType type : types) {
+            for (Reduction reduction : reductions) {
+                for (int i = 0; i < roots.length && reduction.appliesTo(type); i++) {
+                    cases.add(new Case(workload, type, reduction, roots[i], ranks, sizes.largestBytes()));
+                }
+            }
+        }
+        return cases;
+    }
+}

@@ -1,0 +1,148 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.bench.Benchmark;
+import io.jccl.internal.bench.Sweep;
+import io.jccl.internal.bench.spec.SweepSpec;
+import io.jccl.internal.bench.spec.Workload;
+import io.jccl.internal.cli.option.Converters;
+import io.jccl.internal.cli.option.LoopOptions;
+import io.jccl.internal.cli.option.MemoryOptions;
+import io.jccl.internal.cli.option.OutputOptions;
+import io.jccl.internal.cli.option.SizeOptions;
+import io.jccl.schedule.Collective;
+import java.util.List;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code jccl bench COLLECTIVE}. */
+@Command(
+        name = "bench",
+        header = "Measure and check a collective, with the flags and the table of nccl-tests.",
+        customSynopsis = "jccl bench COLLECTIVE|latency|bw|bibw|fusion|overlap [OPTIONS]",
+        footerHeading = "%nExample:%n",
+        footer = "  jccl bench all_reduce --np 2 -b 8 -e 64M -f 2")
+public final class BenchCommand extends BenchmarkCommand {
+    private static final String MIN_BANDWIDTH = "NCCL_TESTS_MIN_BW";
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "COLLECTIVE",
+            description = "all_reduce, broadcast, reduce, all_gather, reduce_scatter, gather, scatter, alltoall,"
+                    + " sendrecv or barrier; or, with unequal shares, all_gatherv, reduce_scatterv, gatherv, scatterv"
+                    + " or alltoallv.")
+    @Nullable
+    String collective;
+
+    @Mixin
+    SizeOptions sizes = new SizeOptions();
+
+    @Mixin
+    LoopOptions loop = new LoopOptions();
+
+    @Option(
+            names = {"-d", "--datatype"},
+            paramLabel = "TYPE",
+            description = "int8, uint8, int32, uint32, int64, uint64, half, bfloat16, float (default), double, f8e4m3,"
+                    + " f8e5m2 or all.")
+    String type = "float";
+
+    @Option(
+            names = {"-o", "--op"},
+            paramLabel = "OP",
+            description = "sum (default), prod, max, min, avg, mulsum, and, or, xor or all.")
+    String reduction = "sum";
+
+    @Option(
+            names = {"-r", "--root"},
+            paramLabel = "RANK",
+            converter = Converters.Root.class,
+            description = "The root, or all. Default: 0.")
+    int root;
+
+    @Option(
+            names = {"-N", "--run_cycles"},
+            paramLabel = "N",
+            converter = Converters.NotNegative.class,
+            description = "Times to run the sweep. 0 is endless. Default: 1.")
+    int cycles = 1;
+
+    @Mixin
+    MemoryOptions memory = new MemoryOptions();
+
+    @Option(
+            names = {"-g", "--ngpus"},
+            paramLabel = "1",
+            converter = Converters.Positive.class,
+            description = "GPUs for each thread, which must be 1.")
+    int gpusPerThread = 1;
+
+    @Mixin
+    OutputOptions outputs = new OutputOptions();
+
+    public BenchCommand(BenchHost host) {
+        super(host);
+    }
+
+    @Override
+    Benchmark benchmark(CommandLine command, List<String> arguments) {
+        if (collective == null) {
+            throw new IllegalArgumentException("Name a collective, as in \"jccl bench all_reduce --np 2\".");
+        }
+        if (gpusPerThread != 1) {
+            throw new IllegalArgumentException("Each rank has its own thread. Use -t " + gpusPerThread + ", not -g.");
+        }
+        Workload workload = Converters.workload(collective);
+        SweepSpec plan = new SweepSpec(
+                workload,
+                sizes.sizes(command),
+                Converters.types(type),
+                Converters.reductions(reduction),
+                root,
+                cycles,
+                loop.loop(),
+                memory.memory(),
+                contenders(workload),
+                job.jitWarmup());
+        if (job.processes != null) {
+            plan.checkRoot(job.processes * job.threads);
+        }
+        outputs.check();
+        if (outputs.writesAtEnd() && cycles == SweepSpec.ENDLESS) {
+            throw new IllegalArgumentException("Files are written when the run ends, and with -N 0 it never does.");
+        }
+        if (outputs.traceFile != null && workload.collective().isEmpty()) {
+            throw new IllegalArgumentException("--trace shows the steps of a schedule, and sendrecv has none.");
+        }
+        return new Sweep(plan, requiredBusBandwidth(), outputs.reports(arguments), outputs.traceFile);
+    }
+
+    @Override
+    boolean comparesAlgorithms() {
+        return true;
+    }
+
+    private List<String> contenders(Workload workload) {
+        List<String> names = job.algorithms.names();
+        if (names.size() < 2) {
+            return List.of();
+        }
+        Collective scheduled = workload.collective()
+                .orElseThrow(() -> new IllegalArgumentException("sendrecv has no algorithms to compare."));
+        names.forEach(name -> job.algorithms.filter(name, scheduled));
+        return names;
+    }
+
+    private static OptionalDouble requiredBusBandwidth() {
+        String text = System.getenv().getOrDefault(MIN_BANDWIDTH, "");
+        try {
+            return text.isBlank() ? OptionalDouble.empty() : OptionalDouble.of(Double.parseDouble(text));
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException(MIN_BANDWIDTH + " is \"" + text + "\". Expected GB/s as a number.", e);
+        }
+    }
+}

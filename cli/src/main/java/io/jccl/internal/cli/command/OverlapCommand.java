@@ -1,0 +1,30 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.bench.Benchmark;
+import io.jccl.internal.bench.OverlapBenchmark;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.cli.option.RoundOptions;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code jccl bench overlap}. */
+@Command(name = "overlap", header = "Measure how much of an asynchronous all-reduce hides behind computation.")
+public final class OverlapCommand extends BenchmarkCommand {
+    @Option(names = "--size", paramLabel = "SIZE", description = "Bytes to all-reduce. Default: 16M.")
+    String size = "16M";
+
+    @Mixin
+    RoundOptions turns = new RoundOptions();
+
+    public OverlapCommand(BenchHost host) {
+        super(host);
+    }
+
+    @Override
+    Benchmark benchmark(CommandLine command, List<String> arguments) {
+        return new OverlapBenchmark(Sizes.parse(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
+    }
+}

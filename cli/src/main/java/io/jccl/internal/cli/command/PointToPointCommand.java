@@ -1,0 +1,135 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.bench.Benchmark;
+import io.jccl.internal.bench.PointToPointBenchmark;
+import io.jccl.internal.bench.spec.PointToPointSpec;
+import io.jccl.internal.bench.spec.PointToPointSpec.Pattern;
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.cli.option.BadSizesException;
+import io.jccl.internal.cli.option.Converters;
+import io.jccl.internal.cli.option.MemoryOptions;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code jccl bench latency}, {@code bw} and {@code bibw}. */
+public abstract class PointToPointCommand extends BenchmarkCommand {
+    private static final int MOST_ITERATIONS = 10_000_000;
+    private static final int WIDEST_WINDOW = 65_536;
+
+    @Option(
+            names = {"-b", "--minbytes"},
+            paramLabel = "SIZE",
+            description = "First size, with K, M or G for powers of 1024. Default: 1.")
+    String first = "1";
+
+    @Option(
+            names = {"-e", "--maxbytes"},
+            paramLabel = "SIZE",
+            description = "Last size. Default: 4M.")
+    String last = "4M";
+
+    @Option(
+            names = {"-f", "--stepfactor"},
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "Factor between sizes. Default: 2.")
+    int factor = 2;
+
+    @Option(
+            names = {"-n", "--iters"},
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "Timed iterations. Default: 1000 for latency and 200 for bandwidth, and a tenth above 8K.")
+    int iterations = PointToPointSpec.BY_SIZE;
+
+    @Option(
+            names = {"-w", "--warmup_iters"},
+            paramLabel = "N",
+            converter = Converters.NotNegative.class,
+            description = "Untimed iterations at each size. Default: 5.")
+    int warmupIterations = 5;
+
+    @Mixin
+    MemoryOptions memory = new MemoryOptions();
+
+    private final Pattern pattern;
+
+    @Command(name = "latency", header = "Measure the latency between two ranks, as osu_latency and ib_write_lat do.")
+    public static final class Latency extends PointToPointCommand {
+        public Latency(BenchHost host) {
+            super(host, Pattern.LATENCY);
+        }
+
+        @Override
+        int window() {
+            return 1;
+        }
+    }
+
+    abstract static class Windowed extends PointToPointCommand {
+        @Option(
+                names = {"-W", "--window"},
+                paramLabel = "N",
+                converter = Converters.Positive.class,
+                description = "Messages in an iteration. Default: 64.")
+        int window = 64;
+
+        Windowed(BenchHost host, Pattern pattern) {
+            super(host, pattern);
+        }
+
+        @Override
+        int window() {
+            return window;
+        }
+    }
+
+    @Command(name = "bw", header = "Measure the bandwidth from one rank to another, as osu_bw and ib_write_bw do.")
+    public static final class Bandwidth extends Windowed {
+        public Bandwidth(BenchHost host) {
+            super(host, Pattern.BW);
+        }
+    }
+
+    @Command(name = "bibw", header = "Measure the bandwidth between two ranks both ways at once, as osu_bibw does.")
+    public static final class TwoWayBandwidth extends Windowed {
+        public TwoWayBandwidth(BenchHost host) {
+            super(host, Pattern.BIBW);
+        }
+    }
+
+    PointToPointCommand(BenchHost host, Pattern pattern) {
+        super(host);
+        this.pattern = pattern;
+    }
+
+    abstract int window();
+
+    @Override
+    Benchmark benchmark(CommandLine command, List<String> arguments) {
+        if (job.processes != null && job.processes * job.threads != 2) {
+            throw new IllegalArgumentException("This benchmark needs 2 ranks. Pass --np 2.");
+        }
+        if (Math.max(iterations, warmupIterations) > MOST_ITERATIONS || window() > WIDEST_WINDOW) {
+            throw new IllegalArgumentException("At most %d iterations fit, and %d messages in a window."
+                    .formatted(MOST_ITERATIONS, WIDEST_WINDOW));
+        }
+        PointToPointSpec exchange =
+                new PointToPointSpec(pattern, sizes(command), iterations, warmupIterations, window(), memory.memory());
+        return new PointToPointBenchmark(exchange, job.jitWarmup(), System.out);
+    }
+
+    private Sizes sizes(CommandLine command) {
+        try {
+            if (factor == 1) {
+                throw new IllegalArgumentException("The sizes never grow. Give a factor (-f) above 1.");
+            }
+            return new Sizes(Sizes.parse(first), Sizes.parse(last), 0, factor);
+        } catch (IllegalArgumentException e) {
+            throw new BadSizesException(command, e);
+        }
+    }
+}

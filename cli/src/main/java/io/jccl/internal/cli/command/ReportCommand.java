@@ -1,0 +1,51 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.bench.page.Page;
+import io.jccl.internal.bench.parse.BadFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code jccl report}. */
+@Command(
+        name = "report",
+        description = "Turns results of JCCL and nccl-tests into one HTML page of charts and tables.",
+        footerHeading = "%nExamples:%n",
+        footer = {"  jccl report jccl.json all_reduce_perf.log", "  jccl report *.log -o cluster.html --csv cluster.csv"
+        })
+public final class ReportCommand implements Callable<Integer> {
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "The text or JSON output of jccl bench, jccl simulate or nccl-tests.")
+    List<Path> files = new ArrayList<>();
+
+    @Option(names = "-o", paramLabel = "FILE", description = "The page. Default: report.html.")
+    Path page = Path.of("report.html");
+
+    @Option(names = "--csv", paramLabel = "FILE", description = "Also write all rows as CSV.")
+    @Nullable
+    Path csv;
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Override
+    public Integer call() {
+        try {
+            Page.write(files, page, csv).forEach(spec.commandLine().getOut()::println);
+        } catch (BadFileException e) {
+            spec.commandLine().getErr().println("jccl report: " + e.getMessage());
+            return 1;
+        }
+        spec.commandLine().getOut().println("Wrote " + page + (csv == null ? "" : " and " + csv));
+        return 0;
+    }
+}

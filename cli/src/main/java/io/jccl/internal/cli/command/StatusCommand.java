@@ -1,0 +1,73 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.util.StatusFolder;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** {@code jccl status}. */
+@Command(
+        name = "status",
+        description = "Shows your jobs that have a rank on this host: each rank, its call, and whom it waits for.")
+public final class StatusCommand implements Callable<Integer> {
+    /** A rank takes up to a second to hear from the others. */
+    private static final long PATIENCE_SECONDS = 3;
+
+    private static final int MOST_RANKS_TO_TRY = 4;
+
+    @Spec
+    @Nullable
+    CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException {
+        PrintWriter out = Objects.requireNonNull(spec).commandLine().getOut();
+        Map<String, List<Path>> socketsByJob = StatusFolder.ofThisUser().sockets().stream()
+                .collect(Collectors.groupingBy(StatusFolder::jobOf, TreeMap::new, Collectors.toList()));
+        if (socketsByJob.isEmpty()) {
+            out.println("No job of yours has a rank on this host.");
+            return 1;
+        }
+        socketsByJob.forEach((job, sockets) -> out.println(sockets.stream()
+                .limit(MOST_RANKS_TO_TRY)
+                .map(StatusCommand::ask)
+                .filter(text -> !text.isEmpty())
+                .findFirst()
+                .orElse("Job " + job + ": its ranks on this host do not answer. They may be paused.")));
+        return 0;
+    }
+
+    /** Returns nothing if the rank does not answer. */
+    private static String ask(Path socket) {
+        return CompletableFuture.supplyAsync(() -> read(socket), Thread::startVirtualThread)
+                .exceptionally(_ -> "")
+                .completeOnTimeout("", PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join();
+    }
+
+    private static String read(Path socket) {
+        try (InputStream in = Channels.newInputStream(SocketChannel.open(UnixDomainSocketAddress.of(socket)))) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

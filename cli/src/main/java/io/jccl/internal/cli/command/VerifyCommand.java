@@ -1,0 +1,126 @@
+package io.jccl.internal.cli.command;
+
+import io.jccl.internal.algorithm.Algorithms;
+import io.jccl.internal.cli.lab.Proofs;
+import io.jccl.internal.cli.option.Converters;
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+import io.jccl.schedule.Topology;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code jccl verify}. */
+@Command(
+        name = "verify",
+        header = "Prove that an algorithm gives the right result and cannot deadlock, or print a counterexample.",
+        footer = {"  jccl verify all_reduce --ranks 8 --algo ring", "  jccl verify --algo examples/Torus.java"})
+public final class VerifyCommand extends LabCommand {
+    private static final Pattern RANGE = Pattern.compile("([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?");
+
+    @Parameters(arity = "0..1", paramLabel = "COLLECTIVE", description = "Default: all that the algorithm has.")
+    @Nullable
+    String collective;
+
+    @Option(names = "--ranks", paramLabel = "LIST", split = ",", description = "As in 8, 2-16 or 4,6. Default: 1-12.")
+    List<String> ranks = List.of("1-12");
+
+    @Option(
+            names = "--nodes",
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "The hosts that the ranks fill in order. Default: several layouts.")
+    @Nullable
+    Integer nodes;
+
+    @Override
+    int run() {
+        List<Topology> topologies =
+                rankCounts().stream().flatMap(this::topologies).toList();
+        List<Collective> collectives = collective == null
+                ? List.of(Collective.values())
+                : Converters.workload(collective).collective().stream().toList();
+        int proven = 0;
+        for (Algorithm algorithm : variants()) {
+            for (Collective each :
+                    collectives.stream().filter(algorithm::supports).toList()) {
+                Optional<String> flaw = Proofs.refute(algorithm, each, topologies);
+                if (flaw.isPresent()) {
+                    System.out.println("Refuted: " + flaw.get());
+                    return 1;
+                }
+                System.out.printf(
+                        "Proven: %s by %s is right and free of deadlock and races, on %s ranks in %s.%n",
+                        Proofs.label(each),
+                        Proofs.label(algorithm),
+                        String.join(",", ranks),
+                        layouts(topologies.size()));
+                proven++;
+            }
+        }
+        if (proven == 0) {
+            throw new IllegalArgumentException("There is nothing to prove: no such algorithm has that collective.");
+        }
+        return 0;
+    }
+
+    private List<Algorithm> variants() {
+        List<String> names = algorithms.names().isEmpty() ? List.of("auto") : algorithms.names();
+        List<Algorithm> variants = new ArrayList<>();
+        for (String name : names) {
+            List<Algorithm> named = Stream.concat(Algorithms.all().stream(), algorithms.outside().values().stream())
+                    .filter(algorithm -> name.equals("auto") || algorithm.name().equals(name))
+                    .toList();
+            if (named.isEmpty()) {
+                throw new IllegalArgumentException("There is no algorithm \"%s\". Name one of %s, or a Java file."
+                        .formatted(name, String.join(", ", Algorithms.NAMES)));
+            }
+            variants.addAll(named);
+        }
+        return variants;
+    }
+
+    private List<Integer> rankCounts() {
+        List<Integer> counts = new ArrayList<>();
+        for (String item : ranks) {
+            Matcher range = RANGE.matcher(item.strip());
+            int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
+            int last = first > 0 && range.group(2) != null ? Integer.parseInt(range.group(2)) : first;
+            if (first == 0 || last < first || last > Proofs.MOST_RANKS) {
+                throw new IllegalArgumentException("--ranks has \"%s\". Write numbers from 1 to %d, as in 8 or 2-16."
+                        .formatted(item, Proofs.MOST_RANKS));
+            }
+            IntStream.rangeClosed(first, last).forEach(counts::add);
+        }
+        return counts;
+    }
+
+    /** Without {@code --nodes}: one host, one for each rank, and two and three, filled in order and in turn. */
+    private Stream<Topology> topologies(int size) {
+        Stream<IntUnaryOperator> hostOfRank = nodes != null
+                ? Stream.of(inOrder(size, nodes))
+                : Stream.of(
+                        _ -> 0, rank -> rank, inOrder(size, 2), inOrder(size, 3), rank -> rank % 2, rank -> rank % 3);
+        return hostOfRank
+                .map(hosts -> IntStream.range(0, size).map(hosts).boxed().toList())
+                .distinct()
+                .map(Topology::of);
+    }
+
+    private static IntUnaryOperator inOrder(int size, int hosts) {
+        return rank -> rank * Math.min(size, hosts) / size;
+    }
+
+    private static String layouts(int count) {
+        return count + (count == 1 ? " layout" : " layouts");
+    }
+}

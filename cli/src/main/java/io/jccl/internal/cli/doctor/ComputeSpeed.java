@@ -1,0 +1,60 @@
+package io.jccl.internal.cli.doctor;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** How fast each rank computes while all do. A collective goes at the pace of its slowest rank. */
+final class ComputeSpeed {
+    private static final String CHECK = "ranks";
+    private static final Duration WINDOW = Duration.ofMillis(100);
+    private static final int WINDOWS = 4;
+    private static final int STEPS = 10_000;
+    private static final double SLOW_SHARE = 0.5;
+
+    private ComputeSpeed() {}
+
+    /** Returns steps a nanosecond in the best window, which is as long as the period of a cgroup's CPU quota. */
+    static double measure() {
+        double best = 0;
+        long state = System.nanoTime() | 1;
+        for (int window = 0; window < WINDOWS; window++) {
+            long start = System.nanoTime();
+            long steps = 0;
+            // The state never becomes 0, but the compiler cannot know that, and so keeps the work.
+            while (state != 0 && System.nanoTime() - start < WINDOW.toNanos()) {
+                state = scramble(state);
+                steps += STEPS;
+            }
+            best = Math.max(best, (double) steps / (System.nanoTime() - start));
+        }
+        return best;
+    }
+
+    static List<Finding> judge(List<String> hostOfRank, List<Double> paces) {
+        double median = paces.stream().sorted().toList().get(paces.size() / 2);
+        List<Finding> slow = IntStream.range(0, paces.size())
+                .filter(rank -> paces.get(rank) < SLOW_SHARE * median)
+                .mapToObj(rank -> Finding.warn(
+                        CHECK,
+                        "rank %d on %s is slow: it computes at %d%% of the median"
+                                .formatted(rank, hostOfRank.get(rank), Math.round(100 * paces.get(rank) / median)),
+                        "look there for other load, ranks bound to one core, a CPU quota or a lowered clock"))
+                .toList();
+        double least = paces.stream().min(Double::compare).orElseThrow();
+        return slow.isEmpty()
+                ? List.of(Finding.ok(
+                        CHECK, "the slowest computes at " + Math.round(100 * least / median) + "% of the median"))
+                : slow;
+    }
+
+    /** Each step waits for the last, so it takes about as long whichever compiler has got to it. */
+    private static long scramble(long seed) {
+        long state = seed;
+        for (int step = 0; step < STEPS; step++) {
+            state = (state ^ (state >>> 29)) * 0x9E3779B97F4A7C15L;
+            state = (state ^ (state >>> 31)) * 0x9E3779B97F4A7C15L;
+        }
+        return state;
+    }
+}

@@ -1,0 +1,17 @@
+package io.jccl.internal.cli.launch;
+
+import java.util.List;
+
+/** What the launcher waits for while a job runs. */
+sealed interface LaunchEvent {
+    /** The host is empty in a job that was given no hosts. */
+    record Exit(int rank, String host, long pid, int status) implements LaunchEvent {}
+
+    /** The connection to a host has ended while these ranks ran there. */
+    record LostHost(String host, List<Integer> ranks) implements LaunchEvent {}
+
+    /** A host could not start its ranks. */
+    record FalseStart(String message) implements LaunchEvent {}
+
+    record ClosedConsole() implements LaunchEvent {}
+}

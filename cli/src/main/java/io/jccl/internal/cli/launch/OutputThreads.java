@@ -1,0 +1,61 @@
+package io.jccl.internal.cli.launch;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** The threads that carry output to an audience. One thread starts them; any may wait for them. */
+final class OutputThreads {
+    private final OutputSink audience;
+    private final Duration silenceAtEnd;
+    private final Consumer<LaunchEvent> events;
+    private final List<Thread> threads = new CopyOnWriteArrayList<>();
+
+    OutputThreads(OutputSink audience, Duration silenceAtEnd, Consumer<LaunchEvent> events) {
+        this.audience = audience;
+        this.silenceAtEnd = silenceAtEnd;
+        this.events = events;
+    }
+
+    void start(Runnable carrier) {
+        threads.add(Thread.ofPlatform().daemon().name("jccl-relay").start(carrier));
+    }
+
+    void start(InputStream stream, Relay relay) {
+        start(() -> {
+            try (stream) {
+                relay.carry(stream);
+            } catch (IOException e) {
+                events.accept(new LaunchEvent.ClosedConsole());
+            }
+        });
+    }
+
+    /**
+     * Waits for the last output. A slow audience may take as long as it likes, but a silent stream that some background
+     * process holds open is given up.
+     */
+    void drain() throws InterruptedException {
+        long writesBefore = -1;
+        for (Thread thread : threads) {
+            while (!thread.join(silenceAtEnd)) {
+                long writes = audience.finishedWrites();
+                if (writes == writesBefore) {
+                    return;
+                }
+                writesBefore = writes;
+            }
+        }
+    }
+
+    /** Waits for the last output, but no longer than the limit. */
+    void await(Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        for (Thread thread : threads) {
+            thread.join(Duration.ofNanos(deadline - System.nanoTime()));
+        }
+    }
+}

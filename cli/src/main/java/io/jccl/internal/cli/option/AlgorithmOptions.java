@@ -1,0 +1,121 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.algorithm.OutsideAlgorithms;
+import io.jccl.internal.cli.launch.LaunchException;
+import io.jccl.internal.cli.launch.UserAlgorithms;
+import io.jccl.internal.config.Variable;
+import io.jccl.internal.config.Variables;
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that name algorithms, a user's among them. */
+public final class AlgorithmOptions {
+    @Option(
+            names = "--algo",
+            paramLabel = "LIST",
+            description = "As JCCL_ALGO, such as ring; or a file, such as Mine.java; or a list of either to compare.")
+    public @Nullable String text;
+
+    @Option(
+            names = {"--class-path", "-cp"},
+            paramLabel = "PATH",
+            description = "Jars with algorithms, or that a file needs.")
+    @Nullable
+    String classPath;
+
+    private @Nullable UserAlgorithms additions;
+    private @Nullable Map<String, Algorithm> outside;
+
+    /** Returns the entries of the list, with each file's algorithm by its name. There are none without the option. */
+    public List<String> names() {
+        return entries().stream()
+                .map(entry -> isFile(entry) ? nameIn(Path.of(entry)) : entry.toLowerCase(Locale.ROOT))
+                .distinct()
+                .toList();
+    }
+
+    /** Returns the users' algorithms by name, or throws {@link IllegalArgumentException} for a broken one. */
+    public Map<String, Algorithm> outside() {
+        if (outside == null) {
+            outside = OutsideAlgorithms.in(additions().loader());
+        }
+        return outside;
+    }
+
+    /** Returns those that the option names, or else {@code JCCL_ALGO}. */
+    public List<Algorithm> usersInUse() {
+        if (text == null && classPath == null) {
+            return List.of();
+        }
+        String named = text == null ? inEnvironment() : String.join(",", names());
+        List<String> words = List.of(named.toLowerCase(Locale.ROOT).split("[^a-z0-9_-]+", -1));
+        return outside().values().stream()
+                .filter(each -> words.contains(each.name()))
+                .toList();
+    }
+
+    public static String inEnvironment() {
+        return Variables.of(System.getenv()).read(Variable.ALGO, value -> value).orElse("auto");
+    }
+
+    /** Returns the filter for one of the names. Unlike {@code JCCL_ALGO}, it never falls back on another algorithm. */
+    public AlgorithmFilter filter(String name, Collective collective) {
+        return AlgorithmFilter.parse(isFilter(name) ? name : collective + ":" + name, this::outside);
+    }
+
+    public UserAlgorithms additions() {
+        if (additions == null) {
+            try {
+                List<Path> files = entries().stream()
+                        .filter(AlgorithmOptions::isFile)
+                        .map(Path::of)
+                        .distinct()
+                        .toList();
+                additions = UserAlgorithms.of(files, classPath);
+            } catch (IOException e) {
+                throw new LaunchException("Cannot compile " + text + ": " + e, e);
+            }
+        }
+        return additions;
+    }
+
+    /** Returns what to add to a rank's arguments, so that it needs no source file. */
+    public List<String> forRanks() {
+        return additions().classes().isEmpty() ? List.of() : List.of("--algo", String.join(",", names()));
+    }
+
+    private List<String> entries() {
+        if (text == null) {
+            return List.of();
+        }
+        return isFilter(text) && !text.contains(".java")
+                ? List.of(text)
+                : Stream.of(text.split(",", -1)).map(String::strip).toList();
+    }
+
+    private String nameIn(Path file) {
+        return outside().values().stream()
+                .filter(algorithm ->
+                        algorithm.getClass().equals(additions().classOfFile().get(file)))
+                .map(Algorithm::name)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static boolean isFilter(String entry) {
+        return entry.matches(".*[:;^].*");
+    }
+
+    private static boolean isFile(String entry) {
+        return entry.endsWith(".java");
+    }
+}

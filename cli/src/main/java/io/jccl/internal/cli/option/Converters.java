@@ -1,0 +1,138 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.DataType;
+import io.jccl.internal.bench.spec.Reduction;
+import io.jccl.internal.bench.spec.TypeNames;
+import io.jccl.internal.bench.spec.Workload;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Readers of option values, whose errors say what was expected. */
+public final class Converters {
+    private static final int MAX_RANKS_ON_HOST = 1024;
+
+    private Converters() {}
+
+    /** Reads a number within bounds, in decimal, hexadecimal or octal, as C does. */
+    abstract static class Bounded implements ITypeConverter<Integer> {
+        private final int min;
+        private final int max;
+
+        Bounded(int min, int max) {
+            this.min = min;
+            this.max = max;
+        }
+
+        @Override
+        public Integer convert(String text) {
+            try {
+                int value = Integer.decode(text);
+                if (value >= min && value <= max) {
+                    return value;
+                }
+            } catch (NumberFormatException e) {
+                throw expectedOther(text);
+            }
+            throw expectedOther(text);
+        }
+
+        private TypeConversionException expectedOther(String text) {
+            String range = max == Integer.MAX_VALUE ? "of at least " + min : "from " + min + " to " + max;
+            return new TypeConversionException("expected a whole number " + range + ", but got '" + text + "'.");
+        }
+    }
+
+    static final class RankCount extends Bounded {
+        RankCount() {
+            super(1, MAX_RANKS_ON_HOST);
+        }
+    }
+
+    public static final class Positive extends Bounded {
+        Positive() {
+            super(1, Integer.MAX_VALUE);
+        }
+    }
+
+    public static final class NotNegative extends Bounded {
+        NotNegative() {
+            super(0, Integer.MAX_VALUE);
+        }
+    }
+
+    public static final class UpToOne extends Bounded {
+        UpToOne() {
+            super(0, 1);
+        }
+    }
+
+    static final class UpToTwo extends Bounded {
+        UpToTwo() {
+            super(0, 2);
+        }
+    }
+
+    static final class UpToThree extends Bounded {
+        UpToThree() {
+            super(0, 3);
+        }
+    }
+
+    public static final class Root extends Bounded {
+        Root() {
+            super(-1, Integer.MAX_VALUE);
+        }
+
+        @Override
+        public Integer convert(String text) {
+            return super.convert(text.equals("all") ? "-1" : text);
+        }
+    }
+
+    /** Also takes the name of the program in nccl-tests, such as all_reduce_perf, and names without underscores. */
+    public static Workload workload(String text) {
+        String wanted = text.replaceFirst("_perf$", "").replaceAll("[_-]", "");
+        return List.of(Workload.values()).stream()
+                .filter(workload -> workload.label().replace("_", "").equalsIgnoreCase(wanted))
+                .findFirst()
+                .orElseThrow(() -> unknown("collective", text, List.of(Workload.values()), Workload::label));
+    }
+
+    /** Takes the same names, but only those of collectives with equal shares. */
+    public static Workload scheduled(String text) {
+        Workload workload = workload(text);
+        if (workload.collective().isEmpty() || workload.hasUnequalShares()) {
+            throw new IllegalArgumentException(
+                    workload.label() + " has no schedule of its own. Name another collective.");
+        }
+        return workload;
+    }
+
+    public static List<DataType> types(String text) {
+        return oneOrAll("type (-d)", text, List.of(DataType.values()), TypeNames::of);
+    }
+
+    public static List<Reduction> reductions(String text) {
+        return oneOrAll("operation (-o)", text, List.of(Reduction.values()), Reduction::label);
+    }
+
+    private static <T extends Enum<T>> List<T> oneOrAll(
+            String what, String text, List<T> values, Function<T, String> label) {
+        if (text.equals("all")) {
+            return values;
+        }
+        return List.of(values.stream()
+                .filter(value -> text.equalsIgnoreCase(label.apply(value)) || text.equalsIgnoreCase(value.name()))
+                .findFirst()
+                .orElseThrow(() -> unknown(what, text, values, label)));
+    }
+
+    private static <T> IllegalArgumentException unknown(
+            String what, String text, List<T> values, Function<T, String> label) {
+        return new IllegalArgumentException("Unknown %s '%s'. Choose from %s."
+                .formatted(what, text, values.stream().map(label).collect(Collectors.joining(", "))));
+    }
+}

@@ -1,0 +1,92 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.internal.cli.Main;
+import io.jccl.internal.cli.hosts.Host;
+import io.jccl.internal.cli.hosts.HostEntry;
+import io.jccl.internal.cli.hosts.HostFile;
+import io.jccl.internal.cli.hosts.Placement;
+import io.jccl.internal.cli.launch.Console;
+import io.jccl.internal.cli.launch.Launcher;
+import io.jccl.internal.cli.launch.Program;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The options of every command that starts a job: where its ranks run. */
+public final class HostOptions {
+    @Option(
+            names = "--hostfile",
+            paramLabel = "FILE",
+            description = "Start the ranks over ssh on the hosts of this file, written as for Open MPI, MPICH,"
+                    + " DeepSpeed or Horovod.")
+    @Nullable
+    Path file;
+
+    @Option(
+            names = "--hosts",
+            paramLabel = "LIST",
+            description = "The same with a list, as in a:2,b:2 or gpu[01-04]:8.")
+    @Nullable
+    String list;
+
+    @Option(names = "--dry-run", description = "Print each rank and its host, and contact nobody.")
+    public boolean dryRun;
+
+    @Option(names = "--tag-output", description = "Start each line of output with its rank.")
+    public boolean tagOutput;
+
+    /** The first value stays for a command that starts jobs but does not offer these options. */
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec spec = new CommandLine(CommandSpec.create().name("jccl")).getCommandSpec();
+
+    public boolean namesHosts() {
+        return file != null || list != null;
+    }
+
+    /** Places so many processes, or else one in each slot. */
+    public Placement place(@Nullable Integer processes) {
+        try {
+            return processes == null ? Placement.filling(slots()) : Placement.of(slots(), processes);
+        } catch (IllegalArgumentException e) {
+            throw refusal(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Does the dry run, and returns its exit status. */
+    public int show(Placement placement) {
+        StringBuilder lines = new StringBuilder();
+        for (int rank = 0; rank < placement.size(); rank++) {
+            lines.append(rank + " " + placement.hostOfRank().get(rank).name() + "\n");
+        }
+        System.out.print(lines);
+        return 0;
+    }
+
+    /** Runs the job, and returns its exit status. */
+    public int launch(Program program, Placement placement, boolean keepGoing)
+            throws IOException, InterruptedException {
+        Console console = Main.console();
+        Launcher launcher = new Launcher(tagOutput ? console.withTags() : console, keepGoing);
+        return namesHosts() ? launcher.run(program, placement) : launcher.run(program, placement.size());
+    }
+
+    public ParameterException refusal(String message) {
+        return new ParameterException(spec.commandLine(), message);
+    }
+
+    private List<HostEntry> slots() {
+        if (file != null && list != null) {
+            throw refusal("Give --hostfile or --hosts, not both.");
+        }
+        if (file != null) {
+            return HostFile.read(file);
+        }
+        return list != null ? HostEntry.parseList(list) : List.of(new HostEntry(Host.LOCALHOST, 1, Integer.MAX_VALUE));
+    }
+}

@@ -1,0 +1,108 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.cli.lab.Units;
+import io.jccl.internal.lab.sim.Cluster;
+import io.jccl.internal.lab.sim.Costs;
+import io.jccl.internal.lab.sim.Preset;
+import io.jccl.internal.lab.sim.SimulatedNode;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that describe a simulated network, beyond its nodes. */
+public final class NetworkOptions {
+    @Option(
+            names = "--latency",
+            paramLabel = "TIME",
+            description = "Of a message between nodes. Default: 5us, or the preset's.")
+    @Nullable
+    String latency;
+
+    @Option(
+            names = "--bandwidth",
+            paramLabel = "RATE",
+            description = "Of each adapter, each way. Default: 100Gbit, or the topology's.")
+    @Nullable
+    String bandwidth;
+
+    @Option(
+            names = "--reduce-rate",
+            paramLabel = "RATE",
+            description = "At which a rank adds, as in 10GB/s. Default: free, or the preset's.")
+    @Nullable
+    String reductionRate;
+
+    @Option(
+            names = "--slot-bytes",
+            paramLabel = "SIZE",
+            description = "As JCCL_SLOT_BYTES. Default: 256K, or 16M on GPUs.")
+    @Nullable
+    String slotBytes;
+
+    @Option(
+            names = "--oversubscription",
+            paramLabel = "RATIO",
+            description = "Of each switch's way up, as in 4 or 3:2. Default: 1.")
+    String oversubscription = "1";
+
+    @Option(
+            names = "--nodes-per-switch",
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "Default: 16.")
+    int nodesPerSwitch = 16;
+
+    @Option(
+            names = "--slow-rank",
+            paramLabel = "RANK=TIME",
+            description = "A rank whose every step takes that much longer.")
+    Map<Integer, String> slowRanks = new TreeMap<>();
+
+    @Option(names = "--slow-link", paramLabel = "NODE=RATE", description = "A node whose adapters have that rate.")
+    Map<Integer, String> slowNodes = new TreeMap<>();
+
+    public Cluster cluster(Preset preset, NodeOptions.Nodes nodes) {
+        SimulatedNode node = bandwidth == null ? nodes.node() : nodes.node().withAdapterRate(Units.rate(bandwidth));
+        if (nodes.count() > 1 && !node.knowsAdapterRate()) {
+            throw new IllegalArgumentException("The topology does not say how fast its adapters are. Add --bandwidth.");
+        }
+        Costs usual = preset.costs();
+        return new Cluster(
+                node,
+                nodes.count(),
+                new Costs(
+                        latency == null ? usual.latency() : Units.time(latency),
+                        usual.localLatency(),
+                        usual.gap(),
+                        usual.overhead(),
+                        reductionRate == null ? usual.reductionRate() : Units.rate(reductionRate)),
+                new Cluster.Switches(nodesPerSwitch, Units.ratio(oversubscription)),
+                slotBytes == null ? preset.slotBytes() : slotBytes(slotBytes),
+                read(slowRanks, Units::time, "rank", nodes.count() * node.ranks()),
+                read(slowNodes, Units::rate, "node", nodes.count()));
+    }
+
+    private static int slotBytes(String text) {
+        long bytes = Sizes.parse(text);
+        if (bytes < 1 << 12 || bytes > 1 << 30) {
+            throw new IllegalArgumentException("--slot-bytes is " + text + ". Write a size from 4K to 1G.");
+        }
+        return (int) bytes;
+    }
+
+    private static Map<Integer, Double> read(
+            Map<Integer, String> given, Function<String, Double> parser, String thing, int count) {
+        Map<Integer, Double> values = new TreeMap<>();
+        given.forEach((number, text) -> {
+            if (number < 0 || number >= count) {
+                throw new IllegalArgumentException(
+                        "The slow %s is %d, but the %ss are 0 to %d.".formatted(thing, number, thing, count - 1));
+            }
+            values.put(number, parser.apply(text));
+        });
+        return values;
+    }
+}

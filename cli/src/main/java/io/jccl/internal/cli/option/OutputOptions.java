@@ -1,0 +1,65 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.internal.bench.page.SweepPage;
+import io.jccl.internal.bench.report.JsonReport;
+import io.jccl.internal.bench.report.SweepReport;
+import io.jccl.internal.bench.report.Table;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that name the files of a sweep, real or simulated. */
+public final class OutputOptions {
+    @Option(
+            names = {"-J", "--output_file"},
+            paramLabel = "FILE",
+            description = "Also write the results as JSON.")
+    @Nullable
+    Path jsonFile;
+
+    @Option(names = "--trace", paramLabel = "FILE", description = "Write a timeline of the last size, for Perfetto.")
+    public @Nullable Path traceFile;
+
+    @Option(names = "--report", paramLabel = "FILE", description = "Also write the page of jccl report.")
+    @Nullable
+    Path pageFile;
+
+    private @Nullable SweepPage page;
+
+    /** Throws {@link IllegalArgumentException} now for a file that could not be written at the end. */
+    public void check() {
+        files().forEach(OutputOptions::requireWritable);
+    }
+
+    public boolean writesAtEnd() {
+        return files().findAny().isPresent();
+    }
+
+    /** Returns the reports for one sweep. */
+    public List<SweepReport> reports(List<String> arguments) {
+        List<SweepReport> reports = new ArrayList<>(List.of(new Table(System.out)));
+        if (jsonFile != null) {
+            reports.add(new JsonReport(jsonFile, arguments, System.getenv()));
+        }
+        if (pageFile != null) {
+            page = page == null ? new SweepPage(pageFile) : page;
+            reports.add(page.nextSweep());
+        }
+        return reports;
+    }
+
+    public static void requireWritable(Path file) {
+        Path folder = file.toAbsolutePath().resolveSibling("");
+        if (Files.isDirectory(file) || !Files.isDirectory(folder) || !Files.isWritable(folder)) {
+            throw new IllegalArgumentException("Cannot write " + file + ". Name a file in a writable folder.");
+        }
+    }
+
+    private Stream<Path> files() {
+        return Stream.of(jsonFile, traceFile, pageFile).flatMap(Stream::ofNullable);
+    }
+}

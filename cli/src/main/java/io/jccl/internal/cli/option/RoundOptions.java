@@ -1,0 +1,22 @@
+package io.jccl.internal.cli.option;
+
+import io.jccl.internal.bench.measure.Rounds;
+import java.time.Duration;
+import picocli.CommandLine.Option;
+
+/** The options of the benchmarks whose contenders take turns. */
+public final class RoundOptions {
+    @Option(names = "--rounds", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 11.")
+    int count = 11;
+
+    @Option(
+            names = {"-n", "--iters"},
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "Timed iterations in each round. Default: 10.")
+    public int iterations = 10;
+
+    public Rounds rounds(Duration jitWarmup) {
+        return new Rounds(count, jitWarmup);
+    }
+}

@@ -1,0 +1,75 @@
+package io.jccl.internal.cli.topology;
+
+import io.jccl.internal.topology.AdapterInfo;
+import io.jccl.internal.topology.Distance;
+import io.jccl.internal.topology.GpuInfo;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.Rings;
+import io.jccl.internal.topology.Trees;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** A machine and all that the search finds in it. */
+public record TopologyReport(Machine machine, Rings rings, Trees trees, List<AdapterInfo> nearestAdapters) {
+    /** A GPU's adapter, and how far it is. */
+    record Nearest(AdapterInfo adapter, Distance distance) {}
+
+    public static TopologyReport of(Machine machine) {
+        Rings rings = Rings.search(machine.gpus());
+        return new TopologyReport(machine, rings, Trees.search(machine.gpus(), rings), machine.nearestAdapters());
+    }
+
+    List<GpuInfo> gpus() {
+        return machine.gpus();
+    }
+
+    Optional<Nearest> nearestTo(int gpu) {
+        return nearestAdapters.stream()
+                .skip(gpu)
+                .findFirst()
+                .map(adapter -> new Nearest(adapter, gpus().get(gpu).position().distanceTo(adapter.position())));
+    }
+
+    String title() {
+        return "%s and %s, from %s"
+                .formatted(count(gpus().size(), "GPU"), count(machine.adapters().size(), "adapter"), machine.source());
+    }
+
+    String ringsTitle() {
+        return "%s, %s GB/s in all"
+                .formatted(count(rings.orders().size(), "ring"), rounded(rings.gigabytesPerSecond()));
+    }
+
+    List<String> notes() {
+        List<String> notes = new ArrayList<>(machine.notes());
+        if (!machine.unidentified().isEmpty()) {
+            notes.add("The file places %s without a class. Set JCCL_TOPO_FILE on their machine, to see which are GPUs."
+                    .formatted(count(machine.unidentified().size(), "PCI device")));
+        }
+        return notes;
+    }
+
+    /** Returns each different ring or tree, and how often it is there. */
+    static Map<List<Integer>, Long> tally(List<List<Integer>> routes) {
+        return routes.stream()
+                .collect(Collectors.groupingBy(Function.identity(), LinkedHashMap::new, Collectors.counting()));
+    }
+
+    static String count(int count, String thing) {
+        return count + " " + thing + (count == 1 ? "" : "s");
+    }
+
+    static String rounded(double number) {
+        return BigDecimal.valueOf(number)
+                .setScale(2, RoundingMode.HALF_UP)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+}

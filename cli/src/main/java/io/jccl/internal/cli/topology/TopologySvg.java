@@ -1,0 +1,173 @@
+package io.jccl.internal.cli.topology;
+
+import io.jccl.internal.cli.topology.Outline.Kind;
+import io.jccl.internal.cli.topology.Outline.Row;
+import io.jccl.internal.topology.GpuInfo;
+import io.jccl.internal.topology.Hop;
+import io.jccl.internal.topology.Rings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * A chart as a drawing, from the top down: the PCI tree with NVLinks as arcs beside it, and then the rings. One thread
+ * uses it, once.
+ */
+public final class TopologySvg {
+    private static final int MARGIN = 20;
+    private static final int ROW = 28;
+    private static final int INDENT = 24;
+    private static final int CHARACTER = 8;
+    private static final int HOP = 76;
+    private static final String STYLE = """
+            text { font: 13px monospace; fill: #222; }
+            path { fill: none; stroke: #999; }
+            .title { font-weight: bold; }
+            .detail { fill: #666; }
+            .centred { text-anchor: middle; }
+            .hub, .unidentified { fill: #e6e6e6; }
+            .gpu { fill: #c5e8a8; }
+            .adapter { fill: #b9d7f4; }
+            .nvlink { stroke: #4c9a10; }
+            .pci { stroke: #d2691e; stroke-dasharray: 4 3; }
+            """;
+
+    private final TopologyReport chart;
+    private final StringBuilder body = new StringBuilder();
+    /** The middle of the row that is being drawn. */
+    private int y = MARGIN + ROW / 2;
+
+    private int width;
+
+    private TopologySvg(TopologyReport chart) {
+        this.chart = chart;
+    }
+
+    public static String render(TopologyReport chart) {
+        return new TopologySvg(chart).draw();
+    }
+
+    private String draw() {
+        line("title", chart.title());
+        drawTree(Outline.of(chart.machine()));
+        if (chart.gpus().size() > 1) {
+            line("title", chart.ringsTitle());
+            TopologyReport.tally(chart.rings().orders()).forEach(this::drawRing);
+        }
+        chart.notes().forEach(note -> line("detail", note));
+        return String.format(Locale.ROOT, """
+                <svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d" viewBox="0 0 %1$d %2$d">
+                <style>
+                %3$s</style>
+                <rect width="%1$d" height="%2$d" fill="white"/>
+                %4$s</svg>""", width + MARGIN, y, STYLE, body);
+    }
+
+    private void drawTree(List<Row> rows) {
+        Map<Integer, Integer> lastYAtDepth = new HashMap<>();
+        Map<String, Integer> yOfGpu = new HashMap<>();
+        int right = MARGIN
+                + rows.stream()
+                        .mapToInt(row -> row.depth() * INDENT + boxWidth(row.name() + "  " + row.detail()))
+                        .reduce(0, Math::max);
+        for (Row row : rows) {
+            int x = MARGIN + row.depth() * INDENT;
+            if (row.depth() > 0) {
+                int parentY = lastYAtDepth.getOrDefault(row.depth() - 1, y);
+                add("<path d=\"M%d %dV%dH%d\"/>", x - INDENT / 2, parentY + 11, y, x);
+            }
+            int boxWidth = row.kind() == Kind.GPU ? right - x : boxWidth(row.name());
+            box(x, boxWidth, row.kind().name().toLowerCase(Locale.ROOT), row.name());
+            text(x + boxWidth(row.name()) + CHARACTER, y, "detail", row.detail());
+            lastYAtDepth.put(row.depth(), y);
+            if (row.kind() == Kind.GPU) {
+                yOfGpu.put(row.name(), y);
+            }
+            y += ROW;
+        }
+        drawNvLinks(right, yOfGpu);
+        y += ROW / 2;
+    }
+
+    /** More links make a thicker line. */
+    private void drawNvLinks(int x, Map<String, Integer> yOfGpu) {
+        List<GpuInfo> gpus = chart.gpus();
+        int switchY = (int)
+                yOfGpu.values().stream().mapToInt(Integer::intValue).average().orElse(0);
+        for (int one = 0; one < gpus.size(); one++) {
+            int oneY = yOfGpu.getOrDefault(Outline.gpuName(one), 0);
+            int switched = gpus.get(one).nvLinks().switched();
+            if (switched > 0) {
+                nvLink(switched, String.format(Locale.ROOT, "M%d %dL%d %d", x, oneY, x + 2 * HOP, switchY));
+                continue;
+            }
+            for (int other = 0; other < one; other++) {
+                int otherY = yOfGpu.getOrDefault(Outline.gpuName(other), 0);
+                int bulge = x + INDENT + Math.abs(oneY - otherY) / 2;
+                int links = gpus.get(one).nvLinksTo(gpus.get(other));
+                if (links > 0) {
+                    nvLink(
+                            links,
+                            String.format(
+                                    Locale.ROOT, "M%1$d %2$dC%3$d %2$d %3$d %4$d %1$d %4$d", x, oneY, bulge, otherY));
+                    width = Math.max(width, bulge);
+                }
+            }
+        }
+        if (gpus.stream().anyMatch(gpu -> gpu.nvLinks().switched() > 0)) {
+            text(x + 2 * HOP + CHARACTER, switchY, "title", "NVSwitch");
+        }
+    }
+
+    private void drawRing(List<Integer> ring, long times) {
+        text(MARGIN, y, "detail", times + " x");
+        int x = MARGIN + 2 * INDENT;
+        for (Hop hop : Rings.hops(ring)) {
+            String gpu = String.valueOf(hop.from());
+            String kind = hop.nvLinks(chart.gpus()) > 0 ? "nvlink" : "pci";
+            int start = x + boxWidth(gpu);
+            box(x, boxWidth(gpu), "gpu", gpu);
+            x += HOP;
+            add("<path class=\"%s\" stroke-width=\"2\" d=\"M%d %dH%d\"/>", kind, start, y + 5, x);
+            text((start + x) / 2, y - 5, "detail centred", hop.label(chart.gpus()));
+        }
+        box(x, boxWidth("0"), "gpu", String.valueOf(ring.getFirst()));
+        y += ROW + ROW / 4;
+    }
+
+    private void nvLink(int links, String path) {
+        add(
+                "<path class=\"nvlink\" stroke-width=\"%d\" d=\"%s\"><title>NV%d</title></path>",
+                Math.min(2 * links - 1, 5), path, links);
+    }
+
+    private void line(String style, String text) {
+        text(MARGIN, y, style, text);
+        y += ROW;
+    }
+
+    private void box(int x, int boxWidth, String style, String label) {
+        add("<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"22\" rx=\"4\"/>", style, x, y - 11, boxWidth);
+        text(x + CHARACTER, y, "label", label);
+        width = Math.max(width, x + boxWidth);
+    }
+
+    private void text(int x, int middle, String style, String text) {
+        String escaped = text.replace("&", "&amp;")
+                .replace("<", "&lt;")
+                .replace(">", "&gt;")
+                .replaceAll("\\p{Cntrl}", "?");
+        add("<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>", style, x, middle + 4, escaped);
+        width = Math.max(width, x + text.length() * CHARACTER);
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod") // The project does not compile against Error Prone.
+    private void add(String element, Object... values) {
+        body.append(String.format(Locale.ROOT, element, values)).append('\n');
+    }
+
+    private static int boxWidth(String label) {
+        return (label.length() + 2) * CHARACTER;
+    }
+}

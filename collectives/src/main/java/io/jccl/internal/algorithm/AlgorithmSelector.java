@@ -1,0 +1,132 @@
+package io.jccl.internal.algorithm;
+
+import io.jccl.internal.model.Tuning;
+import io.jccl.internal.model.TuningFile;
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+import io.jccl.schedule.Topology;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Picks the cheapest algorithm for a call. The choice depends on nothing but the arguments here, so ranks that pass the
+ * same ones agree. Immutable.
+ */
+public final class AlgorithmSelector {
+    /** A slot can be as small as 4 KiB, and must hold an 8-byte element of each of a step's chunks. */
+    static final int WIDEST_STEP = 512;
+
+    private final Topology topology;
+    private final CostModel network;
+    private final AlgorithmFilter filter;
+    private final long windowsFromBytes;
+    private final Ranking[] rankings;
+    private final Ranking[] rankOrderRankings;
+
+    /**
+     * What the cost model expects of a variant.
+     *
+     * @param isTooWide whether it is passed over, since its steps have more chunks than a small slot holds
+     */
+    public record Estimate(Algorithm algorithm, double latencyMicros, double totalMicros, boolean isTooWide) {}
+
+    /**
+     * Makes the selector of a job.
+     *
+     * @param sharedMemory whether the ranks of a host talk through shared memory, and not TCP
+     * @param tuning overrules the cost model for the collectives that the filter leaves free
+     */
+    public AlgorithmSelector(Topology topology, boolean sharedMemory, AlgorithmFilter filter, Tuning tuning) {
+        this.topology = topology;
+        this.filter = filter;
+        network = CostModel.of(topology, sharedMemory);
+        windowsFromBytes = tuning.windowsFromBytes();
+        rankings = new Ranking[Collective.values().length];
+        rankOrderRankings = new Ranking[rankings.length];
+        for (Collective collective : Collective.values()) {
+            Ranking ranking = rank(filter, collective);
+            for (Tuning.Rule rule : tuning.rules()) {
+                if (rule.collective() == collective && filter.leavesFree(collective)) {
+                    ranking = ranking.until(rule.fromBytes(), rank(filterOf(rule), collective));
+                }
+            }
+            rankings[index(collective)] = ranking;
+            List<Candidate> ordered = candidates(each -> each.supports(collective) && each.foldsInRankOrder());
+            rankOrderRankings[index(collective)] =
+                    collective.reduces() ? Ranking.byCost(ordered, collective, network) : ranking;
+        }
+    }
+
+    /** Reads a tuning file, or throws {@link IllegalArgumentException}, as for an algorithm that there is not. */
+    public static Tuning readTuning(String path) {
+        return path.isEmpty() ? Tuning.NONE : TuningFile.read(path, AlgorithmSelector::filterOf);
+    }
+
+    /**
+     * Returns the algorithm for a call over links, without allocating. It is a shared instance.
+     *
+     * @param bytes the size of all blocks together; it does not sway gather, scatter or all-to-all
+     * @param inRankOrder whether a reduction must fold all inputs in one step in rank order, whatever the filter says
+     */
+    public Algorithm choose(Collective collective, long bytes, boolean inRankOrder) {
+        return (inRankOrder ? rankOrderRankings : rankings)[index(collective)].best(bytes);
+    }
+
+    /**
+     * Returns the algorithm for ranks whose buffers all lie in shared memory, or null if the collective has none or the
+     * filter or the tuning excludes direct. It folds in rank order.
+     */
+    public @Nullable Algorithm windowed(Collective collective, long bytes) {
+        boolean tunedAway = bytes < windowsFromBytes
+                && filter.leavesFree(collective)
+                && !(choose(collective, bytes, false) instanceof Direct);
+        return !tunedAway && allows(WindowDirect.SHARED, collective) ? WindowDirect.SHARED : null;
+    }
+
+    /** Returns an estimate for each built-in variant that the filter allows, the cheapest first. */
+    public List<Estimate> estimates(Collective collective, long bytes) {
+        return candidates(each -> filter.allows(each, collective)).stream()
+                .map(each -> {
+                    Cost cost = each.cost(collective, network);
+                    return new Estimate(each, cost.latencyMicros(), cost.micros(bytes), isTooWide(each, collective));
+                })
+                .sorted(Comparator.comparingDouble(Estimate::totalMicros))
+                .toList();
+    }
+
+    /** Returns whether an algorithm supports a collective, and the filter lets it serve. */
+    public boolean allows(Algorithm algorithm, Collective collective) {
+        return filter.allows(algorithm, collective);
+    }
+
+    private Ranking rank(AlgorithmFilter among, Collective collective) {
+        return among.outside(collective).map(Ranking::always).orElseGet(() -> {
+            List<Candidate> allowed = candidates(each -> among.allows(each, collective));
+            List<Candidate> narrow = candidates(each -> allowed.contains(each) && !isTooWide(each, collective));
+            return Ranking.byCost(narrow.isEmpty() ? allowed : narrow, collective, network);
+        });
+    }
+
+    private boolean isTooWide(Candidate candidate, Collective collective) {
+        return candidate.widestStep(collective, topology) > WIDEST_STEP;
+    }
+
+    private static AlgorithmFilter filterOf(Tuning.Rule rule) {
+        if (rule.fromBytes() > 0 && !CollectiveSets.canForward(rule.collective())) {
+            throw new IllegalArgumentException(
+                    "this collective's size differs between ranks, so its rule starts at 0.");
+        }
+        return AlgorithmFilter.parse(rule.collective() + ":" + rule.algorithm());
+    }
+
+    private static List<Candidate> candidates(Predicate<Candidate> test) {
+        return Algorithms.CANDIDATES.stream().filter(test).toList();
+    }
+
+    @SuppressWarnings("EnumOrdinal") // The index never leaves this class.
+    private static int index(Collective collective) {
+        return collective.ordinal();
+    }
+}

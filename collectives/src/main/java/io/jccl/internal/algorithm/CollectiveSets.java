@@ -1,0 +1,26 @@
+package io.jccl.internal.algorithm;
+
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+
+/** The groups of collectives that algorithms support. */
+final class CollectiveSets {
+    private CollectiveSets() {}
+
+    /** Returns whether every rank knows every block's length, which a rank needs in order to forward others' blocks. */
+    static boolean canForward(Collective collective) {
+        return collective != Collective.GATHER
+                && collective != Collective.SCATTER
+                && collective != Collective.ALL_TO_ALL;
+    }
+
+    /** Returns whether each rank has a block of its own, in place of one block for an algorithm to cut up. */
+    static boolean hasBlockForEachRank(Collective collective) {
+        return collective.blocks(2) == 2;
+    }
+
+    static IllegalArgumentException unsupported(Algorithm algorithm, Collective collective) {
+        return new IllegalArgumentException(
+                "The algorithm %s has no schedule for %s. Ask supports() first.".formatted(algorithm, collective));
+    }
+}

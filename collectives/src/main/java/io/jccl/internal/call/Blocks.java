@@ -1,0 +1,38 @@
+package io.jccl.internal.call;
+
+/** How a buffer is cut into blocks, which lie end to end. It is set anew for each call. */
+public final class Blocks {
+    public static final long UNEVEN = -1;
+
+    private long evenBytes;
+    private long[] starts = {};
+
+    public void setEven(long bytesEach) {
+        evenBytes = bytesEach;
+    }
+
+    /** Takes counts whose bytes are known to add up without overflow. */
+    public void setUneven(long[] counts, int elementBytes) {
+        evenBytes = UNEVEN;
+        if (starts.length <= counts.length) {
+            starts = new long[counts.length + 1];
+        }
+        for (int block = 0; block < counts.length; block++) {
+            starts[block + 1] = starts[block] + counts[block] * elementBytes;
+        }
+    }
+
+    /** Returns the length of every block, or {@link #UNEVEN}. */
+    public long evenBytes() {
+        return evenBytes;
+    }
+
+    /** Returns the offset of a block, or of the end for the number of blocks. */
+    public long start(int block) {
+        return evenBytes == UNEVEN ? starts[block] : block * evenBytes;
+    }
+
+    public long bytes(int block) {
+        return evenBytes == UNEVEN ? starts[block + 1] - starts[block] : evenBytes;
+    }
+}

@@ -1,0 +1,206 @@
+package io.jccl.internal.call;
+
+import io.jccl.ReduceOp;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.api.CustomOp;
+import io.jccl.internal.device.Allocation;
+import io.jccl.internal.device.GpuStream;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One call with its arguments checked. Blocking calls reuse one. Whoever binds or runs it owns it. */
+public final class Call {
+    /** The stream of a call that was given none. */
+    public static final long NO_STREAM = -1;
+
+    private final CallDescriptor header = new CallDescriptor();
+    private final Region input = new Region();
+    private final Region output = new Region();
+    private final Blocks inputBlocks = new Blocks();
+    private final Blocks outputBlocks = new Blocks();
+    private ReduceOp op = ReduceOp.SUM;
+    private AlgorithmChoice choice;
+    private boolean inPlace;
+    private long stream = NO_STREAM;
+    private boolean unchecked;
+    private @Nullable IntConsumer sourceListener;
+
+    // How far a call with a stream has come. Those are never reused.
+    private @Nullable GpuStream enqueuedIn;
+    private boolean pumped;
+    private boolean deferred;
+    private long deferredSignature;
+
+    public Call(AlgorithmChoice choice) {
+        this.choice = choice;
+    }
+
+    public CallDescriptor header() {
+        return header;
+    }
+
+    public Region input() {
+        return input;
+    }
+
+    public Region output() {
+        return output;
+    }
+
+    /** Returns the lengths of the blocks. Only all-to-all has others in its output. */
+    public Blocks inputBlocks() {
+        return inputBlocks;
+    }
+
+    public Blocks outputBlocks() {
+        return outputBlocks;
+    }
+
+    public ReduceOp op() {
+        return op;
+    }
+
+    public AlgorithmChoice choice() {
+        return choice;
+    }
+
+    public boolean isInPlace() {
+        return inPlace;
+    }
+
+    /** Returns whether any of its bytes are on a GPU. */
+    public boolean isOnDevice() {
+        return input.hasBytesOnDevice() || output.hasBytesOnDevice();
+    }
+
+    /** Returns whether one of two calls writes memory that the other uses. */
+    public boolean conflictsWith(Call other) {
+        return output.overlaps(other.output) || output.overlaps(other.input) || input.overlaps(other.output);
+    }
+
+    /** Takes what is to learn the source of a recorded receive from any rank. */
+    public void setSourceListener(IntConsumer listener) {
+        sourceListener = listener;
+    }
+
+    boolean hasSourceListener() {
+        return sourceListener != null;
+    }
+
+    /** Only the first time does anything. */
+    void reportSource() {
+        IntConsumer listener = sourceListener;
+        if (listener != null) {
+            sourceListener = null;
+            listener.accept(header.rank());
+        }
+    }
+
+    /** Returns whether the call, which has been admitted, has bytes on one GPU and nowhere else. */
+    public boolean isWhollyOnOneGpu() {
+        if (input.bytes() == 0 || output.bytes() == 0) {
+            Region only = input.bytes() == 0 ? output : input;
+            return only.hasBytesOnDevice();
+        }
+        return input.isOnDevice()
+                && output.isOnDevice()
+                && input.allocation().ordinal() == output.allocation().ordinal();
+    }
+
+    /** Returns an allocation of such a call. */
+    public Allocation anyAllocation() {
+        return (input.bytes() == 0 ? output : input).allocation();
+    }
+
+    /** Returns the length of all blocks of a collective together. */
+    public long totalBytes(int ranks) {
+        return inputBlocks.start(header.collective().blocks(ranks));
+    }
+
+    /** Returns whether a collective's result depends on the order of the ranks' inputs. */
+    public boolean dependsOnOrder() {
+        return header.collective().reduces()
+                && (op instanceof CustomOp
+                        || (header.type().isFloatingPoint() && op != BuiltInOp.MIN && op != BuiltInOp.MAX));
+    }
+
+    public boolean isIntegerAverage() {
+        return op == BuiltInOp.AVG
+                && header.collective().reduces()
+                && !header.type().isFloatingPoint();
+    }
+
+    /** Returns the handle of the program's CUDA stream, or {@link #NO_STREAM}. */
+    public long stream() {
+        return stream;
+    }
+
+    public void setStream(long handle) {
+        stream = handle;
+    }
+
+    /** Returns whether the wait for the default stream has been put off until the ranks have met. */
+    public boolean isUnchecked() {
+        return unchecked;
+    }
+
+    public void setUnchecked(boolean putOff) {
+        unchecked = putOff;
+    }
+
+    /** Returns the program's stream while the call's kernels are being put in it. */
+    public @Nullable GpuStream enqueuedIn() {
+        return enqueuedIn;
+    }
+
+    public void enqueueIn(GpuStream programsStream) {
+        enqueuedIn = programsStream;
+    }
+
+    /** Says that the call has its number, and that the ranks have found no kernels for it. */
+    public void defer(long signature) {
+        enqueuedIn = null;
+        deferred = true;
+        deferredSignature = signature;
+    }
+
+    public boolean isDeferred() {
+        return deferred;
+    }
+
+    public long deferredSignature() {
+        return deferredSignature;
+    }
+
+    /** Says that the call has been admitted, and that whoever runs it must keep out of the driver. */
+    public void leaveToPump() {
+        pumped = true;
+    }
+
+    public boolean isPumped() {
+        return pumped;
+    }
+
+    /** Cuts both buffers into blocks of one length. */
+    public void setEvenBlocks(long bytesEach) {
+        inputBlocks.setEven(bytesEach);
+        outputBlocks.setEven(bytesEach);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // As in Header, unchanged references are not stored again.
+    public void setMode(ReduceOp newOp, AlgorithmChoice newChoice, boolean newInPlace) {
+        if (op != newOp) {
+            op = newOp;
+        }
+        if (choice != newChoice) {
+            choice = newChoice;
+        }
+        inPlace = newInPlace;
+    }
+
+    /** Lets go of the caller's memory. */
+    public void clear() {
+        input.clear();
+        output.clear();
+    }
+}

@@ -1,0 +1,241 @@
+package io.jccl.internal.call;
+
+import io.jccl.DataType;
+import io.jccl.internal.control.message.CallRecord;
+import io.jccl.internal.control.message.CallRecord.Kind;
+import io.jccl.schedule.Collective;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * What ranks must agree on about a call. It is rewritten for each call, so it holds numbers where it can, and stores a
+ * reference only when that has changed: the collector's write barrier would cost more than the rest together.
+ */
+public final class CallDescriptor {
+    /** The peer of a receive that takes any rank's message. */
+    public static final int ANY_SOURCE = -1;
+
+    private static final List<Kind> KINDS = List.of(Kind.values());
+    private static final List<Collective> COLLECTIVES = List.of(Collective.values());
+    private static final List<DataType> TYPES = List.of(DataType.values());
+    private static final String NONE = "";
+
+    private int kind;
+    private int collective;
+    private int type;
+    private int rank;
+    private int tag;
+    private long count;
+    private boolean uneven;
+    private long countsHash;
+    private int fusedCalls;
+    private long sequence;
+    /** The operation's name, or why the call was rejected. */
+    private String text = NONE;
+
+    private String algorithms = NONE;
+
+    /** What a framework calls the elements, if it has told. */
+    private String typeName = NONE;
+
+    /** Describes a collective by the elements in each block. */
+    public void setCollective(
+            Collective what, DataType elementType, long blockCount, String op, int root, AlgorithmChoice choice) {
+        set(Kind.COLLECTIVE, what, elementType, blockCount, root);
+        setTexts(op, choice.text());
+    }
+
+    public void setTransfer(Kind direction, DataType elementType, long elements, int peer) {
+        set(direction, Collective.BARRIER, elementType, elements, peer);
+        setTexts(NONE, NONE);
+    }
+
+    /** Gives a collective or a transfer its tag, and the name of its type, which may be empty. */
+    @SuppressWarnings("ReferenceEquality") // As in setTexts.
+    public void setLabels(int newTag, String newTypeName) {
+        tag = newTag;
+        if (typeName != newTypeName) {
+            typeName = newTypeName;
+        }
+    }
+
+    /** Says whose message a receive has matched. */
+    public void setSource(int peer) {
+        rank = peer;
+    }
+
+    /** Describes a collective that was refused. */
+    public void setRejected(String reason) {
+        set(Kind.REJECTED, Collective.BARRIER, DataType.INT8, 0, 0);
+        setTexts(reason, NONE);
+    }
+
+    /** Says that blocks differ in length. The hash is of the counts that all ranks know, and 0 if there are none. */
+    public void setUneven(long totalCount, long hash) {
+        uneven = true;
+        count = totalCount;
+        countsHash = hash;
+    }
+
+    /** Says that the call stands for several, whose counts and labels have this hash. */
+    public void setFused(int calls, long hash) {
+        fusedCalls = calls;
+        countsHash = hash;
+    }
+
+    public void setSequence(long number) {
+        sequence = number;
+    }
+
+    void copyFrom(CallDescriptor other) {
+        sequence = other.sequence;
+        kind = other.kind;
+        collective = other.collective;
+        type = other.type;
+        rank = other.rank;
+        count = other.count;
+        uneven = other.uneven;
+        countsHash = other.countsHash;
+        fusedCalls = other.fusedCalls;
+        setTexts(other.text, other.algorithms);
+        setLabels(other.tag, other.typeName);
+    }
+
+    public Kind kind() {
+        return KINDS.get(kind);
+    }
+
+    public Collective collective() {
+        return COLLECTIVES.get(collective);
+    }
+
+    public DataType type() {
+        return TYPES.get(type);
+    }
+
+    /** Returns the root of a collective, or the peer of a transfer. */
+    public int rank() {
+        return rank;
+    }
+
+    public int tag() {
+        return tag;
+    }
+
+    public String typeName() {
+        return typeName;
+    }
+
+    public boolean isTransfer() {
+        return kind() == Kind.SEND || kind() == Kind.RECEIVE;
+    }
+
+    /** Returns whether two transfers could match the same partner, so that their order matters. */
+    public boolean competesWith(CallDescriptor other) {
+        return isTransfer()
+                && kind == other.kind
+                && tag == other.tag
+                && (rank == other.rank || rank == ANY_SOURCE || other.rank == ANY_SOURCE);
+    }
+
+    public long labelsHash() {
+        return (long) tag << 32 ^ Integer.toUnsignedLong(typeName.hashCode());
+    }
+
+    /** Returns whether every rank knows the length of every block. */
+    public boolean isSizeAgreed() {
+        return !uneven || countsHash != 0;
+    }
+
+    long signature() {
+        long hash = Signatures.mix(Signatures.mix(1, labelsHash()), sequence);
+        return switch (kind()) {
+            case REJECTED -> hash;
+            case SEND, RECEIVE -> Signatures.mix(Signatures.mix(hash, type), count);
+            case COLLECTIVE -> {
+                hash = Signatures.mix(hash, (long) rank << 32 | collective << 8 | type << 1 | (uneven ? 1 : 0));
+                hash = Signatures.mix(hash, (long) text.hashCode() << 32 ^ algorithms.hashCode());
+                yield Signatures.mix(Signatures.mix(hash, uneven ? 0 : count), countsHash);
+            }
+        };
+    }
+
+    public CallRecord toRecord() {
+        return new CallRecord(kind(), rank, sequence, signature(), toString());
+    }
+
+    @Override
+    public String toString() {
+        return switch (kind()) {
+            case REJECTED -> text;
+            case SEND -> describeTransfer("send", "to rank " + rank);
+            case RECEIVE -> describeTransfer("receive", rank == ANY_SOURCE ? "from any rank" : "from rank " + rank);
+            case COLLECTIVE -> describeCollective();
+        };
+    }
+
+    /** Returns the name of the method that makes a collective. */
+    public static String methodName(Collective collective) {
+        return switch (collective) {
+            case BROADCAST -> "broadcast";
+            case REDUCE -> "reduce";
+            case ALL_GATHER -> "allGather";
+            case REDUCE_SCATTER -> "reduceScatter";
+            case ALL_REDUCE -> "allReduce";
+            case GATHER -> "gather";
+            case SCATTER -> "scatter";
+            case ALL_TO_ALL -> "allToAll";
+            case BARRIER -> "barrier";
+        };
+    }
+
+    private String describeTransfer(String method, String peer) {
+        return method + "(" + describeElements() + ", " + peer + (tag == 0 ? "" : ", tag " + tag) + ")";
+    }
+
+    private String describeElements() {
+        return count + " x " + type() + (typeName.isEmpty() ? "" : " as " + typeName);
+    }
+
+    private String describeCollective() {
+        StringJoiner arguments = new StringJoiner(", ", methodName(collective()) + "(", ")");
+        if (collective() != Collective.BARRIER) {
+            String scope = uneven ? " in uneven parts" : collective().blocks(2) > 1 ? " a rank" : "";
+            arguments.add(describeElements() + scope + (fusedCalls > 0 ? " fused from " + fusedCalls : ""));
+        }
+        if (countsHash != 0) {
+            arguments.add((fusedCalls > 0 ? "counts and tags #" : "counts #") + Long.toHexString(countsHash >>> 40));
+        }
+        if (collective().reduces()) {
+            arguments.add(text);
+        }
+        if (collective().hasRoot()) {
+            arguments.add("root " + rank);
+        }
+        if (tag != 0) {
+            arguments.add("tag " + tag);
+        }
+        return arguments + (algorithms.equals("auto") ? "" : " using " + algorithms);
+    }
+
+    private void set(Kind newKind, Collective what, DataType elementType, long elements, int rootOrPeer) {
+        kind = newKind.ordinal();
+        collective = what.ordinal();
+        type = elementType.ordinal();
+        count = elements;
+        rank = rootOrPeer;
+        uneven = false;
+        countsHash = 0;
+        fusedCalls = 0;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The point is to skip the store, which equals() would not always do.
+    private void setTexts(String newText, String newAlgorithms) {
+        if (text != newText) {
+            text = newText;
+        }
+        if (algorithms != newAlgorithms) {
+            algorithms = newAlgorithms;
+        }
+    }
+}

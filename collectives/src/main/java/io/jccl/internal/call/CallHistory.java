@@ -1,0 +1,109 @@
+package io.jccl.internal.call;
+
+import io.jccl.internal.control.message.CallRecord;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.control.message.RankStatus.State;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Numbers a rank's calls and remembers the latest. The thread that runs calls writes it; any may ask for a report. */
+public final class CallHistory {
+    private static final int CAPACITY = 32;
+    private static final List<State> STATES = List.of(State.values());
+
+    private record Waiting(String call, List<Integer> peers) {}
+
+    private final int rank;
+    private final CallDescriptor[] entries = new CallDescriptor[CAPACITY];
+    private final AtomicLong written = new AtomicLong();
+    /** An ordinal, since the collector makes storing a reference dear. */
+    private final AtomicInteger state = new AtomicInteger(State.BETWEEN_CALLS.ordinal());
+
+    private long collectives;
+    private volatile Waiting waiting = new Waiting("", List.of());
+
+    public CallHistory(int rank) {
+        this.rank = rank;
+        Arrays.setAll(entries, _ -> new CallDescriptor());
+    }
+
+    /** Counts as if so many collectives had been made. Tests reach large numbers by it. */
+    void skip(long calls) {
+        collectives += calls;
+    }
+
+    /** Gives a collective its number, and returns its signature. */
+    public long record(CallDescriptor header) {
+        header.setSequence(++collectives);
+        append(header);
+        return header.signature();
+    }
+
+    /** Notes a transfer, whose message is not known yet, and returns its entry. */
+    public long recordTransfer(CallDescriptor header) {
+        header.setSequence(CallRecord.UNNUMBERED);
+        return append(header);
+    }
+
+    /** Says which message a transfer has. The peer comes first, since a report ignores an entry without a number. */
+    public void number(long entry, int peer, long message) {
+        if (written.getPlain() - entry <= CAPACITY) {
+            CallDescriptor header = entries[(int) (entry % CAPACITY)];
+            header.setSource(peer);
+            VarHandle.storeStoreFence();
+            header.setSequence(message);
+        }
+    }
+
+    /** Returns how a sentence refers to the latest collective. */
+    public String describeLatestCollective() {
+        return report().calls().reversed().stream()
+                .filter(CallRecord::isCollective)
+                .findFirst()
+                .map(CallRecord::describe)
+                .orElse("call " + collectives);
+    }
+
+    private long append(CallDescriptor header) {
+        long index = written.getPlain();
+        entries[(int) (index % CAPACITY)].copyFrom(header);
+        // Releases the entry to report(). The fence keeps the next overwrite behind the count that warns of it.
+        written.setRelease(index + 1);
+        VarHandle.storeStoreFence();
+        return index;
+    }
+
+    public void setState(State value) {
+        state.setRelease(value.ordinal());
+    }
+
+    public State state() {
+        return STATES.get(state.getAcquire());
+    }
+
+    /** Takes an empty call once the rank no longer waits. */
+    public void setWait(String call, List<Integer> peers) {
+        waiting = new Waiting(call, peers);
+    }
+
+    public RankStatus report() {
+        long end = written.getAcquire();
+        long start = Math.max(0, end - CAPACITY);
+        List<CallDescriptor> copies = new ArrayList<>();
+        for (long index = start; index < end; index++) {
+            CallDescriptor copy = new CallDescriptor();
+            copy.copyFrom(entries[(int) (index % CAPACITY)]);
+            copies.add(copy);
+        }
+        VarHandle.acquireFence();
+        long overwritten = Math.max(0, written.get() + 1 - CAPACITY - start);
+        List<CallRecord> calls =
+                copies.stream().skip(overwritten).map(CallDescriptor::toRecord).toList();
+        Waiting now = waiting;
+        return new RankStatus(rank, now.call().isEmpty() ? state() : State.IN_CALL, calls, now.call(), now.peers());
+    }
+}

@@ -1,0 +1,13 @@
+package io.jccl.internal.call;
+
+/** The hash by which ranks recognise that they are in the same call. */
+public final class Signatures {
+    private static final long ODD_MULTIPLIER = 0x9E3779B97F4A7C15L;
+
+    private Signatures() {}
+
+    /** Adds a value to a hash. Each step can be undone, so calls that differ in one value never collide. */
+    public static long mix(long hash, long value) {
+        return (Long.rotateLeft(hash, 29) ^ value) * ODD_MULTIPLIER;
+    }
+}

@@ -1,0 +1,64 @@
+package io.jccl.internal.fabric;
+
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.schedule.Collective;
+import io.jccl.spi.Transport;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** What a rank has done so far. The threads that run the calls write it; another may read figures a little stale. */
+public final class Counters {
+    /** The payload that has passed through the slots of a link, or of several. */
+    public static final class Traffic {
+        public long sentBytes;
+        public long receivedBytes;
+        public long sentSlots;
+        public long receivedSlots;
+    }
+
+    private final long[] calls = new long[Collective.values().length];
+    private final long[] bytes = new long[Collective.values().length];
+    private final Traffic[][] traffic;
+
+    public Counters(int ranks) {
+        traffic = new Traffic[ranks][Transport.CHANNELS];
+        for (Traffic[] channels : traffic) {
+            Arrays.setAll(channels, _ -> new Traffic());
+        }
+    }
+
+    public void count(Collective collective, long totalBytes) {
+        calls[collective.ordinal()]++;
+        bytes[collective.ordinal()] += totalBytes;
+    }
+
+    /** Each link has its own, since two threads may count at once. */
+    Traffic on(int peer, int channel) {
+        return traffic[peer][channel];
+    }
+
+    public Traffic totalWith(int peer) {
+        Traffic total = new Traffic();
+        for (Traffic link : traffic[peer]) {
+            total.sentBytes += link.sentBytes;
+            total.receivedBytes += link.receivedBytes;
+        }
+        return total;
+    }
+
+    /** Returns a new map, which the caller may add to. */
+    public Map<String, Long> snapshot() {
+        Map<String, Long> figures = new LinkedHashMap<>();
+        for (Collective collective : Collective.values()) {
+            figures.put(CallDescriptor.methodName(collective) + ".calls", calls[collective.ordinal()]);
+            figures.put(CallDescriptor.methodName(collective) + ".bytes", bytes[collective.ordinal()]);
+        }
+        for (int peer = 0; peer < traffic.length; peer++) {
+            Traffic total = totalWith(peer);
+            figures.put("link." + peer + ".sentBytes", total.sentBytes);
+            figures.put("link." + peer + ".receivedBytes", total.receivedBytes);
+        }
+        return figures;
+    }
+}

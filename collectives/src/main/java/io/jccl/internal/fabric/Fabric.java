@@ -1,0 +1,98 @@
+package io.jccl.internal.fabric;
+
+import io.jccl.internal.device.GpuReduction;
+import io.jccl.internal.model.Layout;
+import io.jccl.internal.transport.MemoryRegistry;
+import io.jccl.internal.transport.SharedHeap;
+import io.jccl.internal.transport.ZeroCopyTransport;
+import io.jccl.schedule.Topology;
+import io.jccl.spi.Transport;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * What start-up has built for the data path, and what all ranks have agreed about it.
+ *
+ * @param routes for each peer; a rank's own entry has no transport
+ * @param slotBytes the same on all ranks, since steps pass slots from link to link
+ * @param sharedMemory whether on every host the ranks talk through it
+ * @param crowded whether this machine has more ranks than CPUs for them
+ * @param stagingThreads how many may run a staged call on this rank: 1 or 2
+ */
+public record Fabric(
+        int rank,
+        Layout layout,
+        List<Route> routes,
+        int slotBytes,
+        boolean sharedMemory,
+        GpuWindows gpuWindows,
+        PeerAccess peerAccess,
+        boolean crowded,
+        int stagingThreads)
+        implements AutoCloseable {
+    /** The transport to a peer, by its name in {@code JCCL_TRANSPORT}. */
+    public record Route(String name, Transport transport) {}
+
+    /** Whether ranks may reach into each other's GPU buffers. */
+    public enum GpuWindows {
+        FORBIDDEN,
+        ALLOWED,
+        /** Staging in their stead is an error. */
+        REQUIRED
+    }
+
+    public Topology topology() {
+        return layout.topology();
+    }
+
+    public int size() {
+        return topology().size();
+    }
+
+    /** Returns the heap that every other rank can address, if there is one. */
+    public Optional<SharedHeap> commonHeap() {
+        return topology().hosts() == 1 ? localHeap() : Optional.empty();
+    }
+
+    /** Returns the heap that the other ranks of this host can address, if there are any and they can. */
+    public Optional<SharedHeap> localHeap() {
+        return topology().ranksOn(topology().hostOf(rank)).stream()
+                .filter(peer -> sharedMemory && peer != rank)
+                .findFirst()
+                .flatMap(peer -> zeroCopy(routes.get(peer).transport()))
+                .flatMap(ZeroCopyTransport::sharedHeap);
+    }
+
+    /**
+     * Returns whether some host has several ranks, none too many for a kernel, and all the shared memory for a board.
+     */
+    public boolean mayOpenGpuWindows() {
+        return gpuWindows != GpuWindows.FORBIDDEN
+                && sharedMemory
+                && topology().hosts() < size()
+                && IntStream.range(0, topology().hosts())
+                        .allMatch(host -> topology().ranksOn(host).size() <= GpuReduction.MAX_SOURCES);
+    }
+
+    /** Returns where buffers must be registered for adapters to reach them. */
+    public List<MemoryRegistry> registries() {
+        return transports()
+                .flatMap(transport -> zeroCopy(transport).flatMap(ZeroCopyTransport::registry).stream())
+                .toList();
+    }
+
+    private static Optional<ZeroCopyTransport> zeroCopy(Transport transport) {
+        return transport instanceof ZeroCopyTransport zeroCopy ? Optional.of(zeroCopy) : Optional.empty();
+    }
+
+    public Stream<Transport> transports() {
+        return routes.stream().map(Route::transport).distinct();
+    }
+
+    @Override
+    public void close() {
+        transports().forEach(Transport::close);
+    }
+}

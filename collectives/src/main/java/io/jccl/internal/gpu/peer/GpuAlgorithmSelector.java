@@ -1,0 +1,66 @@
+package io.jccl.internal.gpu.peer;
+
+import io.jccl.internal.algorithm.GpuAlgorithms;
+import io.jccl.internal.call.Call;
+import io.jccl.schedule.Algorithm;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Picks among the algorithms with GPU windows, for one placement of the ranks. All ranks pick alike. */
+final class GpuAlgorithmSelector {
+    private final GpuPlacement placement;
+    private final PeerSetup introductions;
+
+    /** Null unless each rank reaches all others of its host. */
+    private final @Nullable Algorithm direct;
+
+    private @Nullable Algorithm ring;
+    private boolean ringSought;
+
+    GpuAlgorithmSelector(GpuPlacement placement, PeerSetup introductions) {
+        this.placement = placement;
+        this.introductions = introductions;
+        if (!placement.isFullyProven()) {
+            direct = null;
+        } else if (placement.topology().hosts() > 1) {
+            direct = placement.isAnyGpuShared() ? GpuAlgorithms.POOLED_BY_LEADERS : GpuAlgorithms.POOLED;
+        } else {
+            // Kernels of ranks that share a GPU would only take turns on it.
+            direct = placement.gpusOn(0) == 1 ? GpuAlgorithms.LEADER : GpuAlgorithms.PEERS;
+        }
+    }
+
+    /** Returns whether a call could have an algorithm in some placement. */
+    static boolean mayServe(Call call, boolean oneHost, boolean inOneStep) {
+        return oneHost
+                ? allowsDirect(call, inOneStep) || allows(call, GpuAlgorithms.RANK_ORDER_RING)
+                : !inOneStep && allows(call, GpuAlgorithms.POOLED);
+    }
+
+    /** Takes a call that it may serve, and returns null if that must be staged after all. */
+    @Nullable
+    Algorithm choose(Call call, boolean inOneStep) {
+        if (placement.topology().hosts() > 1 || (direct != null && allowsDirect(call, inOneStep))) {
+            return direct;
+        }
+        return !inOneStep && allows(call, GpuAlgorithms.RANK_ORDER_RING) ? ring() : null;
+    }
+
+    private @Nullable Algorithm ring() {
+        if (!ringSought) {
+            List<Integer> order = introductions.chooseRing(placement);
+            ring = order.isEmpty() ? null : GpuAlgorithms.ring(order);
+            ringSought = true;
+        }
+        return ring;
+    }
+
+    /** A reduction that must be one step, in rank order, overrules the filter. */
+    private static boolean allowsDirect(Call call, boolean inOneStep) {
+        return inOneStep || allows(call, GpuAlgorithms.PEERS);
+    }
+
+    private static boolean allows(Call call, Algorithm algorithm) {
+        return call.choice().selector().allows(algorithm, call.header().collective());
+    }
+}

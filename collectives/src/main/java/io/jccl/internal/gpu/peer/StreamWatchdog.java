@@ -1,0 +1,90 @@
+package io.jccl.internal.gpu.peer;
+
+import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.gpu.staging.GpuWaits;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Stalls;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Looks after streams that wait on a board, whose calls may have returned. It holds them to the deadline, and
+ * frees the streams when the job fails. It has a thread of its own, which never calls the driver.
+ */
+public final class StreamWatchdog implements AutoCloseable {
+    private static final Duration PERIOD = Duration.ofMillis(20);
+
+    private final SignalPage board;
+    private final ControlPlane control;
+    private final Duration timeout;
+    private final GpuWaits waits;
+    private boolean closed;
+    private boolean abandoned;
+    private int lastProgress;
+    private long progressedAtNanos = System.nanoTime();
+
+    /** Counted, not timed, so that a pause of this process is not held against its peers. */
+    private long stalledPeriods;
+
+    private StreamWatchdog(SignalPage board, ControlPlane control, Duration timeout, GpuWaits waits) {
+        this.board = board;
+        this.control = control;
+        this.timeout = timeout;
+        this.waits = waits;
+    }
+
+    /** Takes the board of a job on one host. */
+    public static StreamWatchdog start(SignalPage board, ControlPlane control, Duration timeout, GpuWaits waits) {
+        StreamWatchdog watch = new StreamWatchdog(board, control, timeout, waits);
+        Thread.ofPlatform().daemon().name("jccl-stream-watch-" + control.rank()).start(watch::run);
+        return watch;
+    }
+
+    /** Returns once the watch has left the board. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        notifyAll();
+    }
+
+    private synchronized void run() {
+        try {
+            while (!closed) {
+                look();
+                TimeUnit.NANOSECONDS.timedWait(this, PERIOD.toNanos());
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void look() {
+        List<Integer> lagging = board.lagging();
+        int progress = board.progress();
+        stalledPeriods = lagging.isEmpty() || progress != lastProgress ? 0 : stalledPeriods + 1;
+        lastProgress = progress;
+        long now = System.nanoTime();
+        progressedAtNanos = stalledPeriods == 0 ? now : progressedAtNanos;
+        // After a veto the marks move although the streams may not.
+        if (!board.isVetoed()) {
+            waits.setStalledNanos(now - progressedAtNanos);
+        }
+        if (abandoned) {
+            board.endWaits();
+        } else if (control.failure() != null && !lagging.isEmpty()) {
+            abandoned = true;
+            board.abandon();
+        } else if (PERIOD.multipliedBy(stalledPeriods).compareTo(timeout) > 0) {
+            control.fail(Failure.timeout(
+                    List.of(),
+                    ("Rank %d made no progress for %s (JCCL_TIMEOUT) in a call on GPUs. It waits for the"
+                                    + " stream of %s. Work that was put there before may be stuck.")
+                            .formatted(control.rank(), Formats.duration(timeout), Formats.ranks(lagging))));
+        } else if (stalledPeriods == Stalls.TIME_TO_WARN.dividedBy(PERIOD)) {
+            Stalls.warn(
+                    "Rank " + control.rank(), "in a call on GPUs for the stream of " + Formats.ranks(lagging), timeout);
+        }
+    }
+}

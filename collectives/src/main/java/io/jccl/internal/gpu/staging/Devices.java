@@ -1,0 +1,77 @@
+package io.jccl.internal.gpu.staging;
+
+import io.jccl.DeviceException;
+import io.jccl.internal.device.Allocation;
+import io.jccl.internal.device.Device;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A communicator's way to its GPUs, opened when a call first needs one. The thread that runs the calls owns it. */
+public final class Devices implements AutoCloseable {
+    private final Supplier<Device> opener;
+    private final NavigableMap<Long, Allocation> ownByBase = new TreeMap<>();
+    private @Nullable Device device;
+
+    public Devices(Supplier<Device> opener) {
+        this.opener = opener;
+    }
+
+    /** Finds the implementation on the class path. */
+    public static Device load() {
+        return find().orElseThrow(
+                        () -> new DeviceException("GPU buffers need io.jccl:jccl-transport-nvlink on the class path."));
+    }
+
+    /** Returns whether there seems to be a GPU that could be used, without loading its driver. */
+    public static boolean areInstalled() {
+        return find().map(device -> {
+                    try (device) {
+                        return device.isInstalled();
+                    }
+                })
+                .orElse(false);
+    }
+
+    public Device get() {
+        if (device == null) {
+            device = opener.get();
+        }
+        return device;
+    }
+
+    /** Takes at least one byte. */
+    public Allocation allocate(int ordinal, long bytes) {
+        Allocation allocation = get().locate(get().gpu(ordinal).allocate(bytes), bytes);
+        ownByBase.put(allocation.base(), allocation);
+        return allocation;
+    }
+
+    public void free(Allocation allocation) {
+        ownByBase.remove(allocation.base());
+        get().gpu(allocation.ordinal()).free(allocation.base());
+    }
+
+    /** Asks the driver, on whose lock the ranks of a process would queue, only about others' memory. */
+    public Allocation locate(long address, long bytes) {
+        Map.Entry<Long, Allocation> own = ownByBase.floorEntry(address);
+        return own != null && bytes <= own.getValue().bytesFrom(address)
+                ? own.getValue()
+                : get().locate(address, bytes);
+    }
+
+    @Override
+    public void close() {
+        if (device != null) {
+            device.close();
+        }
+    }
+
+    private static Optional<Device> find() {
+        return ServiceLoader.load(Device.class, Device.class.getClassLoader()).findFirst();
+    }
+}

@@ -1,0 +1,85 @@
+package io.jccl.internal.gpu.staging;
+
+import io.jccl.DeviceException;
+import io.jccl.internal.device.Polling;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A rank's waits for its GPUs, which share one timeout. A call that fails must still wait for the work that it has
+ * started, and so must {@code free} and {@code close}. They get only what the call has left of the timeout, so a stuck
+ * GPU costs it once. Any thread may call it.
+ */
+public final class GpuWaits {
+    /** What a GPU that is not stuck gets, even if nothing is left, to run out the work that was called off. */
+    private static final Duration GRACE = Duration.ofSeconds(1);
+
+    private final Duration timeout;
+
+    /** The ends of the work that was given up on. */
+    private final Queue<BooleanSupplier> unfinished = new ConcurrentLinkedQueue<>();
+
+    private volatile long waitedInVainNanos;
+    private volatile long stalledNanos;
+
+    public GpuWaits(Duration timeout) {
+        this.timeout = timeout;
+    }
+
+    /** Gives a new call the whole timeout. Work that was given up on must end first, since it uses the same slots. */
+    public void beginCall(Runnable heed) {
+        if (!unfinished.isEmpty()) {
+            until(
+                    () -> {
+                        heed.run();
+                        return hasAllWorkEnded();
+                    },
+                    "the GPU to end the work of an earlier call (JCCL_TIMEOUT)");
+        }
+        waitedInVainNanos = 0;
+    }
+
+    /** Waits within a call, and throws a {@link io.jccl.CommTimeoutException} that names {@code what}. */
+    public void until(BooleanSupplier done, String what) {
+        long start = System.nanoTime();
+        try {
+            Polling.until(done, timeout, what);
+        } catch (RuntimeException e) {
+            waitedInVainNanos = Math.max(waitedInVainNanos, System.nanoTime() - start);
+            throw e;
+        }
+    }
+
+    /** Waits, after a call, for work that it has started. Returns false if it gives up on that work. */
+    public boolean afterCall(BooleanSupplier done) {
+        Duration left = timeout.minusNanos(Math.max(waitedInVainNanos, stalledNanos));
+        Duration allowed = !unfinished.isEmpty() ? Duration.ZERO : left.compareTo(GRACE) > 0 ? left : GRACE;
+        if (Polling.within(allowed, () -> hasEnded(done))) {
+            return true;
+        }
+        unfinished.add(done);
+        return false;
+    }
+
+    /** Returns whether all work that was given up on has ended after all. It may call the driver. */
+    public boolean hasAllWorkEnded() {
+        unfinished.removeIf(GpuWaits::hasEnded);
+        return unfinished.isEmpty();
+    }
+
+    /** Says for how long the streams have been stalled in calls, whether or not a thread waits for them. */
+    public void setStalledNanos(long nanos) {
+        stalledNanos = nanos;
+    }
+
+    private static boolean hasEnded(BooleanSupplier done) {
+        try {
+            return done.getAsBoolean();
+        } catch (DeviceException _) {
+            // The error has ended all work on the GPU.
+            return true;
+        }
+    }
+}

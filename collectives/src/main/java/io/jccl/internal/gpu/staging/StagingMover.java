@@ -1,0 +1,254 @@
+package io.jccl.internal.gpu.staging;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.device.Gpu;
+import io.jccl.internal.device.GpuReduction;
+import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.gpu.staging.PinnedSlots.Slot;
+import io.jccl.internal.path.HostMover;
+import io.jccl.internal.run.Mover;
+import io.jccl.internal.run.Operand;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves pieces of which some lie on a GPU. It puts pinned slots in their stead, and leaves the rest to the host's
+ * mover. Inputs that stand side by side in a step, as those of a whole host do, are reduced on the GPU as they are
+ * fetched.
+ */
+public final class StagingMover implements Mover, AutoCloseable {
+    /** What lets a failed job call off the kernels that touch peers' buffers. {@code heed} throws if it has. */
+    public record Veto(long address, Runnable heed) {}
+
+    private static final int SPAN_BYTES = PinnedSlots.SLOT_BYTES;
+
+    private final HostMover host;
+    private final int ranks;
+    private final GpuWaits waits;
+    private final IdentityHashMap<Gpu, StagingMemory> stagings = new IdentityHashMap<>();
+    private Veto veto = new Veto(GpuStream.NO_VETO, () -> {});
+
+    // Of the running call.
+    private @Nullable Gpu gpu;
+    private @Nullable StagingMemory staging;
+    private @Nullable PinnedSlots current;
+
+    public StagingMover(HostMover host, int ranks, GpuWaits waits) {
+        this.host = host;
+        this.ranks = ranks;
+        this.waits = waits;
+    }
+
+    /** This alone is for the thread that makes calls, while another may run one. */
+    public StagingMemory stagingOn(Gpu which) {
+        return stagings.computeIfAbsent(which, _ -> new StagingMemory(which, waits));
+    }
+
+    public void obey(Veto newVeto) {
+        veto = newVeto;
+    }
+
+    /** Says which GPU copies for the running call. It can reach all others' memory. */
+    void use(Gpu which) {
+        gpu = which;
+    }
+
+    /** Returns this for a call with bytes on a GPU, and otherwise the host's mover. */
+    public Mover moverOf(Call call) {
+        return call.isOnDevice() ? this : host;
+    }
+
+    /** Says that a pump copies for the running call. */
+    public void usePumpOf(StagingMemory pumped) {
+        staging = pumped;
+        current = pumped.slots();
+        current.usePump();
+    }
+
+    /** Joins the call of another mover, with slots of its own. */
+    void assist(StagingMover other) {
+        PinnedSlots theirs = other.slots();
+        current = Objects.requireNonNull(other.staging).helpersSlots();
+        current.follow(theirs);
+    }
+
+    @Override
+    public void foresee(Call call, Operand[] sources, Operand[] sinks, long bytes) {
+        for (long at = 0; at < bytes && !staysOnGpu(sources, sinks); at += SPAN_BYTES) {
+            for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
+                if (isInputOnGpu(sources[first])) {
+                    GpuReduction fold = fold(call.header().type(), call.op(), sources, first, at);
+                    slots().prefetch(fold, span(bytes, at), veto.address());
+                }
+            }
+        }
+    }
+
+    @Override
+    public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
+        move(call.header().type(), call.op(), sources, sinks, bytes);
+    }
+
+    /** Starts a copy between any two regions. */
+    public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {
+        if (bytes == 0) {
+            return;
+        }
+        if (!from.isOnDevice() && !to.isOnDevice()) {
+            host.copy(type, from, fromOffset, to, toOffset, bytes);
+            return;
+        }
+        Operand[] source = {Operand.input(from, fromOffset)};
+        Operand[] sink = {Operand.at(to, toOffset, 0)};
+        if (staysOnGpu(source, sink)) {
+            move(type, ReduceOp.SUM, source, sink, bytes);
+            return;
+        }
+        for (long at = 0; at < bytes; at += SPAN_BYTES) {
+            // The GPU fetches the next span while the CPU moves this one.
+            long next = at + SPAN_BYTES;
+            if (from.isOnDevice() && next < bytes) {
+                slots().prefetch(GpuReduction.copyOf(source[0].position() + next), span(bytes, next), veto.address());
+            }
+            moveSpan(type, ReduceOp.SUM, source, sink, at, span(bytes, at));
+        }
+    }
+
+    @Override
+    public void settle() {
+        if (current != null) {
+            current.drain();
+        }
+    }
+
+    /** Ends a call, as {@link PinnedSlots#reset} does. */
+    public void forget() {
+        PinnedSlots slots = current;
+        if (slots != null) {
+            current = null;
+            slots.reset();
+        }
+    }
+
+    @Override
+    public void close() {
+        stagings.values().forEach(StagingMemory::close);
+    }
+
+    private void move(DataType type, ReduceOp op, Operand[] sources, Operand[] sinks, long bytes) {
+        if (!staysOnGpu(sources, sinks)) {
+            for (long at = 0; at < bytes; at += SPAN_BYTES) {
+                moveSpan(type, op, sources, sinks, at, span(bytes, at));
+            }
+            return;
+        }
+        for (Operand sink : sinks) {
+            if (!isSameMemory(sources, sink)) {
+                slots().copy(sources[0].position(), sink.position(), bytes);
+            }
+        }
+    }
+
+    private void moveSpan(DataType type, ReduceOp op, Operand[] sources, Operand[] sinks, long at, int bytes) {
+        PinnedSlots slots = slots();
+        List<Operand> from = new ArrayList<>();
+        for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
+            Operand source = sources[first];
+            from.add(
+                    source.region().isOnDevice()
+                            ? fetch(fold(type, op, sources, first, at), source, bytes)
+                            : source.shiftedBy(at));
+        }
+        List<Operand> to = new ArrayList<>();
+        List<Operand> onGpu = new ArrayList<>();
+        for (Operand sink : sinks) {
+            if (!sink.region().isOnDevice()) {
+                to.add(sink.shiftedBy(at));
+            } else if (!isSameMemory(sources, sink)) {
+                onGpu.add(sink);
+            }
+        }
+        Slot result = onGpu.isEmpty() ? null : slots.claim(onGpu.getFirst().position() + at);
+        if (result != null) {
+            to.add(Operand.at(regionOf(result, bytes), 0, 0));
+        }
+        host.move(type, op, false, from.toArray(Operand[]::new), to.toArray(Operand[]::new), bytes);
+        if (result != null) {
+            slots.store(result, Operand.positions(onGpu.toArray(Operand[]::new), at), bytes, veto.address());
+        }
+        slots.releaseFetched();
+    }
+
+    private Operand fetch(GpuReduction fold, Operand first, int bytes) {
+        Region region = regionOf(slots().fetch(fold, bytes, veto.address(), first.isInput()), bytes);
+        if (!fold.isCopy()) {
+            // What a vetoed kernel has left must not travel to a host that has yet to hear of the failure.
+            veto.heed().run();
+        }
+        if (first.region().isScaled()) {
+            region.scaleBy(first.region().factor());
+        }
+        return Operand.at(region, 0, first.contributions + fold.sources().length - 1);
+    }
+
+    private GpuReduction fold(DataType type, ReduceOp op, Operand[] sources, int first, long at) {
+        Operand[] folded = Arrays.copyOfRange(sources, first, endOfFetch(sources, first));
+        return new GpuReduction(Operand.positions(folded, at), type, op, 1, ranks);
+    }
+
+    private Region regionOf(Slot slot, int bytes) {
+        Region region = new Region();
+        region.point(slots().memory(), slot.offset(), bytes);
+        return region;
+    }
+
+    private PinnedSlots slots() {
+        if (current == null) {
+            staging = stagingOn(Objects.requireNonNull(gpu));
+            current = staging.slots();
+        }
+        return current;
+    }
+
+    /** Returns the index after the sources that are fetched as one. */
+    private static int endOfFetch(Operand[] sources, int first) {
+        int end = first + 1;
+        while (end < sources.length && isInputOnGpu(sources[first]) && isInputOnGpu(sources[end])) {
+            end++;
+        }
+        return end;
+    }
+
+    private static boolean isInputOnGpu(Operand source) {
+        return source.isInput() && source.region().isOnDevice();
+    }
+
+    private static boolean staysOnGpu(Operand[] sources, Operand[] sinks) {
+        boolean stays = isPlainCopyFromGpu(sources);
+        for (Operand sink : sinks) {
+            stays &= sink.region().isOnDevice();
+        }
+        return stays;
+    }
+
+    private static boolean isSameMemory(Operand[] sources, Operand sinkOnGpu) {
+        return isPlainCopyFromGpu(sources) && sources[0].position() == sinkOnGpu.position();
+    }
+
+    private static boolean isPlainCopyFromGpu(Operand[] sources) {
+        return sources.length == 1
+                && sources[0].region().isOnDevice()
+                && !sources[0].region().isScaled();
+    }
+
+    private static int span(long bytes, long at) {
+        return (int) Math.min(SPAN_BYTES, bytes - at);
+    }
+}

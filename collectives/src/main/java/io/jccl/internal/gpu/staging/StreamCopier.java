@@ -1,0 +1,56 @@
+package io.jccl.internal.gpu.staging;
+
+import io.jccl.internal.device.GpuReduction;
+import io.jccl.internal.device.GpuStream;
+
+/** Puts orders in JCCL's own stream, and learns of their end without asking the driver. */
+final class StreamCopier implements Copier {
+    private static final int POLLS_PER_CHECK = 1024;
+
+    /** Each report is a call into the driver. Fetches run further ahead than this, so none is held up by it. */
+    private static final int ORDERS_PER_REPORT = 8;
+
+    private final GpuStream stream;
+    private final PinnedCounter done;
+    private int tickets;
+    private int reported;
+
+    /** A count that is lost between two threads only delays a check. */
+    private int vainPolls;
+
+    StreamCopier(GpuStream stream, PinnedCounter done) {
+        this.stream = stream;
+        this.done = done;
+    }
+
+    @Override
+    public synchronized int start(GpuReduction fold, long[] sinks, long bytes, long veto) {
+        if (fold.isCopy() && sinks.length == 1) {
+            stream.copy(fold.sources()[0], sinks[0], bytes);
+        } else {
+            stream.fold(fold, sinks, bytes, veto);
+        }
+        if (++tickets - reported >= ORDERS_PER_REPORT) {
+            expect(tickets);
+        }
+        return tickets;
+    }
+
+    @Override
+    public synchronized void expect(int ticket) {
+        if (ticket - reported > 0) {
+            stream.write(done.address(), tickets);
+            reported = tickets;
+        }
+    }
+
+    @Override
+    public boolean isDone(int ticket) {
+        // A GPU that has failed writes nothing more, and only the driver tells why.
+        return done.hasReached(ticket) || (++vainPolls % POLLS_PER_CHECK == 0 && isIdle());
+    }
+
+    private synchronized boolean isIdle() {
+        return stream.isIdle();
+    }
+}

@@ -1,0 +1,160 @@
+package io.jccl.internal.gpu.staging;
+
+import io.jccl.CommTimeoutException;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.device.Allocation;
+import io.jccl.internal.device.Gpu;
+import io.jccl.internal.device.GpuStream;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a call's GPU buffers, and puts the call behind the work that it must follow. Its caller has the turn. */
+public final class StreamOrdering {
+    private static final long DEFAULT_STREAM = 0;
+
+    private final Devices devices;
+    private final StagingMover stagingMover;
+    private final GpuWaits waits;
+
+    /** The GPU whose streams may still hold calls. */
+    private @Nullable Gpu ordering;
+
+    public StreamOrdering(Devices devices, StagingMover stagingMover, GpuWaits waits) {
+        this.devices = devices;
+        this.stagingMover = stagingMover;
+        this.waits = waits;
+    }
+
+    /**
+     * Checks the buffers of a call that the CPU will run, and waits for earlier calls.
+     *
+     * @param heed throws if the wait should end early
+     */
+    public void admit(Region input, Region output, Runnable heed) {
+        locate(output, locate(input, null));
+        waits.beginCall(heed);
+        awaitCalls(heed);
+    }
+
+    /** Waits for the program's work on admitted buffers: in a stream, or else in the default one. */
+    public void awaitStream(Region input, Region output, long stream, Runnable heed) {
+        Allocation first = input.hasBytesOnDevice() ? input.allocation() : null;
+        Allocation second = output.hasBytesOnDevice() ? output.allocation() : null;
+        long handle = stream == Call.NO_STREAM ? DEFAULT_STREAM : stream;
+        if (first != null) {
+            awaitStream(handle, first, heed);
+        }
+        if (second != null
+                && (first == null || second.ordinal() != first.ordinal() || second.owner() != first.owner())) {
+            awaitStream(handle, second, heed);
+        }
+        if (first == null && second == null && stream != Call.NO_STREAM) {
+            await(() -> devices.get().isIdle(stream, 0), heed);
+        }
+    }
+
+    /**
+     * Returns the GPU in whose stream calls can run, or null if the CPU must wait for that stream: when they have
+     * buffers on the host, on several GPUs or in a context of the program's own.
+     */
+    public @Nullable Gpu gpuOf(List<Call> calls) {
+        Gpu gpu = null;
+        boolean fits = true;
+        for (Call call : calls) {
+            Allocation first = locate(call.input(), null);
+            Allocation second = locate(call.output(), first);
+            if (!call.isWhollyOnOneGpu()) {
+                fits = false;
+                continue;
+            }
+            Gpu own = devices.get().gpu(call.anyAllocation().ordinal());
+            fits &= (gpu == null || gpu.equals(own)) && isIn(own, first) && isIn(own, second);
+            gpu = own;
+        }
+        return fits ? gpu : null;
+    }
+
+    /** Puts what a stream gets next behind the earlier calls. The stream must then end the call. */
+    public void begin(Gpu gpu, GpuStream stream, Runnable heed) {
+        waits.beginCall(heed);
+        if (gpu.equals(ordering)) {
+            stream.beginCall();
+        } else {
+            awaitCalls(heed);
+            ordering = gpu;
+        }
+    }
+
+    /** Waits until no stream holds a call. */
+    public void awaitCalls(Runnable heed) {
+        if (ordering != null) {
+            await(ordering::hasEndedCalls, heed);
+            ordering = null;
+        }
+    }
+
+    /** Does the same before memory is freed, with what the calls have left of the timeout. */
+    public void awaitCallsToFree() {
+        if (!haveCallsEnded()) {
+            throw new CommTimeoutException("free: a CUDA stream is stuck before one of JCCL's calls (JCCL_TIMEOUT), so"
+                    + " the buffer may still be in use. It stays allocated.");
+        }
+    }
+
+    /** Does the same for the last time, and returns false if the GPU is stuck with JCCL's work in it. */
+    public boolean finish() {
+        return haveCallsEnded() && waits.hasAllWorkEnded();
+    }
+
+    private boolean haveCallsEnded() {
+        if (ordering != null && waits.afterCall(ordering::hasEndedCalls)) {
+            ordering = null;
+        }
+        return ordering == null;
+    }
+
+    private @Nullable Allocation locate(Region region, @Nullable Allocation likely) {
+        if (!region.hasBytesOnDevice()) {
+            return null;
+        }
+        boolean within =
+                likely != null && region.base() >= likely.base() && region.bytes() <= likely.bytesFrom(region.base());
+        Allocation allocation = likely != null && within ? likely : devices.locate(region.base(), region.bytes());
+        region.setAllocation(allocation);
+        return allocation;
+    }
+
+    private void awaitStream(long stream, Allocation memory, Runnable heed) {
+        Gpu gpu = devices.get().gpu(memory.ordinal());
+        stagingMover.use(gpu);
+        long context = memory.owner() == 0 ? gpu.context() : memory.owner();
+        if (devices.get().isIdle(stream, context)) {
+            return;
+        }
+        GpuStream adopted = context == gpu.context() ? gpu.adopt(stream) : null;
+        if (adopted == null) {
+            await(() -> devices.get().isIdle(stream, context), heed);
+        } else {
+            // Another thread may keep the stream from ever being empty.
+            adopted.endCall();
+            ordering = gpu;
+            awaitCalls(heed);
+        }
+    }
+
+    /** Waits for something that the program's own work may hold up. */
+    public void await(BooleanSupplier done, Runnable heed) {
+        waits.until(
+                () -> {
+                    heed.run();
+                    return done.getAsBoolean();
+                },
+                "the work that the program put in a CUDA stream before the call (JCCL_TIMEOUT)");
+    }
+
+    private static boolean isIn(Gpu gpu, @Nullable Allocation memory) {
+        return memory == null || memory.owner() == 0 || memory.owner() == gpu.context();
+    }
+}

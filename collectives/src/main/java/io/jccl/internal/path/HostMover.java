@@ -1,0 +1,144 @@
+package io.jccl.internal.path;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.kernel.Reducer;
+import io.jccl.internal.kernel.Sources;
+import io.jccl.internal.run.Mover;
+import io.jccl.internal.run.Operand;
+import io.jccl.internal.run.Workspace;
+import io.jccl.schedule.Place.Local;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Moves pieces with the CPU. Kernels see native memory alone: arrays and scaled inputs pass through staging buffers, a
+ * cache-sized span at a time.
+ */
+public final class HostMover implements Mover {
+    private static final int SPAN_BYTES = Reducer.BLOCK_BYTES;
+
+    private final Reducer reducer;
+    private final Sources operands;
+
+    /** A step has at most two sources that need staging: the rank's input and its output. */
+    private final MemorySegment staging;
+
+    public HostMover(Workspace workspace, int ranks) {
+        reducer = new Reducer(workspace.arena(), ranks);
+        operands = new Sources(ranks);
+        staging = workspace.allocate(2L * SPAN_BYTES);
+    }
+
+    @Override
+    public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
+        move(call.header().type(), call.op(), call.isInPlace(), sources, sinks, bytes);
+    }
+
+    public void move(DataType type, ReduceOp op, boolean inPlace, Operand[] sources, Operand[] sinks, long bytes) {
+        if (sources.length == 1 && sinks.length == 1) {
+            if (!isSameMemory(inPlace, sources[0], sinks[0])) {
+                copy(type, sources[0].region(), sources[0].offset, sinks[0].region(), sinks[0].offset, bytes);
+            }
+        } else if (sources.length == 2 && sinks.length == 1 && isPlainPair(op, sources, sinks[0], bytes)) {
+            reducer.reducePair(
+                    type,
+                    (BuiltInOp) op,
+                    sources[0].region().segment(),
+                    sources[0].position(),
+                    sources[1].region().segment(),
+                    sources[1].position(),
+                    sinks[0].region().segment(),
+                    sinks[0].position(),
+                    (int) bytes);
+        } else {
+            for (long at = 0; at < bytes; at += SPAN_BYTES) {
+                moveSpan(type, op, inPlace, sources, sinks, at, (int) Math.min(SPAN_BYTES, bytes - at));
+            }
+        }
+    }
+
+    /** Lets go of the caller's memory. */
+    public void forget() {
+        operands.forget();
+    }
+
+    public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {
+        if (from.isDirect()) {
+            to.write(toOffset, from.segment(), from.base() + fromOffset, bytes);
+        } else if (to.isDirect()) {
+            load(type, from, fromOffset, to.segment(), to.base() + toOffset, bytes);
+        } else {
+            for (long at = 0; at < bytes; at += SPAN_BYTES) {
+                long span = Math.min(SPAN_BYTES, bytes - at);
+                load(type, from, fromOffset + at, staging, 0, span);
+                to.write(toOffset + at, staging, 0, span);
+            }
+        }
+    }
+
+    /** Puts the result in one native place, the carrier, and copies it from there to the other sinks. */
+    @SuppressWarnings("ReferenceEquality") // The carrier is one of these very operands.
+    private void moveSpan(
+            DataType type, ReduceOp op, boolean inPlace, Operand[] sources, Operand[] sinks, long at, int bytes) {
+        boolean copying = sources.length == 1;
+        Operand carrier = copying && sources[0].region().isDirect() ? sources[0] : null;
+        for (int i = 0; carrier == null && i < sinks.length; i++) {
+            carrier = sinks[i].region().isDirect() ? sinks[i] : null;
+        }
+        MemorySegment memory = carrier == null ? staging : carrier.region().segment();
+        long position = carrier == null ? 0 : carrier.position() + at;
+        if (!copying) {
+            gather(type, sources, at, bytes);
+            reducer.reduce(type, op, operands, memory, position, bytes);
+        } else if (carrier != sources[0]) {
+            load(type, sources[0].region(), sources[0].offset + at, memory, position, bytes);
+        }
+        for (Operand sink : sinks) {
+            if (sink != carrier && !(copying && isSameMemory(inPlace, sources[0], sink))) {
+                sink.region().write(sink.offset + at, memory, position, bytes);
+            }
+        }
+    }
+
+    /** Lists a span of each source for the reducer. */
+    private void gather(DataType type, Operand[] sources, long at, int bytes) {
+        operands.clear();
+        long staged = 0;
+        for (Operand source : sources) {
+            if (source.region().isDirect()) {
+                operands.add(source.region().segment(), source.position() + at, source.contributions);
+            } else {
+                load(type, source.region(), source.offset + at, staging, staged, bytes);
+                operands.add(staging, staged, source.contributions);
+                staged += SPAN_BYTES;
+            }
+        }
+    }
+
+    private void load(DataType type, Region from, long at, MemorySegment to, long toOffset, long bytes) {
+        from.read(at, to, toOffset, bytes);
+        for (long done = 0; from.isScaled() && done < bytes; done += SPAN_BYTES) {
+            reducer.scale(type, from.factor(), to, toOffset + done, (int) Math.min(SPAN_BYTES, bytes - done));
+        }
+    }
+
+    /** Returns whether a reduction of two sources can go straight to its kernel, as a short one should. */
+    private static boolean isPlainPair(ReduceOp op, Operand[] sources, Operand sink, long bytes) {
+        return bytes <= SPAN_BYTES
+                && op instanceof BuiltInOp
+                && op != BuiltInOp.AVG
+                && sources[0].region().isDirect()
+                && sources[1].region().isDirect()
+                && sink.region().isDirect();
+    }
+
+    private static boolean isSameMemory(boolean inPlace, Operand source, Operand sink) {
+        return inPlace
+                && source.is(Local.INPUT)
+                && sink.is(Local.OUTPUT)
+                && !source.region().isScaled();
+    }
+}

@@ -1,0 +1,122 @@
+package io.jccl.internal.path;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.algorithm.Algorithms;
+import io.jccl.internal.call.Blocks;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.kernel.IntegerMeans;
+import io.jccl.internal.run.ScheduleRunner;
+import io.jccl.internal.run.Workspace;
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs an integer average on an algorithm that passes partial results on, for which the element type has no room. It
+ * takes the call a piece at a time: it widens the inputs, runs the plan as a sum of those, and divides the result. The
+ * thread that runs the calls owns it.
+ */
+public final class WideAverage {
+    /** The wide sums of one piece. The ranks' pipeline runs dry between pieces, so they are many slots long. */
+    private static final long PIECE_BYTES = 4 << 20;
+
+    private record Memory(Region elements, MemorySegment inputSums, MemorySegment outputSums, Call sum) {}
+
+    private final Workspace workspace;
+    private final HostMover hostMover;
+    private final StagingMover stagingMover;
+    private final Consumer<ScheduleRunner> finisher;
+    private final int rank;
+    private final int ranks;
+    private final IntegerMeans means;
+
+    // The elements that the current piece has of each block.
+    private final long[] ofOneBlock = new long[1];
+    private final long[] ofEachRanksBlock;
+
+    private @Nullable Memory memory;
+
+    public WideAverage(
+            Fabric fabric,
+            Workspace workspace,
+            HostMover hostMover,
+            StagingMover stagingMover,
+            Consumer<ScheduleRunner> finisher) {
+        this.workspace = workspace;
+        this.hostMover = hostMover;
+        this.stagingMover = stagingMover;
+        this.finisher = finisher;
+        rank = fabric.rank();
+        ranks = fabric.size();
+        means = new IntegerMeans(ranks);
+        ofEachRanksBlock = new long[ranks];
+    }
+
+    /** All ranks give the same answer. With two of them, no result is partial. */
+    public boolean isNeeded(Call call, Algorithm algorithm) {
+        return call.isIntegerAverage() && ranks > 2 && !Algorithms.foldsInOneStep(algorithm);
+    }
+
+    /** Each piece is read before its result is written, so the call may be in place. */
+    public void run(Call call, ScheduleRunner plan, long signature) {
+        Memory own = memory(call);
+        DataType type = call.header().type();
+        Collective collective = call.header().collective();
+        long[] counts = collective == Collective.REDUCE_SCATTER ? ofEachRanksBlock : ofOneBlock;
+        long pieceCount = PIECE_BYTES / IntegerMeans.sumBytes(type) / counts.length;
+        own.sum().header().setCollective(collective, IntegerMeans.sumType(type), 0, "SUM", 0, call.choice());
+        long first = 0;
+        boolean more;
+        do {
+            more = widenPiece(call, own, counts, first, pieceCount);
+            own.sum().inputBlocks().setUneven(counts, IntegerMeans.sumBytes(type));
+            own.sum().outputBlocks().setUneven(counts, IntegerMeans.sumBytes(type));
+            finisher.accept(plan.start(own.sum(), signature, hostMover));
+            if (call.output().bytes() > 0) {
+                long count = counts[collective == Collective.REDUCE_SCATTER ? rank : 0];
+                means.divide(type, own.outputSums(), own.elements().segment(), count);
+                stagingMover.copy(
+                        type, own.elements(), 0, call.output(), first * type.byteSize(), count * type.byteSize());
+            }
+            first += pieceCount;
+        } while (more);
+        stagingMover.settle();
+    }
+
+    /** Takes up to so many elements of each block, from {@code first} on, and returns whether any block has more. */
+    private boolean widenPiece(Call call, Memory own, long[] counts, long first, long pieceCount) {
+        DataType type = call.header().type();
+        Blocks blocks = call.inputBlocks();
+        boolean more = false;
+        long sumsOffset = 0;
+        for (int block = 0; block < counts.length; block++) {
+            long left = blocks.bytes(block) / type.byteSize() - first;
+            counts[block] = Math.clamp(left, 0, pieceCount);
+            more |= left > pieceCount;
+            long start = blocks.start(block) + first * type.byteSize();
+            stagingMover.copy(type, call.input(), start, own.elements(), 0, counts[block] * type.byteSize());
+            means.widen(type, own.elements().segment(), own.inputSums(), sumsOffset, counts[block]);
+            sumsOffset += counts[block] * IntegerMeans.sumBytes(type);
+        }
+        return more;
+    }
+
+    private Memory memory(Call first) {
+        if (memory == null) {
+            Region elements = new Region();
+            elements.point(workspace.allocate(PIECE_BYTES / 2), 0, PIECE_BYTES / 2);
+            Call sum = new Call(first.choice());
+            sum.setMode(ReduceOp.SUM, first.choice(), false);
+            memory = new Memory(elements, workspace.allocate(PIECE_BYTES), workspace.allocate(PIECE_BYTES), sum);
+            sum.input().point(memory.inputSums(), 0, PIECE_BYTES);
+            sum.output().point(memory.outputSums(), 0, PIECE_BYTES);
+        }
+        return memory;
+    }
+}

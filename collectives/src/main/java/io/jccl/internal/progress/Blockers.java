@@ -1,0 +1,74 @@
+package io.jccl.internal.progress;
+
+import io.jccl.internal.run.LinkOperand;
+import io.jccl.internal.transfer.TransferLink;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+
+/** What holds a stalled rank up. */
+public final class Blockers {
+    private record LinkId(int peer, int channel) {}
+
+    private final SortedSet<Integer> peers = new TreeSet<>();
+    private final Set<Integer> ofCollective = new HashSet<>();
+    private final Set<Integer> stillDelivering = new HashSet<>();
+    private final Set<LinkId> reading = new HashSet<>();
+    private final List<Supplier<String>> transfers = new ArrayList<>();
+    private boolean beyondLinks;
+
+    /** Adds a link that a collective waits for. */
+    public void add(LinkOperand operand) {
+        peers.add(operand.peer());
+        ofCollective.add(operand.peer());
+        if (operand.link().outlastsPeer()) {
+            stillDelivering.add(operand.peer());
+        }
+        if (operand.isSource()) {
+            reading.add(new LinkId(operand.peer(), operand.channel()));
+        }
+    }
+
+    /** Adds a peer whose GPU a collective waits for. */
+    public void add(int peer) {
+        peers.add(peer);
+        ofCollective.add(peer);
+        beyondLinks = true;
+    }
+
+    /** Takes what describes it, since only a few of many are shown. */
+    public void addTransfer(Supplier<String> description) {
+        transfers.add(description);
+    }
+
+    public void addPeersOfTransfers(List<Integer> possiblePeers) {
+        peers.addAll(possiblePeers);
+    }
+
+    List<Integer> peers() {
+        return List.copyOf(peers);
+    }
+
+    List<Supplier<String>> transfers() {
+        return transfers;
+    }
+
+    /** Returns whether a collective waits, and for nothing but links. */
+    boolean areLinksOfCollective() {
+        return !ofCollective.isEmpty() && !beyondLinks;
+    }
+
+    /** Returns whether the rank would take a slot from a link. It drains all transfer links while it is stalled. */
+    public boolean isReading(int peer, int channel) {
+        return channel == TransferLink.CHANNEL || reading.contains(new LinkId(peer, channel));
+    }
+
+    /** Returns whether a collective's wait for a peer is in vain once that peer has gone. */
+    boolean needsAlive(int peer) {
+        return ofCollective.contains(peer) && !stillDelivering.contains(peer);
+    }
+}

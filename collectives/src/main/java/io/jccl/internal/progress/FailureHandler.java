@@ -1,0 +1,99 @@
+package io.jccl.internal.progress;
+
+import io.jccl.CommAbortedException;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallHistory;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.control.message.CallRecord;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.transport.MemoryRegistry;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Log;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a rank does between a call going wrong and its exception reaching the caller. */
+public final class FailureHandler {
+    private static final int CALLS_TO_LOG = 8;
+
+    private final ControlPlane control;
+    private final CallHistory journal;
+    private final Consumer<MemorySegment> withdrawer;
+    private final List<MemoryRegistry> registries;
+    private boolean failedCall;
+
+    public FailureHandler(
+            ControlPlane control,
+            CallHistory journal,
+            Consumer<MemorySegment> withdrawer,
+            List<MemoryRegistry> registries) {
+        this.control = control;
+        this.journal = journal;
+        this.withdrawer = withdrawer;
+        this.registries = registries;
+    }
+
+    /** Fails the job on all ranks, unless it has failed already. Any thread may call this. */
+    public void giveUp(Throwable cause) {
+        if (control.failure() == null) {
+            control.fail(Failure.ofRank(control.rank(), self() + " gave up a call: " + cause));
+        }
+    }
+
+    /**
+     * Sees to it that no peer touches the buffers once the caller has them back. A peer that is frozen in the call
+     * cannot be stopped, so then it is left with the pages as they are, and the caller gets private copies.
+     */
+    public void drain(Throwable cause, Call call) {
+        giveUp(cause);
+        journal.setState(RankStatus.State.BETWEEN_CALLS);
+        if (!new StallDiagnoser(control).awaitQuiet()) {
+            Stream.of(call.input(), call.output())
+                    .filter(Region::isDirect)
+                    .forEach(region -> withdrawer.accept(region.segment()));
+        }
+    }
+
+    /** Spares the transports of a failed job from waiting, as they close, for peers that have stopped listening. */
+    public void haltIfFailed() {
+        if (control.failure() != null) {
+            registries.forEach(MemoryRegistry::halt);
+        }
+    }
+
+    /** Returns whether any call has thrown. */
+    public boolean hasFailedCall() {
+        return failedCall;
+    }
+
+    /**
+     * Fails the job, takes the buffers back from the adapters, and the first time logs this rank's latest calls, unless
+     * it has ended the job itself.
+     */
+    public void ofFailedCall(Throwable cause) {
+        giveUp(cause);
+        registries.forEach(MemoryRegistry::halt);
+        boolean first = !failedCall;
+        failedCall = true;
+        if (first && !(cause instanceof CommAbortedException)) {
+            List<CallRecord> calls = journal.report().calls();
+            Log.warn(calls.stream()
+                    .skip(Math.max(0, calls.size() - CALLS_TO_LOG))
+                    .map(call -> "\n  " + call.describe())
+                    .collect(Collectors.joining(
+                            "",
+                            "A call failed on " + control.roster().name(control.rank()) + ". Its last calls:",
+                            calls.isEmpty() ? " none" : "")));
+        }
+    }
+
+    private String self() {
+        return Formats.capitalize(control.roster().name(control.rank()));
+    }
+}

@@ -1,0 +1,196 @@
+package io.jccl.internal.progress;
+
+import io.jccl.CommException;
+import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.fabric.LinkException;
+import io.jccl.internal.transfer.AsyncQueue;
+import io.jccl.internal.transfer.MessageMismatchException;
+import io.jccl.internal.transfer.Transfers;
+import io.jccl.internal.util.Formats;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The data path's one wait. It polls work to its end, and the posted transfers beside it: spinning at first, then
+ * yielding, then parking. It alone heeds failure, interruption and the deadline, and reads the clock only once spinning
+ * has not helped.
+ */
+public final class ProgressEngine {
+    /** A look at a TCP link is a system call, so a collective that flows leaves idle transfers alone for so long. */
+    private static final int POLLS_PER_LOOK_AT_TRANSFERS = 64;
+
+    private final ControlPlane control;
+    private final StallDiagnoser inquiry;
+    private final Transfers transfers;
+    private final AsyncQueue asyncQueue;
+    private final StallMonitor stall;
+    private final Backoff pace;
+    private volatile Runnable whileWaiting = () -> {};
+    private boolean transfersFlow;
+    private int polls;
+
+    public ProgressEngine(
+            ControlPlane control,
+            StallDiagnoser inquiry,
+            Transfers transfers,
+            AsyncQueue asyncQueue,
+            StallMonitor stall,
+            Backoff pace) {
+        this.control = control;
+        this.inquiry = inquiry;
+        this.transfers = transfers;
+        this.asyncQueue = asyncQueue;
+        this.stall = stall;
+        this.pace = pace;
+    }
+
+    /** Waits for a part of a collective. */
+    public void finish(Pollable work) {
+        finish(work, true);
+    }
+
+    /** Waits for something that the posted transfers bring about. */
+    public void finishTransfers(Pollable work) {
+        finish(work, false);
+    }
+
+    /** Polls the posted transfers once, while no call is running. Returns whether they got on. */
+    public boolean poll() {
+        throwIfFailed();
+        try {
+            boolean progress = advanceTransfers() || (stall.tick() && review(null, false));
+            if (progress || !transfers.hasPending()) {
+                stall.end();
+            }
+            return progress;
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, false);
+        }
+    }
+
+    public void runWhileWaiting(Runnable action) {
+        whileWaiting = action;
+    }
+
+    /** Gives a binding its chance to interrupt this thread, which waits. Any thread may call it. */
+    public void noteWaiting() {
+        whileWaiting.run();
+    }
+
+    public void endStall() {
+        pace.noteStall(stall.stalledNanos());
+        stall.end();
+    }
+
+    public void throwIfFailed() {
+        Failure failure = control.failure();
+        if (failure != null) {
+            throw failure.toException(control.rank());
+        }
+    }
+
+    /** Ends a wait for this rank's own GPU as it would one of its own. Any thread may call it. */
+    public void heed() {
+        throwIfFailed();
+        throwIfInterrupted();
+    }
+
+    /** Does the same, and advances the posted transfers, which that GPU's work may depend on through a peer. */
+    public void heedAndAdvance() {
+        heed();
+        try {
+            advanceTransfers();
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, false);
+        }
+    }
+
+    private void finish(Pollable work, boolean inCollective) {
+        try {
+            pace.beginCall();
+            int spins = pace.spins();
+            long idlePolls = 0;
+            boolean progressed = true;
+            while (!work.isDone()) {
+                throwIfFailed();
+                boolean looks = !inCollective
+                        || transfersFlow
+                        || idlePolls > spins
+                        || ++polls % POLLS_PER_LOOK_AT_TRANSFERS == 0;
+                boolean traffic = looks && advanceTransfers();
+                if (work.advance(null)) {
+                    progressed = true;
+                    idlePolls = 0;
+                    spins = pace.spins();
+                } else if (!traffic && idlePolls++ < spins) {
+                    Thread.onSpinWait();
+                } else {
+                    progressed = stall(work, inCollective, progressed, traffic);
+                    idlePolls = (progressed || traffic) ? 0 : idlePolls;
+                }
+            }
+        } catch (LinkException | MessageMismatchException e) {
+            throw explain(e, inCollective);
+        } finally {
+            endStall();
+        }
+    }
+
+    private boolean advanceTransfers() {
+        asyncQueue.postTransfers();
+        transfersFlow = transfers.hasPending() && transfers.advance();
+        return transfersFlow;
+    }
+
+    private void throwIfInterrupted() {
+        noteWaiting();
+        if (Thread.currentThread().isInterrupted()) {
+            String self = Formats.capitalize(control.roster().name(control.rank()));
+            throw control.raise(Failure.abort(control.rank(), self + " was interrupted in a call."));
+        }
+    }
+
+    /** Lets some time pass, unless other transfers flow. Returns true if the work got on meanwhile. */
+    private boolean stall(Pollable work, boolean inCollective, boolean first, boolean traffic) {
+        if (first) {
+            endStall();
+        }
+        throwIfInterrupted();
+        boolean reviewDue = stall.tick();
+        if (traffic) {
+            stall.noteTraffic();
+        }
+        if (reviewDue) {
+            return review(work, inCollective);
+        }
+        if (!traffic) {
+            pace.pause(stall.idleNanos());
+        }
+        return false;
+    }
+
+    /** Returns true if the work got on after all. Without work, any transfer's progress counts. */
+    private boolean review(@Nullable Pollable work, boolean inCollective) {
+        Blockers blockers = new Blockers();
+        boolean traffic = advanceTransfers() || transfers.drainLinks();
+        if (work == null ? traffic : (work.advance(blockers) || work.isDone())) {
+            return true;
+        }
+        if (traffic) {
+            stall.noteTraffic();
+        }
+        stall.review(blockers, inCollective, !traffic);
+        return false;
+    }
+
+    private CommException explain(RuntimeException failure, boolean inCollective) {
+        stall.publish(new Blockers(), inCollective);
+        return switch (failure) {
+            case MessageMismatchException e -> inquiry.wrongMessage(e.receive(), e.send());
+            case LinkException e when e.isMismatch() -> inquiry.wrongSlot(e.peer());
+            case LinkException e -> inquiry.brokenLink(e.peer(), String.valueOf(e.getMessage()));
+            default -> throw failure;
+        };
+    }
+}

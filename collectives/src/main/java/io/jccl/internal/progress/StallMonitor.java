@@ -1,0 +1,175 @@
+package io.jccl.internal.progress;
+
+import io.jccl.internal.call.CallHistory;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.transfer.TransferReview;
+import io.jccl.internal.util.Log;
+import io.jccl.internal.util.Stalls;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * Times the stalls of a {@link ProgressEngine}, which owns it, and reviews a long one ten times a second: it asks the
+ * awaited peers what they do, reports a blocked program to the deadlock detector, warns, and at last times out.
+ */
+public final class StallMonitor {
+    private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final int REVIEWS_PER_QUESTION = 5;
+    private static final int MOST_TRANSFERS_SHOWN = 4;
+
+    /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
+    private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final StallDiagnoser inquiry;
+    private final CallHistory journal;
+    private final FlightRecording recording;
+    private final Links links;
+    private final TransferReview transferReview;
+    private final Duration timeout;
+    private final Set<Integer> seenGone = new HashSet<>();
+    private BooleanSupplier programBlocked = () -> false;
+    private boolean stalling;
+    private boolean published;
+    private boolean warned;
+    private long lastNanos;
+    private long stalledNanos;
+    private long stalledNanosAtTraffic;
+    private long nextReviewNanos = REVIEW_NANOS;
+    private long reviews;
+    private long stallNumber;
+
+    public StallMonitor(
+            StallDiagnoser inquiry,
+            CallHistory journal,
+            FlightRecording recording,
+            Links links,
+            TransferReview transferReview,
+            Duration timeout) {
+        this.inquiry = inquiry;
+        this.journal = journal;
+        this.recording = recording;
+        this.links = links;
+        this.transferReview = transferReview;
+        this.timeout = timeout;
+    }
+
+    public void judgeBlockedBy(BooleanSupplier test) {
+        programBlocked = test;
+    }
+
+    /** Reads the clock, and returns whether a review is due. */
+    boolean tick() {
+        long now = System.nanoTime();
+        if (stalling) {
+            stalledNanos += Math.min(now - lastNanos, LONGEST_GAP_NANOS);
+        }
+        stalling = true;
+        lastNanos = now;
+        return stalledNanos > nextReviewNanos;
+    }
+
+    long stalledNanos() {
+        return stalledNanos;
+    }
+
+    /** Returns for how long nothing at all has moved. */
+    long idleNanos() {
+        return stalledNanos - stalledNanosAtTraffic;
+    }
+
+    /** Notes that other transfers have got on. That is no deadlock, but it does not put the deadline off. */
+    void noteTraffic() {
+        stalledNanosAtTraffic = stalledNanos;
+        stallNumber++;
+    }
+
+    /** Notes progress of what the rank waits for. */
+    void end() {
+        stalling = false;
+        stalledNanos = 0;
+        stalledNanosAtTraffic = 0;
+        if (published) {
+            published = false;
+            warned = false;
+            reviews = 0;
+            nextReviewNanos = REVIEW_NANOS;
+            stallNumber++;
+            seenGone.clear();
+            journal.setWait("", List.of());
+        }
+    }
+
+    /** Makes what the rank waits for part of its reports, and returns its description. */
+    String publish(Blockers blockers, boolean inCollective) {
+        transferReview.addBlockers(blockers);
+        List<Supplier<String>> transfers = blockers.transfers();
+        List<String> calls = new ArrayList<>(transfers.stream()
+                .limit(MOST_TRANSFERS_SHOWN)
+                .map(Supplier::get)
+                .toList());
+        if (transfers.size() > MOST_TRANSFERS_SHOWN) {
+            calls.add(transfers.size() - MOST_TRANSFERS_SHOWN + " more");
+        }
+        if (inCollective) {
+            calls.addFirst(journal.describeLatestCollective());
+        }
+        String text = String.join(" and ", calls);
+        published = true;
+        journal.setWait(text, blockers.peers());
+        return text;
+    }
+
+    /** Takes what a poll that brought nothing has found. A peer counts as absent only at the review after its going. */
+    void review(Blockers blockers, boolean inCollective, boolean linksDrained) {
+        links.checkDelivery();
+        String call = publish(blockers, inCollective);
+        if (linksDrained) {
+            transferReview.endThoseWithAbsentPeers();
+        }
+        if (call.isEmpty()) {
+            // Nobody waits for the posted transfers, so this time does not count against the deadline.
+            stalledNanos = nextReviewNanos - REVIEW_NANOS;
+            return;
+        }
+        List<Integer> peers = blockers.peers();
+        if (reviews == 0) {
+            recording.stall(peers);
+        }
+        for (int peer : peers) {
+            if (inquiry.isGone(peer) && !seenGone.add(peer) && blockers.needsAlive(peer)) {
+                throw inquiry.absent(peer);
+            }
+        }
+        if (stalledNanos >= timeout.toNanos()) {
+            throw inquiry.timedOut(timeout);
+        }
+        transferReview.openLinksOfSenders(peers);
+        if (reviews % REVIEWS_PER_QUESTION == 0) {
+            warnIfDue();
+            peers.forEach(inquiry::ask);
+            boolean onlyPeersCanHelp = !peers.isEmpty() && (!inCollective || blockers.areLinksOfCollective());
+            if (reviews > 0 && onlyPeersCanHelp && programBlocked.getAsBoolean()) {
+                boolean inTransfer = !blockers.transfers().isEmpty();
+                inquiry.reportBlocked(new WaitReport(stallNumber, call, inTransfer, peers, links.states(blockers)));
+            }
+        }
+        reviews++;
+        nextReviewNanos += REVIEW_NANOS;
+    }
+
+    /** It uses the answers to the last questions, so it comes before the next. */
+    private void warnIfDue() {
+        if (!warned && stalledNanos >= Stalls.TIME_TO_WARN.toNanos()) {
+            warned = true;
+            Log.warn(inquiry.describeStall(Stalls.TIME_TO_WARN, timeout));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Call;
+import io.jccl.internal.progress.Blockers;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A lane's steps, and how far the running call has got through them. */
+final class LaneCursor {
+    private final int number;
+    private final LoweredStep[] steps;
+    private final int stepsOfEachTile;
+    private final long tileBytes;
+    private long longestChunkBytes;
+    private long tileStart;
+    private int next;
+    private boolean done;
+    private @Nullable Call bound;
+    private @Nullable Tracer tracer;
+
+    /** The steps that the mover has been told of, counted over all tiles. */
+    private long foreseen;
+
+    /** Steps beyond {@code stepsOfEachTile} run once, after the last tile. */
+    LaneCursor(int number, List<LoweredStep> steps, int stepsOfEachTile, long tileBytes) {
+        this.number = number;
+        this.stepsOfEachTile = stepsOfEachTile;
+        this.steps = steps.toArray(LoweredStep[]::new);
+        this.tileBytes = tileBytes;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object, which is bound once.
+    void start(Call call, long signature) {
+        if (bound != call) {
+            bound = call;
+            for (LoweredStep step : steps) {
+                step.bind(call);
+            }
+        }
+        longestChunkBytes = 0;
+        for (LoweredStep step : steps) {
+            longestChunkBytes = Math.max(longestChunkBytes, step.measure(call, signature));
+        }
+        tileStart = 0;
+        next = 0;
+        foreseen = 0;
+        done = steps.length == 0;
+    }
+
+    void reportTo(@Nullable Tracer observer) {
+        tracer = observer;
+    }
+
+    boolean isDone() {
+        return done;
+    }
+
+    boolean receives() {
+        return Arrays.stream(steps).anyMatch(LoweredStep::receives);
+    }
+
+    /** Returns whether the running call has no more slots to fill. */
+    boolean hasSent() {
+        for (int i = isOnLastTile() ? next : 0; !done && i < steps.length; i++) {
+            if (steps[i].sends()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Tells the mover of the next steps, as far as it does not know them. */
+    void lookAhead(Call call, Mover mover, int count) {
+        long position = tileStart / tileBytes * steps.length + next;
+        for (foreseen = Math.max(foreseen, position); foreseen < position + count; foreseen++) {
+            long tile = foreseen / steps.length;
+            if (tile >= Math.ceilDiv(longestChunkBytes, tileBytes)) {
+                return;
+            }
+            steps[(int) (foreseen % steps.length)].foresee(call, mover, tile * tileBytes, tileBytes);
+        }
+    }
+
+    /** Runs steps until one must wait or the tile ends, so that lanes take turns. Returns whether any ran. */
+    boolean advance(Call call, Mover mover, @Nullable Blockers blockers) {
+        int first = next;
+        boolean lastTile = isOnLastTile();
+        for (int end = lastTile ? steps.length : stepsOfEachTile; next < end; next++) {
+            long start = next < stepsOfEachTile ? tileStart : 0;
+            LinkOperand blocker = tracer == null
+                    ? steps[next].tryRun(call, mover, start, tileBytes)
+                    : tracer.tryRun(number, steps[next], call, mover, start, tileBytes);
+            if (blocker != null) {
+                if (blockers != null) {
+                    blockers.add(blocker);
+                }
+                return next > first;
+            }
+        }
+        done = lastTile;
+        tileStart += tileBytes;
+        next = 0;
+        return true;
+    }
+
+    private boolean isOnLastTile() {
+        return longestChunkBytes - tileStart <= tileBytes;
+    }
+}

@@ -1,0 +1,123 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Region;
+import io.jccl.internal.fabric.Counters;
+import io.jccl.internal.fabric.LinkException;
+import io.jccl.internal.transport.ZeroCopyLink;
+import io.jccl.spi.Link;
+import java.io.UncheckedIOException;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a link, as a step's source or sink. Failures become {@link LinkException}s, which name the peer. */
+public final class LinkOperand extends Operand {
+    private final Link link;
+    private final @Nullable ZeroCopyLink direct;
+    private final int peer;
+    private final int channel;
+    private final Counters.Traffic traffic;
+    private boolean source;
+    private long lent = Region.NO_ADDRESS;
+
+    public LinkOperand(Link link, int peer, int channel, Counters.Traffic traffic) {
+        super(null, new Region());
+        this.link = link;
+        direct = link instanceof ZeroCopyLink capable ? capable : null;
+        this.peer = peer;
+        this.channel = channel;
+        this.traffic = traffic;
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    @Nullable
+    ZeroCopyLink direct() {
+        return direct;
+    }
+
+    public int peer() {
+        return peer;
+    }
+
+    public int channel() {
+        return channel;
+    }
+
+    /** Returns whether it has been used to read. No operand is used both ways. */
+    public boolean isSource() {
+        return source;
+    }
+
+    /** Points at the next slot to read, if it has come. */
+    public boolean tryPeek(long signature, int bytes) {
+        source = true;
+        try {
+            offset = link.peek(signature, bytes);
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
+        if (offset == Link.MISMATCH) {
+            throw new LinkException(peer);
+        }
+        if (offset == Link.NOT_READY) {
+            return false;
+        }
+        region().pointAtLink(link.receiveMemory());
+        contributions = link.contributions();
+        return true;
+    }
+
+    /** Points at the next slot to write, if one is free. */
+    public boolean tryClaim(int bytes) {
+        try {
+            offset = link.claim(bytes);
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
+        if (offset == Link.NOT_READY) {
+            return false;
+        }
+        region().pointAtLink(link.sendMemory());
+        return true;
+    }
+
+    public void release(int payloadBytes) {
+        traffic.receivedBytes += payloadBytes;
+        traffic.receivedSlots++;
+        link.release();
+    }
+
+    /** Says that the claimed slot of a direct link has its payload at an address. */
+    void lend(long address) {
+        lent = address;
+    }
+
+    void publish(long signature, int totalContributions, int bytes) {
+        publish(signature, totalContributions, bytes, bytes);
+    }
+
+    /** Takes how many of the slot's bytes are the program's. */
+    public void publish(long signature, int totalContributions, int bytes, int payloadBytes) {
+        traffic.sentBytes += payloadBytes;
+        traffic.sentSlots++;
+        try {
+            if (direct != null && lent != Region.NO_ADDRESS) {
+                direct.publishFrom(lent, signature, totalContributions, bytes);
+                lent = Region.NO_ADDRESS;
+            } else {
+                link.publish(signature, totalContributions, bytes);
+            }
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
+    }
+
+    public boolean flush() {
+        try {
+            return link.flush();
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Region;
+import io.jccl.schedule.Place.Local;
+import org.jspecify.annotations.Nullable;
+
+/** A buffer, a window or scratch, as a step's source or sink. */
+final class MemoryOperand extends Operand {
+    private final boolean holdsAllBlocks;
+    private final boolean input;
+    private final long @Nullable [] scratchOffsets;
+    private @Nullable LoweredStep writer;
+
+    private MemoryOperand(
+            @Nullable Local own, Region region, Local buffer, boolean holdsAllBlocks, long @Nullable [] scratch) {
+        super(own, region);
+        this.input = buffer == Local.INPUT;
+        this.holdsAllBlocks = holdsAllBlocks;
+        this.scratchOffsets = scratch;
+    }
+
+    static MemoryOperand ownBuffer(Local buffer, boolean holdsAllBlocks) {
+        return new MemoryOperand(buffer, new Region(), buffer, holdsAllBlocks, null);
+    }
+
+    static MemoryOperand window(Region region, Local buffer, boolean holdsAllBlocks) {
+        return new MemoryOperand(null, region, buffer, holdsAllBlocks, null);
+    }
+
+    /** Takes where each of the step's chunks has its tile. */
+    static MemoryOperand scratch(Region region, long[] offsets) {
+        return new MemoryOperand(Local.SCRATCH, region, Local.SCRATCH, false, offsets);
+    }
+
+    @Override
+    public boolean isInput() {
+        return input;
+    }
+
+    /** Says that this source holds what an earlier step of the lane has made, which may be a partial result. */
+    void setWriter(LoweredStep step) {
+        writer = step;
+    }
+
+    /** Points at a piece of the step's {@code index}-th chunk. */
+    void seek(int index, long blockStart, long offsetInBlock) {
+        if (scratchOffsets != null) {
+            offset = scratchOffsets[index];
+        } else {
+            offset = holdsAllBlocks ? blockStart + offsetInBlock : offsetInBlock;
+        }
+        if (writer != null) {
+            contributions = writer.contributions();
+        }
+    }
+}

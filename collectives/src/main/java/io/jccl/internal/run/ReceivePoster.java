@@ -1,0 +1,54 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Region;
+import io.jccl.internal.transport.ZeroCopyLink;
+import java.util.List;
+
+/** Runs ahead of a lane through the slots that it will take from one link, and offers those that can land a place. */
+final class ReceivePoster {
+    private final ZeroCopyLink link;
+    private final LoweredStep[] steps;
+    private final long tileBytes;
+    /** The length of the longest chunk that can land in the running call. */
+    private long end;
+
+    private long tileStart;
+    private int next;
+    private long slot;
+
+    /** Takes all the lane's steps that take a slot from the link. */
+    ReceivePoster(ZeroCopyLink link, List<LoweredStep> steps, long tileBytes) {
+        this.link = link;
+        this.steps = steps.toArray(LoweredStep[]::new);
+        this.tileBytes = tileBytes;
+    }
+
+    /** The steps must have measured the call. */
+    void start() {
+        end = 0;
+        for (LoweredStep step : steps) {
+            if (step.landing() != Region.NO_ADDRESS) {
+                end = Math.max(end, step.bytes(0, Long.MAX_VALUE));
+            }
+        }
+        tileStart = 0;
+        next = 0;
+        slot = link.nextSlot();
+    }
+
+    void advance() {
+        while (tileStart < end) {
+            LoweredStep step = steps[next];
+            int bytes = (int) step.bytes(tileStart, tileBytes);
+            boolean lands = step.landing() != Region.NO_ADDRESS && bytes >= ZeroCopyLink.MIN_BYTES;
+            if (lands && !link.offer(slot, step.landing() + tileStart, step.slotSignature(), bytes)) {
+                return;
+            }
+            slot += LoweredStep.isSkipped(bytes, tileStart) ? 0 : 1;
+            if (++next == steps.length) {
+                next = 0;
+                tileStart += tileBytes;
+            }
+        }
+    }
+}

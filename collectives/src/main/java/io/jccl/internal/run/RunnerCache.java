@@ -1,0 +1,71 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.control.message.CallRecord.Kind;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.transfer.TransferLink;
+import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
+import io.jccl.schedule.Place;
+import io.jccl.schedule.Place.Local;
+import io.jccl.schedule.Role;
+import io.jccl.schedule.Schedule;
+import io.jccl.schedule.Step;
+import java.util.IdentityHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A rank's plans, each lowered when a call first needs it. */
+public final class RunnerCache {
+    private final Fabric fabric;
+    private final Links links;
+    private final Workspace workspace;
+    /** By algorithm, collective and root. */
+    private final IdentityHashMap<Algorithm, @Nullable ScheduleRunner[] @Nullable []> collectives =
+            new IdentityHashMap<>();
+
+    // The latest look-up, which the next call mostly repeats.
+    private @Nullable Algorithm lastAlgorithm;
+    private @Nullable ScheduleRunner[] @Nullable [] byCollective = {};
+
+    public RunnerCache(Fabric fabric, Workspace workspace, Links links) {
+        this.fabric = fabric;
+        this.workspace = workspace;
+        this.links = links;
+    }
+
+    /** Returns a collective's plan. An algorithm always comes with the same answer to windowed. */
+    @SuppressWarnings("ReferenceEquality")
+    public // Algorithms are shared instances.
+    ScheduleRunner collective(Algorithm algorithm, Collective collective, int root, boolean windowed) {
+        if (algorithm != lastAlgorithm) {
+            lastAlgorithm = algorithm;
+            byCollective =
+                    collectives.computeIfAbsent(algorithm, _ -> new ScheduleRunner[Collective.values().length][]);
+        }
+        var byRoot = byCollective[collective.ordinal()];
+        if (byRoot == null) {
+            byRoot = new ScheduleRunner[collective.hasRoot() ? fabric.size() : 1];
+            byCollective[collective.ordinal()] = byRoot;
+        }
+        ScheduleRunner plan = byRoot[root];
+        if (plan == null) {
+            Role role = new Role(collective, fabric.topology(), fabric.rank(), root);
+            plan = new Lowering(role, algorithm.schedule(role), links, workspace, fabric.slotBytes(), windowed)
+                    .toPlan();
+            byRoot[root] = plan;
+        }
+        return plan;
+    }
+
+    /** Makes a plan for the payloads of sends or receives. It is a broadcast of one step. */
+    public ScheduleRunner transfer(Kind kind, int peer) {
+        Place link = new Place.Link(peer, TransferLink.CHANNEL);
+        Step step = kind == Kind.SEND
+                ? new Step(List.of(0), List.of(Local.INPUT), List.of(link))
+                : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));
+        Role role = new Role(Collective.BROADCAST, fabric.topology(), fabric.rank(), 0);
+        Schedule schedule = new Schedule(1, 1, List.of(List.of(step)));
+        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false).toPlan();
+    }
+}

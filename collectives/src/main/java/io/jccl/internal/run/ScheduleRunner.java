@@ -1,0 +1,145 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Call;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.progress.Blockers;
+import io.jccl.internal.progress.Pollable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A lowered schedule. It is made once, and runs one call at a time. */
+public final class ScheduleRunner implements Pollable {
+    /** How far a GPU's copies to the host run ahead of the lanes, which share them. */
+    private static final int STEPS_FORESEEN = 30;
+
+    private final LaneCursor[] lanes;
+    private final LinkOperand[] outbound;
+    private final ReceivePoster[] offers;
+    private final List<Integer> windowedPeers;
+    private final List<ScheduleRunner> halves;
+    private final boolean receives;
+    private Mover mover = (_, _, _, _) -> {};
+    private @Nullable Call call;
+    private int lanesLeft;
+    private boolean flushed;
+    private boolean staged;
+    private boolean pausesWhenSent;
+
+    /** Takes one operand for each link that the lanes send on. */
+    ScheduleRunner(
+            List<LaneCursor> lanes,
+            List<LinkOperand> outbound,
+            List<ReceivePoster> offers,
+            List<Integer> windowedPeers,
+            List<ScheduleRunner> halves) {
+        this.halves = halves;
+        this.lanes = lanes.toArray(LaneCursor[]::new);
+        this.outbound = outbound.toArray(LinkOperand[]::new);
+        this.offers = offers.toArray(ReceivePoster[]::new);
+        this.windowedPeers = windowedPeers;
+        receives = lanes.stream().anyMatch(LaneCursor::receives);
+    }
+
+    /** Returns whether it takes a slot from any link. */
+    public boolean receives() {
+        return receives;
+    }
+
+    /** Returns the ranks whose buffers its steps touch. */
+    public List<Integer> windowedPeers() {
+        return windowedPeers;
+    }
+
+    /** Returns two plans that do the same together, and may run on a thread each; or none. */
+    public List<ScheduleRunner> halves() {
+        return halves;
+    }
+
+    public void reportTo(@Nullable Tracer tracer) {
+        for (LaneCursor lane : lanes) {
+            lane.reportTo(tracer);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    public // As in Call, unchanged references are not stored again.
+    ScheduleRunner start(Call next, long signature, Mover nextMover) {
+        if (mover != nextMover) {
+            mover = nextMover;
+            staged = nextMover instanceof StagingMover;
+        }
+        lanesLeft = 0;
+        flushed = false;
+        for (LaneCursor lane : lanes) {
+            lane.start(next, signature);
+            lanesLeft += lane.isDone() ? 0 : 1;
+        }
+        for (ReceivePoster link : offers) {
+            link.start();
+        }
+        if (call != next) {
+            call = next;
+        }
+        return this;
+    }
+
+    /** While this is set, a call counts as done once it has filled its last slot. Its links must need no flushing. */
+    public ScheduleRunner pauseWhenSent(boolean pauses) {
+        pausesWhenSent = pauses;
+        return this;
+    }
+
+    @Override
+    public boolean advance(@Nullable Blockers blockers) {
+        Call running = call;
+        boolean progress = false;
+        for (ReceivePoster link : offers) {
+            link.advance();
+        }
+        for (LaneCursor lane : lanes) {
+            if (running != null && !lane.isDone()) {
+                if (staged) {
+                    lane.lookAhead(running, mover, Math.ceilDiv(STEPS_FORESEEN, lanes.length));
+                }
+                progress |= lane.advance(running, mover, blockers);
+                lanesLeft -= lane.isDone() ? 1 : 0;
+            }
+        }
+        if (!progress || lanesLeft == 0) {
+            flushed = flush(blockers);
+        }
+        if (isDone()) {
+            mover.settle();
+            return true;
+        }
+        return progress;
+    }
+
+    /** A call is over only when its slots need no more pushing, since this rank may never call again. */
+    @Override
+    public boolean isDone() {
+        return pausesWhenSent ? hasSent() : lanesLeft == 0 && flushed;
+    }
+
+    private boolean hasSent() {
+        for (LaneCursor lane : lanes) {
+            if (!lane.hasSent()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean flush(@Nullable Blockers blockers) {
+        boolean all = true;
+        for (LinkOperand sink : outbound) {
+            if (!sink.flush()) {
+                all = false;
+                if (blockers != null) {
+                    blockers.add(sink);
+                }
+            }
+        }
+        return all;
+    }
+}

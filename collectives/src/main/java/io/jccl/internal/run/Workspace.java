@@ -1,0 +1,51 @@
+package io.jccl.internal.run;
+
+import io.jccl.internal.call.Region;
+import io.jccl.schedule.Place.Local;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** The executor's own memory, and its views of the peers'. None of it grows with the length of a message. */
+public final class Workspace implements AutoCloseable {
+    private static final int CACHE_LINE_BYTES = 64;
+
+    private final Arena arena = Arena.ofShared();
+    private final Region scratch = new Region();
+    private final Region[] windows;
+
+    public Workspace(int ranks) {
+        windows = new Region[2 * ranks];
+        Arrays.setAll(windows, _ -> new Region());
+    }
+
+    public Arena arena() {
+        return arena;
+    }
+
+    public MemorySegment allocate(long bytes) {
+        return arena.allocate(bytes, CACHE_LINE_BYTES);
+    }
+
+    /** Returns the scratch that all plans share, as only one collective runs at a time. */
+    Region scratch() {
+        return scratch;
+    }
+
+    void reserveScratch(long bytes) {
+        if (bytes > scratch.bytes()) {
+            // Doubling bounds what the arena keeps of earlier, smaller ones.
+            long length = Math.max(bytes, 2 * scratch.bytes());
+            scratch.point(allocate(length), 0, length);
+        }
+    }
+
+    public Region window(int peer, Local buffer) {
+        return windows[2 * peer + (buffer == Local.INPUT ? 0 : 1)];
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+    }
+}

@@ -1,0 +1,100 @@
+package io.jccl.internal.setup;
+
+import io.jccl.CommTimeoutException;
+import io.jccl.SetupException;
+import io.jccl.internal.config.RankAndSize;
+import io.jccl.internal.control.rendezvous.Secrets;
+import io.jccl.internal.net.PortReservation;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.spi.Credentials;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.function.Function;
+
+/**
+ * A meeting at a port that nobody knows beforehand: rank 0 takes a free one and posts it as a {@link JobId}. A notice
+ * may be left from an earlier attempt of the same job, so the others believe it only once something listens there.
+ */
+final class JobIdExchange {
+    private static final int KNOCK_MILLIS = 3000;
+
+    private JobIdExchange() {}
+
+    /**
+     * Posts the notice, or waits for it.
+     *
+     * @param host rank 0's
+     * @param secret makes the job's secret from the notice's
+     */
+    static RendezvousPoint meet(
+            JobIdStore board, String host, Function<String, Credentials> secret, RankAndSize seat, Settings settings) {
+        try {
+            if (seat.rank() != 0) {
+                JobId job = await(board, new Deadline(settings.timeout()));
+                return new RendezvousPoint(job.rendezvous(), secret.apply(job.secret()), false, () -> {});
+            }
+            PortReservation port = new PortReservation(settings.ports());
+            JobId job = new JobId(InetSocketAddress.createUnresolved(host, port.port()), Secrets.fresh());
+            try {
+                board.post(job.encode());
+            } catch (IOException e) {
+                port.close();
+                throw e;
+            }
+            return new RendezvousPoint(job.rendezvous(), secret.apply(job.secret()), true, () -> takeDown(board, port));
+        } catch (IOException e) {
+            throw new SetupException(
+                    "The ranks cannot meet through " + board + ": " + e + ". Set JCCL_RENDEZVOUS to rank 0's host and"
+                            + " a free port.",
+                    e);
+        }
+    }
+
+    private static JobId await(JobIdStore board, Deadline deadline) throws IOException {
+        String obstacle;
+        do {
+            String notice = board.read();
+            obstacle = "rank 0 left no address in " + board;
+            if (!notice.isEmpty()) {
+                JobId job = JobId.decode(notice);
+                if (listens(job.rendezvous())) {
+                    return job;
+                }
+                obstacle = job + " did not answer";
+            }
+        } while (deadline.backOff());
+        throw new CommTimeoutException("Start-up timed out: " + obstacle + " within "
+                + Formats.duration(deadline.timeout()) + ". Check that rank 0 was started, or set JCCL_RENDEZVOUS.");
+    }
+
+    private static boolean listens(InetSocketAddress server) {
+        try {
+            return Arrays.stream(InetAddress.getAllByName(server.getHostString()))
+                    .anyMatch(address -> listens(address, server.getPort()));
+        } catch (UnknownHostException e) {
+            return false;
+        }
+    }
+
+    private static boolean listens(InetAddress address, int port) {
+        try (Socket knock = new Socket()) {
+            knock.connect(new InetSocketAddress(address, port), KNOCK_MILLIS);
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private static void takeDown(JobIdStore board, PortReservation port) {
+        try (port) {
+            board.post("");
+        } catch (IOException e) {
+            // A notice that stays misleads nobody, as nothing listens at its port.
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.jccl.internal.setup;
+
+import io.jccl.internal.util.StatusFolder;
+import io.jccl.spi.Credentials;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+
+/** The noticeboard of a job on one host: a file in a folder that only its user can enter, so it can hold a secret. */
+final class JobIdFile implements JobIdStore {
+    private static final String PREFIX = "rendezvous-";
+    private static final Duration AGE_OF_LEFTOVERS = Duration.ofDays(1);
+
+    private final String name;
+
+    /** Containers may share the folder, and give their jobs the same key, but each has a loopback of its own. */
+    JobIdFile(String key) {
+        name = PREFIX + Credentials.of(key).token(networkNamespace()).substring(0, 32);
+    }
+
+    @Override
+    public void post(String notice) throws IOException {
+        Path folder = StatusFolder.ofThisUser().path();
+        if (notice.isEmpty()) {
+            Files.deleteIfExists(folder.resolve(name));
+            return;
+        }
+        removeLeftovers(folder);
+        Path draft = Files.writeString(Files.createTempFile(folder, PREFIX, ".new"), notice);
+        Files.move(draft, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    @Override
+    public String read() throws IOException {
+        try {
+            return Files.readString(StatusFolder.ofThisUser().path().resolve(name));
+        } catch (NoSuchFileException notYet) {
+            return "";
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "this host's /tmp";
+    }
+
+    /** Removes the notices of ranks that were killed while they waited. */
+    private static void removeLeftovers(Path folder) throws IOException {
+        try (DirectoryStream<Path> notices = Files.newDirectoryStream(folder, PREFIX + "*")) {
+            for (Path notice : notices) {
+                File file = notice.toFile();
+                // The time is 0 if another job has just taken its notice down, and may be about to post the next.
+                long posted = file.lastModified();
+                if (posted > 0 && System.currentTimeMillis() - posted > AGE_OF_LEFTOVERS.toMillis()) {
+                    StatusFolder.remove(notice);
+                }
+            }
+        }
+    }
+
+    private static String networkNamespace() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString();
+        } catch (IOException noNamespaces) {
+            return "";
+        }
+    }
+}

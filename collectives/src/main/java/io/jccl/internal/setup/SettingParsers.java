@@ -1,0 +1,128 @@
+package io.jccl.internal.setup;
+
+import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Parsers of settings' values. Each throws {@link IllegalArgumentException} to say what it expected. */
+final class SettingParsers {
+    private static final Pattern DURATION = Pattern.compile("([0-9]{1,12}(?:\\.[0-9]+)?) ?(ms|s|m|h)");
+    private static final Pattern BYTES = Pattern.compile("([0-9]{1,9}) ?(?:([km])(?:i?b)?)?");
+    /** Leaves room to add to a deadline in nanoseconds. */
+    private static final long LONGEST_MILLIS = Duration.ofDays(36_500).toMillis();
+
+    private static final int MIN_SLOT_BYTES = 4096;
+    private static final int MAX_SLOT_BYTES = 16 << 20;
+
+    private SettingParsers() {}
+
+    static int count(String text) {
+        if (!text.matches("[0-9]{1,9}")) {
+            throw new IllegalArgumentException("Write a whole number that is not negative.");
+        }
+        return Integer.parseInt(text);
+    }
+
+    static Duration duration(String text) {
+        Matcher parts = DURATION.matcher(lowerCase(text));
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("Write a number and a unit, as in 500ms, 30s, 10m or 2h.");
+        }
+        long unitMillis = switch (parts.group(2)) {
+            case "h" -> 3_600_000;
+            case "m" -> 60_000;
+            case "s" -> 1000;
+            default -> 1;
+        };
+        long millis = new BigDecimal(parts.group(1))
+                .multiply(BigDecimal.valueOf(unitMillis))
+                .longValue();
+        if (millis == 0) {
+            throw new IllegalArgumentException("Every wait has a deadline, of 1ms or more.");
+        }
+        return Duration.ofMillis(Math.min(millis, LONGEST_MILLIS));
+    }
+
+    static boolean flag(String text) {
+        return switch (lowerCase(text)) {
+            case "1", "true", "yes", "on" -> true;
+            case "0", "false", "no", "off" -> false;
+            default -> throw new IllegalArgumentException("Write 1 or 0.");
+        };
+    }
+
+    static int oneOrTwo(String text) {
+        return switch (lowerCase(text)) {
+            case "1" -> 1;
+            case "2" -> 2;
+            default -> throw new IllegalArgumentException("Write 1 or 2.");
+        };
+    }
+
+    static int slotBytes(String text) {
+        Matcher parts = BYTES.matcher(lowerCase(text));
+        if (parts.matches()) {
+            long bytes = Long.parseLong(parts.group(1))
+                    << (parts.group(2) == null ? 0 : parts.group(2).equals("k") ? 10 : 20);
+            if (Long.bitCount(bytes) == 1 && bytes >= MIN_SLOT_BYTES && bytes <= MAX_SLOT_BYTES) {
+                return (int) bytes;
+            }
+        }
+        throw new IllegalArgumentException("Write a power of two from 4K to 16M.");
+    }
+
+    /** Takes a host's name or address, an IPv6 one with or without brackets. */
+    static InetAddress address(String text) {
+        try {
+            InetAddress address = InetAddress.getByName(text);
+            if (!text.isEmpty() && !address.isAnyLocalAddress() && !address.isMulticastAddress()) {
+                return address;
+            }
+        } catch (UnknownHostException unknown) {
+            // Reported below.
+        }
+        throw new IllegalArgumentException("Write the address of one host, or a name that resolves, with no port.");
+    }
+
+    /** Returns whether a level of NCCL_DEBUG asks for more than warnings. */
+    static boolean verbose(String text) {
+        return switch (lowerCase(text)) {
+            case "version", "info", "trace" -> true;
+            case "warn" -> false;
+            default -> throw new IllegalArgumentException("Write WARN or INFO.");
+        };
+    }
+
+    /** Returns the names in order, or none for "auto". */
+    static List<String> transports(String text) {
+        List<String> names = Arrays.stream(lowerCase(text).split(",", -1))
+                .map(String::strip)
+                .distinct()
+                .sorted()
+                .toList();
+        if (names.equals(List.of("auto"))) {
+            return List.of();
+        }
+        Set<String> known = new LinkedHashSet<>(List.of("shm", "socket", "ib", "nvlink"));
+        if (known.containsAll(names)) {
+            return names;
+        }
+        Providers.load().forEach(provider -> known.add(provider.name()));
+        if (!known.containsAll(names)) {
+            throw new IllegalArgumentException("Write auto, or a list of these: " + String.join(", ", known) + ".");
+        }
+        return names;
+    }
+
+    private static String lowerCase(String text) {
+        return text.toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,93 @@
+package io.jccl.internal.stream;
+
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.device.Pinned;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Stages calls in a stream as a whole, so that no pump need hold the GPU while they wait for the network. The
+ * stream copies their inputs to pinned memory, the proxy runs them there as calls on host buffers, and the stream
+ * copies their outputs back. All calls use the same memory, each after the stream has finished with the one before.
+ */
+final class BounceBuffer {
+    private static final int ALIGNMENT = 64;
+
+    private record Copy(long from, long to, long bytes) {}
+
+    private final Pinned memory;
+    private final List<Copy> inputs = new ArrayList<>();
+    private final List<Copy> outputs = new ArrayList<>();
+    private long usedBytes;
+
+    /** Points the calls, which must {@linkplain #fits fit}, at the memory in the place of their buffers. */
+    BounceBuffer(List<Call> calls, Pinned memory) {
+        this.memory = memory;
+        for (Call call : calls) {
+            Region input = call.input();
+            Region output = call.output();
+            if (call.isInPlace()) {
+                long start = Math.min(input.base(), output.base());
+                long at = take(sharedBytes(call));
+                mirrorInput(input, at + input.base() - start);
+                mirrorOutput(output, at + output.base() - start);
+            } else {
+                mirrorInput(input, take(input.bytes()));
+                mirrorOutput(output, take(output.bytes()));
+            }
+        }
+    }
+
+    static boolean fits(List<Call> calls, long capacityBytes) {
+        return calls.stream().mapToLong(BounceBuffer::neededBytes).sum() <= capacityBytes;
+    }
+
+    void copyInputs(GpuStream stream) {
+        inputs.forEach(copy -> stream.copy(copy.from(), copy.to(), copy.bytes()));
+    }
+
+    void copyOutputs(GpuStream stream) {
+        outputs.forEach(copy -> stream.copy(copy.from(), copy.to(), copy.bytes()));
+    }
+
+    private void mirrorInput(Region input, long at) {
+        if (input.bytes() > 0) {
+            inputs.add(new Copy(input.base(), memory.address() + at, input.bytes()));
+            boolean scaled = input.isScaled();
+            input.point(memory.memory(), at, input.bytes());
+            if (scaled) {
+                input.scaleBy(input.factor());
+            }
+        }
+    }
+
+    private void mirrorOutput(Region output, long at) {
+        if (output.bytes() > 0) {
+            outputs.add(new Copy(memory.address() + at, output.base(), output.bytes()));
+            output.point(memory.memory(), at, output.bytes());
+        }
+    }
+
+    private long take(long bytes) {
+        long at = usedBytes;
+        usedBytes += aligned(bytes);
+        return at;
+    }
+
+    private static long neededBytes(Call call) {
+        return call.isInPlace()
+                ? aligned(sharedBytes(call))
+                : aligned(call.input().bytes()) + aligned(call.output().bytes());
+    }
+
+    /** One buffer of a call in place lies within the other. */
+    private static long sharedBytes(Call call) {
+        return Math.max(call.input().bytes(), call.output().bytes());
+    }
+
+    private static long aligned(long bytes) {
+        return Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
+    }
+}

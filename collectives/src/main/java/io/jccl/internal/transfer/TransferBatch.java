@@ -1,0 +1,68 @@
+package io.jccl.internal.transfer;
+
+import io.jccl.internal.progress.Blockers;
+import io.jccl.internal.progress.Pollable;
+import org.jspecify.annotations.Nullable;
+
+/** Transfers that were posted together, and whose end is reported together. {@link Transfers} owns it. */
+public final class TransferBatch implements Pollable {
+    private final @Nullable AsyncTask task;
+    private int unfinished;
+    private boolean progressed;
+    private @Nullable Throwable error;
+
+    /** Takes the task that is to learn of the end, or null if the running call waits for it. */
+    TransferBatch(@Nullable AsyncTask task) {
+        this.task = task;
+    }
+
+    void add() {
+        unfinished++;
+    }
+
+    /** Takes why the transfer has failed, if it has. */
+    void finishOne(@Nullable Throwable cause) {
+        progressed = true;
+        if (error == null) {
+            error = cause;
+        }
+        if (--unfinished == 0 && task != null) {
+            task.finish(error);
+        }
+    }
+
+    void noteProgress() {
+        progressed = true;
+    }
+
+    /** The waiter advances all transfers itself, so this only tells whether these have got on since the last time. */
+    @Override
+    public boolean advance(@Nullable Blockers blockers) {
+        boolean progress = progressed;
+        progressed = false;
+        return progress;
+    }
+
+    @Override
+    public boolean isDone() {
+        return unfinished == 0;
+    }
+
+    boolean isAsync() {
+        return task != null;
+    }
+
+    /** Returns whether its end would let the program go on. */
+    boolean isAwaited() {
+        return task == null || task.isAwaited();
+    }
+
+    /** Returns false if a receive was cancelled. Otherwise it no longer can be. */
+    boolean claim() {
+        return task == null || task.claim();
+    }
+
+    boolean isCancelled() {
+        return task != null && task.isCancelled();
+    }
+}

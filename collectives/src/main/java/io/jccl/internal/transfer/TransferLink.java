@@ -1,0 +1,62 @@
+package io.jccl.internal.transfer;
+
+import io.jccl.internal.call.Call;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.run.LinkOperand;
+import io.jccl.schedule.Place;
+
+/** Both directions of the transfers with one peer. {@link Transfers} owns it. */
+public final class TransferLink {
+    /** Sends and receives have a channel of their own, so that they neither wait for collectives nor hold them up. */
+    public static final int CHANNEL = Place.Link.CHANNELS;
+
+    private final LinkOperand inbound;
+    private final TransferSender sender;
+    private final TransferReceiver receiver;
+
+    /** Whether it is in the list of links that are polled. */
+    boolean polled;
+
+    TransferLink(Transfers transfers, Links links, int peer, Call earlyCall) {
+        inbound = links.operand(peer, CHANNEL);
+        sender = new TransferSender(transfers, links.operand(peer, CHANNEL));
+        receiver = new TransferReceiver(transfers, inbound, sender, earlyCall);
+    }
+
+    int peer() {
+        return inbound.peer();
+    }
+
+    TransferSender sender() {
+        return sender;
+    }
+
+    TransferReceiver receiver() {
+        return receiver;
+    }
+
+    /** Returns whether slots may still come although the peer has gone. */
+    boolean mayStillDeliver() {
+        return inbound.link().outlastsPeer() && receiver.breakage() == null;
+    }
+
+    boolean isIdle() {
+        return !sender.hasWork() && !expectsSlot();
+    }
+
+    /**
+     * Returns whether it got on. It reads only for a reason, since a message that is read before its receive is copied
+     * twice. A send that is stuck is a reason: the peer may be stuck sending too.
+     *
+     * @param listening whether to read in any case
+     */
+    boolean advance(boolean listening) {
+        boolean sent = sender.advance();
+        boolean reads = listening || expectsSlot() || (!sent && sender.hasWork());
+        return (reads && receiver.advance()) || sent;
+    }
+
+    private boolean expectsSlot() {
+        return !receiver.posted().isEmpty() || receiver.awaitsPayload() || sender.awaitsClearance();
+    }
+}

@@ -1,0 +1,140 @@
+package io.jccl.internal.transfer;
+
+import io.jccl.RankFailedException;
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.fabric.LinkException;
+import io.jccl.internal.progress.Blockers;
+import io.jccl.internal.util.Formats;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Looks into transfers that have stalled: whom they wait for, and whether those ranks are still there. */
+public final class TransferReview {
+    /** A peer that leaves breaks its links, and the control plane may learn of that a little later. */
+    private static final int REVIEWS_TO_EXPLAIN_A_BREAKAGE = 15;
+
+    private final Transfers transfers;
+    private final StallDiagnoser inquiry;
+    private final int rank;
+    private final int size;
+    private final Set<Integer> asked = new HashSet<>();
+    private final Set<Integer> seenGone = new HashSet<>();
+    private final Map<Integer, Integer> reviewsSinceBreakage = new HashMap<>();
+    private boolean closing;
+
+    public TransferReview(Transfers transfers, StallDiagnoser inquiry, int rank, int size) {
+        this.transfers = transfers;
+        this.inquiry = inquiry;
+        this.rank = rank;
+        this.size = size;
+    }
+
+    /** Says that the communicator makes no more calls, so that none relies on what it now waits for. */
+    public void noteClosing() {
+        closing = true;
+    }
+
+    /** Adds the transfers that the program waits for, with their peers. */
+    public void addBlockers(Blockers blockers) {
+        Set<Transfer> awaited = new HashSet<>();
+        for (Transfer transfer : transfers.pending().reversed()) {
+            if (transfer.required || transfer.batch.isAwaited() || !Collections.disjoint(awaited, transfer.followers)) {
+                awaited.add(transfer);
+            }
+        }
+        Map<Integer, List<Integer>> known = new HashMap<>();
+        for (Transfer transfer : transfers.pending()) {
+            if (awaited.contains(transfer) && !transfer.held) {
+                blockers.addTransfer(() -> describe(transfer));
+                known.computeIfAbsent(transfer.peer(), this::stillThere);
+            }
+        }
+        known.values().forEach(blockers::addPeersOfTransfers);
+    }
+
+    /** Opens the links on which awaited peers try to send, so that what they send early can be taken in. */
+    public void openLinksOfSenders(List<Integer> awaited) {
+        awaited.stream().filter(inquiry::isSendingHere).forEach(transfers::link);
+    }
+
+    /**
+     * Ends the transfers that need a peer that has gone. The links must have been drained since the last review, since
+     * a peer counts as absent only if polling after its going has brought nothing.
+     */
+    public void endThoseWithAbsentPeers() {
+        Map<Integer, List<Integer>> needed = new HashMap<>();
+        for (Transfer transfer : List.copyOf(transfers.pending())) {
+            if (!transfer.held
+                    && needed.computeIfAbsent(transfer.peer(), this::stillThere).isEmpty()) {
+                end(transfer);
+            }
+        }
+        needed.values().stream().flatMap(List::stream).distinct().forEach(this::watch);
+    }
+
+    /**
+     * A receive that stands ready for a message that never comes harms nobody until something waits for it. Then the
+     * job fails, so that no call goes on with the buffer as if it had been filled. A rank that closes makes no such
+     * call.
+     */
+    private void end(Transfer transfer) {
+        int peer = transfer.peer() != CallDescriptor.ANY_SOURCE ? transfer.peer() : rank == 0 ? 1 : 0;
+        boolean standing = !transfer.isSend()
+                && !transfer.matched
+                && transfer.batch.isAsync()
+                && transfer.followers.stream().noneMatch(Transfer::isSend);
+        if (standing && closing) {
+            String text = "Rank %d has left the job, so %s on rank %d has no sender."
+                    .formatted(peer, transfer.header(), rank);
+            transfers.withdraw(transfer, new RankFailedException(peer, text));
+        } else if (!standing || transfer.required || transfer.batch.isAwaited() || !transfer.followers.isEmpty()) {
+            throw inquiry.absent(peer);
+        }
+    }
+
+    /** One question opens a control connection, over which the peer's going is then heard. */
+    private void watch(int peer) {
+        if (inquiry.isGone(peer)) {
+            seenGone.add(peer);
+            return;
+        }
+        LinkException breakage = transfers.link(peer).receiver().breakage();
+        if (asked.add(peer) || breakage != null) {
+            inquiry.ask(peer);
+        }
+        if (breakage != null && reviewsSinceBreakage.merge(peer, 1, Integer::sum) > REVIEWS_TO_EXPLAIN_A_BREAKAGE) {
+            throw breakage;
+        }
+    }
+
+    /** Returns the ranks that could still serve a transfer with a peer, or from any source. */
+    private List<Integer> stillThere(int named) {
+        IntStream peers = named == CallDescriptor.ANY_SOURCE
+                ? IntStream.range(0, size).filter(peer -> peer != rank)
+                : IntStream.of(named);
+        return peers.filter(peer -> !isAbsent(peer)).boxed().toList();
+    }
+
+    private boolean isAbsent(int peer) {
+        return seenGone.contains(peer) && !transfers.link(peer).mayStillDeliver();
+    }
+
+    /** A wrong tag looks like a missing message, so this tells which tags have come. */
+    private String describe(Transfer transfer) {
+        List<Integer> tags = transfers.opened().stream()
+                .filter(link -> !transfer.isSend() && !transfer.matched)
+                .filter(link -> transfer.peer() == CallDescriptor.ANY_SOURCE || transfer.peer() == link.peer())
+                .flatMap(link -> link.receiver().unexpected().stream())
+                .map(message -> message.tag)
+                .distinct()
+                .limit(8)
+                .toList();
+        return transfer.header() + (tags.isEmpty() ? "" : " while messages with tag " + Formats.runs(tags) + " wait");
+    }
+}

@@ -1,0 +1,359 @@
+package io.jccl.internal.transfer;
+
+import io.jccl.DataType;
+import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.call.AlgorithmChoice;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.call.CallDescriptor;
+import io.jccl.internal.call.CallHistory;
+import io.jccl.internal.call.Group;
+import io.jccl.internal.call.Region;
+import io.jccl.internal.control.message.CallRecord.Kind;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.run.Mover;
+import io.jccl.internal.run.RunnerCache;
+import io.jccl.internal.run.ScheduleRunner;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A rank's sends and receives. Each is posted, and then gets on whenever this is polled, whichever call the rank is in.
+ * A receive matches the oldest message with its source and tag. The thread that runs the calls owns it.
+ */
+public final class Transfers {
+    private final Fabric fabric;
+    private final Links links;
+    private final RunnerCache plans;
+    private final CallHistory journal;
+    private final StagingMover stagingMover;
+
+    /** All that have not ended, oldest first. */
+    private final List<Transfer> pending = new ArrayList<>();
+
+    private final Queue<Transfer> ready = new ArrayDeque<>();
+    private final List<Transfer> fromAnySource = new ArrayList<>();
+    private final @Nullable TransferLink[] byPeer;
+    private final List<TransferLink> opened = new ArrayList<>();
+    private final List<TransferLink> polled = new ArrayList<>();
+    private @Nullable Transfer blocking;
+    private @Nullable AlgorithmChoice anyChoice;
+    private long lastOrder;
+    private int firstPolled;
+    private int onDevice;
+    private volatile boolean anyPending;
+
+    public Transfers(Fabric fabric, Links links, RunnerCache plans, CallHistory journal, StagingMover stagingMover) {
+        this.fabric = fabric;
+        this.links = links;
+        this.plans = plans;
+        this.journal = journal;
+        this.stagingMover = stagingMover;
+        byPeer = new TransferLink[fabric.size()];
+    }
+
+    /** Posts calls that end together. They start at the next poll, so this cannot fail. */
+    public TransferBatch post(List<Call> calls, @Nullable AsyncTask task) {
+        TransferBatch batch = new TransferBatch(task);
+        if (task != null) {
+            anyPending = true;
+        }
+        for (Call call : calls) {
+            post(new Transfer(call, batch));
+        }
+        return batch;
+    }
+
+    /** Posts a blocking call, without allocating. It must end before the next. */
+    @SuppressWarnings("ReferenceEquality")
+    public // Blocking calls all come in the same object.
+    TransferBatch post(Call call) {
+        if (blocking == null || blocking.call != call) {
+            blocking = new Transfer(call, new TransferBatch(null));
+        }
+        post(blocking);
+        return blocking.batch;
+    }
+
+    public List<Transfer> pending() {
+        return pending;
+    }
+
+    public boolean hasPending() {
+        return !pending.isEmpty();
+    }
+
+    /** Returns false if no asynchronous transfer is posted. Any thread may ask. */
+    public boolean mayHavePending() {
+        return anyPending;
+    }
+
+    /** Returns whether a call uses memory that a posted transfer writes, or writes memory that one reads. */
+    public boolean conflictWith(Call call) {
+        for (int i = 0; i < pending.size(); i++) {
+            if (call.conflictsWith(pending.get(i).call)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Carries out a group's sends to this rank itself. */
+    public void copyWithinRank(Group group) {
+        for (Group.SelfTransfer pair : group.selfTransfers()) {
+            Region from = pair.send().input();
+            copy(from, 0, pair.receive().output(), 0, from.bytes());
+        }
+    }
+
+    public boolean hasPendingOnDevice() {
+        return onDevice > 0;
+    }
+
+    /** Returns whether it got on. */
+    public boolean advance() {
+        boolean progress = !ready.isEmpty();
+        while (!ready.isEmpty()) {
+            start(ready.remove());
+        }
+        // The first link changes, so that a busy peer cannot keep a receive from any source to itself.
+        int count = polled.size();
+        firstPolled = firstPolled + 1 < count ? firstPolled + 1 : 0;
+        for (int i = firstPolled; i < firstPolled + count; i++) {
+            progress |= polled.get(i < count ? i : i - count).advance(!fromAnySource.isEmpty());
+        }
+        for (int i = count - 1; i >= 0 && fromAnySource.isEmpty(); i--) {
+            if (polled.get(i).isIdle()) {
+                polled.remove(i).polled = false;
+            }
+        }
+        return progress;
+    }
+
+    /** Takes in what has come on any link, so that senders have room again. Returns whether there was anything. */
+    public boolean drainLinks() {
+        boolean progress = false;
+        for (TransferLink link : opened) {
+            while (link.advance(true)) {
+                progress = true;
+                keepPolling(link);
+            }
+        }
+        return progress;
+    }
+
+    /** Returns the link with a peer, which it opens on first use. */
+    TransferLink link(int peer) {
+        TransferLink link = byPeer[peer];
+        if (link == null) {
+            if (anyChoice == null) {
+                anyChoice = AlgorithmChoice.of(AlgorithmFilter.AUTO, fabric.topology(), fabric.sharedMemory());
+            }
+            link = new TransferLink(this, links, peer, new Call(anyChoice));
+            byPeer[peer] = link;
+            opened.add(link);
+        }
+        return link;
+    }
+
+    List<TransferLink> opened() {
+        return opened;
+    }
+
+    /** Ends a receive that has no message, and leaves the job as it is. */
+    void withdraw(Transfer receive, @Nullable Throwable cause) {
+        if (receive.held) {
+            pending.forEach(earlier -> earlier.followers.remove(receive));
+        } else if (!ready.remove(receive) && !fromAnySource.remove(receive)) {
+            link(receive.peer()).receiver().posted().remove(receive);
+        }
+        finish(receive, cause);
+    }
+
+    void withdrawCancelled() {
+        pending.stream()
+                .filter(transfer -> transfer.batch.isCancelled())
+                .toList()
+                .forEach(receive -> withdraw(receive, null));
+    }
+
+    /** Ends all transfers of a job that has failed. Nothing may touch their buffers any more. */
+    public void failAll(Throwable cause) {
+        List<Transfer> failed = List.copyOf(pending);
+        List.of(pending, ready, fromAnySource, opened, polled).forEach(Collection::clear);
+        anyPending = false;
+        onDevice = 0;
+        for (Transfer transfer : failed) {
+            transfer.finish();
+            transfer.batch.finishOne(cause);
+        }
+    }
+
+    // The rest serves the links.
+
+    /** Takes the oldest receive for a message out of a peer's list, or out of those from any source. */
+    @Nullable
+    Transfer takeReceive(List<Transfer> fromPeer, int tag) {
+        while (true) {
+            Transfer named = first(fromPeer, tag);
+            Transfer any = first(fromAnySource, tag);
+            Transfer oldest = named == null || (any != null && any.order < named.order) ? any : named;
+            if (oldest == null) {
+                return null;
+            }
+            (oldest.peer() == CallDescriptor.ANY_SOURCE ? fromAnySource : fromPeer).remove(oldest);
+            if (oldest.batch.claim()) {
+                return oldest;
+            }
+            finish(oldest, null);
+        }
+    }
+
+    /** Takes why the transfer has failed, if it has. */
+    void finish(Transfer transfer, @Nullable Throwable cause) {
+        pending.remove(transfer);
+        if (anyPending && pending.isEmpty()) {
+            anyPending = false;
+        }
+        onDevice -= transfer.call.isOnDevice() ? 1 : 0;
+        for (int i = 0; i < transfer.followers.size(); i++) {
+            Transfer follower = transfer.followers.get(i);
+            holdOrRelease(follower, pending.indexOf(follower));
+        }
+        transfer.followers.clear();
+        transfer.finish();
+        transfer.batch.finishOne(cause);
+    }
+
+    void noteNumber(Transfer transfer, long number) {
+        journal.number(transfer.entry, transfer.peer(), number);
+    }
+
+    /** Returns the exception for a message that does not fit the receive that it matches. */
+    MessageMismatchException mismatch(Transfer receive, IncomingMessage message) {
+        receive.entry = journal.recordTransfer(receive.header());
+        noteNumber(receive, message.number);
+        receive.header().setSequence(message.number);
+        CallDescriptor send = new CallDescriptor();
+        send.setTransfer(Kind.SEND, message.type, message.bytes / message.type.byteSize(), fabric.rank());
+        String ownName = receive.header().typeName();
+        send.setLabels(message.tag, message.typeNameHash == ownName.hashCode() ? ownName : "another type");
+        return new MessageMismatchException(receive.header().toRecord(), send.toRecord());
+    }
+
+    int slotBytes() {
+        return fabric.slotBytes();
+    }
+
+    long nextOrder() {
+        return ++lastOrder;
+    }
+
+    ScheduleRunner plan(Kind direction, int peer) {
+        return plans.transfer(direction, peer);
+    }
+
+    Mover moverOf(Call call) {
+        return stagingMover.moverOf(call);
+    }
+
+    /** Returns when the bytes are in place. */
+    void copy(Region from, long fromOffset, Region to, long toOffset, long bytes) {
+        stagingMover.copy(DataType.INT8, from, fromOffset, to, toOffset, bytes);
+        if (to.isOnDevice()) {
+            stagingMover.settle();
+        }
+    }
+
+    private void post(Transfer transfer) {
+        transfer.order = nextOrder();
+        transfer.entry = journal.recordTransfer(transfer.header());
+        transfer.begin(transfer.equals(blocking));
+        transfer.batch.add();
+        onDevice += transfer.call.isOnDevice() ? 1 : 0;
+        pending.add(transfer);
+        holdOrRelease(transfer, pending.size() - 1);
+    }
+
+    /** Puts a transfer behind the latest earlier one that it must follow, or else lets it start. */
+    private void holdOrRelease(Transfer transfer, int index) {
+        for (int i = index - 1; i >= 0; i--) {
+            if (transfer.mustFollow(pending.get(i))) {
+                transfer.held = true;
+                pending.get(i).followers.add(transfer);
+                return;
+            }
+        }
+        transfer.held = false;
+        ready.add(transfer);
+    }
+
+    private void start(Transfer transfer) {
+        if (transfer.peer() == CallDescriptor.ANY_SOURCE) {
+            startFromAnySource(transfer);
+            return;
+        }
+        TransferLink link = link(transfer.peer());
+        keepPolling(link);
+        if (transfer.isSend()) {
+            link.sender().add(transfer);
+            return;
+        }
+        IncomingMessage message = link.receiver().firstUnexpected(transfer.tag());
+        if (message == null) {
+            link.receiver().posted().add(transfer);
+        } else {
+            matchUnexpected(link, message, transfer);
+        }
+    }
+
+    private void startFromAnySource(Transfer receive) {
+        TransferLink source = null;
+        IncomingMessage oldest = null;
+        for (int peer = 0; peer < fabric.size(); peer++) {
+            if (peer != fabric.rank()) {
+                TransferLink link = link(peer);
+                keepPolling(link);
+                IncomingMessage message = link.receiver().firstUnexpected(receive.tag());
+                if (message != null && (oldest == null || message.order < oldest.order)) {
+                    source = link;
+                    oldest = message;
+                }
+            }
+        }
+        if (source == null || oldest == null) {
+            fromAnySource.add(receive);
+        } else {
+            matchUnexpected(source, oldest, receive);
+        }
+    }
+
+    private void matchUnexpected(TransferLink link, IncomingMessage message, Transfer receive) {
+        if (receive.batch.claim()) {
+            link.receiver().matchUnexpected(message, receive);
+        } else {
+            finish(receive, null);
+        }
+    }
+
+    private void keepPolling(TransferLink link) {
+        if (!link.polled) {
+            link.polled = true;
+            polled.add(link);
+        }
+    }
+
+    private static @Nullable Transfer first(List<Transfer> receives, int tag) {
+        for (int i = 0; i < receives.size(); i++) {
+            if (receives.get(i).tag() == tag) {
+                return receives.get(i);
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,272 @@
+package io.jccl.internal.control;
+
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Ask;
+import io.jccl.internal.control.message.ControlMessage.Envelope;
+import io.jccl.internal.control.message.ControlMessage.Goodbye;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Welcome;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.control.message.Vote;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.control.net.ListeningPort;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.spi.Credentials;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a rank keeps from one roster to the next: its port, its connections and its key. Rosters are numbered by epoch,
+ * and the node hands each message to the {@link ControlPlane} of the right one. A rank that was left behind finds the
+ * node still there, and learns that the job has moved on. The network's thread owns it, unless a method says otherwise.
+ */
+final class ControlNode {
+    static final long NO_EPOCH = -1;
+
+    private static final Duration TIME_TO_SAY_GOODBYE = Duration.ofSeconds(1);
+
+    private record Letter(long from, Envelope envelope) {}
+
+    private final ControlNetwork network;
+    private final Peers peers;
+    private final PeerInfo card;
+    private final String key;
+    private final Thread exitHook = new Thread(this::leave, "jccl-goodbye");
+    private final List<Letter> early = new ArrayList<>();
+    private final StatusSocket status;
+    private CompletableFuture<ControlPlane> next = new CompletableFuture<>();
+    private long epoch = NO_EPOCH;
+    private @Nullable ControlPlane plane;
+    private @Nullable MembershipChange regrouping;
+    private @Nullable Failure stopped;
+    private boolean leaving;
+
+    /** Any thread may make it. It answers nobody until it is {@linkplain #open opened}. */
+    ControlNode(ControlNetwork network, ListeningPort port, PeerInfo card, String key) {
+        this.network = network;
+        this.card = card;
+        this.key = key;
+        peers = new Peers(this, network, port, card, Credentials.of(key));
+        status = new StatusSocket(network, key, card, () -> plane);
+    }
+
+    /** Any thread may call this. Returns the control plane of the first roster that this rank is in. */
+    CompletableFuture<ControlPlane> open() {
+        CompletableFuture<ControlPlane> first = next;
+        // A rank that exits without closing has finished, not died: slower ranks may still need what it sent.
+        Runtime.getRuntime().addShutdownHook(exitHook);
+        peers.open();
+        status.open();
+        return first;
+    }
+
+    Peers peers() {
+        return peers;
+    }
+
+    ControlNetwork network() {
+        return network;
+    }
+
+    String key() {
+        return key;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    List<PeerInfo> members() {
+        return plane == null ? List.of() : plane.roster().cards();
+    }
+
+    /** Starts the vote on the next roster, which completes the future. */
+    void regroup(ControlPlane current, MembershipChange.Terms terms, CompletableFuture<ControlPlane> result) {
+        next = result;
+        if (stopped != null) {
+            result.completeExceptionally(stopped.toException(current.rank()));
+            return;
+        }
+        long ending = epoch;
+        MembershipChange started = new MembershipChange(
+                network,
+                current,
+                terms,
+                rank -> peers.isUnreachable(current.roster().card(rank)),
+                (to, message) -> peers.send(to, message instanceof Welcome ? ending + 1 : ending, message));
+        regrouping = started;
+        var _ = started.outcome().whenComplete((cards, error) -> {
+            if (error == null) {
+                enter(ending + 1, cards);
+            } else {
+                result.completeExceptionally(error);
+            }
+        });
+        peers.endedIn(current.roster()).forEach(started::died);
+        started.tick();
+    }
+
+    /** Moves on to a roster that has been settled. */
+    void enter(long newEpoch, List<PeerInfo> cards) {
+        regrouping = null;
+        Roster roster = new Roster(cards);
+        if (roster.rankOf(card.id()) == Roster.STRANGER) {
+            exclude();
+            return;
+        }
+        epoch = newEpoch;
+        ControlPlane entered =
+                new ControlPlane(this, epoch, roster, roster.rankOf(card.id()), peers.enter(epoch, members(), roster));
+        plane = entered;
+        peers.endedIn(roster).forEach(entered::gone);
+        next.complete(entered);
+        List<Letter> held = List.copyOf(early);
+        early.clear();
+        held.forEach(letter -> received(letter.from(), letter.envelope()));
+    }
+
+    void abort() {
+        if (plane != null) {
+            stop(
+                    plane,
+                    Failure.abort(
+                            plane.rank(), Formats.capitalize(plane.roster().name(plane.rank())) + " aborted the job."));
+        }
+    }
+
+    /** Asks a member to admit this rank when the job next grows. */
+    void apply(PeerInfo sponsor) {
+        if (plane == null) {
+            peers.send(sponsor, NO_EPOCH, new Join(0, 0, card));
+        }
+    }
+
+    void received(long from, Envelope envelope) {
+        if (envelope.body() instanceof Goodbye goodbye) {
+            left(from, envelope, goodbye.last());
+        } else if (!leaving) {
+            dispatch(from, envelope);
+        }
+    }
+
+    private void left(long from, Envelope envelope, RankStatus last) {
+        if (plane != null && envelope.epoch() > epoch) {
+            // It proves nothing here, as the sender may have finished the job without this rank.
+            early.add(new Letter(from, envelope));
+            peers.unwatch(from);
+            return;
+        }
+        if (plane != null && envelope.epoch() == epoch && rankOf(from) != Roster.STRANGER) {
+            plane.received(from, last);
+        }
+        peers.ended(from);
+    }
+
+    private void dispatch(long from, Envelope envelope) {
+        ControlMessage body = envelope.body();
+        int rank = rankOf(from);
+        if (body instanceof Welcome welcome) {
+            welcomed(rank, envelope.epoch(), welcome);
+        } else if (plane == null || envelope.epoch() > epoch) {
+            // The sender is ahead, and says so in answer to anything from an earlier epoch.
+            early.add(new Letter(from, envelope));
+            peers.reply(from, epoch, new Ask(0));
+        } else if (body instanceof Join join && rank == Roster.STRANGER) {
+            peers.applied(join.card());
+        } else if (envelope.epoch() < epoch || rank == Roster.STRANGER) {
+            peers.reply(from, epoch, new Welcome(members()));
+        } else if (!(body instanceof Vote)) {
+            plane.received(from, body);
+            if (body instanceof RankStatus report && report.state() == RankStatus.State.LEFT) {
+                peers.ended(plane.roster().card(report.rank()).id());
+            }
+        } else if (regrouping != null) {
+            regrouping.received(rank, body);
+        }
+    }
+
+    private void welcomed(int sender, long newEpoch, Welcome welcome) {
+        boolean included = welcome.cards().contains(card);
+        if (plane == null) {
+            if (included) {
+                enter(newEpoch, welcome.cards());
+            }
+        } else if (newEpoch >= epoch && !included) {
+            exclude();
+        } else if (newEpoch == epoch + 1 && regrouping != null && sender != Roster.STRANGER) {
+            regrouping.received(sender, welcome);
+        }
+    }
+
+    private void exclude() {
+        if (plane != null) {
+            stop(plane, new Diagnosis(plane.roster()).excluded(plane.rank()));
+        }
+    }
+
+    /** Ends this rank's part in the job, and in any vote, for good. */
+    private void stop(ControlPlane current, Failure cause) {
+        stopped = cause;
+        current.fail(cause);
+        next.completeExceptionally(cause.toException(current.rank()));
+        if (regrouping != null) {
+            regrouping.outcome().cancel(false);
+        }
+    }
+
+    /** Passes on news of a peer, by its rank, if it has one. */
+    void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
+        if (plane != null && !leaving && rankOf(id) != Roster.STRANGER) {
+            news.accept(plane, rankOf(id));
+        }
+    }
+
+    void tellVote(long id, ObjIntConsumer<MembershipChange> news) {
+        if (regrouping != null && rankOf(id) != Roster.STRANGER) {
+            news.accept(regrouping, rankOf(id));
+        }
+    }
+
+    int rankOf(long id) {
+        return plane == null ? Roster.STRANGER : plane.roster().rankOf(id);
+    }
+
+    /** Says goodbye, and stops the network's thread. Any thread may call this. */
+    void close() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(exitHook);
+        } catch (IllegalStateException exiting) {
+            // The hook says goodbye as well, which does no harm.
+        }
+        leave();
+        network.close();
+    }
+
+    private void leave() {
+        status.close();
+        CompletableFuture<Boolean> heard = new CompletableFuture<>();
+        network.execute(() -> {
+            leaving = true;
+            if (regrouping != null) {
+                regrouping.outcome().cancel(false);
+            }
+            RankStatus last = plane == null ? RankStatus.idle(0) : plane.ownReport();
+            // The cause goes first, lest a peer that has not heard it yet blames the leaving.
+            List<ControlMessage> lastWords = Stream.<ControlMessage>concat(
+                            Stream.ofNullable(plane == null ? null : plane.failure()),
+                            Stream.of(new Goodbye(last.asGoodbye())))
+                    .<ControlMessage>map(message -> new Envelope(epoch, message))
+                    .toList();
+            var _ = peers.leave(lastWords).thenRun(() -> heard.complete(true));
+        });
+        Deadline.awaitUninterruptibly(heard, TIME_TO_SAY_GOODBYE);
+    }
+}

@@ -1,0 +1,101 @@
+package io.jccl.internal.control;
+
+import io.jccl.CommTimeoutException;
+import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.control.net.ListeningPort;
+import io.jccl.internal.control.rendezvous.Bootstrap;
+import io.jccl.internal.control.rendezvous.LocalHost;
+import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Formats;
+import io.jccl.spi.Credentials;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The two ways to a control plane: founding a job with its other ranks, and entering one that runs. */
+public final class ControlPlaneFactory {
+    /** A sponsor may have gone since the invitation was written, so a newcomer keeps trying them in turn. */
+    private static final Duration TIME_FOR_EACH_SPONSOR = Duration.ofMillis(200);
+
+    private ControlPlaneFactory() {}
+
+    /** Returns when all ranks have been introduced. */
+    public static ControlPlane found(
+            Bootstrap introduction, int rank, int size, Credentials secret, ListenSettings listening) {
+        ControlNetwork network = null;
+        try (introduction) {
+            network = new ControlNetwork("jccl-control");
+            InetAddress address = listening.advertised().orElse(introduction.begin(network));
+            ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
+            List<PeerInfo> cards = introduction.exchange(new Join(rank, size, cardAt(address, port)));
+            // The first card's id is new for each job, so that jobs with the same secret cannot reach each other.
+            ControlNode node = new ControlNode(
+                    network,
+                    port,
+                    cards.get(rank),
+                    secret.token("job " + cards.getFirst().id()));
+            network.execute(() -> node.enter(0, cards));
+            return await(node, node.open());
+        } catch (RuntimeException | Error e) {
+            if (network != null) {
+                network.close();
+            }
+            throw e;
+        }
+    }
+
+    /** Returns when the job has grown by this rank. */
+    public static ControlPlane enter(Invitation invitation, ListenSettings listening, Duration timeout) {
+        InetAddress address = listening.advertised().orElseGet(invitation::localAddress);
+        ControlNetwork network = new ControlNetwork("jccl-control");
+        ControlNode node;
+        try {
+            ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
+            node = new ControlNode(network, port, cardAt(address, port), invitation.key());
+        } catch (RuntimeException e) {
+            network.close();
+            throw e;
+        }
+        CompletableFuture<ControlPlane> admitted = node.open();
+        network.execute(() -> apply(node, invitation.sponsors(), 0, admitted));
+        network.schedule(
+                timeout,
+                () -> admitted.completeExceptionally(new CommTimeoutException("The job did not admit this rank in "
+                        + Formats.duration(timeout) + ". Check that it still runs, and that its ranks call grow().")));
+        return await(node, admitted);
+    }
+
+    private static void apply(
+            ControlNode node, List<PeerInfo> sponsors, int attempt, CompletableFuture<ControlPlane> admitted) {
+        if (!admitted.isDone()) {
+            node.apply(sponsors.get(attempt));
+            node.network()
+                    .schedule(
+                            TIME_FOR_EACH_SPONSOR,
+                            () -> apply(node, sponsors, (attempt + 1) % sponsors.size(), admitted));
+        }
+    }
+
+    private static ControlPlane await(ControlNode node, CompletableFuture<ControlPlane> entered) {
+        try {
+            return Deadline.outcomeOf(entered);
+        } catch (RuntimeException e) {
+            node.close();
+            throw e;
+        }
+    }
+
+    private static PeerInfo cardAt(InetAddress address, ListeningPort port) {
+        return new PeerInfo(
+                new SecureRandom().nextLong(),
+                new InetSocketAddress(address, port.address().getPort()),
+                LocalHost.name(),
+                ProcessHandle.current().pid());
+    }
+}

@@ -1,0 +1,128 @@
+package io.jccl.internal.control;
+
+import io.jccl.CommException;
+import io.jccl.CommTimeoutException;
+import io.jccl.internal.control.membership.Consensus;
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Stalls;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.IntPredicate;
+
+/** Gives a {@link Consensus} its clock, its deadline and its way to itself. The network's thread owns it. */
+final class MembershipChange {
+    private static final Duration TICK = Duration.ofMillis(200);
+    /** For a rank that has already kept the job waiting for a whole timeout, or that cannot be reached. */
+    private static final long SUSPECTS_TICKS = 10;
+    /** How long the network gets to heal, once all ranks that are still awaited cannot be reached. */
+    private static final long CUT_OFF_TICKS = 25;
+
+    private final ControlNetwork network;
+    private final ControlPlane plane;
+    private final Roster roster;
+    private final List<Integer> suspects;
+    private final IntPredicate unreachable;
+    private final Consensus consensus;
+    private final long lastTick;
+    private final Duration timeout;
+    private final CompletableFuture<List<PeerInfo>> outcome = new CompletableFuture<>();
+    private long ticks;
+    private long ticksCutOff;
+
+    /** What a rank brings to the vote. */
+    record Terms(List<PeerInfo> applicants, List<Integer> suspects, Duration timeout) {}
+
+    MembershipChange(
+            ControlNetwork network,
+            ControlPlane plane,
+            Terms terms,
+            IntPredicate unreachable,
+            BiConsumer<PeerInfo, ControlMessage> post) {
+        this.network = network;
+        this.plane = plane;
+        this.unreachable = unreachable;
+        roster = plane.roster();
+        int self = plane.rank();
+        suspects = terms.suspects();
+        timeout = terms.timeout();
+        long timeoutTicks = Math.max(SUSPECTS_TICKS, terms.timeout().dividedBy(TICK));
+        // A leader can fall silent just as the wait for another rank ends.
+        lastTick = 2 * timeoutTicks + SUSPECTS_TICKS;
+        consensus = new Consensus(
+                roster.cards(),
+                self,
+                terms.applicants(),
+                rank -> suspects.contains(rank) || unreachable.test(rank) ? SUSPECTS_TICKS : timeoutTicks,
+                (rank, message) -> {
+                    if (rank == self) {
+                        network.execute(() -> received(self, message));
+                    } else {
+                        post.accept(roster.card(rank), message);
+                    }
+                });
+    }
+
+    CompletableFuture<List<PeerInfo>> outcome() {
+        return outcome;
+    }
+
+    void tick() {
+        List<Integer> silent = consensus.silentFor(SUSPECTS_TICKS);
+        ticksCutOff = !silent.isEmpty() && silent.stream().allMatch(unreachable::test) ? ticksCutOff + 1 : 0;
+        if (network.isOutOfDescriptors()) {
+            outcome.completeExceptionally(new CommException(
+                    "Rank " + plane.rank() + " cannot connect to the other survivors. " + OpenFiles.shortage()));
+        } else if (ticks++ > lastTick || ticksCutOff > CUT_OFF_TICKS) {
+            outcome.completeExceptionally(new CommTimeoutException("The ranks could not agree on who goes on: "
+                    + Formats.ranks(silent) + " did not answer, but may be alive. Those"
+                    + " that did answer must be more than half of all, lest two sides of a partition both go on."));
+        }
+        if (step(consensus::tick)) {
+            if (ticks == Stalls.TIME_TO_WARN.dividedBy(TICK) && !silent.isEmpty()) {
+                Stalls.warn("Rank " + plane.rank(), "in shrink() or grow() for " + Formats.ranks(silent), timeout);
+            }
+            network.schedule(TICK, this::tick);
+        }
+    }
+
+    void received(int from, ControlMessage message) {
+        step(() -> consensus.received(from, message));
+    }
+
+    void died(int rank) {
+        step(() -> consensus.died(rank));
+    }
+
+    void refused(int rank) {
+        step(() -> consensus.refused(rank));
+    }
+
+    private boolean step(Runnable event) {
+        if (!outcome.isDone()) {
+            event.run();
+            consensus.outcome().ifPresent(this::settle);
+        }
+        return !outcome.isDone();
+    }
+
+    /** Ranks that were silent and have since said goodbye may have finished the job beyond a partition. */
+    private void settle(List<PeerInfo> next) {
+        long survivors = next.stream().filter(roster.cards()::contains).count();
+        List<Integer> exited =
+                suspects.stream().filter(rank -> plane.goodbye(rank) != null).toList();
+        if (!exited.isEmpty() && 2 * survivors < roster.size()) {
+            outcome.completeExceptionally(new CommTimeoutException(
+                    "Fewer than half the ranks are left, and " + Formats.ranks(exited) + " fell silent before exiting."
+                            + " The others may have gone on without these, so these must not.",
+                    exited));
+        } else {
+            outcome.complete(next);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package io.jccl.internal.control;
+
+import io.jccl.CommException;
+import io.jccl.internal.control.message.CallRecord;
+import io.jccl.internal.control.message.Failure;
+import io.jccl.internal.control.message.RankStatus;
+import io.jccl.internal.control.message.WaitReport;
+import io.jccl.internal.util.Deadline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Finds out why a call does not get on. The thread that runs the call uses it. Methods that return an exception have
+ * failed the job on all ranks; they first wait a little for the others' side of the story.
+ */
+public final class StallDiagnoser {
+    private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(1);
+    /** How long news from the hub may take, once a peer is known to be gone. */
+    private static final Duration TIME_TO_HEAR_WHY = Duration.ofMillis(200);
+
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
+
+    private final ControlPlane control;
+    private final Diagnosis diagnosis;
+
+    public StallDiagnoser(ControlPlane control) {
+        this.control = control;
+        this.diagnosis = new Diagnosis(control.roster());
+    }
+
+    /** Asks a peer about its calls, without waiting. If they differ from this rank's, the job fails. */
+    public void ask(int peer) {
+        StatusQuery.of(control, List.of(peer));
+    }
+
+    /** Reports that the program is blocked, without waiting. If it is part of a deadlock, the job fails. */
+    public void reportBlocked(WaitReport blocked) {
+        control.reportBlocked(blocked);
+    }
+
+    /** Returns whether a peer's latest answer says that it waits for this rank in a send. */
+    public boolean isSendingHere(int peer) {
+        RankStatus theirs = control.reports().get(peer);
+        return theirs != null
+                && theirs.awaited().contains(control.rank())
+                && theirs.calls().stream()
+                        .anyMatch(call -> call.kind() == CallRecord.Kind.SEND && call.peer() == control.rank());
+    }
+
+    /** Describes a stall from the awaited peers' latest answers. */
+    public String describeStall(Duration waited, Duration timeout) {
+        return diagnosis.stall(control.ownReport(), control.reports(), waited, timeout);
+    }
+
+    /** Returns a call on which this rank differs from one that has left. Ranks that only send in it cannot notice. */
+    public Optional<CommException> unnoticedMismatch() {
+        RankStatus mine = control.ownReport();
+        return control.reports().values().stream()
+                .flatMap(theirs -> diagnosis.compare(mine, theirs).stream())
+                .filter(failure -> failure.kind() == Failure.Kind.MISMATCH)
+                .findFirst()
+                .map(failure -> failure.toException(control.rank()));
+    }
+
+    /** Returns whether a peer is known to have died or left. */
+    public boolean isGone(int peer) {
+        return control.isGone(peer);
+    }
+
+    /** The call needs a peer that is gone. */
+    public CommException absent(int peer) {
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.goodbye(peer) != null);
+        return raise(diagnosis.absent(control.ownReport(), peer, control.goodbye(peer)), peer);
+    }
+
+    /** The link with a peer broke. */
+    public CommException brokenLink(int peer, String cause) {
+        hearFrom(peer);
+        boolean answered = control.reports().containsKey(peer);
+        return isGone(peer)
+                ? absent(peer)
+                : raise(diagnosis.brokenLink(control.ownReport(), peer, cause, answered), peer);
+    }
+
+    /** A peer sent a slot of another call. */
+    public CommException wrongSlot(int peer) {
+        hearFrom(peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
+        return raise(
+                diagnosis.wrongSlot(control.ownReport(), peer, control.reports().get(peer)), peer);
+    }
+
+    /** A peer sent a message of another count or type than the receive that it matches. */
+    public CommException wrongMessage(CallRecord receive, CallRecord send) {
+        int peer = receive.peer();
+        hearFrom(peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
+        return control.raise(diagnosis.wrongMessage(
+                control.rank(), receive, send, control.reports().get(peer)));
+    }
+
+    /** The call made no progress for the whole timeout. */
+    public CommException timedOut(Duration timeout) {
+        StatusQuery survey = StatusQuery.ofAll(control);
+        awaitUnlessFailed(TIME_TO_ANSWER, survey::isComplete);
+        return control.raise(diagnosis.timeout(control.ownReport(), survey.reports(), timeout));
+    }
+
+    /**
+     * Once the job has failed, waits a little for all peers to leave their calls, and returns whether they have. Each
+     * learns of the failure before it answers, so none will start another.
+     */
+    public boolean awaitQuiet() {
+        CompletableFuture<Boolean> never = new CompletableFuture<>();
+        Deadline deadline = new Deadline(TIME_TO_ANSWER);
+        List<Integer> busy = StatusQuery.ofAll(control).peers();
+        while (!busy.isEmpty() && !deadline.isPast()) {
+            Deadline.awaitUninterruptibly(never, POLL_INTERVAL);
+            Map<Integer, RankStatus> answers = Map.copyOf(control.reports());
+            busy = busy.stream()
+                    .filter(peer -> !isGone(peer))
+                    .filter(peer ->
+                            !answers.containsKey(peer) || answers.get(peer).isBusy())
+                    .toList();
+            StatusQuery.of(control, busy.stream().filter(answers::containsKey).toList());
+        }
+        return busy.isEmpty();
+    }
+
+    /** Raises a failure, unless calls that differ from the peer's explain it better. */
+    private CommException raise(Failure failure, int peer) {
+        RankStatus theirs = control.reports().get(peer);
+        return control.raise(
+                theirs == null
+                        ? failure
+                        : diagnosis.compare(control.ownReport(), theirs).orElse(failure));
+    }
+
+    private void hearFrom(int peer) {
+        awaitUnlessFailed(TIME_TO_ANSWER, StatusQuery.of(control, List.of(peer))::isComplete);
+    }
+
+    private void awaitUnlessFailed(Duration limit, BooleanSupplier condition) {
+        Deadline deadline = new Deadline(limit);
+        boolean timeLeft = true;
+        while (timeLeft && control.failure() == null && !condition.getAsBoolean()) {
+            timeLeft = deadline.backOff();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.jccl.internal.control;
+
+import io.jccl.internal.control.message.RankStatus;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** A question to some peers about what they are doing. It never waits. */
+record StatusQuery(ControlPlane control, List<Integer> peers) {
+    static StatusQuery of(ControlPlane control, List<Integer> peers) {
+        for (int peer : peers) {
+            control.reports().computeIfPresent(peer, (_, old) -> old.state() == RankStatus.State.LEFT ? old : null);
+            control.ask(peer);
+        }
+        return new StatusQuery(control, peers);
+    }
+
+    static StatusQuery ofAll(ControlPlane control) {
+        return of(
+                control,
+                IntStream.range(0, control.roster().size())
+                        .filter(peer -> peer != control.rank())
+                        .boxed()
+                        .toList());
+    }
+
+    boolean isComplete() {
+        return peers.stream().allMatch(peer -> control.reports().containsKey(peer) || control.isGone(peer));
+    }
+
+    /** Returns the answers so far, and this rank's own. */
+    Map<Integer, RankStatus> reports() {
+        Map<Integer, RankStatus> all = new HashMap<>(control.reports());
+        all.put(control.rank(), control.ownReport());
+        return all;
+    }
+}

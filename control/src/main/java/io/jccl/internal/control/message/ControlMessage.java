@@ -1,0 +1,38 @@
+package io.jccl.internal.control.message;
+
+import java.util.List;
+
+/** Anything that travels on a control connection. */
+public sealed interface ControlMessage
+        permits Failure,
+                RankStatus,
+                WaitReport,
+                Vote,
+                ControlMessage.Join,
+                ControlMessage.Welcome,
+                ControlMessage.Ask,
+                ControlMessage.Gather,
+                ControlMessage.Watch,
+                ControlMessage.Goodbye,
+                ControlMessage.Envelope {
+    /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
+    record Join(int rank, int size, PeerInfo card) implements ControlMessage {}
+
+    /** A roster that has been settled: everyone's card, in rank order. */
+    record Welcome(List<PeerInfo> cards) implements ControlMessage {}
+
+    /** Asks for a rank's {@link RankStatus}. To the rendezvous, it says that this rank will wait no longer. */
+    record Ask(int rank) implements ControlMessage {}
+
+    /** A start-up all-gather: one rank's part on the way to rank 0, and all parts on the way back. */
+    record Gather(int round, List<byte[]> parts) implements ControlMessage {}
+
+    /** Opens a watch, or confirms one, with the sender's card and the number of its roster. */
+    record Watch(long epoch, PeerInfo card) implements ControlMessage {}
+
+    /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
+    record Goodbye(RankStatus last) implements ControlMessage {}
+
+    /** A message between ranks, with the number of the sender's roster, which gives its ranks their meaning. */
+    record Envelope(long epoch, ControlMessage body) implements ControlMessage {}
+}

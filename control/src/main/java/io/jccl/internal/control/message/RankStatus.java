@@ -1,0 +1,57 @@
+package io.jccl.internal.control.message;
+
+import io.jccl.internal.util.Wire;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * What a rank is doing.
+ *
+ * @param calls its latest, oldest first
+ * @param waitingIn what it has waited in for a while, which need not be its latest call; or empty
+ * @param awaited the peers that have kept it waiting for a while
+ */
+public record RankStatus(int rank, State state, List<CallRecord> calls, String waitingIn, List<Integer> awaited)
+        implements ControlMessage {
+    /** Where the rank is. */
+    public enum State {
+        IN_CALL,
+        BETWEEN_CALLS,
+        /** It has closed its communicator: this is its goodbye. */
+        LEFT
+    }
+
+    /** Returns the report of a rank that has made no call. */
+    public static RankStatus idle(int rank) {
+        return new RankStatus(rank, State.BETWEEN_CALLS, List.of(), "", List.of());
+    }
+
+    /** Returns whether a call or a group is running. */
+    public boolean isBusy() {
+        return state == State.IN_CALL;
+    }
+
+    /** Returns this report as the rank's last. */
+    public RankStatus asGoodbye() {
+        return new RankStatus(rank, State.LEFT, calls, "", List.of());
+    }
+
+    void write(DataOutputStream out) throws IOException {
+        out.writeInt(rank);
+        out.writeUTF(state.name());
+        Wire.writeList(calls, CallRecord::write, out);
+        Wire.writeText(waitingIn, out);
+        Wire.writeInts(awaited, out);
+    }
+
+    static RankStatus read(DataInputStream in) throws IOException {
+        return new RankStatus(
+                in.readInt(),
+                Wire.readEnum(State.class, in),
+                Wire.readList(CallRecord::read, in),
+                in.readUTF(),
+                Wire.readInts(in));
+    }
+}

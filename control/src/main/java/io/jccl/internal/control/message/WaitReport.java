@@ -1,0 +1,52 @@
+package io.jccl.internal.control.message;
+
+import io.jccl.internal.util.Wire;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Says that a rank's program is blocked, and that only other ranks can let it go on. The rank repeats it for as long as
+ * that holds.
+ *
+ * @param number changes whenever the rank has made progress
+ * @param call what the program waits for, such as {@code receive(8 x FLOAT32, from rank 1)}
+ * @param inTransfer whether that includes a send or a receive
+ * @param awaited every peer that could bring progress
+ * @param links all that the rank has used
+ */
+public record WaitReport(long number, String call, boolean inTransfer, List<Integer> awaited, List<LinkState> links)
+        implements ControlMessage {
+    /**
+     * One end of a link. Comparing both ends shows whether a slot is still on its way.
+     *
+     * @param reading whether the rank would take the next slot if it came
+     */
+    public record LinkState(int peer, int channel, long sentSlots, long receivedSlots, boolean reading) {
+        void write(DataOutputStream out) throws IOException {
+            out.writeInt(peer);
+            out.writeInt(channel);
+            out.writeLong(sentSlots);
+            out.writeLong(receivedSlots);
+            out.writeBoolean(reading);
+        }
+
+        static LinkState read(DataInputStream in) throws IOException {
+            return new LinkState(in.readInt(), in.readInt(), in.readLong(), in.readLong(), in.readBoolean());
+        }
+    }
+
+    void write(DataOutputStream out) throws IOException {
+        out.writeLong(number);
+        Wire.writeText(call, out);
+        out.writeBoolean(inTransfer);
+        Wire.writeInts(awaited, out);
+        Wire.writeList(links, LinkState::write, out);
+    }
+
+    static WaitReport read(DataInputStream in) throws IOException {
+        return new WaitReport(
+                in.readLong(), in.readUTF(), in.readBoolean(), Wire.readInts(in), Wire.readList(LinkState::read, in));
+    }
+}

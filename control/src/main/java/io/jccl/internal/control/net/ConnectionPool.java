@@ -1,0 +1,210 @@
+package io.jccl.internal.control.net;
+
+import io.jccl.internal.control.message.ControlMessage;
+import io.jccl.internal.control.message.ControlMessage.Envelope;
+import io.jccl.internal.control.message.ControlMessage.Goodbye;
+import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.spi.Credentials;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One rank's control connections, made when there is first something to say. That one closes tells nothing about its
+ * peer: {@link Watches} are for that. The network's thread owns it.
+ */
+public final class ConnectionPool {
+    /** What becomes known about peers, which go by their cards' ids. */
+    public interface Events {
+        void received(long peer, ControlMessage message);
+
+        /** A connection that was in use has closed, and what was last sent on it either way may be lost. */
+        void disconnected(long peer);
+
+        /** The peer's host, or a firewall, says that nobody of this job listens at its address. */
+        void refused(PeerInfo peer);
+    }
+
+    private final ListeningPort port;
+    private final Dialler dialler;
+    private final Watches watches;
+    private final Events events;
+    /** An accepted connection enters with its first message: until then its maker may drop it without a word. */
+    private final Map<ControlConnection, Long> peers = new HashMap<>();
+
+    private final Map<Long, ControlConnection> routes = new HashMap<>();
+    private final Map<Long, Outgoing> dialling = new HashMap<>();
+    private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
+    private List<ControlMessage> lastWords = List.of();
+
+    public ConnectionPool(ListeningPort port, Dialler dialler, Watches watches, Events events) {
+        this.port = port;
+        this.dialler = dialler;
+        this.watches = watches;
+        this.events = events;
+    }
+
+    /** Starts to answer the port. Any thread may call this. */
+    public void open(Credentials credentials) {
+        port.accept(credentials, new Incoming());
+    }
+
+    /** Sends a message, connecting first if need be. It is dropped if the dialler gives up. */
+    public void send(PeerInfo to, ControlMessage message) {
+        if (!isConnected(to.id()) && !dialling.containsKey(to.id()) && lastWords.isEmpty()) {
+            Outgoing call = new Outgoing(to);
+            dialling.put(to.id(), call);
+            dialler.dial(to, call);
+        }
+        reply(to.id(), message);
+    }
+
+    /** Sends a message to a peer that is connected already, or is being dialled. */
+    public void reply(long peer, ControlMessage message) {
+        ControlConnection route = routes.get(peer);
+        Outgoing call = dialling.get(peer);
+        if (route != null) {
+            route.send(message);
+        } else if (call != null) {
+            call.queued.add(message);
+        }
+    }
+
+    /** Sends a message to every peer that is connected already, or is being dialled. */
+    public void sendToNeighbours(ControlMessage message) {
+        routes.values().forEach(connection -> connection.send(message));
+        dialling.values().forEach(call -> call.queued.add(message));
+    }
+
+    public boolean isConnected(long peer) {
+        return routes.containsKey(peer);
+    }
+
+    /** Closes all connections with a peer, which is not reported. */
+    public void hangUp(long peer) {
+        for (ControlConnection connection : List.copyOf(peers.keySet())) {
+            if (peers.remove(connection, peer)) {
+                connection.close();
+            }
+        }
+        routes.remove(peer);
+        dialling.remove(peer);
+        noteIfAllHungUp();
+    }
+
+    /**
+     * Sends last messages everywhere, and completes when the peers have hung up. Closing first could reset a
+     * connection and lose them.
+     */
+    public CompletableFuture<Boolean> leave(List<ControlMessage> messages) {
+        lastWords = messages;
+        port.close();
+        List.copyOf(peers.keySet()).forEach(connection -> messages.forEach(connection::send));
+        noteIfAllHungUp();
+        return allHungUp;
+    }
+
+    private void enrol(ControlConnection connection, long peer) {
+        routes.putIfAbsent(peer, connection);
+        if (peers.putIfAbsent(connection, peer) == null) {
+            dialler.reached(peer);
+            Outgoing call = dialling.remove(peer);
+            if (call != null) {
+                call.queued.forEach(connection::send);
+            }
+            lastWords.forEach(connection::send);
+        }
+    }
+
+    private void deliver(long peer, ControlMessage message) {
+        if (!(message instanceof Envelope envelope) || envelope.body() instanceof Goodbye) {
+            hangUp(peer);
+        }
+        events.received(peer, message);
+    }
+
+    private void drop(ControlConnection connection) {
+        Long peer = peers.remove(connection);
+        if (peer != null) {
+            routes.remove(peer, connection);
+            peers.forEach((other, itsPeer) -> {
+                if (itsPeer.equals(peer)) {
+                    routes.putIfAbsent(peer, other);
+                }
+            });
+            events.disconnected(peer);
+            noteIfAllHungUp();
+        }
+    }
+
+    private void noteIfAllHungUp() {
+        if (!lastWords.isEmpty() && peers.isEmpty()) {
+            allHungUp.complete(true);
+        }
+    }
+
+    private final class Incoming implements ControlConnection.Listener {
+        @Override
+        public void received(ControlConnection connection, ControlMessage message) {
+            if (!watches.take(connection, message) && connection.isOpen()) {
+                enrol(connection, connection.claim());
+                deliver(connection.claim(), message);
+            }
+        }
+
+        @Override
+        public void closed(ControlConnection connection) {
+            watches.closed(connection);
+            drop(connection);
+        }
+    }
+
+    private final class Outgoing implements Dialler.Caller {
+        private final PeerInfo to;
+        private final Set<ControlMessage> queued = new LinkedHashSet<>();
+
+        Outgoing(PeerInfo to) {
+            this.to = to;
+        }
+
+        @Override
+        public boolean isWaiting() {
+            return equals(dialling.get(to.id()));
+        }
+
+        @Override
+        public void opened(ControlConnection connection) {
+            if (isWaiting()) {
+                enrol(connection, to.id());
+            } else {
+                // The peer's own connection came first, or the peer is gone.
+                connection.close();
+            }
+        }
+
+        @Override
+        public void received(ControlConnection connection, ControlMessage message) {
+            deliver(to.id(), message);
+        }
+
+        @Override
+        public void closed(ControlConnection connection) {
+            drop(connection);
+        }
+
+        @Override
+        public void failed(boolean refused) {
+            if (refused) {
+                events.refused(to);
+            }
+        }
+
+        @Override
+        public void gaveUp(String cause) {
+            dialling.remove(to.id());
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package io.jccl.internal.model;
+
+/** How blocks are cut into chunks, and chunks into tiles. The executor and the simulator must cut alike. */
+public final class Tiling {
+    public static final int DEFAULT_SLOT_BYTES = 256 * 1024;
+
+    /** Chunks start on cache lines, so that no two ranks write to one. */
+    private static final int CHUNK_ALIGNMENT = 64;
+
+    private Tiling() {}
+
+    /** Returns the distance between the starts of a block's chunks. The last ones may be shorter, or empty. */
+    public static long stride(long blockBytes, int slices) {
+        return slices == 1 ? blockBytes : (Math.ceilDiv(blockBytes, slices) + CHUNK_ALIGNMENT - 1) & -CHUNK_ALIGNMENT;
+    }
+
+    /** Returns the length of the piece that starts somewhere in a whole, and may start beyond its end. */
+    public static long piece(long wholeBytes, long start, long mostBytes) {
+        return Math.max(0, Math.min(mostBytes, wholeBytes - start));
+    }
+
+    /** Returns 0 if a slot is too small for so many chunks. */
+    public static long tileBytes(long slotBytes, int widestStep) {
+        return slotBytes / widestStep & -Long.BYTES;
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * How one host's GPUs and adapters are wired, and the best rings and trees through them. The model is immutable. Only
- * {@link io.jccl.internal.topo.Nvml} loads native code, and only on a machine that has NVIDIA's driver.
- */
-@NullMarked
-package io.jccl.internal.topo;
-
-import org.jspecify.annotations.NullMarked;

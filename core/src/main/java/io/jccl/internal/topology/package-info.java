@@ -1,0 +1,8 @@
+/**
+ * How one host's GPUs and adapters are wired, and the best rings and trees through them. The model is immutable. Only
+ * {@link io.jccl.internal.topology.Nvml} loads native code, and only on a machine that has NVIDIA's driver.
+ */
+@NullMarked
+package io.jccl.internal.topology;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,45 @@
+package io.jccl.internal.util;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** Pieces of error messages. */
+public final class Formats {
+    private Formats() {}
+
+    /** Returns "rank 3" or "ranks 0-2, 5". */
+    public static String ranks(Collection<Integer> ranks) {
+        return (ranks.stream().distinct().count() == 1 ? "rank " : "ranks ") + runs(ranks);
+    }
+
+    /** Returns "3" or "0-2, 5". */
+    public static String runs(Collection<Integer> numbers) {
+        int[] sorted =
+                numbers.stream().mapToInt(Integer::intValue).distinct().sorted().toArray();
+        List<String> runs = new ArrayList<>();
+        int first = 0;
+        for (int i = 0; i < sorted.length; i++) {
+            if (i + 1 == sorted.length || sorted[i + 1] != sorted[i] + 1) {
+                runs.add(first == i ? Integer.toString(sorted[i]) : sorted[first] + "-" + sorted[i]);
+                first = i + 1;
+            }
+        }
+        return String.join(", ", runs);
+    }
+
+    /** Returns a duration as {@code JCCL_TIMEOUT} would give it. */
+    public static String duration(Duration duration) {
+        long millis = duration.toMillis();
+        if (millis % 1000 != 0) {
+            return millis + "ms";
+        }
+        return millis % 60_000 == 0 ? duration.toMinutes() + "m" : duration.toSeconds() + "s";
+    }
+
+    /** Returns the text with its first letter raised. */
+    public static String capitalize(String text) {
+        return Character.toUpperCase(text.charAt(0)) + text.substring(1);
+    }
+}

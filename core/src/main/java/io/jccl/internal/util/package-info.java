@@ -1,0 +1,5 @@
+/** Small helpers for every module: logging, formats, encoding and deadlines. They use only the public API. */
+@NullMarked
+package io.jccl.internal.util;
+
+import org.jspecify.annotations.NullMarked;

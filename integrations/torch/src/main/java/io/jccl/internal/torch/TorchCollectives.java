@@ -1,0 +1,50 @@
+package io.jccl.internal.torch;
+
+import io.jccl.Operations;
+import io.jccl.internal.api.TypedOperations;
+import java.util.Arrays;
+
+/** Turns requests into collective calls. */
+final class TorchCollectives {
+    private TorchCollectives() {}
+
+    static void run(Request request, Operations comm) {
+        Operations calls = typed(request, request.stream() == Request.ON_HOST ? comm : comm.onStream(request.stream()));
+        switch (request.kind()) {
+            case ALL_REDUCE -> calls.allReduce(request.output(), request.op());
+            case REDUCE -> calls.reduce(request.output(), request.output(), request.op(), request.peer());
+            case BROADCAST -> calls.broadcast(request.output(), request.peer());
+            case ALL_GATHER -> {
+                long[] counts = request.extras();
+                if (counts.length == 0) {
+                    calls.allGather(request.input(), request.output());
+                } else {
+                    calls.allGather(request.input(), request.output(), counts);
+                }
+            }
+            case REDUCE_SCATTER -> {
+                long[] counts = request.extras();
+                if (counts.length == 0) {
+                    calls.reduceScatter(request.input(), request.output(), request.op());
+                } else {
+                    calls.reduceScatter(request.input(), request.output(), counts, request.op());
+                }
+            }
+            case GATHER -> calls.gather(request.input(), request.output(), request.peer());
+            case SCATTER -> calls.scatter(request.input(), request.output(), request.peer());
+            case ALL_TO_ALL -> {
+                long[] both = request.extras();
+                long[] received = Arrays.copyOfRange(both, both.length / 2, both.length);
+                calls.allToAll(request.input(), Arrays.copyOf(both, both.length / 2), request.output(), received);
+            }
+            case BARRIER -> calls.barrier();
+            default -> throw new IllegalArgumentException(request.kind() + " is no collective.");
+        }
+    }
+
+    /** Puts the name of a type that travels as bytes into the calls' signatures. */
+    static Operations typed(Request request, Operations calls) {
+        String name = request.typeName();
+        return name == null ? calls : ((TypedOperations) calls).typed(name);
+    }
+}

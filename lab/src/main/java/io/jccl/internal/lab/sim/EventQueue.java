@@ -1,0 +1,122 @@
+package io.jccl.internal.lab.sim;
+
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is due when. All that falls in one nanosecond forms a queue, and only the queues are sorted. Ranks that are
+ * alike act at the same times, so that spares nearly all sorting, and walks their memory in order. Its simulation owns
+ * it.
+ */
+final class EventQueue {
+    private static final int RECENT_BITS = 12;
+
+    /** Something that can ask to be woken, for one time at once. */
+    abstract static class Sleeper {
+        private double time;
+        private @Nullable Sleeper next;
+
+        abstract void wake(double now);
+    }
+
+    private static final class Moment {
+        final long nanos;
+
+        @Nullable
+        Sleeper first;
+
+        Sleeper last;
+
+        Moment(long nanos, Sleeper sleeper) {
+            this.nanos = nanos;
+            first = sleeper;
+            last = sleeper;
+        }
+    }
+
+    // A binary heap. Its keys lie apart from the moments, so that sorting touches little memory.
+    private long[] keys = new long[64];
+    private Moment[] moments = new Moment[64];
+    private int size;
+
+    private @Nullable Sleeper urgent;
+    private double now;
+
+    /** By a hash of the time. One that has been pushed out only makes its time have two queues. */
+    private final @Nullable Moment[] recent = new Moment[1 << RECENT_BITS];
+
+    void add(double time, Sleeper sleeper) {
+        sleeper.time = time;
+        sleeper.next = null;
+        long nanos = (long) (time * 1e3);
+        int place = (int) ((nanos * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - RECENT_BITS));
+        Moment moment = recent[place];
+        if (moment != null && moment.nanos == nanos && moment.first != null) {
+            moment.last.next = sleeper;
+            moment.last = sleeper;
+        } else {
+            moment = new Moment(nanos, sleeper);
+            recent[place] = moment;
+            push(moment);
+        }
+    }
+
+    /** Wakes a sleeper before time moves on. */
+    void addNow(Sleeper sleeper) {
+        sleeper.next = urgent;
+        urgent = sleeper;
+    }
+
+    /** Wakes the earliest sleeper, or returns false if there is none. */
+    boolean wakeNext() {
+        Sleeper earliest = urgent;
+        if (earliest != null) {
+            urgent = earliest.next;
+        } else if (size > 0) {
+            earliest = Objects.requireNonNull(moments[0].first);
+            now = earliest.time;
+            moments[0].first = earliest.next;
+            if (earliest.next == null) {
+                pop();
+            }
+        } else {
+            return false;
+        }
+        earliest.wake(now);
+        return true;
+    }
+
+    private void push(Moment moment) {
+        if (size == keys.length) {
+            keys = Arrays.copyOf(keys, 2 * size);
+            moments = Arrays.copyOf(moments, 2 * size);
+        }
+        int hole = size++;
+        while (hole > 0 && keys[(hole - 1) / 2] > moment.nanos) {
+            hole = fill(hole, (hole - 1) / 2);
+        }
+        keys[hole] = moment.nanos;
+        moments[hole] = moment;
+    }
+
+    private void pop() {
+        int last = --size;
+        int hole = 0;
+        for (int child = 1; child < size; child = 2 * hole + 1) {
+            int earlier = child + (keys[child + 1] < keys[child] ? 1 : 0);
+            if (keys[earlier] >= keys[last]) {
+                break;
+            }
+            hole = fill(hole, earlier);
+        }
+        fill(hole, last);
+    }
+
+    /** Returns the new hole. */
+    private int fill(int hole, int from) {
+        keys[hole] = keys[from];
+        moments[hole] = moments[from];
+        return from;
+    }
+}

@@ -1,0 +1,87 @@
+package io.jccl.internal.lab.sim;
+
+import io.jccl.internal.model.Tiling;
+import io.jccl.schedule.Schedule;
+import io.jccl.schedule.Step;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One rank's schedule at one size, in the few words that its timing needs. */
+record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
+    /** What to keep of the steps. */
+    enum Detail {
+        /** Each by itself, so that a trace can name it. */
+        EACH_STEP,
+        ALL_STEPS,
+        /** Not those whose chunks are all empty, which only pass the call's signature. Chunk 0 always travels. */
+        STEPS_WITH_DATA
+    }
+
+    static TimedSchedule of(Schedule schedule, long blockBytes, long slotBytes, Detail detail) {
+        long tileBytes = Tiling.tileBytes(slotBytes, schedule.widestStep());
+        if (tileBytes == 0) {
+            throw new IllegalArgumentException("It puts %d chunks in a slot of %d bytes, which is too small for that."
+                    .formatted(schedule.widestStep(), slotBytes));
+        }
+        Chunks chunks = new Chunks(blockBytes, schedule.slices(), Tiling.stride(blockBytes, schedule.slices()));
+        return new TimedSchedule(
+                tileBytes,
+                schedule.lanes().stream()
+                        .map(lane -> condense(lane, chunks, detail))
+                        .toList());
+    }
+
+    long size() {
+        return lanes.stream().mapToLong(List::size).sum();
+    }
+
+    /** Returns how often a step runs on a tile. */
+    long runs() {
+        return lanes.stream()
+                .flatMap(List::stream)
+                .mapToLong(stretch -> stretch.steps * stretch.tiles(tileBytes))
+                .sum();
+    }
+
+    private static List<RepeatedSteps> condense(List<Step> lane, Chunks chunks, Detail detail) {
+        List<RepeatedSteps> stretches = new ArrayList<>();
+        RepeatedSteps last = null;
+        for (int index = 0; index < lane.size(); index++) {
+            Step step = lane.get(index);
+            // Nearly all steps of a long ring end here, so they get no array of lengths.
+            if (step.chunks().size() == 1) {
+                int chunk = step.chunks().getFirst();
+                long bytes = chunks.bytes(chunk);
+                if (bytes == 0 && chunk > 0 && detail == Detail.STEPS_WITH_DATA) {
+                    continue;
+                } else if (last != null && detail != Detail.EACH_STEP && last.isContinuedBy(step, bytes)) {
+                    last.steps++;
+                    continue;
+                }
+            }
+            long[] lengths = chunks.lengths(lane.get(index));
+            if (detail != Detail.STEPS_WITH_DATA
+                    || lengths.length > 0
+                    || step.chunks().isEmpty()
+                    || step.chunks().contains(0)) {
+                last = new RepeatedSteps(lane.get(index), lengths);
+                stretches.add(last);
+            }
+        }
+        return stretches;
+    }
+
+    private record Chunks(long blockBytes, int slices, long stride) {
+        long bytes(int chunk) {
+            return Tiling.piece(blockBytes, (chunk < slices ? chunk : chunk % slices) * stride, stride);
+        }
+
+        /** Of a step with several chunks, it leaves out the empty ones. */
+        long[] lengths(Step step) {
+            return step.chunks().stream()
+                    .mapToLong(this::bytes)
+                    .filter(bytes -> bytes > 0 || step.chunks().size() == 1)
+                    .toArray();
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.jccl.internal.ib;
+
+import io.jccl.internal.ib.verbs.Fault;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A link's connected queue pairs. The link's thread owns it, but for {@link #notePeerClosed}. */
+final class IbConnection implements AutoCloseable {
+    /** The side channel takes another way than the adapters' last acknowledgements, and might overtake them. */
+    private static final long STRAGGLER_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private final QpEndpoint[] strands;
+    private final Deque<Runnable> releases;
+    private long peerClosedNanos;
+    private volatile boolean peerClosed;
+
+    /** Takes what frees its resources, in the order to run it. */
+    IbConnection(List<QpEndpoint> strands, Deque<Runnable> releases) {
+        this.strands = strands.toArray(QpEndpoint[]::new);
+        this.releases = releases;
+    }
+
+    int width() {
+        return strands.length;
+    }
+
+    QpEndpoint strand(int index) {
+        return strands[index];
+    }
+
+    /** Returns the strand that carries eager slots, credits and offers. */
+    QpEndpoint lead() {
+        return strands[0];
+    }
+
+    void notePeerClosed() {
+        peerClosedNanos = System.nanoTime();
+        peerClosed = true;
+    }
+
+    boolean hasPeerClosed() {
+        return peerClosed;
+    }
+
+    /** Returns why nothing more will arrive, if that is so. */
+    @Nullable
+    Fault fault() {
+        if (peerClosed && System.nanoTime() - peerClosedNanos > STRAGGLER_NANOS) {
+            return new Fault("the peer has closed the link", true);
+        }
+        Fault worst = null;
+        for (QpEndpoint strand : strands) {
+            Fault fault = strand.pair().fault();
+            if (fault != null && (worst == null || !fault.mayBeOrderly())) {
+                worst = new Fault("from " + strand.rail() + ", " + fault.words(), fault.mayBeOrderly());
+            }
+        }
+        return worst;
+    }
+
+    @Override
+    public void close() {
+        while (!releases.isEmpty()) {
+            releases.pop().run();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package io.jccl.internal.ib;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A movable view of a message in a link's memory. Its link owns it.
+ *
+ * <p>The protocol uses only SEND and WRITE, since iWARP has no immediate data, and a receiver learns of everything from
+ * completions. Slots are numbered. A short one travels in its message. A long one is cut into stripes; each is written
+ * to the peer over a strand, and followed there by a notice. The stripes go to a bulk slot, or to the user's buffer if
+ * the receiver has offered that in time. Every message on the lead strand also tells how many slots its sender has
+ * released.
+ */
+final class IbMessage {
+    static final int HEADER_BYTES = 32;
+    static final int OFFER_BYTES = HEADER_BYTES + 2 * Long.BYTES + RailPairing.MOST_RAILS * Integer.BYTES;
+
+    /** A slot, with its payload behind the header. */
+    static final byte EAGER = 0;
+    /** A stripe of a slot has been written to a bulk slot. */
+    static final byte WRITTEN = 1;
+    /** A stripe of a slot has been written to the place that was offered. */
+    static final byte PLACED = 2;
+    /** A place in a user's buffer for a slot to come. */
+    static final byte OFFER = 3;
+    /** Nothing but the count of released slots. */
+    static final byte CREDIT = 4;
+
+    private static final int SIGNATURE = 0;
+    private static final int SLOT = 8;
+    private static final int RELEASED = 12;
+    private static final int LENGTH = 16;
+    private static final int CONTRIBUTIONS = 20;
+    private static final int KIND = 24;
+    private static final int STRIPES = 25;
+    private static final int BULK_SLOT = 26;
+    private static final int ADDRESS = HEADER_BYTES;
+    private static final int RAILS = ADDRESS + Long.BYTES;
+    private static final int KEYS = RAILS + Long.BYTES;
+
+    private final MemorySegment memory;
+    private long start;
+
+    IbMessage(MemorySegment memory) {
+        this.memory = memory;
+    }
+
+    IbMessage at(long offset) {
+        start = offset;
+        return this;
+    }
+
+    /** Counts go out as their low 32 bits, which is enough, since both ends know them to within a window. */
+    IbMessage begin(byte kind, long released) {
+        memory.set(JAVA_BYTE, start + KIND, kind);
+        memory.set(JAVA_INT_UNALIGNED, start + RELEASED, (int) released);
+        return this;
+    }
+
+    IbMessage setSlot(long slot, long signature, int contributions, int bytes) {
+        memory.set(JAVA_LONG_UNALIGNED, start + SIGNATURE, signature);
+        memory.set(JAVA_INT_UNALIGNED, start + SLOT, (int) slot);
+        memory.set(JAVA_INT_UNALIGNED, start + LENGTH, bytes);
+        memory.set(JAVA_INT_UNALIGNED, start + CONTRIBUTIONS, contributions);
+        return this;
+    }
+
+    void setStripes(int stripes, int bulkSlot) {
+        memory.set(JAVA_BYTE, start + STRIPES, (byte) stripes);
+        memory.set(JAVA_BYTE, start + BULK_SLOT, (byte) bulkSlot);
+    }
+
+    /** Takes a bit for each rail that can reach the place. */
+    void setPlace(long address, int rails) {
+        memory.set(JAVA_LONG_UNALIGNED, start + ADDRESS, address);
+        memory.set(JAVA_INT_UNALIGNED, start + RAILS, rails);
+    }
+
+    void setKey(int rail, int remoteKey) {
+        memory.set(JAVA_INT_UNALIGNED, start + KEYS + (long) rail * Integer.BYTES, remoteKey);
+    }
+
+    byte kind() {
+        return memory.get(JAVA_BYTE, start + KIND);
+    }
+
+    long released(long near) {
+        return widen(memory.get(JAVA_INT_UNALIGNED, start + RELEASED), near);
+    }
+
+    long slot(long near) {
+        return widen(memory.get(JAVA_INT_UNALIGNED, start + SLOT), near);
+    }
+
+    long signature() {
+        return memory.get(JAVA_LONG_UNALIGNED, start + SIGNATURE);
+    }
+
+    int bytes() {
+        return memory.get(JAVA_INT_UNALIGNED, start + LENGTH);
+    }
+
+    int contributions() {
+        return memory.get(JAVA_INT_UNALIGNED, start + CONTRIBUTIONS);
+    }
+
+    int stripes() {
+        return memory.get(JAVA_BYTE, start + STRIPES);
+    }
+
+    int bulkSlot() {
+        return memory.get(JAVA_BYTE, start + BULK_SLOT);
+    }
+
+    long address() {
+        return memory.get(JAVA_LONG_UNALIGNED, start + ADDRESS);
+    }
+
+    int rails() {
+        return memory.get(JAVA_INT_UNALIGNED, start + RAILS);
+    }
+
+    int key(int rail) {
+        return memory.get(JAVA_INT_UNALIGNED, start + KEYS + (long) rail * Integer.BYTES);
+    }
+
+    private static long widen(int lowBits, long near) {
+        int distance = lowBits - (int) near;
+        return near + distance;
+    }
+}

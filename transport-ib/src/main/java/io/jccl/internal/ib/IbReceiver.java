@@ -1,0 +1,138 @@
+package io.jccl.internal.ib;
+
+import static io.jccl.internal.ib.LinkMemory.WINDOW;
+
+import io.jccl.spi.Link;
+import java.util.Arrays;
+
+/** The receiving half of a link: puts slots together as their messages come, and gives credit. Its link owns it. */
+final class IbReceiver {
+    /** Withholding fewer than this leaves a sender the slots that a link must take. */
+    private static final int CREDIT_BATCH = WINDOW / 2;
+
+    private static final class Slot {
+        byte kind;
+        long signature;
+        int contributions;
+        int bytes;
+        int stripes;
+        int stripesHere;
+        long payload;
+        int eagerCell;
+    }
+
+    private final LinkMemory memory;
+    private final IbCounters traffic;
+    private final IbMessage note;
+    private final Slot[] window = new Slot[WINDOW];
+    private long released;
+    private long credited;
+    private boolean creditDue;
+    private long offeredEnd;
+
+    IbReceiver(LinkMemory memory, IbCounters traffic) {
+        this.memory = memory;
+        this.traffic = traffic;
+        note = new IbMessage(memory.segment());
+        Arrays.setAll(window, _ -> new Slot());
+    }
+
+    /** Takes a slot or a stripe's notice. An eager slot keeps its cell until it is released. */
+    void accept(IbMessage message, QpEndpoint strand, int cell) {
+        Slot slot = window[LinkMemory.inWindow(message.slot(released))];
+        slot.kind = message.kind();
+        slot.signature = message.signature();
+        slot.contributions = message.contributions();
+        slot.bytes = message.bytes();
+        slot.stripesHere++;
+        if (slot.kind == IbMessage.EAGER) {
+            slot.stripes = 1;
+            slot.payload = strand.received(cell) + IbMessage.HEADER_BYTES;
+            slot.eagerCell = cell;
+        } else {
+            slot.stripes = message.stripes();
+            slot.payload = memory.bulkIn(message.bulkSlot());
+            strand.postReceive(cell);
+        }
+    }
+
+    long peek(long signature, int bytes) {
+        Slot slot = next();
+        if (slot.stripesHere == 0 || slot.stripesHere < slot.stripes) {
+            return Link.NOT_READY;
+        }
+        return slot.signature == signature && slot.bytes == bytes ? slot.payload : Link.MISMATCH;
+    }
+
+    int contributions() {
+        return next().contributions;
+    }
+
+    boolean isPlaced() {
+        return next().kind == IbMessage.PLACED;
+    }
+
+    long released() {
+        return released;
+    }
+
+    void release(QpEndpoint lead) {
+        Slot slot = next();
+        if (slot.kind == IbMessage.EAGER) {
+            lead.postReceive(slot.eagerCell);
+        } else if (slot.kind == IbMessage.PLACED) {
+            traffic.receivedIntoBuffer(slot.bytes);
+        }
+        slot.stripesHere = 0;
+        released++;
+        creditDue |= slot.kind != IbMessage.EAGER || released - credited >= CREDIT_BATCH;
+        sendCreditIfDue(lead);
+    }
+
+    /** Returns the count of released slots, for a message that is about to go out on the lead strand. */
+    long credit() {
+        credited = released;
+        creditDue = false;
+        return released;
+    }
+
+    void sendCreditIfDue(QpEndpoint lead) {
+        if (creditDue && lead.pair().hasRoom()) {
+            long cell = lead.nextNote();
+            note.at(cell).begin(IbMessage.CREDIT, credit());
+            lead.send(cell, IbMessage.HEADER_BYTES);
+        }
+    }
+
+    /** Returns whether it is still too early to offer a place for a slot. */
+    boolean isFarAhead(long slot) {
+        return slot - released >= LinkMemory.OFFERS_AHEAD;
+    }
+
+    /** Offers a place, unless the slot has begun to arrive. The lead strand must have room. */
+    void offer(QpEndpoint lead, long slot, long signature, int bytes, long address, BufferKeys buffer) {
+        if (slot >= released && window[LinkMemory.inWindow(slot)].stripesHere == 0) {
+            long cell = lead.nextNote();
+            note.at(cell).begin(IbMessage.OFFER, credit()).setSlot(slot, signature, 0, bytes);
+            note.setPlace(address, buffer.rails());
+            for (int rail = 0; rail < RailPairing.MOST_RAILS; rail++) {
+                note.setKey(
+                        rail,
+                        (buffer.rails() >> rail & 1) == 0
+                                ? 0
+                                : buffer.region(rail).remoteKey());
+            }
+            lead.send(cell, IbMessage.OFFER_BYTES);
+            offeredEnd = slot + 1;
+        }
+    }
+
+    /** Returns whether the peer may yet write to a user's buffer. */
+    boolean hasOpenOffers() {
+        return offeredEnd > released;
+    }
+
+    private Slot next() {
+        return window[LinkMemory.inWindow(released)];
+    }
+}

@@ -1,0 +1,126 @@
+package io.jccl.internal.ib;
+
+import io.jccl.internal.ib.verbs.Verbs;
+import io.jccl.internal.transport.UnavailableTransport;
+import io.jccl.internal.util.Log;
+import io.jccl.internal.util.Wire;
+import io.jccl.schedule.Topology;
+import io.jccl.spi.Job;
+import io.jccl.spi.Transport;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/**
+ * Opens the transport, in step with all other ranks. They tell each other of their ports, and then each tests its rails
+ * to a neighbour with a transfer: a wrong GID connects well, and only carries nothing. If any test fails the transport
+ * serves no pair, as nobody can tell which end is at fault.
+ */
+record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
+    /** A ring and a tree need fewer. Asking for all links that a large job might use would turn it away for nothing. */
+    private static final int LINKS_TO_AFFORD = 16;
+
+    /** Longer than the retries of an adapter or of its driver take, so that their own verdict is heard. */
+    private static final Duration LONGEST_TEST = Duration.ofSeconds(90);
+
+    Transport run(int maxSlotBytes) {
+        IbSettings settings = IbSettings.of(job);
+        IbPorts ports = IbPorts.open(verbs, settings, HostAddress::all);
+        try {
+            List<IbPeerInfo> cards =
+                    Wire.allGather(job::allGather, IbPeerInfo.of(ports, settings), IbPeerInfo::write, IbPeerInfo::read);
+            RailPairing pairing = new RailPairing(cards);
+            if (job.isVerbose() && ports.hasAdapters()) {
+                Log.info("JCCL rank %d has the RDMA ports %s, and skips %s"
+                        .formatted(job.rank(), cards.get(job.rank()).ports(), ports.skipped()));
+            }
+            if (cards.stream().allMatch(card -> card.ports().isEmpty())) {
+                ports.close();
+                return unusable(pairing);
+            }
+            return tested(new IbContext(job, settings, ports, pairing, memlock.get(), slotBytes(cards, maxSlotBytes)));
+        } catch (RuntimeException | Error e) {
+            ports.close();
+            throw e;
+        }
+    }
+
+    /** Speaks of a rank that has adapters, if there is one, as that is where the user can help. */
+    private static Transport unusable(RailPairing pairing) {
+        List<IbPeerInfo> cards = pairing.cards();
+        int owner =
+                Math.max(0, cards.stream().map(IbPeerInfo::hasAdapters).toList().indexOf(true));
+        String reason = pairing.obstacle(owner, owner).orElseThrow();
+        return new UnavailableTransport(_ -> reason, cards.get(owner).hasAdapters());
+    }
+
+    private Transport tested(IbContext site) {
+        Optional<String> shortage = firstOfAll(shortage(site));
+        if (shortage.isPresent()) {
+            site.ports().close();
+            return new UnavailableTransport(_ -> shortage.get(), true);
+        }
+        IbTransport transport = new IbTransport(site);
+        try {
+            Optional<String> problem = firstOfAll(transport.test(neighbours(site.pairing()), patience()));
+            if (problem.isEmpty()) {
+                return transport;
+            }
+            transport.close();
+            return new UnavailableTransport(_ -> problem.get(), true);
+        } catch (RuntimeException | Error e) {
+            transport.close();
+            throw e;
+        }
+    }
+
+    /** Returns the problem of the lowest rank that has one. */
+    private Optional<String> firstOfAll(Optional<String> mine) {
+        return Wire.allGather(job::allGather, mine.orElse(""), Wire::writeText, in -> in.readUTF()).stream()
+                .filter(text -> !text.isEmpty())
+                .findFirst();
+    }
+
+    /** Leaves the ranks that wait for this one's verdict half of their time. */
+    private Duration patience() {
+        return Collections.min(List.of(LONGEST_TEST, job.timeout().dividedBy(2)));
+    }
+
+    private Optional<String> shortage(IbContext site) {
+        long wanted = site.bytesToLock(LINKS_TO_AFFORD);
+        return site.memlock().allows(wanted)
+                ? Optional.empty()
+                : Optional.of("rank " + job.rank() + " cannot make its links: "
+                        + site.memlock().refusal(wanted));
+    }
+
+    private List<Integer> neighbours(RailPairing pairing) {
+        int rank = job.rank();
+        return IntStream.range(0, job.topology().size())
+                .filter(peer -> peer != rank && (next(rank) == peer || next(peer) == rank))
+                .filter(peer -> pairing.obstacle(rank, peer).isEmpty())
+                .boxed()
+                .toList();
+    }
+
+    /** Returns a rank's counterpart on the next host, or the next rank if there is one host. */
+    private int next(int rank) {
+        Topology topology = job.topology();
+        if (topology.hosts() == 1) {
+            return (rank + 1) % topology.size();
+        }
+        int host = topology.hostOf(rank);
+        List<Integer> nextHost = topology.ranksOn((host + 1) % topology.hosts());
+        return nextHost.get(topology.ranksOn(host).indexOf(rank) % nextHost.size());
+    }
+
+    private static int slotBytes(List<IbPeerInfo> cards, int maxSlotBytes) {
+        return (int) cards.stream()
+                .flatMap(card -> card.ports().stream())
+                .mapToLong(port -> Long.highestOneBit(port.maxMessageBytes()))
+                .reduce(maxSlotBytes, Math::min);
+    }
+}

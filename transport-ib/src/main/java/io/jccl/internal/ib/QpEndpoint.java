@@ -1,0 +1,116 @@
+package io.jccl.internal.ib;
+
+import io.jccl.internal.ib.RailPairing.Rail;
+import io.jccl.internal.ib.verbs.QueuePair;
+
+/** One of a link's queue pairs, with the keys and cells that it uses. Whoever owns the connection owns it. */
+final class QpEndpoint {
+    private final int index;
+    private final int railIndex;
+    private final Rail rail;
+    private final IbPort port;
+    private final QueuePair pair;
+    private final LinkMemory memory;
+    private final int localKey;
+    private final long peerMemory;
+    private final int peerKey;
+    /** The number of the latest request that reads a user's buffer. */
+    private long lastLoan;
+    /** The number of the latest fence, or -1. */
+    private long lastFence = -1;
+
+    QpEndpoint(
+            int index,
+            int railIndex,
+            Rail rail,
+            IbPort port,
+            QueuePair pair,
+            LinkMemory memory,
+            int localKey,
+            long peerMemory,
+            int peerKey) {
+        this.index = index;
+        this.railIndex = railIndex;
+        this.rail = rail;
+        this.port = port;
+        this.pair = pair;
+        this.memory = memory;
+        this.localKey = localKey;
+        this.peerMemory = peerMemory;
+        this.peerKey = peerKey;
+    }
+
+    boolean isLead() {
+        return index == 0;
+    }
+
+    /** Returns its rail's place among the link's rails. */
+    int railIndex() {
+        return railIndex;
+    }
+
+    Rail rail() {
+        return rail;
+    }
+
+    IbPort port() {
+        return port;
+    }
+
+    QueuePair pair() {
+        return pair;
+    }
+
+    /** Returns the key of the link's memory. */
+    int localKey() {
+        return localKey;
+    }
+
+    /** Returns the address of the peer's memory for this link. */
+    long peerMemory() {
+        return peerMemory;
+    }
+
+    int peerKey() {
+        return peerKey;
+    }
+
+    /** Returns where the message of a receive lies. */
+    long received(int cell) {
+        return memory.receiveCell(index, cell);
+    }
+
+    void postReceive(int cell) {
+        pair.receive(cell, memory.address(received(cell)), LinkMemory.receiveBytes(index), localKey);
+    }
+
+    /** Returns where to write a short message that is to be sent next. It stays untouched until that is over. */
+    long nextNote() {
+        return memory.noteCell(index, (int) (pair.posted() % LinkMemory.SEND_DEPTH));
+    }
+
+    void send(long message, int bytes) {
+        pair.send(memory.address(message), bytes, localKey);
+    }
+
+    /** Says that the latest request reads a user's buffer. */
+    void markLoan() {
+        lastLoan = pair.posted();
+    }
+
+    boolean hasLoans() {
+        return pair.completed() < lastLoan;
+    }
+
+    /**
+     * Returns whether all that was posted has reached the peer, and asks for proof of that unless it has done so. It
+     * drops any message that arrives, so it is for a link that is not in use yet, or no longer.
+     */
+    boolean tryFence() {
+        if (lastFence != pair.posted() && pair.hasRoom()) {
+            pair.read(memory.address(LinkMemory.FENCE), Long.BYTES, localKey, peerMemory + LinkMemory.FENCE, peerKey);
+            lastFence = pair.posted();
+        }
+        return pair.poll() == QueuePair.NOTHING && lastFence == pair.posted() && pair.completed() == lastFence;
+    }
+}

@@ -1,0 +1,126 @@
+package io.jccl.internal.ib;
+
+import io.jccl.internal.ib.verbs.LinkLayer;
+import java.net.Inet4Address;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+
+/** Pairs the ports of two ranks into rails. It knows only what all ranks were told, so both come to the same. */
+record RailPairing(List<IbPeerInfo> cards) {
+    static final int MOST_RAILS = 8;
+
+    private static final int MOST_STRANDS = 16;
+
+    /** A port of each of two ranks. */
+    record Rail(PortInfo local, PortInfo remote) {
+        Rail reversed() {
+            return new Rail(/* local= */ remote, /* remote= */ local);
+        }
+
+        int megabitsPerSecond() {
+            return Math.min(local.megabitsPerSecond(), remote.megabitsPerSecond());
+        }
+
+        @Override
+        public String toString() {
+            return local + " to " + remote;
+        }
+    }
+
+    /** Returns the rails in an order that both ranks share. The first carries all small messages. */
+    List<Rail> rails(int rank, int peer) {
+        if (rank > peer) {
+            return rails(peer, rank).stream().map(Rail::reversed).toList();
+        }
+        List<Rail> rails = new ArrayList<>();
+        for (List<Rail> candidate : candidates(rank, peer)) {
+            if (fastest(candidate) > fastest(rails)) {
+                rails = candidate;
+            }
+        }
+        // Stripes are equal, so one slow rail would hold all others back.
+        int megabitsPerSecond = fastest(rails);
+        rails.removeIf(rail -> rail.megabitsPerSecond() < megabitsPerSecond);
+        // The ranks of a host so spread their small messages over its adapters.
+        Collections.rotate(rails, -rank);
+        return List.copyOf(rails.subList(0, Math.min(rails.size(), MOST_RAILS)));
+    }
+
+    /** Returns how many queue pairs a link has, which are dealt to its rails in turn. */
+    int strands(int rank, int peer) {
+        int rails = rails(rank, peer).size();
+        int wanted = Math.min(cards.get(rank).pairsPerRail(), cards.get(peer).pairsPerRail());
+        return rails == 0 ? 0 : rails * Math.min(wanted, MOST_STRANDS / rails);
+    }
+
+    /** Returns why two ranks have no rail, if they have none. */
+    Optional<String> obstacle(int rank, int peer) {
+        int lower = Math.min(rank, peer);
+        int higher = Math.max(rank, peer);
+        for (int end : List.of(lower, higher)) {
+            if (cards.get(end).ports().isEmpty()) {
+                return Optional.of(
+                        "rank " + end + " has no usable port (" + cards.get(end).skipped() + ")");
+            }
+        }
+        return rails(lower, higher).isEmpty()
+                ? Optional.of("their ports are on different networks: rank %d has %s, and rank %d has %s"
+                        .formatted(
+                                lower,
+                                cards.get(lower).ports(),
+                                higher,
+                                cards.get(higher).ports()))
+                : Optional.empty();
+    }
+
+    /** A RoCE port that nobody has given an address still has a link-local one. It serves only if all are so. */
+    private List<PortInfo> portsOn(LinkLayer layer, int rank) {
+        List<PortInfo> ports = cards.get(rank).ports().stream()
+                .filter(port -> port.layer() == layer)
+                .toList();
+        List<PortInfo> routable = ports.stream()
+                .filter(port -> !port.gid().address().isLinkLocalAddress())
+                .toList();
+        return layer == LinkLayer.ROCE && !routable.isEmpty() ? routable : ports;
+    }
+
+    /** Returns the ways to pair, the preferred first. On a routed network ports share no subnet, and pair in order. */
+    private List<List<Rail>> candidates(int rank, int peer) {
+        List<List<Rail>> candidates = new ArrayList<>();
+        for (LinkLayer layer : LinkLayer.values()) {
+            List<PortInfo> local = portsOn(layer, rank);
+            List<PortInfo> remote = portsOn(layer, peer);
+            candidates.add(
+                    match(local, remote, (a, b) -> canReach(a, b) && a.subnet().equals(b.subnet())));
+            candidates.add(match(local, remote, RailPairing::canReach));
+        }
+        return candidates;
+    }
+
+    private static int fastest(List<Rail> rails) {
+        return rails.stream().mapToInt(Rail::megabitsPerSecond).max().orElse(-1);
+    }
+
+    private static List<Rail> match(List<PortInfo> local, List<PortInfo> remote, BiPredicate<PortInfo, PortInfo> fit) {
+        List<Rail> rails = new ArrayList<>();
+        List<PortInfo> free = new ArrayList<>(remote);
+        for (PortInfo port : local) {
+            free.stream().filter(other -> fit.test(port, other)).findFirst().ifPresent(other -> {
+                free.remove(other);
+                rails.add(new Rail(port, other));
+            });
+        }
+        return rails;
+    }
+
+    private static boolean canReach(PortInfo a, PortInfo b) {
+        if (a.layer() == LinkLayer.INFINIBAND) {
+            return a.gid().high() == b.gid().high();
+        }
+        return a.gid().roceV2() == b.gid().roceV2()
+                && (a.gid().address() instanceof Inet4Address) == (b.gid().address() instanceof Inet4Address);
+    }
+}

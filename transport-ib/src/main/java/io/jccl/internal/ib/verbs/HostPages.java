@@ -1,0 +1,12 @@
+package io.jccl.internal.ib.verbs;
+
+/** The host's pages, which are the unit in which memory is pinned and kept from forked children. */
+public final class HostPages {
+    public static final int BYTES = Library.pageBytes();
+
+    private HostPages() {}
+
+    public static long roundUp(long bytes) {
+        return (bytes + BYTES - 1) & -BYTES;
+    }
+}

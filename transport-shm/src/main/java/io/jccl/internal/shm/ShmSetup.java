@@ -1,0 +1,172 @@
+package io.jccl.internal.shm;
+
+import io.jccl.SetupException;
+import io.jccl.internal.transport.UnavailableTransport;
+import io.jccl.internal.util.Wire;
+import io.jccl.spi.Job;
+import io.jccl.spi.Transport;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.security.SecureRandom;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out which ranks really share memory, in three all-gathers. Each rank offers a file. Each opens the file of the
+ * lowest rank that it can, and those who opened the same one are a group. Each reserves its rings in it; if one cannot,
+ * its whole group does without. Closing unlinks the files. The connecting thread owns it.
+ */
+final class ShmSetup implements AutoCloseable {
+    private static final String NO_PROBLEM = "";
+
+    /** A rank's file and the room beside it, or why it has none. */
+    private record Offer(String name, long nonce, long freeBytes, long totalBytes, String problem) {
+        void write(DataOutputStream out) throws IOException {
+            out.writeUTF(name);
+            out.writeLong(nonce);
+            out.writeLong(freeBytes);
+            out.writeLong(totalBytes);
+            Wire.writeText(problem, out);
+        }
+
+        static Offer read(DataInputStream in) throws IOException {
+            return new Offer(in.readUTF(), in.readLong(), in.readLong(), in.readLong(), in.readUTF());
+        }
+    }
+
+    private final Job job;
+    private final ShmFolder folder;
+    private final List<Integer> neighbours;
+    private final SecureRandom random = new SecureRandom();
+    private final String name = ShmFolder.newName(random.nextLong());
+    private List<Offer> offers = List.of();
+    private @Nullable SharedFile file;
+
+    ShmSetup(Job job, ShmFolder folder) {
+        this.job = job;
+        this.folder = folder;
+        neighbours = job.topology().ranksOn(job.topology().hostOf(job.rank()));
+    }
+
+    Transport run(int maxSlotBytes) {
+        offers = gather(offer(), Offer::write, Offer::read);
+        int owner = openLowest();
+        ShmGroup group =
+                new ShmGroup(gather(owner, (value, out) -> out.writeInt(value), DataInputStream::readInt), job.rank());
+        Offer room = offers.get(owner);
+        ShmLayout layout = ShmLayout.fitting(group.size(), maxSlotBytes, room.freeBytes(), room.totalBytes());
+        List<String> problems = gather(reserve(layout, group, owner), Wire::writeText, in -> in.readUTF());
+
+        Optional<String> groupProblem = IntStream.range(0, problems.size())
+                .filter(rank -> group.contains(rank) && !problems.get(rank).equals(NO_PROBLEM))
+                .mapToObj(problems::get)
+                .findFirst();
+        IntFunction<String> why =
+                peer -> groupProblem.filter(_ -> group.contains(peer)).orElseGet(() -> apart(peer));
+        if (file == null || group.size() == 1 || groupProblem.isPresent()) {
+            return new UnavailableTransport(why);
+        }
+        try {
+            Transport transport = new ShmTransport(folder, file, layout, group, why);
+            file = null;
+            return transport;
+        } catch (IOException e) {
+            throw new SetupException("Rank " + job.rank() + " cannot map shared memory: " + e.getMessage(), e);
+        }
+    }
+
+    private Offer offer() {
+        if (neighbours.size() == 1) {
+            return new Offer(name, 0, 0, 0, "rank " + job.rank() + " is alone on its host");
+        }
+        long nonce = random.nextLong();
+        try {
+            folder.sweep();
+            SharedFile.create(folder.file(name), nonce);
+            FileStore store = Files.getFileStore(folder.path());
+            return new Offer(name, nonce, store.getUsableSpace(), store.getTotalSpace(), NO_PROBLEM);
+        } catch (IOException | UnsupportedOperationException e) {
+            return new Offer(
+                    name,
+                    0,
+                    0,
+                    0,
+                    "rank " + job.rank() + " cannot write to " + folder.path() + " (JCCL_SHM_DIR): " + e);
+        }
+    }
+
+    private int openLowest() {
+        for (int owner : neighbours) {
+            Offer offer = offers.get(owner);
+            if (owner <= job.rank() && offer.problem().equals(NO_PROBLEM)) {
+                try {
+                    file = SharedFile.open(folder.file(offer.name()), offer.nonce())
+                            .orElse(null);
+                } catch (IOException unreachable) {
+                    continue;
+                }
+                if (file != null) {
+                    return owner;
+                }
+            }
+        }
+        return job.rank();
+    }
+
+    private String reserve(ShmLayout layout, ShmGroup group, int owner) {
+        if (group.size() == 1) {
+            return NO_PROBLEM;
+        }
+        if (file == null) {
+            return "rank " + job.rank() + " cannot open its own file in " + folder.path();
+        }
+        try {
+            if (owner == job.rank()) {
+                SharedFile.extend(folder.file(name), layout.fileBytes());
+            }
+            file.reserve(layout.inbox(group.self()), layout.inboxBytes());
+            return NO_PROBLEM;
+        } catch (IOException e) {
+            return "%d ranks need %d bytes in %s, which had %d free (%s); enlarge it or set JCCL_SHM_DIR"
+                    .formatted(
+                            group.size(),
+                            layout.ringsEnd(),
+                            folder.path(),
+                            offers.get(owner).freeBytes(),
+                            e.getMessage());
+        }
+    }
+
+    private String apart(int peer) {
+        if (!neighbours.contains(peer)) {
+            return "they are on different hosts";
+        }
+        return IntStream.of(job.rank(), peer)
+                .mapToObj(rank -> offers.get(rank).problem())
+                .filter(problem -> !problem.equals(NO_PROBLEM))
+                .findFirst()
+                .orElse("they do not see the same files in " + folder.path() + " (JCCL_SHM_DIR)");
+    }
+
+    private <T> List<T> gather(T mine, Wire.Writer<T> writer, Wire.Reader<T> reader) {
+        return Wire.allGather(job::allGather, mine, writer, reader);
+    }
+
+    /** Unlinks the neighbours' files too, in case one of them has just been killed. */
+    @Override
+    public void close() {
+        folder.remove(name);
+        if (!offers.isEmpty()) {
+            neighbours.forEach(rank -> folder.remove(offers.get(rank).name()));
+        }
+        if (file != null) {
+            file.close();
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package io.jccl.internal.socket;
+
+import io.jccl.SetupException;
+import io.jccl.internal.net.AddressFamily;
+import io.jccl.internal.net.InterfaceFilter;
+import io.jccl.internal.net.Nic;
+import io.jccl.spi.Job;
+import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Chooses the interfaces through which a rank's data may leave. */
+final class InterfaceSelector {
+    private InterfaceSelector() {}
+
+    /** Returns at least one, the best first. With no setting, it is the one that reaches the rendezvous. */
+    static List<Nic> of(Job job) {
+        InetAddress home = job.address();
+        Optional<AddressFamily> family = job.setting("SOCKET_FAMILY", AddressFamily::parse);
+        if (home.isLoopbackAddress() || job.setting("SOCKET_ADDR", text -> text).isPresent()) {
+            return List.of(alone(home));
+        }
+        // Choosing inside the parser makes a value that was meant for NCCL on other hosts a warning, not an error.
+        Optional<List<Nic>> named = job.setting("SOCKET_IFNAME", text -> {
+            InterfaceFilter filter = InterfaceFilter.parse(text);
+            return choose(family.map(filter::only).orElse(filter), Nic.ofThisHost(), home);
+        });
+        if (named.isPresent() || family.isEmpty() || family.get() == AddressFamily.of(home)) {
+            return named.orElse(List.of(alone(home)));
+        }
+        try {
+            return choose(InterfaceFilter.ANY.only(family.get()), Nic.ofThisHost(), home);
+        } catch (IllegalArgumentException e) {
+            throw new SetupException("JCCL_SOCKET_FAMILY asks for " + family.get() + ". " + e.getMessage(), e);
+        }
+    }
+
+    /**
+     * Returns one address of each interface that is named, all of one family. A filter that only excludes says nothing
+     * in favour of the rest, and so gives a single interface.
+     *
+     * @param home the address that reaches the rendezvous, and is therefore known to work
+     */
+    static List<Nic> choose(InterfaceFilter filter, List<Nic> host, InetAddress home) {
+        List<String> homeNames = host.stream()
+                .filter(nic -> nic.address().equals(home))
+                .map(Nic::name)
+                .toList();
+        List<Nic> passing = filter.selectOutward(host).stream()
+                .sorted(Comparator.comparing((Nic nic) -> !homeNames.contains(nic.name()))
+                        .thenComparing(Nic::isVirtual)
+                        .thenComparing(nic -> nic.family() != AddressFamily.of(home))
+                        .thenComparing(nic -> !nic.address().equals(home)))
+                .toList();
+        if (passing.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "That leaves no way to other hosts among the interfaces " + InterfaceFilter.list(host) + ".");
+        }
+        Nic best = passing.getFirst();
+        Set<String> seen = new HashSet<>();
+        return passing.stream()
+                .filter(nic -> nic.equals(best) || (nic.family() == best.family() && !nic.isVirtual()))
+                .filter(nic -> seen.add(nic.name()))
+                .limit(filter.excludes() ? 1 : SocketEndpoints.MOST_SOCKETS)
+                .toList();
+    }
+
+    private static Nic alone(InetAddress address) {
+        return new Nic("", address, Byte.SIZE * address.getAddress().length, Nic.UNKNOWN_SPEED);
+    }
+}

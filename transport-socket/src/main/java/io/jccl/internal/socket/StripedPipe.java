@@ -1,0 +1,74 @@
+package io.jccl.internal.socket;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One pipe over several sockets, which take turns to carry a stripe of its bytes. Both ends count the bytes, so stripes
+ * need no header. A small message stays on one socket, and a large one fills the kernel's buffers of all, which then
+ * drain side by side. The link that gets it owns it.
+ */
+final class StripedPipe implements Pipe {
+    /** A socket's buffers hold this from the start, and it is about as much as the kernel sends in one piece. */
+    static final int STRIPE_BYTES = 64 * 1024;
+
+    private final SocketPipe[] strands;
+    private long bytesRead;
+    private long bytesWritten;
+
+    StripedPipe(List<SocketPipe> strands) {
+        this.strands = strands.toArray(SocketPipe[]::new);
+    }
+
+    /** Returns the pipe over some sockets, once all have connected or one has failed to. */
+    static CompletableFuture<? extends Pipe> of(List<CompletableFuture<SocketPipe>> strands) {
+        if (strands.size() == 1) {
+            return strands.getFirst();
+        }
+        CompletableFuture<StripedPipe> braid = CompletableFuture.allOf(strands.toArray(CompletableFuture<?>[]::new))
+                .thenApply(_ -> new StripedPipe(
+                        strands.stream().map(CompletableFuture::resultNow).toList()));
+        for (CompletableFuture<SocketPipe> strand : strands) {
+            var _ = strand.whenComplete((_, error) -> {
+                if (error != null) {
+                    braid.completeExceptionally(error);
+                }
+            });
+        }
+        return braid;
+    }
+
+    @Override
+    public void read(ByteBuffer into) throws IOException {
+        bytesRead = move(into, bytesRead, true);
+    }
+
+    @Override
+    public void write(ByteBuffer from) throws IOException {
+        bytesWritten = move(from, bytesWritten, false);
+    }
+
+    /** Moves stripe after stripe until a socket falls short, and returns how far the pipe has then got. */
+    private long move(ByteBuffer buffer, long movedBefore, boolean reading) throws IOException {
+        int limit = buffer.limit();
+        long moved = movedBefore;
+        try {
+            do {
+                int start = buffer.position();
+                buffer.limit(start + Math.min(limit - start, STRIPE_BYTES - (int) (moved % STRIPE_BYTES)));
+                SocketPipe strand = strands[(int) (moved / STRIPE_BYTES % strands.length)];
+                if (reading) {
+                    strand.read(buffer);
+                } else {
+                    strand.write(buffer);
+                }
+                moved += buffer.position() - start;
+            } while (!buffer.hasRemaining() && buffer.position() < limit);
+        } finally {
+            buffer.limit(limit);
+        }
+        return moved;
+    }
+}

@@ -1,0 +1,128 @@
+package io.jccl.internal.socket;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.management.ThreadMXBean;
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The sockets are Unix ones, where a write has arrived on return, and take less than a stripe at a time. */
+class StripedPipeTest {
+    private static final int STRANDS = 3;
+
+    private final List<SocketPipe> near = new ArrayList<>();
+    private final List<SocketPipe> far = new ArrayList<>();
+
+    @BeforeEach
+    void connect() throws IOException {
+        try (ServerSocketChannel listener =
+                ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(null)) {
+            for (int strand = 0; strand < STRANDS; strand++) {
+                near.add(stream(SocketChannel.open(listener.getLocalAddress())));
+                far.add(stream(listener.accept()));
+            }
+            Files.delete(((UnixDomainSocketAddress) listener.getLocalAddress()).getPath());
+        }
+    }
+
+    @AfterEach
+    void close() {
+        near.forEach(SocketPipe::close);
+        far.forEach(SocketPipe::close);
+    }
+
+    @Test
+    void bytesArriveInOrderHoweverTheyAreCut() throws IOException {
+        SplittableRandom random = new SplittableRandom(1);
+        byte[] bytes = new byte[4 << 20];
+        random.nextBytes(bytes);
+        ByteBuffer from = ByteBuffer.wrap(bytes);
+        ByteBuffer into = ByteBuffer.allocate(bytes.length);
+        StripedPipe sender = new StripedPipe(near);
+        StripedPipe receiver = new StripedPipe(far);
+        while (into.position() < bytes.length) {
+            sender.write(cut(from, random));
+            receiver.read(cut(into, random));
+        }
+        assertThat(into.array()).isEqualTo(bytes);
+    }
+
+    @Test
+    void theSocketsTakeTurns() throws IOException {
+        ByteBuffer from = ByteBuffer.allocate(4 * StripedPipe.STRIPE_BYTES + 5);
+        List<ByteBuffer> arrived =
+                far.stream().map(_ -> ByteBuffer.allocate(from.capacity())).toList();
+        StripedPipe sender = new StripedPipe(near);
+        while (from.hasRemaining()) {
+            sender.write(from);
+            for (int strand = 0; strand < STRANDS; strand++) {
+                far.get(strand).read(arrived.get(strand));
+            }
+        }
+        assertThat(arrived)
+                .extracting(ByteBuffer::position)
+                .containsExactly(2 * StripedPipe.STRIPE_BYTES, StripedPipe.STRIPE_BYTES + 5, StripedPipe.STRIPE_BYTES);
+    }
+
+    @Test
+    void itBreaksOnlyBehindWhatWasWritten() throws IOException {
+        new StripedPipe(near).write(ByteBuffer.allocate(100));
+        near.forEach(SocketPipe::close);
+        StripedPipe receiver = new StripedPipe(far);
+        ByteBuffer into = ByteBuffer.allocate(200);
+        receiver.read(into);
+        assertThat(into.position()).isEqualTo(100);
+        assertThatThrownBy(() -> receiver.read(into)).isInstanceOf(EOFException.class);
+    }
+
+    @Test
+    void oneSocketThatCannotConnectFailsItAtOnce() {
+        IOException refused = new IOException("refused");
+        assertThat(StripedPipe.of(List.of(new CompletableFuture<>(), CompletableFuture.failedFuture(refused)))
+                        .exceptionNow())
+                .isSameAs(refused);
+    }
+
+    @Test
+    void aWarmOneAllocatesNothing() throws IOException {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        ByteBuffer buffer = ByteBuffer.allocateDirect(5000);
+        StripedPipe sender = new StripedPipe(near);
+        StripedPipe receiver = new StripedPipe(far);
+        long allocated = -1;
+        for (int round = 0; round < 1000 && allocated != 0; round++) {
+            long before = threads.getCurrentThreadAllocatedBytes();
+            for (int i = 0; i < 500; i++) {
+                sender.write(buffer.clear());
+                receiver.read(buffer.clear());
+            }
+            allocated = threads.getCurrentThreadAllocatedBytes() - before;
+        }
+        assertThat(allocated).isZero();
+    }
+
+    private static ByteBuffer cut(ByteBuffer buffer, SplittableRandom random) {
+        return buffer.limit(Math.min(buffer.capacity(), buffer.position() + random.nextInt(1 << random.nextInt(19))));
+    }
+
+    private static SocketPipe stream(SocketChannel socket) throws IOException {
+        socket.setOption(StandardSocketOptions.SO_SNDBUF, 16 * 1024).configureBlocking(false);
+        return new SocketPipe(socket, new byte[0]);
+    }
+}
