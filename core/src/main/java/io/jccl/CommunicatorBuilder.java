@@ -1,10 +1,9 @@
 package io.jccl;
 
 import io.jccl.internal.api.Connector;
-import io.jccl.internal.config.Variable;
-import io.jccl.internal.config.Variables;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,200 +23,202 @@ import java.util.Objects;
  * <p>A builder belongs to one thread, and can be used again after it has connected.
  */
 public final class CommunicatorBuilder {
-    private Variables variables;
+    private final Map<String, String> settings;
 
     CommunicatorBuilder(Map<String, String> environment) {
-        variables = Variables.of(environment);
+        settings = new HashMap<>(environment);
+        // An empty variable counts as unset, but an empty value from a setter still overrides the environment.
+        settings.values().removeIf(String::isBlank);
     }
 
     /** Sets {@code JCCL_RANK}, as in {@code rank(2)}. */
     public CommunicatorBuilder rank(int rank) {
-        return set(Variable.RANK, Integer.toString(rank));
+        return set("JCCL_RANK", Integer.toString(rank));
     }
 
     /** Sets {@code JCCL_WORLD_SIZE}, as in {@code size(4)}. */
     public CommunicatorBuilder size(int size) {
-        return set(Variable.WORLD_SIZE, Integer.toString(size));
+        return set("JCCL_WORLD_SIZE", Integer.toString(size));
     }
 
     /** Sets {@code JCCL_RENDEZVOUS}, which rank 0 serves, as in {@code rendezvous("10.0.0.1:29400")}. */
     public CommunicatorBuilder rendezvous(String hostAndPort) {
-        return set(Variable.RENDEZVOUS, hostAndPort);
+        return set("JCCL_RENDEZVOUS", hostAndPort);
     }
 
     /** Sets {@code JCCL_SECRET}, which every rank must know: 16 characters or more, as in {@code secret(jobToken)}. */
     public CommunicatorBuilder secret(String secret) {
-        return set(Variable.SECRET, secret);
+        return set("JCCL_SECRET", secret);
     }
 
     /** Sets {@code JCCL_TRANSPORT}, as in {@code transport("shm,socket")}. */
     public CommunicatorBuilder transport(String transports) {
-        return set(Variable.TRANSPORT, transports);
+        return set("JCCL_TRANSPORT", transports);
     }
 
     /** Sets {@code JCCL_ALGO}, as in {@code algorithm("ring;allreduce:tree")}. */
     public CommunicatorBuilder algorithm(String algorithms) {
-        return set(Variable.ALGO, algorithms);
+        return set("JCCL_ALGO", algorithms);
     }
 
     /** Sets {@code JCCL_TUNING_FILE}, as in {@code tuningFile(Path.of("cluster.tuning"))}. The empty path is none. */
     public CommunicatorBuilder tuningFile(Path file) {
-        return set(Variable.TUNING_FILE, file.toString());
+        return set("JCCL_TUNING_FILE", file.toString());
     }
 
     /** Sets {@code JCCL_TIMEOUT}, as in {@code timeout(Duration.ofSeconds(30))}. */
     public CommunicatorBuilder timeout(Duration timeout) {
-        return set(Variable.TIMEOUT, timeout.toMillis() + "ms");
+        return set("JCCL_TIMEOUT", timeout.toMillis() + "ms");
     }
 
     /** Sets {@code JCCL_REPRODUCIBLE}, as in {@code reproducible(true)}. */
     public CommunicatorBuilder reproducible(boolean reproducible) {
-        return set(Variable.REPRODUCIBLE, Boolean.toString(reproducible));
+        return set("JCCL_REPRODUCIBLE", Boolean.toString(reproducible));
     }
 
     /** Sets {@code JCCL_HOSTID}, as in {@code hostId("node07")}. */
     public CommunicatorBuilder hostId(String hostId) {
-        return set(Variable.HOSTID, hostId);
+        return set("JCCL_HOSTID", hostId);
     }
 
     /** Sets {@code JCCL_SHM_DIR}, as in {@code shmDirectory(Path.of("/run/shm"))}. */
     public CommunicatorBuilder shmDirectory(Path directory) {
-        return set(Variable.SHM_DIR, directory.toString());
+        return set("JCCL_SHM_DIR", directory.toString());
     }
 
     /** Sets {@code JCCL_SOCKET_IFNAME}, as in {@code socketInterface("=eth1")}. */
     public CommunicatorBuilder socketInterface(String filter) {
-        return set(Variable.SOCKET_IFNAME, filter);
+        return set("JCCL_SOCKET_IFNAME", filter);
     }
 
     /** Sets {@code JCCL_SOCKET_FAMILY}, as in {@code socketFamily("AF_INET6")}. */
     public CommunicatorBuilder socketFamily(String family) {
-        return set(Variable.SOCKET_FAMILY, family);
+        return set("JCCL_SOCKET_FAMILY", family);
     }
 
     /** Sets {@code JCCL_SOCKET_ADDR}, as in {@code socketAddress("10.0.0.7")}. */
     public CommunicatorBuilder socketAddress(String host) {
-        return set(Variable.SOCKET_ADDR, host);
+        return set("JCCL_SOCKET_ADDR", host);
     }
 
     /** Sets {@code JCCL_NSOCKS_PERTHREAD}, and {@code JCCL_SOCKET_NTHREADS} to 1, as in {@code sockets(4)}. */
     public CommunicatorBuilder sockets(int perLink) {
-        return set(Variable.NSOCKS_PERTHREAD, Integer.toString(perLink)).set(Variable.SOCKET_NTHREADS, "1");
+        return set("JCCL_NSOCKS_PERTHREAD", Integer.toString(perLink)).set("JCCL_SOCKET_NTHREADS", "1");
     }
 
     /** Sets {@code JCCL_PORT_RANGE}, as in {@code portRange(40_000, 40_100)}. */
     public CommunicatorBuilder portRange(int first, int last) {
-        return set(Variable.PORT_RANGE, first + "-" + last);
+        return set("JCCL_PORT_RANGE", first + "-" + last);
     }
 
     /** Sets {@code JCCL_SLOT_BYTES}, as in {@code slotBytes(65_536)}. */
     public CommunicatorBuilder slotBytes(int bytes) {
-        return set(Variable.SLOT_BYTES, Integer.toString(bytes));
+        return set("JCCL_SLOT_BYTES", Integer.toString(bytes));
     }
 
     /** Sets {@code JCCL_TOPO_FILE}, as in {@code topologyFile(Path.of("/opt/topo.xml"))}. */
     public CommunicatorBuilder topologyFile(Path file) {
-        return set(Variable.TOPO_FILE, file.toString());
+        return set("JCCL_TOPO_FILE", file.toString());
     }
 
     /** Sets {@code JCCL_STAGING_THREADS}, as in {@code stagingThreads(1)}. */
     public CommunicatorBuilder stagingThreads(int threads) {
-        return set(Variable.STAGING_THREADS, Integer.toString(threads));
+        return set("JCCL_STAGING_THREADS", Integer.toString(threads));
     }
 
     /** Sets {@code JCCL_P2P_DISABLE}, as in {@code p2pDisable(true)}. */
     public CommunicatorBuilder p2pDisable(boolean disable) {
-        return set(Variable.P2P_DISABLE, Boolean.toString(disable));
+        return set("JCCL_P2P_DISABLE", Boolean.toString(disable));
     }
 
     /** Sets {@code JCCL_P2P_FORCE}, as in {@code p2pForce(true)}. */
     public CommunicatorBuilder p2pForce(boolean force) {
-        return set(Variable.P2P_FORCE, Boolean.toString(force));
+        return set("JCCL_P2P_FORCE", Boolean.toString(force));
     }
 
     /** Sets {@code JCCL_IB_DISABLE}, as in {@code ibDisable(true)}. */
     public CommunicatorBuilder ibDisable(boolean disable) {
-        return set(Variable.IB_DISABLE, disable ? "1" : "0");
+        return set("JCCL_IB_DISABLE", disable ? "1" : "0");
     }
 
     /** Sets {@code JCCL_IB_HCA}, as in {@code ibAdapters("=mlx5_0,mlx5_1")}. */
     public CommunicatorBuilder ibAdapters(String filter) {
-        return set(Variable.IB_HCA, filter);
+        return set("JCCL_IB_HCA", filter);
     }
 
     /** Sets {@code JCCL_IB_GID_INDEX}, as in {@code ibGidIndex(3)}. */
     public CommunicatorBuilder ibGidIndex(int index) {
-        return set(Variable.IB_GID_INDEX, Integer.toString(index));
+        return set("JCCL_IB_GID_INDEX", Integer.toString(index));
     }
 
     /** Sets {@code JCCL_IB_ADDR_FAMILY}, as in {@code ibAddressFamily("AF_INET6")}. */
     public CommunicatorBuilder ibAddressFamily(String family) {
-        return set(Variable.IB_ADDR_FAMILY, family);
+        return set("JCCL_IB_ADDR_FAMILY", family);
     }
 
     /** Sets {@code JCCL_IB_ADDR_RANGE}, as in {@code ibAddressRange("10.4.0.0/16")}. */
     public CommunicatorBuilder ibAddressRange(String cidr) {
-        return set(Variable.IB_ADDR_RANGE, cidr);
+        return set("JCCL_IB_ADDR_RANGE", cidr);
     }
 
     /** Sets {@code JCCL_IB_PKEY}, which is an index and not a key, as in {@code ibPartitionIndex(1)}. */
     public CommunicatorBuilder ibPartitionIndex(int index) {
-        return set(Variable.IB_PKEY, Integer.toString(index));
+        return set("JCCL_IB_PKEY", Integer.toString(index));
     }
 
     /** Sets {@code JCCL_IB_PCI_RELAXED_ORDERING}, as in {@code ibRelaxedOrdering(false)}. */
     public CommunicatorBuilder ibRelaxedOrdering(boolean relaxed) {
-        return set(Variable.IB_PCI_RELAXED_ORDERING, relaxed ? "2" : "0");
+        return set("JCCL_IB_PCI_RELAXED_ORDERING", relaxed ? "2" : "0");
     }
 
     /** Sets {@code JCCL_IB_ROCE_VERSION_NUM}, as in {@code ibRoceVersion(1)}. */
     public CommunicatorBuilder ibRoceVersion(int version) {
-        return set(Variable.IB_ROCE_VERSION_NUM, Integer.toString(version));
+        return set("JCCL_IB_ROCE_VERSION_NUM", Integer.toString(version));
     }
 
     /** Sets {@code JCCL_IB_TIMEOUT}, as in {@code ibTimeout(22)}. */
     public CommunicatorBuilder ibTimeout(int exponent) {
-        return set(Variable.IB_TIMEOUT, Integer.toString(exponent));
+        return set("JCCL_IB_TIMEOUT", Integer.toString(exponent));
     }
 
     /** Sets {@code JCCL_IB_RETRY_CNT}, as in {@code ibRetries(5)}. */
     public CommunicatorBuilder ibRetries(int retries) {
-        return set(Variable.IB_RETRY_CNT, Integer.toString(retries));
+        return set("JCCL_IB_RETRY_CNT", Integer.toString(retries));
     }
 
     /** Sets {@code JCCL_IB_SL}, as in {@code ibServiceLevel(1)}. */
     public CommunicatorBuilder ibServiceLevel(int level) {
-        return set(Variable.IB_SL, Integer.toString(level));
+        return set("JCCL_IB_SL", Integer.toString(level));
     }
 
     /** Sets {@code JCCL_IB_TC}, as in {@code ibTrafficClass(106)}. */
     public CommunicatorBuilder ibTrafficClass(int trafficClass) {
-        return set(Variable.IB_TC, Integer.toString(trafficClass));
+        return set("JCCL_IB_TC", Integer.toString(trafficClass));
     }
 
     /** Sets {@code JCCL_IB_QPS_PER_CONNECTION}, as in {@code ibQueuePairs(4)}. */
     public CommunicatorBuilder ibQueuePairs(int perRail) {
-        return set(Variable.IB_QPS_PER_CONNECTION, Integer.toString(perRail));
+        return set("JCCL_IB_QPS_PER_CONNECTION", Integer.toString(perRail));
     }
 
     /** Sets {@code JCCL_NET_GDR_LEVEL}, as in {@code gpuDirectLevel("PHB")}. */
     public CommunicatorBuilder gpuDirectLevel(String level) {
-        return set(Variable.NET_GDR_LEVEL, level);
+        return set("JCCL_NET_GDR_LEVEL", level);
     }
 
     /** Sets {@code JCCL_NET_GDR_READ_LIMIT}, as in {@code gpuDirectReadLimit(32_768)}. */
     public CommunicatorBuilder gpuDirectReadLimit(long bytes) {
-        return set(Variable.NET_GDR_READ_LIMIT, Long.toString(bytes));
+        return set("JCCL_NET_GDR_READ_LIMIT", Long.toString(bytes));
     }
 
     /** Sets {@code JCCL_DEBUG}, as in {@code debug("INFO")}. */
     public CommunicatorBuilder debug(String level) {
-        return set(Variable.DEBUG, level);
+        return set("JCCL_DEBUG", level);
     }
 
     /** Joins the job at the rendezvous address, and returns when all ranks have. The example above shows its use. */
     public Communicator connect() {
-        return Connector.load().connect(variables);
+        return Connector.load().connect(settings);
     }
 
     /**
@@ -230,7 +231,7 @@ public final class CommunicatorBuilder {
      * }
      */
     public String newId() {
-        return Connector.load().newId(variables);
+        return Connector.load().newId(settings);
     }
 
     /**
@@ -238,7 +239,7 @@ public final class CommunicatorBuilder {
      * Both have examples. With an invitation, the job gives the rank and size.
      */
     public Communicator connect(String id) {
-        return Connector.load().connect(variables, id);
+        return Connector.load().connect(settings, id);
     }
 
     /**
@@ -250,7 +251,7 @@ public final class CommunicatorBuilder {
      * }
      */
     public Communicator connect(AllGather allGather) {
-        return Connector.load().connect(variables, allGather);
+        return Connector.load().connect(settings, allGather);
     }
 
     /**
@@ -263,7 +264,7 @@ public final class CommunicatorBuilder {
      * @param keyPrefix the same on all ranks, and used by no earlier communicator
      */
     public Communicator connect(KeyValueStore store, String keyPrefix) {
-        return Connector.load().connect(variables, store, keyPrefix);
+        return Connector.load().connect(settings, store, keyPrefix);
     }
 
     /**
@@ -278,11 +279,11 @@ public final class CommunicatorBuilder {
      * @return the communicators, in rank order
      */
     public List<Communicator> connectLocally(int size) {
-        return Connector.load().connectLocally(variables, size);
+        return Connector.load().connectLocally(settings, size);
     }
 
-    private CommunicatorBuilder set(Variable variable, String value) {
-        variables = variables.with(variable, Objects.requireNonNull(value, variable.fullName()));
+    private CommunicatorBuilder set(String name, String value) {
+        settings.put(name, Objects.requireNonNull(value, name));
         return this;
     }
 }

@@ -23,12 +23,14 @@ import io.jccl.internal.setup.Settings;
 import io.jccl.spi.Credentials;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /** The ways into a job. They differ only in how ranks are introduced, and where the secret comes from. */
 public final class DefaultConnector implements Connector {
     @Override
-    public String newId(Variables variables) {
+    public String newId(Map<String, String> values) {
+        Variables variables = new Variables(values);
         Settings settings = Settings.read(variables);
         String secret = Secrets.fresh();
 
@@ -38,7 +40,8 @@ public final class DefaultConnector implements Connector {
     }
 
     @Override
-    public Communicator connect(Variables variables) {
+    public Communicator connect(Map<String, String> values) {
+        Variables variables = new Variables(values);
         RankAndSize seat = RankAndSize.read(variables);
         try (RendezvousPoint meeting = RendezvousPoint.arrange(variables, seat)) {
             InetSocketAddress rendezvous = meeting.rendezvous();
@@ -54,7 +57,8 @@ public final class DefaultConnector implements Connector {
     }
 
     @Override
-    public Communicator connect(Variables variables, String id) {
+    public Communicator connect(Map<String, String> values, String id) {
+        Variables variables = new Variables(values);
         if (Invitation.isOne(id)) {
             return new DefaultCommunicator(Member.enter(Invitation.decode(id), Settings.read(variables)));
         }
@@ -68,12 +72,14 @@ public final class DefaultConnector implements Connector {
     }
 
     @Override
-    public Communicator connect(Variables variables, AllGather allGather) {
+    public Communicator connect(Map<String, String> values, AllGather allGather) {
+        Variables variables = new Variables(values);
         return joinByExchange(variables, RankAndSize.read(variables), _ -> allGather);
     }
 
     @Override
-    public Communicator connect(Variables variables, KeyValueStore store, String keyPrefix) {
+    public Communicator connect(Map<String, String> values, KeyValueStore store, String keyPrefix) {
+        Variables variables = new Variables(values);
         RankAndSize seat = RankAndSize.read(variables);
         return joinByExchange(
                 variables,
@@ -82,7 +88,8 @@ public final class DefaultConnector implements Connector {
     }
 
     @Override
-    public List<Communicator> connectLocally(Variables variables, int size) {
+    public List<Communicator> connectLocally(Map<String, String> values, int size) {
+        Variables variables = new Variables(values);
         variables.warnOfUnknownNames();
         return LocalJob.join(size, Settings.read(variables)).stream()
                 .<Communicator>map(DefaultCommunicator::new)

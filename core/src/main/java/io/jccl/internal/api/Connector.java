@@ -4,11 +4,14 @@ import io.jccl.AllGather;
 import io.jccl.Communicator;
 import io.jccl.KeyValueStore;
 import io.jccl.SetupException;
-import io.jccl.internal.config.Variables;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 
-/** The implementation behind {@link io.jccl.CommunicatorBuilder}, which lives in the collectives module. */
+/**
+ * The implementation behind {@link io.jccl.CommunicatorBuilder}, which lives in the collectives module. Each method
+ * gets the settings by the names of their environment variables, and must not keep that map.
+ */
 public interface Connector {
     static Connector load() {
         return ServiceLoader.load(Connector.class, Connector.class.getClassLoader())
@@ -16,15 +19,15 @@ public interface Connector {
                 .orElseThrow(() -> new SetupException("The class path lacks io.jccl:jccl-collectives. Add it."));
     }
 
-    String newId(Variables variables);
+    String newId(Map<String, String> settings);
 
-    Communicator connect(Variables variables);
+    Communicator connect(Map<String, String> settings);
 
-    Communicator connect(Variables variables, String id);
+    Communicator connect(Map<String, String> settings, String id);
 
-    Communicator connect(Variables variables, AllGather allGather);
+    Communicator connect(Map<String, String> settings, AllGather allGather);
 
-    Communicator connect(Variables variables, KeyValueStore store, String keyPrefix);
+    Communicator connect(Map<String, String> settings, KeyValueStore store, String keyPrefix);
 
-    List<Communicator> connectLocally(Variables variables, int size);
+    List<Communicator> connectLocally(Map<String, String> settings, int size);
 }

@@ -14,7 +14,8 @@ import java.util.stream.Collectors;
 public final class Variables {
     private final Map<String, String> values;
 
-    private Variables(Map<String, String> values) {
+    /** Takes every value as it is, even an empty one. */
+    public Variables(Map<String, String> values) {
         this.values = Map.copyOf(values);
     }
 
