@@ -1,6 +1,7 @@
 package io.jccl.internal.net;
 
 import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Stalls;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.nio.channels.Channel;
@@ -121,10 +122,14 @@ public final class Sockets implements AutoCloseable {
 
     private SocketChannel probed(SocketChannel socket) throws IOException {
         adopt(socket);
-        return socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, SECONDS_TO_FIRST_PROBE)
-                .setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, SECONDS_BETWEEN_PROBES)
+        return socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, scaled(SECONDS_TO_FIRST_PROBE))
+                .setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, scaled(SECONDS_BETWEEN_PROBES))
                 .setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, probes)
                 .setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+    }
+
+    private static int scaled(int seconds) {
+        return (int) Stalls.scaled(Duration.ofSeconds(seconds)).toSeconds();
     }
 
     private synchronized void noteDenial() {

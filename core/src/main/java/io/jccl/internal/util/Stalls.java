@@ -4,9 +4,17 @@ import java.time.Duration;
 
 /** What all long waits have in common: after a while they say once what they wait for. */
 public final class Stalls {
-    public static final Duration TIME_TO_WARN = Duration.ofSeconds(60);
+    /** Only tests set this property. It is at most 5, because the kernel times its probes in whole seconds. */
+    private static final int DIVISOR = Integer.getInteger("jccl.internal.waitDivisor", 1);
+
+    public static final Duration TIME_TO_WARN = scaled(Duration.ofSeconds(60));
 
     private Stalls() {}
+
+    /** Returns a fixed wait as it is or, in a test that would otherwise sleep for minutes, a fraction of it. */
+    public static Duration scaled(Duration wait) {
+        return wait.dividedBy(DIVISOR);
+    }
 
     /** Takes who waits, as in "Rank 3", and the rest of the sentence, as in "for ranks 4-7 to join". */
     public static void warn(String who, String forWhat, Duration timeout) {

@@ -2,6 +2,7 @@ package io.jccl.internal.control.net;
 
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Stalls;
 import io.jccl.spi.Credentials;
 import io.netty.channel.ConnectTimeoutException;
 import java.net.ConnectException;
@@ -23,7 +24,8 @@ public final class Dialler {
 
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
     private static final int MOST_REFUSALS = 15;
-    private static final long LONGEST_FAILING_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final long LONGEST_FAILING_NANOS =
+            Stalls.scaled(Duration.ofSeconds(30)).toNanos();
     /** An attempt that took longer means that this rank was paused, which is not the peer's fault. */
     private static final long LONGEST_ATTEMPT_NANOS = Duration.ofSeconds(2).toNanos();
 
