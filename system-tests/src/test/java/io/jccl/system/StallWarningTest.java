@@ -47,7 +47,7 @@ class StallWarningTest {
         List<String> outputs =
                 ProcessRanks.run(2, Map.of("JCCL_TIMEOUT", "10m"), ProcessRanks.quickCommand(LateRank.class));
         assertThat(outputs.getFirst())
-                .containsOnlyOnce("no progress for 1m in call 2, allReduce(3 x FLOAT32, SUM), waiting for rank 1")
+                .containsOnlyOnce("has waited 1m in call 2, allReduce(3 x FLOAT32, SUM), waiting for rank 1")
                 .containsPattern("rank 1 \\(.*\\): in no call since call 1, barrier\\(\\)");
         assertThat(outputs.getLast()).isEmpty();
     }

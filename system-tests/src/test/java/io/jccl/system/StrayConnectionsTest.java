@@ -265,7 +265,7 @@ class StrayConnectionsTest {
         int start = introduction.indexOf(':') + 1;
         int end = introduction.indexOf('#');
         Join join = (Join) MessageCodec.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
-        PeerInfo card = join.card();
+        PeerInfo card = join.peer();
         PeerInfo detour = new PeerInfo(card.id(), relay.to(card.address()), card.host(), card.pid());
         return introduction.substring(0, start)
                 + Base64.getEncoder().encodeToString(MessageCodec.encode(new Join(join.rank(), join.size(), detour)))

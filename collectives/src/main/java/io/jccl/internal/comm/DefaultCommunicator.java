@@ -159,7 +159,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public Communicator grow() {
         return getInTurn(() -> {
-            int[] anyoneWaiting = {member.control().hasApplicants() ? 1 : 0};
+            int[] anyoneWaiting = {member.control().hasNewcomers() ? 1 : 0};
             allReduce(anyoneWaiting, ReduceOp.MAX);
             return anyoneWaiting[0] == 0 ? this : regroup(true);
         });

@@ -12,8 +12,8 @@ import io.jccl.internal.control.rendezvous.Bootstrap;
 import io.jccl.internal.control.rendezvous.RendezvousClient;
 import io.jccl.internal.control.rendezvous.RendezvousServer;
 import io.jccl.internal.control.rendezvous.RootBootstrap;
-import io.jccl.internal.control.rendezvous.Secrets;
 import io.jccl.internal.control.rendezvous.StoreAllGather;
+import io.jccl.internal.net.Secrets;
 import io.jccl.internal.setup.JobId;
 import io.jccl.internal.setup.LocalJob;
 import io.jccl.internal.setup.Member;
@@ -32,7 +32,7 @@ public final class DefaultConnector implements Connector {
     public String newId(Map<String, String> values) {
         Variables variables = new Variables(values);
         Settings settings = Settings.read(variables);
-        String secret = Secrets.fresh();
+        String secret = Secrets.generate();
 
         RendezvousServer server = RendezvousServer.start(
                 settings.interfaces().choose(), settings.ports(), Credentials.of(secret), settings.timeout());
@@ -59,7 +59,7 @@ public final class DefaultConnector implements Connector {
     @Override
     public Communicator connect(Map<String, String> values, String id) {
         Variables variables = new Variables(values);
-        if (Invitation.isOne(id)) {
+        if (Invitation.isInvitation(id)) {
             return new DefaultCommunicator(Member.enter(Invitation.decode(id), Settings.read(variables)));
         }
         JobId job = JobId.decode(id);

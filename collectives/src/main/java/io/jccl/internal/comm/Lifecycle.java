@@ -57,7 +57,7 @@ final class Lifecycle {
         ControlPlane control = member.control();
         control.fail(Failure.abort(control.rank(), self() + " aborted the job."));
         if (regrouping) {
-            control.abortRegrouping();
+            control.abortMembershipChange();
         }
     }
 

@@ -67,7 +67,7 @@ final class SplitBootstrap implements Bootstrap {
     public List<PeerInfo> exchange(Join mine) {
         List<byte[]> all = allGather(MessageCodec.encode(mine));
         return oldRanks.stream()
-                .map(rank -> ((Join) MessageCodec.decode(all.get(rank))).card())
+                .map(rank -> ((Join) MessageCodec.decode(all.get(rank))).peer())
                 .toList();
     }
 

@@ -53,7 +53,7 @@ public final class FailureHandler {
     public void drain(Throwable cause, Call call) {
         giveUp(cause);
         journal.setState(RankStatus.State.BETWEEN_CALLS);
-        if (!new StallDiagnoser(control).awaitQuiet()) {
+        if (!new StallDiagnoser(control).awaitPeersIdle()) {
             Stream.of(call.input(), call.output())
                     .filter(Region::isDirect)
                     .forEach(region -> withdrawer.accept(region.segment()));

@@ -169,7 +169,7 @@ public final class StallMonitor {
     private void warnIfDue() {
         if (!warned && stalledNanos >= Stalls.TIME_TO_WARN.toNanos()) {
             warned = true;
-            Log.warn(inquiry.describeStall(Stalls.TIME_TO_WARN, timeout));
+            Log.warn(inquiry.describeStall(timeout));
         }
     }
 }

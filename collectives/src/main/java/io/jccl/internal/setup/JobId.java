@@ -1,8 +1,8 @@
 package io.jccl.internal.setup;
 
 import io.jccl.SetupException;
-import io.jccl.internal.control.rendezvous.Secrets;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.Secrets;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** All that a rank needs to find and enter a job, as one string. */
 public record JobId(InetSocketAddress rendezvous, String secret) {
     private static final Pattern FORMAT =
-            Pattern.compile("jccl1:([0-9a-f]{" + Secrets.FEWEST_CHARACTERS + ",})@(.+:[0-9]+)");
+            Pattern.compile("jccl1:([0-9a-f]{" + Secrets.MIN_CHARACTERS + ",})@(.+:[0-9]+)");
 
     public static JobId decode(String id) {
         Matcher parts = FORMAT.matcher(id.strip());

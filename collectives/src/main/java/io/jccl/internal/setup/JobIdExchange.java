@@ -3,8 +3,8 @@ package io.jccl.internal.setup;
 import io.jccl.CommTimeoutException;
 import io.jccl.SetupException;
 import io.jccl.internal.config.RankAndSize;
-import io.jccl.internal.control.rendezvous.Secrets;
 import io.jccl.internal.net.PortReservation;
+import io.jccl.internal.net.Secrets;
 import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Formats;
 import io.jccl.spi.Credentials;
@@ -39,7 +39,7 @@ final class JobIdExchange {
                 return new RendezvousPoint(job.rendezvous(), secret.apply(job.secret()), false, () -> {});
             }
             PortReservation port = new PortReservation(settings.ports());
-            JobId job = new JobId(InetSocketAddress.createUnresolved(host, port.port()), Secrets.fresh());
+            JobId job = new JobId(InetSocketAddress.createUnresolved(host, port.port()), Secrets.generate());
             try {
                 board.post(job.encode());
             } catch (IOException e) {

@@ -3,7 +3,7 @@ package io.jccl.internal.setup;
 import io.jccl.SetupException;
 import io.jccl.internal.control.rendezvous.RendezvousClient;
 import io.jccl.internal.control.rendezvous.RendezvousServer;
-import io.jccl.internal.control.rendezvous.Secrets;
+import io.jccl.internal.net.Secrets;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,7 +25,7 @@ public final class LocalJob {
         if (size < 1) {
             throw new SetupException("A job needs at least one rank, not " + size + ".");
         }
-        Credentials secret = Credentials.of(Secrets.fresh());
+        Credentials secret = Credentials.of(Secrets.generate());
         RendezvousServer server =
                 RendezvousServer.start(InetAddress.getLoopbackAddress(), settings.ports(), secret, settings.timeout());
         InetSocketAddress address = server.address();

@@ -22,7 +22,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
     /** Founds a job. If that fails here, it fails on all ranks that have got as far, and nothing is left open. */
     public static Member join(Bootstrap introduction, int rank, int size, Credentials secret, Settings settings) {
         try {
-            ControlPlane control = ControlPlaneFactory.found(introduction, rank, size, secret, settings.listening());
+            ControlPlane control = ControlPlaneFactory.start(introduction, rank, size, secret, settings.listening());
             return orLeave(control, () -> connect(control, settings));
         } catch (RuntimeException e) {
             SetupException ownProblem = settings.problem();
@@ -36,7 +36,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
             throw new SetupException(
                     "The job runs with " + invitation.terms() + ", but this rank with " + settings.terms() + ".");
         }
-        ControlPlane control = ControlPlaneFactory.enter(invitation, settings.listening(), settings.timeout());
+        ControlPlane control = ControlPlaneFactory.joinRunning(invitation, settings.listening(), settings.timeout());
         Member member = orLeave(control, () -> connectSurvivors(control, settings, false));
         if (member.control().rank() == 0) {
             member.close();
@@ -71,7 +71,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
             ControlPlane next;
             // The links stay until all have left their calls, so that nobody takes their closing for a death.
             try (fabric) {
-                next = control.regroup(admitting, settings.timeout());
+                next = control.changeMembership(admitting, settings.timeout());
             }
             return connectSurvivors(next, settings, admitting);
         });
@@ -105,7 +105,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
                     Log.warn("The job goes on without its newcomers. " + e.getMessage());
                 }
             }
-            control = control.regroup(false, settings.timeout());
+            control = control.changeMembership(false, settings.timeout());
         }
     }
 

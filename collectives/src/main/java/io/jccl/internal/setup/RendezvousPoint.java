@@ -6,9 +6,9 @@ import io.jccl.internal.config.Launchers;
 import io.jccl.internal.config.RankAndSize;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
-import io.jccl.internal.control.rendezvous.Secrets;
 import io.jccl.internal.net.Addresses;
 import io.jccl.internal.net.PortRange;
+import io.jccl.internal.net.Secrets;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -44,7 +44,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
         Settings settings = Settings.readLeniently(variables);
         try {
             return seat.size() == 1
-                    ? onThisHost(Secrets.fresh(), seat, settings)
+                    ? onThisHost(Secrets.generate(), seat, settings)
                     : byLauncher(variables, seat, settings);
         } catch (RuntimeException e) {
             SetupException ownProblem = settings.problem();
@@ -55,7 +55,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
     /** Returns {@code JCCL_SECRET}, or else the secret in the user's home. */
     public static Credentials userSecret(Variables variables) {
         String secret = variables
-                .read(Variable.SECRET, Secrets::given)
+                .read(Variable.SECRET, Secrets::requireLong)
                 .orElseGet(() -> Secrets.inHome(Path.of(System.getProperty("user.home"))));
         return Credentials.of(secret);
     }

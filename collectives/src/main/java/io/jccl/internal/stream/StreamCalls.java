@@ -60,9 +60,9 @@ public final class StreamCalls {
 
     public static long ranksInProcess(ControlPlane control) {
         Roster roster = control.roster();
-        String process = roster.card(control.rank()).whereabouts();
+        String process = roster.peer(control.rank()).location();
         return IntStream.range(0, roster.size())
-                .filter(other -> roster.card(other).whereabouts().equals(process))
+                .filter(other -> roster.peer(other).location().equals(process))
                 .count();
     }
 

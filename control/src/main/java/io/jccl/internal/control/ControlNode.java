@@ -13,7 +13,6 @@ import io.jccl.internal.control.message.Vote;
 import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.net.ListeningPort;
 import io.jccl.internal.util.Deadline;
-import io.jccl.internal.util.Formats;
 import io.jccl.spi.Credentials;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -85,7 +84,7 @@ final class ControlNode {
     }
 
     List<PeerInfo> members() {
-        return plane == null ? List.of() : plane.roster().cards();
+        return plane == null ? List.of() : plane.roster().peers();
     }
 
     /** Starts the vote on the next roster, which completes the future. */
@@ -100,7 +99,7 @@ final class ControlNode {
                 network,
                 current,
                 terms,
-                rank -> peers.isUnreachable(current.roster().card(rank)),
+                rank -> peers.isUnreachable(current.roster().peer(rank)),
                 (to, message) -> peers.send(to, message instanceof Welcome ? ending + 1 : ending, message));
         regrouping = started;
         var _ = started.outcome().whenComplete((cards, error) -> {
@@ -118,7 +117,7 @@ final class ControlNode {
     void enter(long newEpoch, List<PeerInfo> cards) {
         regrouping = null;
         Roster roster = new Roster(cards);
-        if (roster.rankOf(card.id()) == Roster.STRANGER) {
+        if (roster.rankOf(card.id()) == Roster.NOT_A_MEMBER) {
             exclude();
             return;
         }
@@ -137,8 +136,7 @@ final class ControlNode {
         if (plane != null) {
             stop(
                     plane,
-                    Failure.abort(
-                            plane.rank(), Formats.capitalize(plane.roster().name(plane.rank())) + " aborted the job."));
+                    Failure.abort(plane.rank(), plane.roster().capitalizedName(plane.rank()) + " aborted the job."));
         }
     }
 
@@ -164,7 +162,7 @@ final class ControlNode {
             peers.unwatch(from);
             return;
         }
-        if (plane != null && envelope.epoch() == epoch && rankOf(from) != Roster.STRANGER) {
+        if (plane != null && envelope.epoch() == epoch && rankOf(from) != Roster.NOT_A_MEMBER) {
             plane.received(from, last);
         }
         peers.ended(from);
@@ -179,14 +177,14 @@ final class ControlNode {
             // The sender is ahead, and says so in answer to anything from an earlier epoch.
             early.add(new Letter(from, envelope));
             peers.reply(from, epoch, new Ask(0));
-        } else if (body instanceof Join join && rank == Roster.STRANGER) {
-            peers.applied(join.card());
-        } else if (envelope.epoch() < epoch || rank == Roster.STRANGER) {
+        } else if (body instanceof Join join && rank == Roster.NOT_A_MEMBER) {
+            peers.applied(join.peer());
+        } else if (envelope.epoch() < epoch || rank == Roster.NOT_A_MEMBER) {
             peers.reply(from, epoch, new Welcome(members()));
         } else if (!(body instanceof Vote)) {
             plane.received(from, body);
             if (body instanceof RankStatus report && report.state() == RankStatus.State.LEFT) {
-                peers.ended(plane.roster().card(report.rank()).id());
+                peers.ended(plane.roster().peer(report.rank()).id());
             }
         } else if (regrouping != null) {
             regrouping.received(rank, body);
@@ -194,14 +192,14 @@ final class ControlNode {
     }
 
     private void welcomed(int sender, long newEpoch, Welcome welcome) {
-        boolean included = welcome.cards().contains(card);
+        boolean included = welcome.members().contains(card);
         if (plane == null) {
             if (included) {
-                enter(newEpoch, welcome.cards());
+                enter(newEpoch, welcome.members());
             }
         } else if (newEpoch >= epoch && !included) {
             exclude();
-        } else if (newEpoch == epoch + 1 && regrouping != null && sender != Roster.STRANGER) {
+        } else if (newEpoch == epoch + 1 && regrouping != null && sender != Roster.NOT_A_MEMBER) {
             regrouping.received(sender, welcome);
         }
     }
@@ -224,19 +222,19 @@ final class ControlNode {
 
     /** Passes on news of a peer, by its rank, if it has one. */
     void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
-        if (plane != null && !leaving && rankOf(id) != Roster.STRANGER) {
+        if (plane != null && !leaving && rankOf(id) != Roster.NOT_A_MEMBER) {
             news.accept(plane, rankOf(id));
         }
     }
 
     void tellVote(long id, ObjIntConsumer<MembershipChange> news) {
-        if (regrouping != null && rankOf(id) != Roster.STRANGER) {
+        if (regrouping != null && rankOf(id) != Roster.NOT_A_MEMBER) {
             news.accept(regrouping, rankOf(id));
         }
     }
 
     int rankOf(long id) {
-        return plane == null ? Roster.STRANGER : plane.roster().rankOf(id);
+        return plane == null ? Roster.NOT_A_MEMBER : plane.roster().rankOf(id);
     }
 
     /** Says goodbye, and stops the network's thread. Any thread may call this. */

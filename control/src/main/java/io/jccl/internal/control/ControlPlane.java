@@ -8,7 +8,6 @@ import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.RankStatus;
 import io.jccl.internal.control.message.WaitReport;
 import io.jccl.internal.util.Deadline;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
@@ -78,16 +77,16 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Returns the address at which the other ranks reach this one. */
     public InetAddress address() {
-        return node.peers().scoped(roster.card(rank)).getAddress();
+        return node.peers().scoped(roster.peer(rank)).getAddress();
     }
 
     /** Returns what a newcomer needs to reach this job. */
     public Invitation invitation(String terms) {
-        return new Invitation(node.key(), roster.cards(), terms);
+        return new Invitation(node.key(), roster.peers(), terms);
     }
 
     /** Returns whether newcomers are waiting at this rank. */
-    public boolean hasApplicants() {
+    public boolean hasNewcomers() {
         return !node.peers().applicants().isEmpty();
     }
 
@@ -106,8 +105,8 @@ public final class ControlPlane implements AutoCloseable {
             // A rank that dies before it has connected closes no connection, so somebody has to knock.
             node.network().execute(() -> gather.missing().forEach(this::knock));
             if (node.network().isOutOfDescriptors()) {
-                fail(Failure.setup(Formats.capitalize(roster.name(rank)) + " cannot connect to the other ranks. "
-                        + OpenFiles.shortage()));
+                fail(Failure.setup(
+                        roster.capitalizedName(rank) + " cannot connect to the other ranks. " + OpenFiles.shortage()));
             }
         }
         if (!ended.isDone()) {
@@ -150,10 +149,9 @@ public final class ControlPlane implements AutoCloseable {
      *
      * @param admitting whether the newcomers that wait at this rank join
      */
-    public ControlPlane regroup(boolean admitting, Duration timeout) {
+    public ControlPlane changeMembership(boolean admitting, Duration timeout) {
         // No flood: a rank may yet finish its last call. One that needs this rank for it will ask, and be told.
-        Failure own =
-                Failure.ofRank(rank, Formats.capitalize(roster.name(rank)) + " is waiting in shrink() or grow().");
+        Failure own = Failure.ofRank(rank, roster.capitalizedName(rank) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
         var terms = new MembershipChange.Terms(
                 admitting ? node.peers().applicants() : List.of(),
@@ -164,8 +162,8 @@ public final class ControlPlane implements AutoCloseable {
         return Deadline.outcomeOf(next);
     }
 
-    /** Ends a {@link #regroup} that another thread waits in, or the start-up that follows it. */
-    public void abortRegrouping() {
+    /** Ends a {@link #changeMembership} that another thread waits in, or the start-up that follows it. */
+    public void abortMembershipChange() {
         node.network().execute(node::abort);
     }
 
@@ -272,8 +270,8 @@ public final class ControlPlane implements AutoCloseable {
 
     private void knock(int peer) {
         // A goodbye on a watch can overtake the hub's last answer.
-        if (gone.contains(peer) && !node.peers().isConnected(roster.card(peer))) {
-            fail(Failure.ofRank(peer, Formats.capitalize(roster.name(peer)) + " left during start-up."));
+        if (gone.contains(peer) && !node.peers().isConnected(roster.peer(peer))) {
+            fail(Failure.ofRank(peer, roster.capitalizedName(peer) + " left during start-up."));
         } else {
             ask(peer);
         }
@@ -291,6 +289,6 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private void send(int peer, ControlMessage message) {
-        node.peers().send(roster.card(peer), epoch, message);
+        node.peers().send(roster.peer(peer), epoch, message);
     }
 }

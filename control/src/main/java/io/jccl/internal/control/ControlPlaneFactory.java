@@ -26,7 +26,7 @@ public final class ControlPlaneFactory {
     private ControlPlaneFactory() {}
 
     /** Returns when all ranks have been introduced. */
-    public static ControlPlane found(
+    public static ControlPlane start(
             Bootstrap introduction, int rank, int size, Credentials secret, ListenSettings listening) {
         ControlNetwork network = null;
         try (introduction) {
@@ -51,7 +51,7 @@ public final class ControlPlaneFactory {
     }
 
     /** Returns when the job has grown by this rank. */
-    public static ControlPlane enter(Invitation invitation, ListenSettings listening, Duration timeout) {
+    public static ControlPlane joinRunning(Invitation invitation, ListenSettings listening, Duration timeout) {
         InetAddress address = listening.advertised().orElseGet(invitation::localAddress);
         ControlNetwork network = new ControlNetwork("jccl-control");
         ControlNode node;

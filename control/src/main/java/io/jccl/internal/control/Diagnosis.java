@@ -7,6 +7,7 @@ import io.jccl.internal.control.message.RankStatus;
 import io.jccl.internal.control.message.WaitReport;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
+import io.jccl.internal.util.Stalls;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -54,14 +55,8 @@ record Diagnosis(Roster roster) {
     }
 
     /** Explains a stall that has lasted for a while. */
-    String stall(RankStatus mine, Map<Integer, RankStatus> others, Duration waited, Duration timeout) {
-        return "Rank %d has made no progress for %s %s. It gives up after %s (JCCL_TIMEOUT).%s"
-                .formatted(
-                        mine.rank(),
-                        Formats.duration(waited),
-                        state(mine),
-                        Formats.duration(timeout),
-                        states(mine.awaited(), others));
+    String stall(RankStatus mine, Map<Integer, RankStatus> others, Duration timeout) {
+        return Stalls.warning("Rank " + mine.rank(), state(mine), timeout) + states(mine.awaited(), others);
     }
 
     /** Explains a message that does not fit its receive. The sender's own record names its type best. */
@@ -79,12 +74,11 @@ record Diagnosis(Roster roster) {
                 .map(call -> ", which called " + call.text() + ",")
                 .orElse("");
         return Failure.mismatch("%s, in %s, expected other data than %s%s sent. The ranks' calls and counts must agree."
-                .formatted(Formats.capitalize(roster.name(mine.rank())), latest(mine), roster.name(peer), theirCall));
+                .formatted(roster.capitalizedName(mine.rank()), latest(mine), roster.name(peer), theirCall));
     }
 
     Failure died(int peer) {
-        return Failure.ofRank(
-                peer, Formats.capitalize(roster.name(peer)) + " died: its connection closed without a goodbye.");
+        return Failure.ofRank(peer, roster.capitalizedName(peer) + " died: its connection closed without a goodbye.");
     }
 
     Failure unreachable(int rank, int peer, String cause) {
@@ -92,7 +86,7 @@ record Diagnosis(Roster roster) {
                 peer,
                 ("%s cannot be reached: rank %d lost its connection, and can make no new one to %s. Its host is down,"
                                 + " or the network or a firewall has cut it off.")
-                        .formatted(Formats.capitalize(roster.name(peer)), rank, cause));
+                        .formatted(roster.capitalizedName(peer), rank, cause));
     }
 
     /** Explains a wait for a rank that is not there, with its goodbye if it left one. */
@@ -101,7 +95,7 @@ record Diagnosis(Roster roster) {
                 peer,
                 "%s %s, but rank %d needs it for %s."
                         .formatted(
-                                Formats.capitalize(roster.name(peer)),
+                                roster.capitalizedName(peer),
                                 goodbye == null
                                         ? "has died or exited, or a firewall rejects its connections"
                                         : "left the job after " + latest(goodbye),
@@ -123,7 +117,7 @@ record Diagnosis(Roster roster) {
     Failure excluded(int rank) {
         return Failure.ofRank(
                 rank,
-                Formats.capitalize(roster.name(rank))
+                roster.capitalizedName(rank)
                         + " was silent or absent for too long, and the other ranks have gone on without it.");
     }
 
@@ -241,6 +235,6 @@ record Diagnosis(Roster roster) {
         return Failure.ofRank(
                 rank,
                 "%s gave bad arguments to call %d: %s"
-                        .formatted(Formats.capitalize(roster.name(rank)), call.sequence(), call.text()));
+                        .formatted(roster.capitalizedName(rank), call.sequence(), call.text()));
     }
 }

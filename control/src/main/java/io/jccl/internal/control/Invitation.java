@@ -25,7 +25,7 @@ public record Invitation(String key, List<PeerInfo> sponsors, String terms) {
         sponsors = List.copyOf(sponsors.subList(0, Math.min(sponsors.size(), MOST_SPONSORS)));
     }
 
-    public static boolean isOne(String text) {
+    public static boolean isInvitation(String text) {
         return text.strip().startsWith(PREFIX);
     }
 

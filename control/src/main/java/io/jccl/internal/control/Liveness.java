@@ -41,11 +41,11 @@ final class Liveness {
 
     /** Watches this rank's partners in a roster. The future completes when each watch stands or has failed once. */
     CompletableFuture<?> watchPartners(Roster roster) {
-        ended.removeIf(id -> roster.rankOf(id) == Roster.STRANGER);
+        ended.removeIf(id -> roster.rankOf(id) == Roster.NOT_A_MEMBER);
         int rank = roster.rankOf(self.id());
         return CompletableFuture.allOf(IntStream.range(0, roster.size())
                 .filter(peer -> arePartners(rank, peer, roster.size()))
-                .mapToObj(peer -> watch(roster.card(peer), peer < rank))
+                .mapToObj(peer -> watch(roster.peer(peer), peer < rank))
                 .toArray(CompletableFuture<?>[]::new));
     }
 

@@ -55,7 +55,7 @@ final class MembershipChange {
         // A leader can fall silent just as the wait for another rank ends.
         lastTick = 2 * timeoutTicks + SUSPECTS_TICKS;
         consensus = new Consensus(
-                roster.cards(),
+                roster.peers(),
                 self,
                 terms.applicants(),
                 rank -> suspects.contains(rank) || unreachable.test(rank) ? SUSPECTS_TICKS : timeoutTicks,
@@ -63,7 +63,7 @@ final class MembershipChange {
                     if (rank == self) {
                         network.execute(() -> received(self, message));
                     } else {
-                        post.accept(roster.card(rank), message);
+                        post.accept(roster.peer(rank), message);
                     }
                 });
     }
@@ -113,7 +113,7 @@ final class MembershipChange {
 
     /** Ranks that were silent and have since said goodbye may have finished the job beyond a partition. */
     private void settle(List<PeerInfo> next) {
-        long survivors = next.stream().filter(roster.cards()::contains).count();
+        long survivors = next.stream().filter(roster.peers()::contains).count();
         List<Integer> exited =
                 suspects.stream().filter(rank -> plane.goodbye(rank) != null).toList();
         if (!exited.isEmpty() && 2 * survivors < roster.size()) {

@@ -68,7 +68,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     IntStream endedIn(Roster roster) {
         return IntStream.range(0, roster.size())
-                .filter(rank -> liveness.hasEnded(roster.card(rank).id()));
+                .filter(rank -> liveness.hasEnded(roster.peer(rank).id()));
     }
 
     void send(PeerInfo to, long epoch, ControlMessage message) {
@@ -88,7 +88,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     /** Lists a newcomer once it is watched. If it died unwatched as it was admitted, a job of one could not go on. */
     void applied(PeerInfo newcomer) {
         var _ = liveness.watch(newcomer, true).thenAccept(watched -> {
-            if (watched && node.rankOf(newcomer.id()) == Roster.STRANGER) {
+            if (watched && node.rankOf(newcomer.id()) == Roster.NOT_A_MEMBER) {
                 applicants.put(newcomer.id(), newcomer);
             }
         });
@@ -96,12 +96,12 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     /** Announces a new roster to those who enter or leave by it, and watches its ranks. */
     CompletableFuture<?> enter(long epoch, List<PeerInfo> former, Roster roster) {
-        Welcome welcome = new Welcome(roster.cards());
+        Welcome welcome = new Welcome(roster.peers());
         // Told on their watches, those who are left out never take this rank's later exit for a death.
         former.stream()
-                .filter(card -> roster.rankOf(card.id()) == Roster.STRANGER)
+                .filter(card -> roster.rankOf(card.id()) == Roster.NOT_A_MEMBER)
                 .forEach(card -> watches.end(card.id(), List.of(new Envelope(epoch, welcome))));
-        roster.cards().stream()
+        roster.peers().stream()
                 .filter(card -> applicants.remove(card.id()) != null)
                 .forEach(card -> send(card, epoch, welcome));
         return liveness.watchPartners(roster);
@@ -141,7 +141,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     public Optional<ControlMessage> objection(Watch request) {
         boolean isLeftOut = request.epoch() != ControlNode.NO_EPOCH
                 && request.epoch() < node.epoch()
-                && node.rankOf(request.card().id()) == Roster.STRANGER;
+                && node.rankOf(request.peer().id()) == Roster.NOT_A_MEMBER;
         return isLeftOut ? Optional.of(new Envelope(node.epoch(), new Welcome(node.members()))) : Optional.empty();
     }
 

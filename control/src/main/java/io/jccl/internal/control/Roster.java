@@ -1,48 +1,59 @@
 package io.jccl.internal.control;
 
 import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.util.Formats;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The ranks of a job. Immutable. */
 public final class Roster {
-    public static final int STRANGER = -1;
+    public static final int NOT_A_MEMBER = -1;
 
-    private final List<PeerInfo> cards;
+    private final List<PeerInfo> peers;
     private final Map<Long, Integer> rankOfId = new HashMap<>();
 
     public Roster(List<PeerInfo> cards) {
-        this.cards = List.copyOf(cards);
+        this.peers = List.copyOf(cards);
         for (int rank = 0; rank < cards.size(); rank++) {
             rankOfId.put(cards.get(rank).id(), rank);
         }
     }
 
     public int size() {
-        return cards.size();
+        return peers.size();
     }
 
-    List<PeerInfo> cards() {
-        return cards;
+    List<PeerInfo> peers() {
+        return peers;
     }
 
     /** Returns a number that differs between rosters. */
     long fingerprint() {
-        return cards.stream().mapToLong(PeerInfo::id).reduce(0, (hash, id) -> 31 * hash + id);
+        return peers.stream().mapToLong(PeerInfo::id).reduce(0, (hash, id) -> 31 * hash + id);
     }
 
-    public PeerInfo card(int rank) {
-        return cards.get(rank);
+    public PeerInfo peer(int rank) {
+        return peers.get(rank);
     }
 
-    /** Returns the rank with a card's id, or {@link #STRANGER}. */
+    /** Returns the rank with a card's id, or {@link #NOT_A_MEMBER}. */
     public int rankOf(long id) {
-        return rankOfId.getOrDefault(id, STRANGER);
+        return rankOfId.getOrDefault(id, NOT_A_MEMBER);
     }
 
     /** Returns how messages name a rank, as in {@code rank 3 (node07, pid 5121)}. */
     public String name(int rank) {
-        return "rank " + rank + " " + card(rank).whereabouts();
+        return "rank " + rank + " " + peer(rank).location();
+    }
+
+    /** Returns a rank's {@link #name} for the start of a sentence. */
+    public String capitalizedName(int rank) {
+        return Formats.capitalize(name(rank));
+    }
+
+    /** Returns how many of the job's ranks run in a rank's process, that rank included. */
+    public int ranksInProcessOf(int rank) {
+        return (int) peers.stream().filter(peer(rank)::sharesProcessWith).count();
     }
 }

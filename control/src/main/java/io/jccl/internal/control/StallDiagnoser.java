@@ -52,8 +52,8 @@ public final class StallDiagnoser {
     }
 
     /** Describes a stall from the awaited peers' latest answers. */
-    public String describeStall(Duration waited, Duration timeout) {
-        return diagnosis.stall(control.ownReport(), control.reports(), waited, timeout);
+    public String describeStall(Duration timeout) {
+        return diagnosis.stall(control.ownReport(), control.reports(), timeout);
     }
 
     /** Returns a call on which this rank differs from one that has left. Ranks that only send in it cannot notice. */
@@ -114,7 +114,7 @@ public final class StallDiagnoser {
      * Once the job has failed, waits a little for all peers to leave their calls, and returns whether they have. Each
      * learns of the failure before it answers, so none will start another.
      */
-    public boolean awaitQuiet() {
+    public boolean awaitPeersIdle() {
         CompletableFuture<Boolean> never = new CompletableFuture<>();
         Deadline deadline = new Deadline(TIME_TO_ANSWER);
         List<Integer> busy = StatusQuery.ofAll(control).peers();

@@ -18,7 +18,12 @@ public final class Stalls {
 
     /** Takes who waits, as in "Rank 3", and the rest of the sentence, as in "for ranks 4-7 to join". */
     public static void warn(String who, String forWhat, Duration timeout) {
-        Log.warn("%s has waited %s %s. It gives up after %s (JCCL_TIMEOUT)."
-                .formatted(who, Formats.duration(TIME_TO_WARN), forWhat, Formats.duration(timeout)));
+        Log.warn(warning(who, forWhat, timeout));
+    }
+
+    /** Returns the text that {@link #warn} logs. */
+    public static String warning(String who, String forWhat, Duration timeout) {
+        return "%s has waited %s %s. It gives up after %s (JCCL_TIMEOUT)."
+                .formatted(who, Formats.duration(TIME_TO_WARN), forWhat, Formats.duration(timeout));
     }
 }

@@ -3,8 +3,7 @@ package io.jccl.spark;
 import io.jccl.Communicator;
 import java.io.Serial;
 import java.io.Serializable;
-import java.security.SecureRandom;
-import java.util.HexFormat;
+import java.util.UUID;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.Function2;
@@ -19,10 +18,8 @@ final class RankFunction<T, R> extends AbstractFunction1<Iterator<T>, Iterator<R
     @Serial
     private static final long serialVersionUID = 1;
 
-    private static final int SECRET_BYTES = 24;
-
     private final Function2<Communicator, Iterator<T>, Iterator<R>> function;
-    private final String secret = freshSecret();
+    private final String secret = UUID.randomUUID().toString();
 
     RankFunction(Function2<Communicator, Iterator<T>, Iterator<R>> function) {
         this.function = function;
@@ -46,11 +43,5 @@ final class RankFunction<T, R> extends AbstractFunction1<Iterator<T>, Iterator<R
     @SuppressWarnings("unchecked")
     private static <E extends Exception> RuntimeException unwrapped(Exception exception) throws E {
         throw (E) exception;
-    }
-
-    private static String freshSecret() {
-        byte[] bytes = new byte[SECRET_BYTES];
-        new SecureRandom().nextBytes(bytes);
-        return HexFormat.of().formatHex(bytes);
     }
 }

@@ -5,21 +5,16 @@ import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.net.PortRange;
 import io.jccl.internal.net.PortReservation;
+import io.jccl.internal.net.Secrets;
 import java.io.IOException;
-import java.security.SecureRandom;
-import java.util.HexFormat;
 import java.util.Map;
 
 /** What the launcher tells the ranks of a job that it has made. */
 record NewJob(int size, String rendezvous, String secret) {
     static final String LOOPBACK = "127.0.0.1";
 
-    private static final int SECRET_BYTES = 32;
-
     static NewJob withFreshSecret(int size, String rendezvous) {
-        byte[] random = new byte[SECRET_BYTES];
-        new SecureRandom().nextBytes(random);
-        return new NewJob(size, rendezvous, HexFormat.of().formatHex(random));
+        return new NewJob(size, rendezvous, Secrets.generate());
     }
 
     /** Keeps a port on this host for the rendezvous. */

@@ -16,10 +16,10 @@ public sealed interface ControlMessage
                 ControlMessage.Goodbye,
                 ControlMessage.Envelope {
     /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
-    record Join(int rank, int size, PeerInfo card) implements ControlMessage {}
+    record Join(int rank, int size, PeerInfo peer) implements ControlMessage {}
 
     /** A roster that has been settled: everyone's card, in rank order. */
-    record Welcome(List<PeerInfo> cards) implements ControlMessage {}
+    record Welcome(List<PeerInfo> members) implements ControlMessage {}
 
     /** Asks for a rank's {@link RankStatus}. To the rendezvous, it says that this rank will wait no longer. */
     record Ask(int rank) implements ControlMessage {}
@@ -28,7 +28,7 @@ public sealed interface ControlMessage
     record Gather(int round, List<byte[]> parts) implements ControlMessage {}
 
     /** Opens a watch, or confirms one, with the sender's card and the number of its roster. */
-    record Watch(long epoch, PeerInfo card) implements ControlMessage {}
+    record Watch(long epoch, PeerInfo peer) implements ControlMessage {}
 
     /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
     record Goodbye(RankStatus last) implements ControlMessage {}

@@ -44,11 +44,11 @@ public final class MessageCodec {
                 out.writeByte(JOIN);
                 out.writeInt(join.rank());
                 out.writeInt(join.size());
-                join.card().write(out);
+                join.peer().write(out);
             }
             case Welcome welcome -> {
                 out.writeByte(WELCOME);
-                Wire.writeList(welcome.cards(), PeerInfo::write, out);
+                Wire.writeList(welcome.members(), PeerInfo::write, out);
             }
             case Ask ask -> {
                 out.writeByte(ASK);
@@ -62,7 +62,7 @@ public final class MessageCodec {
             case Watch watch -> {
                 out.writeByte(WATCH);
                 out.writeLong(watch.epoch());
-                watch.card().write(out);
+                watch.peer().write(out);
             }
             case Goodbye goodbye -> {
                 out.writeByte(GOODBYE);

@@ -24,8 +24,12 @@ public record PeerInfo(long id, InetSocketAddress address, String host, long pid
         return new PeerInfo(in.readLong(), Wire.readAddress(in), in.readUTF(), in.readLong());
     }
 
+    public boolean sharesProcessWith(PeerInfo other) {
+        return pid == other.pid && host.equals(other.host);
+    }
+
     /** Returns where the rank runs, as in {@code (node07, pid 5121)}. */
-    public String whereabouts() {
+    public String location() {
         return "(" + host + ", pid " + pid + ")";
     }
 }

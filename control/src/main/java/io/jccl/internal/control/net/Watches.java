@@ -123,7 +123,7 @@ public final class Watches {
     private void accept(ControlConnection connection, Watch request) {
         List<ControlMessage> refusal = events.objection(request).map(List::of).orElse(lastWords);
         if (refusal.isEmpty()) {
-            Peer peer = peer(request.card());
+            Peer peer = peer(request.peer());
             peer.greet(connection);
             peer.confirm(connection);
         } else {
@@ -205,7 +205,7 @@ public final class Watches {
                 if (!(message instanceof Envelope envelope && envelope.body() instanceof Failure)) {
                     end(card.id(), List.of());
                 }
-            } else if (answer.card().id() == card.id()) {
+            } else if (answer.peer().id() == card.id()) {
                 confirm(connection);
             } else {
                 gaveUp("its port, which another rank has taken");

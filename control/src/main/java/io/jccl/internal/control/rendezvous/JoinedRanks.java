@@ -23,17 +23,16 @@ final class JoinedRanks {
                     "JCCL_WORLD_SIZE differs between ranks: rank %d %s says %d, but rank %d %s says %d."
                             .formatted(
                                     other.rank(),
-                                    other.card().whereabouts(),
+                                    other.peer().location(),
                                     other.size(),
                                     join.rank(),
-                                    join.card().whereabouts(),
+                                    join.peer().location(),
                                     join.size()));
         }
         Join twin = joined.putIfAbsent(join.rank(), join);
         if (twin != null) {
             throw new SetupException("Rank %d is claimed twice, by %s and by %s. Give each its own JCCL_RANK."
-                    .formatted(
-                            join.rank(), twin.card().whereabouts(), join.card().whereabouts()));
+                    .formatted(join.rank(), twin.peer().location(), join.peer().location()));
         }
     }
 
@@ -49,7 +48,7 @@ final class JoinedRanks {
     }
 
     List<PeerInfo> cards() {
-        return joined.values().stream().map(Join::card).toList();
+        return joined.values().stream().map(Join::peer).toList();
     }
 
     private int size() {

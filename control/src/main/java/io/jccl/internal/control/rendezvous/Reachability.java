@@ -51,6 +51,6 @@ final class Reachability {
 
     private static String describe(List<PeerInfo> cards, int rank) {
         PeerInfo card = cards.get(rank);
-        return "rank " + rank + " " + card.whereabouts() + " is at " + Addresses.format(card.address());
+        return "rank " + rank + " " + card.location() + " is at " + Addresses.format(card.address());
     }
 }

@@ -130,7 +130,7 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
             new Deadline(TIME_TO_LIST_THE_MISSING).await(answer);
         }
         return switch (answer.getNow(Optional.empty()).orElse(new Ask(mine.rank()))) {
-            case Welcome welcome -> welcome.cards();
+            case Welcome welcome -> welcome.members();
             case Failure failure -> throw failure.toException(mine.rank());
             default ->
                 throw new CommTimeoutException(

@@ -107,7 +107,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
         Join join = waiting.remove(connection);
         if (join != null) {
             answerAll(Failure.ofRank(
-                    join.rank(), "Rank " + join.rank() + " " + join.card().whereabouts() + " left during start-up."));
+                    join.rank(), "Rank " + join.rank() + " " + join.peer().location() + " left during start-up."));
             stopIfDelivered();
         }
     }

@@ -1,4 +1,4 @@
-package io.jccl.internal.control.rendezvous;
+package io.jccl.internal.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,7 +26,7 @@ class SecretsTest {
         assertThat(ranks.stream().map(CompletableFuture::join).distinct())
                 .singleElement()
                 .asString()
-                .hasSize(48);
+                .hasSize(64);
         assertThat(home.resolve(".jccl").toFile().list()).containsExactly("secret");
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(home.resolve(".jccl/secret"))))
                 .isEqualTo("rw-------");

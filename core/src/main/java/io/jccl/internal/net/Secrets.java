@@ -1,4 +1,4 @@
-package io.jccl.internal.control.rendezvous;
+package io.jccl.internal.net;
 
 import io.jccl.SetupException;
 import java.io.IOException;
@@ -12,22 +12,22 @@ import java.util.HexFormat;
 /** Makes the secrets of jobs, and checks those that users give. */
 public final class Secrets {
     /** Whoever records one handshake can try guesses offline. */
-    public static final int FEWEST_CHARACTERS = 16;
+    public static final int MIN_CHARACTERS = 16;
 
-    private static final int SECRET_BYTES = 24;
+    private static final int SECRET_BYTES = 32;
 
     private Secrets() {}
 
-    public static String fresh() {
+    public static String generate() {
         byte[] bytes = new byte[SECRET_BYTES];
         new SecureRandom().nextBytes(bytes);
         return HexFormat.of().formatHex(bytes);
     }
 
     /** Returns the value of {@code JCCL_SECRET}, unless it is too short. The error never shows it. */
-    public static String given(String secret) {
+    public static String requireLong(String secret) {
         if (isShort(secret)) {
-            throw new SetupException("JCCL_SECRET has fewer than " + FEWEST_CHARACTERS + " characters, so it could be"
+            throw new SetupException("JCCL_SECRET has fewer than " + MIN_CHARACTERS + " characters, so it could be"
                     + " guessed. Give all ranks one long random secret, such as the output of: openssl rand -hex 16");
         }
         return secret;
@@ -46,7 +46,7 @@ public final class Secrets {
             }
             String secret = Files.readString(file).strip();
             if (isShort(secret)) {
-                throw new SetupException("The secret in " + file + " has fewer than " + FEWEST_CHARACTERS
+                throw new SetupException("The secret in " + file + " has fewer than " + MIN_CHARACTERS
                         + " characters, so it could be guessed. Delete the file, and JCCL makes a new one.");
             }
             return secret;
@@ -56,7 +56,7 @@ public final class Secrets {
     }
 
     private static boolean isShort(String secret) {
-        return secret.codePointCount(0, secret.length()) < FEWEST_CHARACTERS;
+        return secret.codePointCount(0, secret.length()) < MIN_CHARACTERS;
     }
 
     /** Ranks race to do this. A hard link lets one win, with its file already whole. */
@@ -65,7 +65,7 @@ public final class Secrets {
                 folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         Path draft = Files.createTempFile(folder, "secret", ".new");
         try {
-            Files.createLink(file, Files.writeString(draft, fresh() + "\n"));
+            Files.createLink(file, Files.writeString(draft, generate() + "\n"));
         } catch (FileAlreadyExistsException lostTheRace) {
             // The winner's secret serves.
         } finally {
