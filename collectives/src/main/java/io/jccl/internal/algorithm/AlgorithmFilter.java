@@ -148,7 +148,7 @@ public final class AlgorithmFilter {
         return algorithm.supports(collective) && (names == null || names.contains(algorithm.name()));
     }
 
-    public boolean leavesFree(Collective collective) {
+    boolean leavesFree(Collective collective) {
         return !restrictions.containsKey(collective);
     }
 

@@ -22,6 +22,7 @@ public final class AlgorithmSelector {
     private final CostModel network;
     private final AlgorithmFilter filter;
     private final long windowsFromBytes;
+    private final List<Tuning.Rule> rules;
     private final Ranking[] rankings;
     private final Ranking[] rankOrderRankings;
 
@@ -31,6 +32,14 @@ public final class AlgorithmSelector {
      * @param isTooWide whether it is passed over, since its steps have more chunks than a small slot holds
      */
     public record Estimate(Algorithm algorithm, double latencyMicros, double totalMicros, boolean isTooWide) {}
+
+    /**
+     * The algorithm for a call over links, and why it was chosen.
+     *
+     * @param rule the tuning file's rule that named the algorithm, or null if the cost model chose
+     * @param estimates one for each built-in variant that the filter allows, the cheapest first
+     */
+    public record Decision(Algorithm algorithm, Tuning.@Nullable Rule rule, List<Estimate> estimates) {}
 
     /**
      * Makes the selector of a job.
@@ -43,12 +52,15 @@ public final class AlgorithmSelector {
         this.filter = filter;
         network = CostModel.of(topology, sharedMemory);
         windowsFromBytes = tuning.windowsFromBytes();
+        rules = tuning.rules().stream()
+                .filter(rule -> filter.leavesFree(rule.collective()))
+                .toList();
         rankings = new Ranking[Collective.values().length];
         rankOrderRankings = new Ranking[rankings.length];
         for (Collective collective : Collective.values()) {
             Ranking ranking = rank(filter, collective);
-            for (Tuning.Rule rule : tuning.rules()) {
-                if (rule.collective() == collective && filter.leavesFree(collective)) {
+            for (Tuning.Rule rule : rules) {
+                if (rule.collective() == collective) {
                     ranking = ranking.until(rule.fromBytes(), rank(filterOf(rule), collective));
                 }
             }
@@ -85,8 +97,16 @@ public final class AlgorithmSelector {
         return !tunedAway && allows(WindowDirect.SHARED, collective) ? WindowDirect.SHARED : null;
     }
 
-    /** Returns an estimate for each built-in variant that the filter allows, the cheapest first. */
-    public List<Estimate> estimates(Collective collective, long bytes) {
+    /** Returns what {@link #choose} returns outside reproducible mode, with the reasons. */
+    public Decision explain(Collective collective, long bytes) {
+        Tuning.Rule inForce = rules.stream()
+                .filter(rule -> rule.collective() == collective && rule.fromBytes() <= bytes)
+                .max(Comparator.comparingLong(Tuning.Rule::fromBytes))
+                .orElse(null);
+        return new Decision(choose(collective, bytes, false), inForce, estimates(collective, bytes));
+    }
+
+    private List<Estimate> estimates(Collective collective, long bytes) {
         return candidates(each -> filter.allows(each, collective)).stream()
                 .map(each -> {
                     Cost cost = each.cost(collective, network);

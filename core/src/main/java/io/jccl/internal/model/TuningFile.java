@@ -1,6 +1,7 @@
 package io.jccl.internal.model;
 
 import io.jccl.internal.model.Tuning.Rule;
+import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.SavedText;
 import io.jccl.schedule.Collective;
 import java.util.ArrayList;
@@ -67,7 +68,11 @@ public final class TuningFile {
                 "# collective     from bytes  algorithm"));
         for (Rule rule : tuning.rules()) {
             lines.add(String.format(
-                    Locale.ROOT, "%-14s %12d  %s", word(rule.collective()), rule.fromBytes(), rule.algorithm()));
+                    Locale.ROOT,
+                    "%-14s %12d  %s",
+                    Formats.lowerCase(rule.collective()),
+                    rule.fromBytes(),
+                    rule.algorithm()));
         }
         return String.join("\n", lines) + "\nend\n";
     }
@@ -110,7 +115,7 @@ public final class TuningFile {
     private void addRule(List<String> words) {
         require(words.size() == 3, "a rule is a collective, a size and an algorithm, as in \"all_reduce 0 ring\".");
         Collective collective = Arrays.stream(Collective.values())
-                .filter(each -> word(each).equals(words.getFirst()))
+                .filter(each -> Formats.lowerCase(each).equals(words.getFirst()))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("\"" + words.getFirst() + "\" is no collective."));
         Rule rule = new Rule(collective, bytes(words.get(1)), words.getLast());
@@ -131,10 +136,6 @@ public final class TuningFile {
     private static long bytes(String word) {
         require(word.matches("[0-9]{1,18}"), "\"" + word + "\" is no number of bytes.");
         return Long.parseLong(word);
-    }
-
-    private static String word(Collective collective) {
-        return collective.name().toLowerCase(Locale.ROOT);
     }
 
     private static void require(boolean holds, String otherwise) {

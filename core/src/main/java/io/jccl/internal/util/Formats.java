@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 
 /** Pieces of error messages. */
 public final class Formats {
@@ -12,6 +13,16 @@ public final class Formats {
     /** Returns "rank 3" or "ranks 0-2, 5". */
     public static String ranks(Collection<Integer> ranks) {
         return (ranks.stream().distinct().count() == 1 ? "rank " : "ranks ") + runs(ranks);
+    }
+
+    /** Returns "1 rank" or "2 ranks". */
+    public static String count(long count, String noun) {
+        return count + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** Returns a constant's name as commands and files spell it, such as "all_reduce". */
+    public static String lowerCase(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
     }
 
     /** Returns "3" or "0-2, 5". */

@@ -80,7 +80,7 @@ public final class ExplainCommand extends LabCommand {
         int theRoot = scheduled.hasRoot() ? root : 0;
         AlgorithmFilter filter =
                 algorithms.text == null ? AlgorithmFilter.parse(asked) : algorithms.filter(asked, scheduled);
-        var explanation = new Explanation(scheduled, bytes, theRoot, topology, filter, tuningFor(topology));
+        var explanation = new Explanation(scheduled, bytes, theRoot, topology, selector(topology, filter));
         if (!Algorithms.NAMES.contains(explanation.algorithm().name())) {
             Proofs.require(explanation.algorithm(), scheduled, topology, theRoot);
         }
@@ -95,7 +95,7 @@ public final class ExplainCommand extends LabCommand {
         return 0;
     }
 
-    private static Tuning tuningFor(Topology topology) {
+    private static AlgorithmSelector selector(Topology topology, AlgorithmFilter filter) {
         String file = System.getenv()
                 .getOrDefault(Variable.TUNING_FILE.fullName(), "")
                 .strip();
@@ -105,6 +105,6 @@ public final class ExplainCommand extends LabCommand {
                     "JCCL_TUNING_FILE is for %s, not for %s. Give its --ranks and --nodes, or unset it."
                             .formatted(tuning.layout(), Layout.placement(topology)));
         }
-        return tuning;
+        return new AlgorithmSelector(topology, file.isEmpty() || tuning.layout().contains("shm"), filter, tuning);
     }
 }

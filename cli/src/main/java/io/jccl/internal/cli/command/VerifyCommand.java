@@ -3,6 +3,7 @@ package io.jccl.internal.cli.command;
 import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.cli.lab.Proofs;
 import io.jccl.internal.cli.option.Converters;
+import io.jccl.internal.util.Formats;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -60,10 +61,10 @@ public final class VerifyCommand extends LabCommand {
                 }
                 System.out.printf(
                         "Proven: %s by %s is right and free of deadlock and races, on %s ranks in %s.%n",
-                        Proofs.label(each),
+                        Formats.lowerCase(each),
                         Proofs.label(algorithm),
                         String.join(",", ranks),
-                        layouts(topologies.size()));
+                        Formats.count(topologies.size(), "layout"));
                 proven++;
             }
         }
@@ -118,9 +119,5 @@ public final class VerifyCommand extends LabCommand {
 
     private static IntUnaryOperator inOrder(int size, int hosts) {
         return rank -> rank * Math.min(size, hosts) / size;
-    }
-
-    private static String layouts(int count) {
-        return count + (count == 1 ? " layout" : " layouts");
     }
 }

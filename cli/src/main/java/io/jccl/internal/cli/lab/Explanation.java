@@ -1,6 +1,5 @@
 package io.jccl.internal.cli.lab;
 
-import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.model.Layout;
@@ -16,24 +15,22 @@ import io.jccl.schedule.Step;
 import io.jccl.schedule.Topology;
 import java.io.PrintStream;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Says which algorithm a call gets and why, and lists its steps. */
-public record Explanation(
-        Collective collective, long bytes, int root, Topology topology, AlgorithmFilter filter, Tuning tuning) {
+public record Explanation(Collective collective, long bytes, int root, Topology topology, AlgorithmSelector selector) {
     private static final int MOST_RANKS_IN_TABLE = 8;
     private static final int MOST_STEPS_OF_A_LANE = 64;
 
     public Algorithm algorithm() {
-        return selector().choose(collective, bytes, false);
+        return selector.choose(collective, bytes, false);
     }
 
     public String title() {
         return "%s of %s by %s, %s"
                 .formatted(
-                        Proofs.label(collective),
+                        Formats.lowerCase(collective),
                         Figures.size(bytes),
                         Proofs.label(algorithm()),
                         Layout.placement(topology));
@@ -41,24 +38,27 @@ public record Explanation(
 
     /** Takes what the user asked for, such as "auto". */
     public void printChoice(String asked, PrintStream out) {
-        Algorithm chosen = algorithm();
+        AlgorithmSelector.Decision decision = selector.explain(collective, bytes);
+        Algorithm chosen = decision.algorithm();
         out.printf(
                 "For %s of %s with %s, %s picks %s.%n",
-                Proofs.label(collective), Figures.size(bytes), Layout.placement(topology), asked, Proofs.label(chosen));
-        List<AlgorithmSelector.Estimate> estimates = selector().estimates(collective, bytes);
-        if (estimates.isEmpty()) {
+                Formats.lowerCase(collective),
+                Figures.size(bytes),
+                Layout.placement(topology),
+                asked,
+                Proofs.label(chosen));
+        if (decision.estimates().isEmpty()) {
             return;
         }
-        Optional<Tuning.Rule> rule = tuning.rules().stream()
-                .filter(each ->
-                        each.collective() == collective && each.fromBytes() <= bytes && filter.leavesFree(collective))
-                .reduce((_, later) -> later);
-        out.println(rule.map(each -> "JCCL_TUNING_FILE says that %s was fastest from %s on. Costs pick its variant."
-                        .formatted(each.algorithm(), Figures.size(each.fromBytes())))
-                .orElse("It is the cheapest by the cost model, whose constants are estimates."
-                        + " jccl tune measures instead."));
+        Tuning.Rule rule = decision.rule();
+        out.println(
+                rule == null
+                        ? "It is the cheapest by the cost model, whose constants are estimates."
+                                + " jccl tune measures instead."
+                        : "JCCL_TUNING_FILE says that %s was fastest from %s on. Costs pick its variant."
+                                .formatted(rule.algorithm(), Figures.size(rule.fromBytes())));
         out.println(Figures.format("%n  %-32s %12s %12s %12s", "Variant", "Latency, us", "Data, us", "Total, us"));
-        for (AlgorithmSelector.Estimate each : estimates) {
+        for (AlgorithmSelector.Estimate each : decision.estimates()) {
             out.println(Figures.format(
                     "%s %-32s %12.1f %12.1f %12.1f%s",
                     each.algorithm().equals(chosen) ? ">" : " ",
@@ -68,7 +68,7 @@ public record Explanation(
                     each.totalMicros(),
                     each.isTooWide() ? "  passed over: too many chunks in a step" : ""));
         }
-        Algorithm windowed = selector().windowed(collective, bytes);
+        Algorithm windowed = selector.windowed(collective, bytes);
         if (topology.hosts() == 1 && windowed != null) {
             out.printf(
                     "%nLong calls on buffers from allocate take %s instead, and those on GPUs take kernels.%n",
@@ -124,10 +124,5 @@ public record Explanation(
         if (steps.size() > most) {
             out.println(Figures.format("%5d %4d   and %d more", rank, lane, steps.size() - most));
         }
-    }
-
-    private AlgorithmSelector selector() {
-        boolean sharedMemory = tuning.equals(Tuning.NONE) || tuning.layout().contains("shm");
-        return new AlgorithmSelector(topology, sharedMemory, filter, tuning);
     }
 }

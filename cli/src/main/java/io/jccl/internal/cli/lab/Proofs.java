@@ -4,12 +4,12 @@ import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.lab.Verdict;
 import io.jccl.internal.lab.Verifier;
 import io.jccl.internal.model.Layout;
+import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Log;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -60,10 +60,6 @@ public final class Proofs {
         return Algorithms.NAMES.contains(algorithm.name()) ? algorithm.toString() : algorithm.name();
     }
 
-    public static String label(Collective collective) {
-        return collective.name().toLowerCase(Locale.ROOT);
-    }
-
     private static Optional<String> refute(Algorithm algorithm, Collective collective, Topology topology, int root) {
         if (!(Verifier.verify(algorithm, collective, topology, root) instanceof Verdict.Refuted refuted)) {
             return Optional.empty();
@@ -71,7 +67,7 @@ public final class Proofs {
         return Optional.of("%s is wrong for %s with %s%s. %s"
                 .formatted(
                         label(algorithm),
-                        label(collective),
+                        Formats.lowerCase(collective),
                         Layout.placement(topology),
                         collective.hasRoot() ? " and root " + root : "",
                         refuted.counterexample()));

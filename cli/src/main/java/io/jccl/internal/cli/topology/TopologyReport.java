@@ -6,6 +6,7 @@ import io.jccl.internal.topology.GpuInfo;
 import io.jccl.internal.topology.Machine;
 import io.jccl.internal.topology.Rings;
 import io.jccl.internal.topology.Trees;
+import io.jccl.internal.util.Formats;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -39,19 +40,22 @@ public record TopologyReport(Machine machine, Rings rings, Trees trees, List<Ada
 
     String title() {
         return "%s and %s, from %s"
-                .formatted(count(gpus().size(), "GPU"), count(machine.adapters().size(), "adapter"), machine.source());
+                .formatted(
+                        Formats.count(gpus().size(), "GPU"),
+                        Formats.count(machine.adapters().size(), "adapter"),
+                        machine.source());
     }
 
     String ringsTitle() {
         return "%s, %s GB/s in all"
-                .formatted(count(rings.orders().size(), "ring"), rounded(rings.gigabytesPerSecond()));
+                .formatted(Formats.count(rings.orders().size(), "ring"), rounded(rings.gigabytesPerSecond()));
     }
 
     List<String> notes() {
         List<String> notes = new ArrayList<>(machine.notes());
         if (!machine.unidentified().isEmpty()) {
             notes.add("The file places %s without a class. Set JCCL_TOPO_FILE on their machine, to see which are GPUs."
-                    .formatted(count(machine.unidentified().size(), "PCI device")));
+                    .formatted(Formats.count(machine.unidentified().size(), "PCI device")));
         }
         return notes;
     }
@@ -60,10 +64,6 @@ public record TopologyReport(Machine machine, Rings rings, Trees trees, List<Ada
     static Map<List<Integer>, Long> tally(List<List<Integer>> routes) {
         return routes.stream()
                 .collect(Collectors.groupingBy(Function.identity(), LinkedHashMap::new, Collectors.counting()));
-    }
-
-    static String count(int count, String thing) {
-        return count + " " + thing + (count == 1 ? "" : "s");
     }
 
     static String rounded(double number) {

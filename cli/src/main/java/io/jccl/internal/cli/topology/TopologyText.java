@@ -4,6 +4,7 @@ import io.jccl.internal.topology.GpuInfo;
 import io.jccl.internal.topology.Hop;
 import io.jccl.internal.topology.Rings;
 import io.jccl.internal.topology.Trees;
+import io.jccl.internal.util.Formats;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -71,7 +72,7 @@ public final class TopologyText {
         List<String> lines = new ArrayList<>();
         lines.add("%s, %s GB/s in all"
                 .formatted(
-                        TopologyReport.count(trees.parents().size(), "tree"),
+                        Formats.count(trees.parents().size(), "tree"),
                         TopologyReport.rounded(trees.gigabytesPerSecond())));
         TopologyReport.tally(trees.parents())
                 .forEach((parents, times) ->
