@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The decisions and faults of ranks that each have a GPU, with stand-ins for the GPUs. */
 class PretendedGpusTest {
-    private static final int MIRRORED_LONGS = StagingMemory.MIRROR_BYTES / Long.BYTES;
+    private static final int MIRRORED_LONGS = StagingMemory.BOUNCE_BYTES / Long.BYTES;
 
     @AutoClose
     private final PretendHost host = PretendHost.open(4);

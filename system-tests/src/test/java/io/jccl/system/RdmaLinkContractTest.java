@@ -116,7 +116,7 @@ class RdmaLinkContractTest extends LinkContract {
         receive(link(1), link(0), 0, 8);
         MemorySegment target = registered(1);
         assertThat(link(1).canReceiveInto(target.address(), BULK_BYTES)).isTrue();
-        assertThat(link(1).offer(link(1).nextSlot(), target.address(), signature, BULK_BYTES))
+        assertThat(link(1).postReceive(link(1).nextSlot(), target.address(), signature, BULK_BYTES))
                 .isTrue();
         send(link(1), 0, 8);
         receive(link(0), link(1), 0, 8);

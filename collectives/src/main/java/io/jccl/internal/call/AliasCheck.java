@@ -42,8 +42,8 @@ final class AliasCheck {
                     throw new IllegalArgumentException(
                             "In this group, %s and %s overlap in memory that one of them writes."
                                     .formatted(
-                                            calls.get(earlier.call()).header(),
-                                            calls.get(span.call()).header()));
+                                            calls.get(earlier.call()).descriptor(),
+                                            calls.get(span.call()).descriptor()));
                 }
             }
             open.add(span);

@@ -13,7 +13,7 @@ public final class Call {
     /** The stream of a call that was given none. */
     public static final long NO_STREAM = -1;
 
-    private final CallDescriptor header = new CallDescriptor();
+    private final CallDescriptor descriptor = new CallDescriptor();
     private final Region input = new Region();
     private final Region output = new Region();
     private final Blocks inputBlocks = new Blocks();
@@ -35,8 +35,8 @@ public final class Call {
         this.choice = choice;
     }
 
-    public CallDescriptor header() {
-        return header;
+    public CallDescriptor descriptor() {
+        return descriptor;
     }
 
     public Region input() {
@@ -92,7 +92,7 @@ public final class Call {
         IntConsumer listener = sourceListener;
         if (listener != null) {
             sourceListener = null;
-            listener.accept(header.rank());
+            listener.accept(descriptor.rank());
         }
     }
 
@@ -114,20 +114,20 @@ public final class Call {
 
     /** Returns the length of all blocks of a collective together. */
     public long totalBytes(int ranks) {
-        return inputBlocks.start(header.collective().blocks(ranks));
+        return inputBlocks.start(descriptor.collective().blocks(ranks));
     }
 
     /** Returns whether a collective's result depends on the order of the ranks' inputs. */
     public boolean dependsOnOrder() {
-        return header.collective().reduces()
+        return descriptor.collective().reduces()
                 && (op instanceof CustomOp
-                        || (header.type().isFloatingPoint() && op != BuiltInOp.MIN && op != BuiltInOp.MAX));
+                        || (descriptor.type().isFloatingPoint() && op != BuiltInOp.MIN && op != BuiltInOp.MAX));
     }
 
     public boolean isIntegerAverage() {
         return op == BuiltInOp.AVG
-                && header.collective().reduces()
-                && !header.type().isFloatingPoint();
+                && descriptor.collective().reduces()
+                && !descriptor.type().isFloatingPoint();
     }
 
     /** Returns the handle of the program's CUDA stream, or {@link #NO_STREAM}. */

@@ -37,25 +37,25 @@ public final class CallHistory {
     }
 
     /** Gives a collective its number, and returns its signature. */
-    public long record(CallDescriptor header) {
-        header.setSequence(++collectives);
-        append(header);
-        return header.signature();
+    public long record(CallDescriptor descriptor) {
+        descriptor.setSequence(++collectives);
+        append(descriptor);
+        return descriptor.signature();
     }
 
     /** Notes a transfer, whose message is not known yet, and returns its entry. */
-    public long recordTransfer(CallDescriptor header) {
-        header.setSequence(CallRecord.UNNUMBERED);
-        return append(header);
+    public long recordTransfer(CallDescriptor descriptor) {
+        descriptor.setSequence(CallRecord.UNNUMBERED);
+        return append(descriptor);
     }
 
     /** Says which message a transfer has. The peer comes first, since a report ignores an entry without a number. */
     public void number(long entry, int peer, long message) {
         if (written.getPlain() - entry <= CAPACITY) {
-            CallDescriptor header = entries[(int) (entry % CAPACITY)];
-            header.setSource(peer);
+            CallDescriptor descriptor = entries[(int) (entry % CAPACITY)];
+            descriptor.setSource(peer);
             VarHandle.storeStoreFence();
-            header.setSequence(message);
+            descriptor.setSequence(message);
         }
     }
 
@@ -68,9 +68,9 @@ public final class CallHistory {
                 .orElse("call " + collectives);
     }
 
-    private long append(CallDescriptor header) {
+    private long append(CallDescriptor descriptor) {
         long index = written.getPlain();
-        entries[(int) (index % CAPACITY)].copyFrom(header);
+        entries[(int) (index % CAPACITY)].copyFrom(descriptor);
         // Releases the entry to report(). The fence keeps the next overwrite behind the count that warns of it.
         written.setRelease(index + 1);
         VarHandle.storeStoreFence();

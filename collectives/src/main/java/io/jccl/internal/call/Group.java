@@ -22,13 +22,13 @@ public final class Group {
         List<Call> selfSends = new ArrayList<>();
         List<Call> selfReceives = new ArrayList<>();
         for (Call call : calls) {
-            CallDescriptor header = call.header();
-            if (!header.isTransfer()) {
+            CallDescriptor descriptor = call.descriptor();
+            if (!descriptor.isTransfer()) {
                 collectives.add(call);
-            } else if (header.rank() != rank) {
+            } else if (descriptor.rank() != rank) {
                 transfers.add(call);
             } else {
-                (header.kind() == Kind.SEND ? selfSends : selfReceives).add(call);
+                (descriptor.kind() == Kind.SEND ? selfSends : selfReceives).add(call);
             }
         }
         pair(selfSends, selfReceives);
@@ -84,7 +84,7 @@ public final class Group {
         return calls.stream()
                 .anyMatch(call -> earlier.calls.stream()
                         .anyMatch(other ->
-                                call.conflictsWith(other) || call.header().competesWith(other.header())));
+                                call.conflictsWith(other) || call.descriptor().competesWith(other.descriptor())));
     }
 
     private void pair(List<Call> sends, List<Call> receives) {
@@ -93,15 +93,15 @@ public final class Group {
                     .formatted(sends.size(), receives.size()));
         }
         for (Call send : sends) {
-            CallDescriptor sent = send.header();
+            CallDescriptor sent = send.descriptor();
             Call receive = receives.stream()
-                    .filter(candidate -> candidate.header().tag() == sent.tag())
+                    .filter(candidate -> candidate.descriptor().tag() == sent.tag())
                     .findFirst()
                     .orElseThrow(() -> new IllegalArgumentException("The group has no receive for " + sent + "."));
             receives.remove(receive);
-            if (sent.signature() != receive.header().signature()) {
+            if (sent.signature() != receive.descriptor().signature()) {
                 throw new IllegalArgumentException(
-                        sent + " and " + receive.header() + " need the same count and type.");
+                        sent + " and " + receive.descriptor() + " need the same count and type.");
             }
             selfTransfers.add(new SelfTransfer(send, receive));
         }

@@ -53,7 +53,7 @@ final class Allocations implements AutoCloseable {
     }
 
     /** Says where further host buffers come from; null is private memory. */
-    void drawFrom(@Nullable SharedHeap sharedHeap) {
+    void useHeap(@Nullable SharedHeap sharedHeap) {
         heap = sharedHeap;
     }
 
@@ -101,11 +101,11 @@ final class Allocations implements AutoCloseable {
     }
 
     /** Takes the host buffer that a segment is part of out of the peers' reach. Further ones are private. */
-    void withdraw(MemorySegment part) {
+    void unshare(MemorySegment part) {
         heap = null;
         for (HostBuffer host : onHost.values()) {
             if (host.arena().scope().equals(part.scope())) {
-                host.block().withdrawal().run();
+                host.block().unshare().run();
             }
         }
     }

@@ -54,7 +54,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
 
         boolean onlyOwnBlock = inputExtent != Extent.ALL_BLOCKS && outputExtent != Extent.ALL_BLOCKS;
         long blockCount = any == null ? 0 : blockCount(what, any, input != null ? inputExtent : outputExtent);
-        call.header().setCollective(what, type, blockCount, op.name(), root, choice);
+        call.descriptor().setCollective(what, type, blockCount, op.name(), root, choice);
         if (uneven && !onlyOwnBlock) {
             call.inputBlocks().setUneven(Arguments.checkCounts(inputCounts, type, size), type.byteSize());
             call.outputBlocks().setUneven(Arguments.checkCounts(outputCounts, type, size), type.byteSize());
@@ -67,7 +67,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
         if (uneven) {
             long total = onlyOwnBlock ? blockCount : call.inputBlocks().start(size) / type.byteSize();
             boolean knownToAll = what == Collective.ALL_GATHER || what == Collective.REDUCE_SCATTER;
-            call.header().setUneven(total, knownToAll ? hash(call.inputBlocks()) : 0);
+            call.descriptor().setUneven(total, knownToAll ? hash(call.inputBlocks()) : 0);
         }
         checkLength("input", input, inputExtent, call.inputBlocks(), what, uneven);
         checkLength("output", output, outputExtent, call.outputBlocks(), what, uneven);
@@ -83,7 +83,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
         call.input().pointAtArray(values, element, length);
         call.output().pointAtArray(values, element, length);
         call.setEvenBlocks((long) length * type.byteSize());
-        call.header().setCollective(Collective.ALL_REDUCE, type, length, op.name(), 0, choice);
+        call.descriptor().setCollective(Collective.ALL_REDUCE, type, length, op.name(), 0, choice);
         setMode(call, op, true);
     }
 
@@ -108,7 +108,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
     private void bindMessage(Call call, Kind kind, CommBuffer values, int peer) {
         point(kind == Kind.SEND ? call.input() : call.output(), values, kind == Kind.RECEIVE);
         call.setEvenBlocks(values.byteSize());
-        call.header().setTransfer(kind, values.type(), values.count(), peer);
+        call.descriptor().setTransfer(kind, values.type(), values.count(), peer);
         setMode(call, ReduceOp.SUM, false);
     }
 
@@ -121,7 +121,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
     private void setMode(Call call, ReduceOp op, boolean inPlace) {
         call.setMode(op, choice, inPlace);
         call.setStream(stream);
-        call.header().setLabels(tag, typeName);
+        call.descriptor().setLabels(tag, typeName);
         if (op instanceof PreMultipliedSum(double factor)) {
             call.input().scaleBy(factor);
         }

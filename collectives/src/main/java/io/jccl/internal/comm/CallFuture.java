@@ -25,18 +25,23 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
 
     private final ProgramThreads threads;
     private final Completions completions;
-    private final Runnable hurry;
+    private final Runnable wakeProgress;
     private final Runnable poll;
     private volatile @Nullable AsyncTask task;
-    private volatile boolean hurried;
+    private volatile boolean progressWoken;
     private volatile boolean limited;
 
     /** Takes what makes the progress thread poll without pauses for a while, and what polls once on this thread. */
-    CallFuture(Object communicator, ProgramThreads threads, Completions completions, Runnable hurry, Runnable poll) {
+    CallFuture(
+            Object communicator,
+            ProgramThreads threads,
+            Completions completions,
+            Runnable wakeProgress,
+            Runnable poll) {
         this.communicator = communicator;
         this.threads = threads;
         this.completions = completions;
-        this.hurry = hurry;
+        this.wakeProgress = wakeProgress;
         this.poll = poll;
     }
 
@@ -51,7 +56,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
         if (started == null || !started.cancel()) {
             return false;
         }
-        hurry.run();
+        wakeProgress.run();
         return super.cancel(mayInterrupt);
     }
 
@@ -98,7 +103,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
         long pollingEnd = System.nanoTime() + Math.min(slice.toNanos(), POLLING_NANOS);
         // Only the first slice polls: meanwhile the future does not count as awaited, and so has no deadline.
-        while (!hurried && !isDone() && System.nanoTime() - pollingEnd < 0) {
+        while (!progressWoken && !isDone() && System.nanoTime() - pollingEnd < 0) {
             poll.run();
             Thread.yield();
         }
@@ -121,9 +126,9 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
         if (isDone()) {
             return;
         }
-        if (!hurried) {
-            hurried = true;
-            hurry.run();
+        if (!progressWoken) {
+            progressWoken = true;
+            wakeProgress.run();
         }
         completions.beforeWaiting();
         threads.setWaiting(unlimited);

@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallQueue implements CallSink {
     /** How long closing lets another thread finish a blocking call, before it aborts that. */
-    private static final Duration COURTESY = Duration.ofSeconds(1);
+    private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
     private final Executor executor;
     private final StreamCalls streamCalls;
     private final Duration timeout;
     private final Call blockingCall;
     private final AlgorithmChoice choice;
-    private final Turn turn = new Turn();
+    private final CallLock lock = new CallLock();
     private final AsyncRunner asyncRunner;
     private final AsyncQueue tasks;
     private final ProgramThreads programThreads = new ProgramThreads();
@@ -59,7 +59,7 @@ final class CallQueue implements CallSink {
         this.rank = rank;
         asyncRunner = executor.asyncRunner();
         tasks = asyncRunner.queue();
-        progressThread = new ProgressThread(asyncRunner, streamCalls, turn, rank);
+        progressThread = new ProgressThread(asyncRunner, streamCalls, lock, rank);
         executor.judgeBlockedBy(this::isProgramBlocked);
         // Where ranks are threads, the one that has made their communicators is seldom one of them.
         if (!streamCalls.sharesProcess()) {
@@ -107,7 +107,7 @@ final class CallQueue implements CallSink {
                 tasks.order().admit();
             }
         } catch (IllegalStateException e) {
-            executor.giveUp(e);
+            executor.failJob(e);
             throw e;
         }
     }
@@ -117,8 +117,8 @@ final class CallQueue implements CallSink {
             throw calledFromReduction();
         }
         programThreads.noteUser(Thread.currentThread());
-        if (!turn.tryLock()) {
-            awaitTurn();
+        if (!lock.tryLock()) {
+            awaitLock();
         }
         try {
             if (afterProxy) {
@@ -132,13 +132,13 @@ final class CallQueue implements CallSink {
             }
             throwIfClosed();
         } catch (RuntimeException | Error e) {
-            turn.unlock();
+            lock.unlock();
             throw e;
         }
     }
 
     void leave() {
-        turn.unlock();
+        lock.unlock();
     }
 
     /** Runs a group's lambda, in which a call on the communicator itself would wait for calls not yet started. */
@@ -168,7 +168,7 @@ final class CallQueue implements CallSink {
         if (group.isOnlyHostTransfers()) {
             pollIfIdle();
         }
-        task.handOut();
+        task.publish();
         if (future.state() == Future.State.RUNNING) {
             progressThread.wake();
         }
@@ -195,12 +195,12 @@ final class CallQueue implements CallSink {
         if (interrupted && (!tasks.isEmpty() || asyncRunner.hasTransfers() || streamCalls.areUnconfirmed())) {
             abort.run();
         }
-        interrupted |= takeLastTurn(abort);
+        interrupted |= lockForClosing(abort);
         try {
             finishTasks();
             free.run();
         } finally {
-            turn.unlock();
+            lock.unlock();
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
@@ -216,7 +216,7 @@ final class CallQueue implements CallSink {
 
     @Override
     public void submit(Call call) {
-        checkOrder(!call.header().isTransfer());
+        checkOrder(!call.descriptor().isTransfer());
         executor.run(call);
     }
 
@@ -225,7 +225,7 @@ final class CallQueue implements CallSink {
         if (collective) {
             executor.reject(String.valueOf(reason.getMessage()));
         } else {
-            executor.giveUp(reason);
+            executor.failJob(reason);
         }
     }
 
@@ -247,7 +247,7 @@ final class CallQueue implements CallSink {
 
     @Override
     public CallSink forTransfer() {
-        boolean posts = tasks.completions().isInAction() && !turn.isHeldByCurrentThread();
+        boolean posts = tasks.completions().isInAction() && !lock.isHeldByCurrentThread();
         return posts ? new PostingSink(this, choice, rank) : this;
     }
 
@@ -257,10 +257,10 @@ final class CallQueue implements CallSink {
     }
 
     /** A running call has a deadline of its own, so this one is for a holder that is stuck outside any call. */
-    private void awaitTurn() {
+    private void awaitLock() {
         tasks.completions().beforeWaiting();
         try {
-            while (!turn.tryLock(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
+            while (!lock.tryLock(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
                 if (!executor.isBusy()) {
                     throw stuck();
                 }
@@ -269,27 +269,27 @@ final class CallQueue implements CallSink {
             Thread.currentThread().interrupt();
             CommAbortedException aborted =
                     new CommAbortedException("The thread was interrupted before its call began.");
-            executor.giveUp(aborted);
+            executor.failJob(aborted);
             throw aborted;
         }
     }
 
     /** Returns whether the thread was interrupted meanwhile, which turns the close into an abort. */
-    private boolean takeLastTurn(Runnable abort) {
+    private boolean lockForClosing(Runnable abort) {
         boolean interrupted = false;
         long idleNanos = 0;
         while (true) {
             try {
-                if (turn.tryLock(COURTESY.toNanos(), TimeUnit.NANOSECONDS)) {
+                if (lock.tryLock(CLOSE_GRACE.toNanos(), TimeUnit.NANOSECONDS)) {
                     return interrupted;
                 }
             } catch (InterruptedException e) {
                 interrupted = true;
             }
-            if (interrupted || !progressThread().equals(turn.owner())) {
+            if (interrupted || !progressThread().equals(lock.owner())) {
                 abort.run();
             }
-            idleNanos = executor.isBusy() ? 0 : idleNanos + COURTESY.toNanos();
+            idleNanos = executor.isBusy() ? 0 : idleNanos + CLOSE_GRACE.toNanos();
             if (idleNanos > timeout.toNanos()) {
                 throw stuck();
             }
@@ -301,21 +301,21 @@ final class CallQueue implements CallSink {
     }
 
     private CommTimeoutException stuck() {
-        CommTimeoutException stuck = new CommTimeoutException(turn.owner() + " has kept the communicator for "
+        CommTimeoutException stuck = new CommTimeoutException(lock.owner() + " has kept the communicator for "
                 + Formats.duration(timeout) + " outside any call. An action chained to a future must not block.");
-        executor.giveUp(stuck);
+        executor.failJob(stuck);
         return stuck;
     }
 
     /** Starts transfers on the caller's thread. A short send then ends at once, without waking another. */
     private void pollIfIdle() {
-        if (!turn.isHeldByCurrentThread() && !streamCalls.isOnProxy() && turn.tryLock()) {
+        if (!lock.isHeldByCurrentThread() && !streamCalls.isOnProxy() && lock.tryLock()) {
             try {
                 if (!closed && !retired) {
                     asyncRunner.poll();
                 }
             } finally {
-                turn.unlock();
+                lock.unlock();
             }
         }
     }
@@ -330,7 +330,7 @@ final class CallQueue implements CallSink {
     /** Returns whether no thread that uses the communicator could make another call. */
     private boolean isProgramBlocked() {
         // Between calls the turn is about to be free, so whoever waits for it is not blocked.
-        Set<Thread> inCalls = executor.isBusy() ? turn.holderAndQueued() : Set.of();
+        Set<Thread> inCalls = executor.isBusy() ? lock.holderAndQueued() : Set.of();
         Predicate<Thread> isBlocked = thread -> inCalls.contains(thread) || programThreads.isWaiting(thread);
         if (tasks.completions().areDue()
                 || !tasks.completions().threadsInActions().stream().allMatch(isBlocked)) {
@@ -361,7 +361,7 @@ final class CallQueue implements CallSink {
         }
     }
 
-    private static final class Turn extends ReentrantLock {
+    private static final class CallLock extends ReentrantLock {
         private static final long serialVersionUID = 1;
 
         @Nullable

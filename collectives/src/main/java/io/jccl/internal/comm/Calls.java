@@ -198,7 +198,7 @@ class Calls implements TypedOperations {
                 throw rejected("receiveAny", e, false);
             }
             sink.submit(call);
-            return call.header().rank();
+            return call.descriptor().rank();
         } finally {
             sink.close(call);
             Reference.reachabilityFence(communicator);

@@ -49,7 +49,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         Fabric fabric = member.fabric();
         Settings settings = member.settings();
         AlgorithmChoice standard = choose(settings.algorithms(), member);
-        buffers.drawFrom(fabric.commonHeap().orElse(null));
+        buffers.useHeap(fabric.commonHeap().orElse(null));
         buffers.registerWith(fabric.registries());
         Executor runner = new Executor(
                 fabric,
@@ -57,7 +57,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
                 buffers.devices(),
                 settings.timeout(),
                 settings.reproducible(),
-                buffers::withdraw);
+                buffers::unshare);
         CallQueue calls = new CallQueue(runner, standard, settings.timeout(), fabric.rank());
         super(calls, fabric.rank(), fabric.size(), standard, choicesOf(member));
         this.member = member;
@@ -100,7 +100,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         if (group.hasStream()) {
             var refusal =
                     new IllegalArgumentException("A call with a stream is asynchronous already. Leave out async.");
-            executor.giveUp(refusal);
+            executor.failJob(refusal);
             throw refusal;
         }
         if (recorder.hasConfinedBuffer()) {
@@ -111,7 +111,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public void synchronize() {
-        inTurn(() -> {
+        runLocked(() -> {
             executor.asyncRunner().awaitTransfers();
             executor.synchronize();
         });
@@ -135,7 +135,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public @Nullable Communicator split(int colour, int key) {
-        return getInTurn(() -> SplitBootstrap.join(this, member, colour, key, this::newSplit))
+        return getLocked(() -> SplitBootstrap.join(this, member, colour, key, this::newSplit))
                 .orElse(null);
     }
 
@@ -153,12 +153,12 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public Communicator shrink() {
         lifecycle.throwIfRegroupingFailed();
-        return getInTurn(() -> regroup(false));
+        return getLocked(() -> regroup(false));
     }
 
     @Override
     public Communicator grow() {
-        return getInTurn(() -> {
+        return getLocked(() -> {
             int[] anyoneWaiting = {member.control().hasNewcomers() ? 1 : 0};
             allReduce(anyoneWaiting, ReduceOp.MAX);
             return anyoneWaiting[0] == 0 ? this : regroup(true);
@@ -177,17 +177,17 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public CommBuffer allocate(DataType type, long count) {
-        return getInTurn(() -> allocations.onHost(type, count));
+        return getLocked(() -> allocations.onHost(type, count));
     }
 
     @Override
     public CommBuffer allocateOnDevice(int device, DataType type, long count) {
-        return getInTurn(() -> allocations.onDevice(device, type, count));
+        return getLocked(() -> allocations.onDevice(device, type, count));
     }
 
     @Override
     public void free(CommBuffer buffer) {
-        inTurn(() -> {
+        runLocked(() -> {
             executor.awaitTransfersOn(buffer, true);
             if (buffer.isOnDevice()) {
                 executor.streamCalls().awaitStreams();
@@ -207,7 +207,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("copy: " + e.getMessage(), e);
         }
-        inTurn(() -> {
+        runLocked(() -> {
             executor.awaitTransfersOn(from, false);
             executor.awaitTransfersOn(to, true);
             executor.copy(from, to);
@@ -233,7 +233,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public List<Span> trace(Runnable calls, int mostSpans) {
         Tracer tracer = new Tracer(mostSpans);
-        inTurn(() -> {
+        runLocked(() -> {
             executor.reportTo(tracer);
             try {
                 calls.run();
@@ -268,7 +268,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
             queue.describeGroup(() -> calls.accept(into(recorder)));
             return new Group(recorder.finish(), rank());
         } catch (RuntimeException | Error e) {
-            executor.giveUp(e);
+            executor.failJob(e);
             throw e;
         }
     }
@@ -279,20 +279,20 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
                 + " Arena.ofShared(), Arena.ofAuto() or the communicator.";
         if (group.hasCollectives()) {
             Call refused = new Call(choice);
-            refused.header().setRejected(reason);
+            refused.descriptor().setRejected(reason);
             var _ = queue.enqueue(new Group(List.of(refused), rank()), this);
         }
         return new IllegalArgumentException(reason);
     }
 
-    private void inTurn(Runnable action) {
-        var _ = getInTurn(() -> {
+    private void runLocked(Runnable action) {
+        var _ = getLocked(() -> {
             action.run();
             return true;
         });
     }
 
-    private <T> T getInTurn(Supplier<T> action) {
+    private <T> T getLocked(Supplier<T> action) {
         queue.enter();
         try {
             return action.get();

@@ -26,7 +26,7 @@ final class Lifecycle {
     private final Allocations allocations;
     private final OpenSplits splits;
     private final Reference<Object> communicator;
-    private boolean spent;
+    private boolean replaced;
     private volatile boolean handedOn;
     private volatile @Nullable CommException regroupingFailure;
     private volatile boolean regrouping;
@@ -80,7 +80,7 @@ final class Lifecycle {
      * turn.
      */
     Communicator regroup(boolean admitting, Function<Member, Communicator> successor) {
-        spent = true;
+        replaced = true;
         splits.leave();
         queue.retire();
         executor.close();
@@ -120,11 +120,11 @@ final class Lifecycle {
                 } else if (!handedOn) {
                     freeBuffers.run();
                 }
-                if (!spent && !aborted) {
+                if (!replaced && !aborted) {
                     executor.reportSpoiledStreams();
                 }
             } finally {
-                if (!spent) {
+                if (!replaced) {
                     leaveJob();
                 }
             }

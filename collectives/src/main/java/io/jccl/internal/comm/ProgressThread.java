@@ -13,16 +13,16 @@ import java.util.concurrent.locks.ReentrantLock;
 final class ProgressThread {
     private final AsyncRunner runner;
     private final StreamCalls streamCalls;
-    private final ReentrantLock turn;
+    private final ReentrantLock lock;
     private final Thread thread;
     private final AtomicBoolean started = new AtomicBoolean();
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile boolean stopped;
 
-    ProgressThread(AsyncRunner runner, StreamCalls streamCalls, ReentrantLock turn, int rank) {
+    ProgressThread(AsyncRunner runner, StreamCalls streamCalls, ReentrantLock lock, int rank) {
         this.runner = runner;
         this.streamCalls = streamCalls;
-        this.turn = turn;
+        this.lock = lock;
         thread = Thread.ofPlatform().daemon().name("jccl-progress-" + rank).unstarted(this::run);
     }
 
@@ -60,8 +60,8 @@ final class ProgressThread {
 
     private boolean tryWork() {
         if (!runner.queue().holdsOnlyHostTransfers()) {
-            turn.lock();
-        } else if (turn.hasQueuedThreads() || !turn.tryLock()) {
+            lock.lock();
+        } else if (lock.hasQueuedThreads() || !lock.tryLock()) {
             // Whoever has the turn advances the transfers.
             return false;
         }
@@ -76,7 +76,7 @@ final class ProgressThread {
             }
             return (runner.hasTransfers() && runner.poll()) || hasTasks;
         } finally {
-            turn.unlock();
+            lock.unlock();
         }
     }
 }

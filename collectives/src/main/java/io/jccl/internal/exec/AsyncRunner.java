@@ -69,7 +69,7 @@ public final class AsyncRunner {
             return true;
         } finally {
             if (!transfers.hasPending()) {
-                executor.forgetBuffers();
+                executor.releaseBuffers();
             }
         }
     }

@@ -116,7 +116,7 @@ final class CollectiveRunner {
     }
 
     void run(Call call) {
-        CallDescriptor header = call.header();
+        CallDescriptor header = call.descriptor();
         if (header.kind() == Kind.REJECTED) {
             journal.record(header);
             return;
@@ -139,19 +139,19 @@ final class CollectiveRunner {
                 finish(plan.start(call, signature, deviceWindows.open(call, plan, bytes)));
                 deviceWindows.finish(call);
             } else if (windowed == null && widening.isNeeded(call, algorithm)) {
-                exchange.hear();
+                exchange.finishAllGather();
                 widening.run(call, plan, signature);
             } else {
                 // A rank that only sends need not wait for the others to enter the call.
                 if (plan.receives()) {
-                    exchange.hear();
+                    exchange.finishAllGather();
                 }
                 if (tracer == null && twoThreads.suit(call, plan, bytes)) {
-                    twoThreads.run(call, plan, signature, stagingMover.moverOf(call), waiter::finish);
+                    twoThreads.run(call, plan, signature, stagingMover.moverOf(call), waiter::await);
                 } else {
                     finish(plan.start(call, signature, stagingMover.moverOf(call)));
                 }
-                exchange.hear();
+                exchange.finishAllGather();
             }
         } catch (RuntimeException | Error e) {
             if (windows.areExposed()) {
@@ -167,7 +167,7 @@ final class CollectiveRunner {
 
     @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances, and a volatile store is dear.
     private Algorithm choose(Call call, long bytes, @Nullable Algorithm windowed) {
-        Collective collective = call.header().collective();
+        Collective collective = call.descriptor().collective();
         Algorithm algorithm = windowed != null
                 ? windowed
                 : call.choice().selector().choose(collective, bytes, reproducible && call.dependsOnOrder());
@@ -180,7 +180,7 @@ final class CollectiveRunner {
     private void takeBuffersBack(Throwable cause, Call call) {
         if (windows.areOnDevice()) {
             // Whoever sees the veto waits to hear its reason.
-            aftermath.giveUp(cause);
+            aftermath.failJob(cause);
             deviceWindows.abandon();
         }
         aftermath.drain(cause, call);
@@ -190,7 +190,7 @@ final class CollectiveRunner {
         if (tracer != null) {
             plan.reportTo(tracer);
         }
-        waiter.finish(plan);
+        waiter.await(plan);
         if (tracer != null) {
             plan.reportTo(null);
         }

@@ -90,10 +90,10 @@ public final class Executor implements AutoCloseable {
         StallDiagnoser inquiry = new StallDiagnoser(control);
         var transferReview = new TransferReview(transfers, inquiry, fabric.rank(), fabric.size());
         stall = new StallMonitor(inquiry, journal, recording, links, transferReview, timeout);
-        Backoff pace = new Backoff(fabric.crowded(), fabric.topology().hosts() > 1);
+        Backoff pace = new Backoff(fabric.oversubscribed(), fabric.topology().hosts() > 1);
         waiter = new ProgressEngine(control, inquiry, transfers, asyncQueue, stall, pace);
         asyncRunner = new AsyncRunner(
-                this, asyncQueue, transfers, transferReview, waiter, new Backoff(fabric.crowded(), false));
+                this, asyncQueue, transfers, transferReview, waiter, new Backoff(fabric.oversubscribed(), false));
         admission = new StreamOrdering(devices, stagingMover, gpuWaits);
         var parts = new CollectiveRunner.Parts(
                 fabric,
@@ -167,9 +167,9 @@ public final class Executor implements AutoCloseable {
         try {
             waiter.throwIfFailed();
             call.setUnchecked(call.isOnDevice() && deviceWindows.mayPutOffCheck(call));
-            if (call.header().isTransfer()) {
+            if (call.descriptor().isTransfer()) {
                 admit(call);
-                waiter.finishTransfers(transfers.post(call));
+                waiter.awaitTransfers(transfers.post(call));
             } else {
                 awaitConflicts(call);
                 admit(call);
@@ -220,7 +220,7 @@ public final class Executor implements AutoCloseable {
     /** Waits until no CUDA stream holds a call, and throws if the job has failed. */
     public void synchronize() {
         try {
-            admission.awaitCalls(waiter::heedAndAdvance);
+            admission.awaitCalls(waiter::checkAbortAndPoll);
             deviceWindows.heedVeto();
             waiter.throwIfFailed();
             streamCalls.confirm();
@@ -245,8 +245,8 @@ public final class Executor implements AutoCloseable {
     }
 
     /** Fails the job on all ranks, because of something that went wrong on this one. */
-    public void giveUp(Throwable cause) {
-        aftermath.giveUp(cause);
+    public void failJob(Throwable cause) {
+        aftermath.failJob(cause);
     }
 
     /** Copies within this rank. It involves no other, so an error harms none. */
@@ -261,9 +261,9 @@ public final class Executor implements AutoCloseable {
                 admission.awaitStream(source, sink, Call.NO_STREAM, () -> {});
             }
             stagingMover.copy(from.type(), source, 0, sink, 0, source.bytes());
-            stagingMover.settle();
+            stagingMover.complete();
         } finally {
-            stagingMover.forget();
+            stagingMover.reset();
         }
     }
 
@@ -315,7 +315,7 @@ public final class Executor implements AutoCloseable {
         }
         if (transfers.hasPendingOnDevice()) {
             // Their copies may go through another GPU than the call's.
-            stagingMover.forget();
+            stagingMover.reset();
         }
     }
 
@@ -325,18 +325,18 @@ public final class Executor implements AutoCloseable {
 
     /** Fails the job and the posted transfers. */
     public void failCalls(Throwable cause) {
-        aftermath.ofFailedCall(cause);
+        aftermath.onFailedCall(cause);
         if (transfers.hasPending()) {
-            stagingMover.forget();
+            stagingMover.reset();
             transfers.failAll(cause);
             waiter.endStall();
         }
     }
 
     /** Lets go of the program's memory. */
-    void forgetBuffers() {
-        hostMover.forget();
-        stagingMover.forget();
+    void releaseBuffers() {
+        hostMover.reset();
+        stagingMover.reset();
         twoThreads.forget();
     }
 
@@ -347,7 +347,7 @@ public final class Executor implements AutoCloseable {
     }
 
     private void leave() {
-        forgetBuffers();
+        releaseBuffers();
         journal.setState(State.BETWEEN_CALLS);
     }
 
@@ -362,8 +362,8 @@ public final class Executor implements AutoCloseable {
             }
             fusion.run(group.collectives(), collectives::run);
         }
-        waiter.finishTransfers(batch);
-        stagingMover.settle();
+        waiter.awaitTransfers(batch);
+        stagingMover.complete();
     }
 
     /** Does all that comes before a group's transfers are posted. */
@@ -385,15 +385,15 @@ public final class Executor implements AutoCloseable {
     private void finishTransfers(Predicate<Transfer> which) {
         List<Transfer> awaited = transfers.pending().stream().filter(which).toList();
         awaited.forEach(transfer -> transfer.required = true);
-        awaited.forEach(transfer -> waiter.finishTransfers(transfer));
+        awaited.forEach(transfer -> waiter.awaitTransfers(transfer));
     }
 
     private void admit(Call call) {
         boolean involvesGpu = call.isOnDevice() || call.stream() != Call.NO_STREAM;
         if (involvesGpu && !call.isPumped() && call.enqueuedIn() == null) {
-            admission.admit(call.input(), call.output(), waiter::heedAndAdvance);
+            admission.admit(call.input(), call.output(), waiter::checkAbortAndPoll);
             if (!call.isUnchecked()) {
-                admission.awaitStream(call.input(), call.output(), call.stream(), waiter::heedAndAdvance);
+                admission.awaitStream(call.input(), call.output(), call.stream(), waiter::checkAbortAndPoll);
             }
         }
     }

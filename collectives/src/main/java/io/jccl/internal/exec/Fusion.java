@@ -64,13 +64,13 @@ public final class Fusion {
             bytes += call.input().bytes();
         }
         Call model = calls.getFirst();
-        DataType type = model.header().type();
+        DataType type = model.descriptor().type();
         Call fused = new Call(model.choice());
         fused.input().point(buffer, 0, bytes);
         fused.output().point(buffer, 0, bytes);
         fused.setEvenBlocks(bytes);
         fused.setMode(model.op(), model.choice(), true);
-        fused.header()
+        fused.descriptor()
                 .setCollective(
                         Collective.ALL_REDUCE,
                         type,
@@ -86,9 +86,9 @@ public final class Fusion {
                     type, call.input(), 0, fused.input(), offset, call.input().bytes());
             offset += call.input().bytes();
             countsHash = Signatures.mix(
-                    Signatures.mix(countsHash, offset), call.header().labelsHash());
+                    Signatures.mix(countsHash, offset), call.descriptor().labelsHash());
         }
-        fused.header().setFused(calls.size(), countsHash);
+        fused.descriptor().setFused(calls.size(), countsHash);
         runner.accept(fused);
         offset = 0;
         for (Call call : calls) {
@@ -106,14 +106,14 @@ public final class Fusion {
     private static boolean canFuse(Call first, Call next) {
         return isSmallAllReduce(first)
                 && isSmallAllReduce(next)
-                && first.header().type() == next.header().type()
+                && first.descriptor().type() == next.descriptor().type()
                 && first.op().name().equals(next.op().name())
                 && first.choice().text().equals(next.choice().text());
     }
 
     /** Custom operations stay apart: two with one name need not be the same. */
     private static boolean isSmallAllReduce(Call call) {
-        return call.header().collective() == Collective.ALL_REDUCE
+        return call.descriptor().collective() == Collective.ALL_REDUCE
                 && !(call.op() instanceof CustomOp)
                 && call.input().bytes() <= SMALL_BYTES;
     }

@@ -59,11 +59,11 @@ final class PathSelector {
 
     /**
      * Returns the algorithm to run through the windows, or null if the call must use slots. All ranks agree. After
-     * null, the caller must {@linkplain AddressExchange#hear hear} the others' notes.
+     * null, the caller must {@linkplain AddressExchange#finishAllGather hear} the others' notes.
      */
     @Nullable
     Algorithm tryOpen(Call call, long signature, long totalBytes) {
-        if (totalBytes < leastBytes || !call.header().isSizeAgreed()) {
+        if (totalBytes < leastBytes || !call.descriptor().isSizeAgreed()) {
             return null;
         }
         exchange.begin(signature);
@@ -93,7 +93,7 @@ final class PathSelector {
     private @Nullable Algorithm open(Call call, long totalBytes) {
         Algorithm onHost = heap == null || totalBytes < WORTHWHILE_BYTES
                 ? null
-                : call.choice().selector().windowed(call.header().collective(), totalBytes);
+                : call.choice().selector().windowed(call.descriptor().collective(), totalBytes);
         boolean onDevice = deviceWindows.mayServe(call, totalBytes);
         if ((onHost == null && !onDevice) || !agreeOnPlace(call, onHost == null ? null : heap, onDevice)) {
             return null;
@@ -122,7 +122,7 @@ final class PathSelector {
         notes.set(fabric.rank(), Field.PLACE, place);
         if (place == UNREACHABLE && usableHeap != null && !call.isOnDevice()) {
             // The others' notes cannot change the answer.
-            exchange.tell(notes.table());
+            exchange.startAllGather(notes.table());
             return false;
         }
         exchange.allGather(notes.table());
@@ -158,7 +158,7 @@ final class PathSelector {
     private void refuseStagingIfForbidden(Call call) {
         if (fabric.gpuWindows() == GpuWindows.REQUIRED
                 && (call.isOnDevice() || call.isPumped())
-                && GpuAlgorithms.PEERS.supports(call.header().collective())) {
+                && GpuAlgorithms.PEERS.supports(call.descriptor().collective())) {
             throw new DeviceException("JCCL_TRANSPORT=nvlink forbids staging, but this call needs it: the ranks cannot"
                     + " all reach each other's buffers, or there is no kernel for it. Add shm or socket.");
         }

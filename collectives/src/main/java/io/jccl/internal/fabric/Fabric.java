@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param routes for each peer; a rank's own entry has no transport
  * @param slotBytes the same on all ranks, since steps pass slots from link to link
  * @param sharedMemory whether on every host the ranks talk through it
- * @param crowded whether this machine has more ranks than CPUs for them
+ * @param oversubscribed whether this machine has more ranks than CPUs for them
  * @param stagingThreads how many may run a staged call on this rank: 1 or 2
  */
 public record Fabric(
@@ -29,7 +29,7 @@ public record Fabric(
         boolean sharedMemory,
         GpuWindows gpuWindows,
         PeerAccess peerAccess,
-        boolean crowded,
+        boolean oversubscribed,
         int stagingThreads)
         implements AutoCloseable {
     /** The transport to a peer, by its name in {@code JCCL_TRANSPORT}. */

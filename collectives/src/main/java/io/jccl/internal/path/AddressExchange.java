@@ -25,7 +25,7 @@ public final class AddressExchange {
     private final Consumer<ScheduleRunner> finisher;
     private final Call call;
     private long signature;
-    private @Nullable ScheduleRunner unheard;
+    private @Nullable ScheduleRunner unfinished;
 
     public AddressExchange(Fabric fabric, RunnerCache plans, HostMover mover, Consumer<ScheduleRunner> finisher) {
         this.fabric = fabric;
@@ -47,18 +47,21 @@ public final class AddressExchange {
         finisher.accept(start(table));
     }
 
-    /** Does the sending half of an all-gather through shared memory. No slot may be taken until {@link #hear}. */
-    public void tell(MemorySegment table) {
+    /**
+     * Does the sending half of an all-gather through shared memory. No slot may be taken until {@link
+     * #finishAllGather}.
+     */
+    public void startAllGather(MemorySegment table) {
         ScheduleRunner plan = start(table);
         finisher.accept(plan.pauseWhenSent(true));
-        unheard = plan.pauseWhenSent(false);
+        unfinished = plan.pauseWhenSent(false);
     }
 
     /** Does the receiving half, if one is due. */
-    public void hear() {
-        ScheduleRunner plan = unheard;
+    public void finishAllGather() {
+        ScheduleRunner plan = unfinished;
         if (plan != null) {
-            unheard = null;
+            unfinished = null;
             finisher.accept(plan);
         }
     }

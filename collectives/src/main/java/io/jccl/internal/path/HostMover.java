@@ -34,7 +34,7 @@ public final class HostMover implements Mover {
 
     @Override
     public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
-        move(call.header().type(), call.op(), call.isInPlace(), sources, sinks, bytes);
+        move(call.descriptor().type(), call.op(), call.isInPlace(), sources, sinks, bytes);
     }
 
     public void move(DataType type, ReduceOp op, boolean inPlace, Operand[] sources, Operand[] sinks, long bytes) {
@@ -61,8 +61,8 @@ public final class HostMover implements Mover {
     }
 
     /** Lets go of the caller's memory. */
-    public void forget() {
-        operands.forget();
+    public void reset() {
+        operands.reset();
     }
 
     public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {

@@ -66,11 +66,11 @@ public final class WideAverage {
     /** Each piece is read before its result is written, so the call may be in place. */
     public void run(Call call, ScheduleRunner plan, long signature) {
         Memory own = memory(call);
-        DataType type = call.header().type();
-        Collective collective = call.header().collective();
+        DataType type = call.descriptor().type();
+        Collective collective = call.descriptor().collective();
         long[] counts = collective == Collective.REDUCE_SCATTER ? ofEachRanksBlock : ofOneBlock;
         long pieceCount = PIECE_BYTES / IntegerMeans.sumBytes(type) / counts.length;
-        own.sum().header().setCollective(collective, IntegerMeans.sumType(type), 0, "SUM", 0, call.choice());
+        own.sum().descriptor().setCollective(collective, IntegerMeans.sumType(type), 0, "SUM", 0, call.choice());
         long first = 0;
         boolean more;
         do {
@@ -86,12 +86,12 @@ public final class WideAverage {
             }
             first += pieceCount;
         } while (more);
-        stagingMover.settle();
+        stagingMover.complete();
     }
 
     /** Takes up to so many elements of each block, from {@code first} on, and returns whether any block has more. */
     private boolean widenPiece(Call call, Memory own, long[] counts, long first, long pieceCount) {
-        DataType type = call.header().type();
+        DataType type = call.descriptor().type();
         Blocks blocks = call.inputBlocks();
         boolean more = false;
         long sumsOffset = 0;

@@ -25,9 +25,9 @@ public final class Backoff {
     private final boolean spansHosts;
     private long longStalls;
 
-    public Backoff(boolean crowded, boolean spansHosts) {
+    public Backoff(boolean oversubscribed, boolean spansHosts) {
         // With too few CPUs, spinning only keeps the awaited rank from running.
-        this.spins = crowded ? 0 : SPINS;
+        this.spins = oversubscribed ? 0 : SPINS;
         this.spansHosts = spansHosts;
     }
 

@@ -23,24 +23,24 @@ public final class FailureHandler {
     private static final int CALLS_TO_LOG = 8;
 
     private final ControlPlane control;
-    private final CallHistory journal;
-    private final Consumer<MemorySegment> withdrawer;
+    private final CallHistory history;
+    private final Consumer<MemorySegment> unshare;
     private final List<MemoryRegistry> registries;
     private boolean failedCall;
 
     public FailureHandler(
             ControlPlane control,
-            CallHistory journal,
-            Consumer<MemorySegment> withdrawer,
+            CallHistory history,
+            Consumer<MemorySegment> unshare,
             List<MemoryRegistry> registries) {
         this.control = control;
-        this.journal = journal;
-        this.withdrawer = withdrawer;
+        this.history = history;
+        this.unshare = unshare;
         this.registries = registries;
     }
 
     /** Fails the job on all ranks, unless it has failed already. Any thread may call this. */
-    public void giveUp(Throwable cause) {
+    public void failJob(Throwable cause) {
         if (control.failure() == null) {
             control.fail(Failure.ofRank(control.rank(), self() + " gave up a call: " + cause));
         }
@@ -51,12 +51,12 @@ public final class FailureHandler {
      * cannot be stopped, so then it is left with the pages as they are, and the caller gets private copies.
      */
     public void drain(Throwable cause, Call call) {
-        giveUp(cause);
-        journal.setState(RankStatus.State.BETWEEN_CALLS);
+        failJob(cause);
+        history.setState(RankStatus.State.BETWEEN_CALLS);
         if (!new StallDiagnoser(control).awaitPeersIdle()) {
             Stream.of(call.input(), call.output())
                     .filter(Region::isDirect)
-                    .forEach(region -> withdrawer.accept(region.segment()));
+                    .forEach(region -> unshare.accept(region.segment()));
         }
     }
 
@@ -76,13 +76,13 @@ public final class FailureHandler {
      * Fails the job, takes the buffers back from the adapters, and the first time logs this rank's latest calls, unless
      * it has ended the job itself.
      */
-    public void ofFailedCall(Throwable cause) {
-        giveUp(cause);
+    public void onFailedCall(Throwable cause) {
+        failJob(cause);
         registries.forEach(MemoryRegistry::halt);
         boolean first = !failedCall;
         failedCall = true;
         if (first && !(cause instanceof CommAbortedException)) {
-            List<CallRecord> calls = journal.report().calls();
+            List<CallRecord> calls = history.report().calls();
             Log.warn(calls.stream()
                     .skip(Math.max(0, calls.size() - CALLS_TO_LOG))
                     .map(call -> "\n  " + call.describe())

@@ -34,14 +34,14 @@ public final class FlightRecording {
         }
     }
 
-    public void endCall(CallDescriptor header, long bytes, String algorithm) {
+    public void endCall(CallDescriptor descriptor, long bytes, String algorithm) {
         CallEvent event = running;
         if (event != null) {
             running = null;
             event.end();
             if (event.shouldCommit()) {
                 event.rank = rank;
-                event.call = header.toString();
+                event.call = descriptor.toString();
                 event.bytes = bytes;
                 event.algorithm = algorithm;
                 event.commit();

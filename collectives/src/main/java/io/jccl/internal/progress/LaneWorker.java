@@ -16,7 +16,7 @@ public final class LaneWorker implements AutoCloseable {
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(3);
 
     private final ExecutorService thread;
-    private @Nullable Future<?> loan;
+    private @Nullable Future<?> task;
     private volatile boolean recalled;
     private volatile boolean progressed;
 
@@ -26,17 +26,17 @@ public final class LaneWorker implements AutoCloseable {
     }
 
     /** Returns work that ends with both, and lends the second whenever it gets on. {@link #recall} must follow. */
-    public Pollable share(Pollable kept, Pollable lent) {
+    public Pollable share(Pollable kept, Pollable handedOff) {
         return new Pollable() {
             @Override
             public boolean advance(@Nullable Blockers blockers) {
                 boolean progress = !kept.isDone() && kept.advance(blockers);
-                return advanceLent(lent, blockers) || progress;
+                return advanceHandedOff(handedOff, blockers) || progress;
             }
 
             @Override
             public boolean isDone() {
-                return kept.isDone() && isBack() && lent.isDone();
+                return kept.isDone() && isWorkerIdle() && handedOff.isDone();
             }
         };
     }
@@ -46,10 +46,10 @@ public final class LaneWorker implements AutoCloseable {
     public // The thread may need this CPU, and a rank that is interrupted cannot park.
     void recall() {
         recalled = true;
-        while (loan != null && !loan.isDone()) {
+        while (task != null && !task.isDone()) {
             Thread.yield();
         }
-        loan = null;
+        task = null;
         recalled = false;
     }
 
@@ -58,28 +58,28 @@ public final class LaneWorker implements AutoCloseable {
         thread.shutdown();
     }
 
-    private boolean advanceLent(Pollable lent, @Nullable Blockers blockers) {
-        if (!isBack()) {
+    private boolean advanceHandedOff(Pollable handedOff, @Nullable Blockers blockers) {
+        if (!isWorkerIdle()) {
             boolean progress = progressed;
             if (progress) {
                 progressed = false;
             }
             return progress;
         }
-        if (lent.isDone() || !lent.advance(blockers)) {
+        if (handedOff.isDone() || !handedOff.advance(blockers)) {
             return false;
         }
-        if (!lent.isDone()) {
-            loan = thread.submit(() -> runWhileItFlows(lent));
+        if (!handedOff.isDone()) {
+            task = thread.submit(() -> runUntilStall(handedOff));
         }
         return true;
     }
 
     /** Throws what the work has thrown on the thread. */
-    private boolean isBack() {
-        Future<?> ended = loan;
+    private boolean isWorkerIdle() {
+        Future<?> ended = task;
         if (ended != null && ended.isDone()) {
-            loan = null;
+            task = null;
             if (ended.state() == Future.State.FAILED) {
                 if (ended.exceptionNow() instanceof Error error) {
                     throw error;
@@ -87,16 +87,16 @@ public final class LaneWorker implements AutoCloseable {
                 throw (RuntimeException) ended.exceptionNow();
             }
         }
-        return loan == null;
+        return task == null;
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves time; nothing depends on it.
-    private void runWhileItFlows(Pollable work) {
-        long flowedAt = System.nanoTime();
-        while (!recalled && !work.isDone() && System.nanoTime() - flowedAt < PATIENCE_NANOS) {
+    private void runUntilStall(Pollable work) {
+        long progressedAt = System.nanoTime();
+        while (!recalled && !work.isDone() && System.nanoTime() - progressedAt < PATIENCE_NANOS) {
             if (work.advance(null)) {
                 progressed = true;
-                flowedAt = System.nanoTime();
+                progressedAt = System.nanoTime();
             } else {
                 Thread.yield();
             }

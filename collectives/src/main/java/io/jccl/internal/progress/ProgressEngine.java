@@ -21,38 +21,38 @@ public final class ProgressEngine {
     private static final int POLLS_PER_LOOK_AT_TRANSFERS = 64;
 
     private final ControlPlane control;
-    private final StallDiagnoser inquiry;
+    private final StallDiagnoser diagnoser;
     private final Transfers transfers;
     private final AsyncQueue asyncQueue;
     private final StallMonitor stall;
-    private final Backoff pace;
+    private final Backoff backoff;
     private volatile Runnable whileWaiting = () -> {};
     private boolean transfersFlow;
     private int polls;
 
     public ProgressEngine(
             ControlPlane control,
-            StallDiagnoser inquiry,
+            StallDiagnoser diagnoser,
             Transfers transfers,
             AsyncQueue asyncQueue,
             StallMonitor stall,
-            Backoff pace) {
+            Backoff backoff) {
         this.control = control;
-        this.inquiry = inquiry;
+        this.diagnoser = diagnoser;
         this.transfers = transfers;
         this.asyncQueue = asyncQueue;
         this.stall = stall;
-        this.pace = pace;
+        this.backoff = backoff;
     }
 
     /** Waits for a part of a collective. */
-    public void finish(Pollable work) {
-        finish(work, true);
+    public void await(Pollable work) {
+        await(work, true);
     }
 
     /** Waits for something that the posted transfers bring about. */
-    public void finishTransfers(Pollable work) {
-        finish(work, false);
+    public void awaitTransfers(Pollable work) {
+        await(work, false);
     }
 
     /** Polls the posted transfers once, while no call is running. Returns whether they got on. */
@@ -79,7 +79,7 @@ public final class ProgressEngine {
     }
 
     public void endStall() {
-        pace.noteStall(stall.stalledNanos());
+        backoff.noteStall(stall.stalledNanos());
         stall.end();
     }
 
@@ -91,14 +91,14 @@ public final class ProgressEngine {
     }
 
     /** Ends a wait for this rank's own GPU as it would one of its own. Any thread may call it. */
-    public void heed() {
+    public void checkAbort() {
         throwIfFailed();
         throwIfInterrupted();
     }
 
     /** Does the same, and advances the posted transfers, which that GPU's work may depend on through a peer. */
-    public void heedAndAdvance() {
-        heed();
+    public void checkAbortAndPoll() {
+        checkAbort();
         try {
             advanceTransfers();
         } catch (LinkException | MessageMismatchException e) {
@@ -106,10 +106,10 @@ public final class ProgressEngine {
         }
     }
 
-    private void finish(Pollable work, boolean inCollective) {
+    private void await(Pollable work, boolean inCollective) {
         try {
-            pace.beginCall();
-            int spins = pace.spins();
+            backoff.beginCall();
+            int spins = backoff.spins();
             long idlePolls = 0;
             boolean progressed = true;
             while (!work.isDone()) {
@@ -122,7 +122,7 @@ public final class ProgressEngine {
                 if (work.advance(null)) {
                     progressed = true;
                     idlePolls = 0;
-                    spins = pace.spins();
+                    spins = backoff.spins();
                 } else if (!traffic && idlePolls++ < spins) {
                     Thread.onSpinWait();
                 } else {
@@ -165,7 +165,7 @@ public final class ProgressEngine {
             return review(work, inCollective);
         }
         if (!traffic) {
-            pace.pause(stall.idleNanos());
+            backoff.pause(stall.idleNanos());
         }
         return false;
     }
@@ -187,9 +187,9 @@ public final class ProgressEngine {
     private CommException explain(RuntimeException failure, boolean inCollective) {
         stall.publish(new Blockers(), inCollective);
         return switch (failure) {
-            case MessageMismatchException e -> inquiry.wrongMessage(e.receive(), e.send());
-            case LinkException e when e.isMismatch() -> inquiry.wrongSlot(e.peer());
-            case LinkException e -> inquiry.brokenLink(e.peer(), String.valueOf(e.getMessage()));
+            case MessageMismatchException e -> diagnoser.wrongMessage(e.receive(), e.send());
+            case LinkException e when e.isMismatch() -> diagnoser.wrongSlot(e.peer());
+            case LinkException e -> diagnoser.brokenLink(e.peer(), String.valueOf(e.getMessage()));
             default -> throw failure;
         };
     }

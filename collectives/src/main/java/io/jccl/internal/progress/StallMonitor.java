@@ -28,8 +28,8 @@ public final class StallMonitor {
     /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
     private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
-    private final StallDiagnoser inquiry;
-    private final CallHistory journal;
+    private final StallDiagnoser diagnoser;
+    private final CallHistory history;
     private final FlightRecording recording;
     private final Links links;
     private final TransferReview transferReview;
@@ -47,14 +47,14 @@ public final class StallMonitor {
     private long stallNumber;
 
     public StallMonitor(
-            StallDiagnoser inquiry,
-            CallHistory journal,
+            StallDiagnoser diagnoser,
+            CallHistory history,
             FlightRecording recording,
             Links links,
             TransferReview transferReview,
             Duration timeout) {
-        this.inquiry = inquiry;
-        this.journal = journal;
+        this.diagnoser = diagnoser;
+        this.history = history;
         this.recording = recording;
         this.links = links;
         this.transferReview = transferReview;
@@ -103,7 +103,7 @@ public final class StallMonitor {
             nextReviewNanos = REVIEW_NANOS;
             stallNumber++;
             seenGone.clear();
-            journal.setWait("", List.of());
+            history.setWait("", List.of());
         }
     }
 
@@ -119,11 +119,11 @@ public final class StallMonitor {
             calls.add(transfers.size() - MOST_TRANSFERS_SHOWN + " more");
         }
         if (inCollective) {
-            calls.addFirst(journal.describeLatestCollective());
+            calls.addFirst(history.describeLatestCollective());
         }
         String text = String.join(" and ", calls);
         published = true;
-        journal.setWait(text, blockers.peers());
+        history.setWait(text, blockers.peers());
         return text;
     }
 
@@ -144,21 +144,21 @@ public final class StallMonitor {
             recording.stall(peers);
         }
         for (int peer : peers) {
-            if (inquiry.isGone(peer) && !seenGone.add(peer) && blockers.needsAlive(peer)) {
-                throw inquiry.absent(peer);
+            if (diagnoser.isGone(peer) && !seenGone.add(peer) && blockers.needsAlive(peer)) {
+                throw diagnoser.absent(peer);
             }
         }
         if (stalledNanos >= timeout.toNanos()) {
-            throw inquiry.timedOut(timeout);
+            throw diagnoser.timedOut(timeout);
         }
         transferReview.openLinksOfSenders(peers);
         if (reviews % REVIEWS_PER_QUESTION == 0) {
             warnIfDue();
-            peers.forEach(inquiry::ask);
+            peers.forEach(diagnoser::ask);
             boolean onlyPeersCanHelp = !peers.isEmpty() && (!inCollective || blockers.areLinksOfCollective());
             if (reviews > 0 && onlyPeersCanHelp && programBlocked.getAsBoolean()) {
                 boolean inTransfer = !blockers.transfers().isEmpty();
-                inquiry.reportBlocked(new WaitReport(stallNumber, call, inTransfer, peers, links.states(blockers)));
+                diagnoser.reportBlocked(new WaitReport(stallNumber, call, inTransfer, peers, links.states(blockers)));
             }
         }
         reviews++;
@@ -169,7 +169,7 @@ public final class StallMonitor {
     private void warnIfDue() {
         if (!warned && stalledNanos >= Stalls.TIME_TO_WARN.toNanos()) {
             warned = true;
-            Log.warn(inquiry.describeStall(timeout));
+            Log.warn(diagnoser.describeStall(timeout));
         }
     }
 }

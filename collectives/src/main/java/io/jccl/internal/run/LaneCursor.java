@@ -20,7 +20,7 @@ final class LaneCursor {
     private @Nullable Tracer tracer;
 
     /** The steps that the mover has been told of, counted over all tiles. */
-    private long foreseen;
+    private long prefetched;
 
     /** Steps beyond {@code stepsOfEachTile} run once, after the last tile. */
     LaneCursor(int number, List<LoweredStep> steps, int stepsOfEachTile, long tileBytes) {
@@ -44,7 +44,7 @@ final class LaneCursor {
         }
         tileStart = 0;
         next = 0;
-        foreseen = 0;
+        prefetched = 0;
         done = steps.length == 0;
     }
 
@@ -71,14 +71,14 @@ final class LaneCursor {
     }
 
     /** Tells the mover of the next steps, as far as it does not know them. */
-    void lookAhead(Call call, Mover mover, int count) {
+    void prefetch(Call call, Mover mover, int count) {
         long position = tileStart / tileBytes * steps.length + next;
-        for (foreseen = Math.max(foreseen, position); foreseen < position + count; foreseen++) {
-            long tile = foreseen / steps.length;
+        for (prefetched = Math.max(prefetched, position); prefetched < position + count; prefetched++) {
+            long tile = prefetched / steps.length;
             if (tile >= Math.ceilDiv(longestChunkBytes, tileBytes)) {
                 return;
             }
-            steps[(int) (foreseen % steps.length)].foresee(call, mover, tile * tileBytes, tileBytes);
+            steps[(int) (prefetched % steps.length)].prefetch(call, mover, tile * tileBytes, tileBytes);
         }
     }
 

@@ -11,17 +11,17 @@ import org.jspecify.annotations.Nullable;
 /** One end of a link, as a step's source or sink. Failures become {@link LinkException}s, which name the peer. */
 public final class LinkOperand extends Operand {
     private final Link link;
-    private final @Nullable ZeroCopyLink direct;
+    private final @Nullable ZeroCopyLink zeroCopy;
     private final int peer;
     private final int channel;
     private final Counters.Traffic traffic;
     private boolean source;
-    private long lent = Region.NO_ADDRESS;
+    private long zeroCopySource = Region.NO_ADDRESS;
 
     public LinkOperand(Link link, int peer, int channel, Counters.Traffic traffic) {
         super(null, new Region());
         this.link = link;
-        direct = link instanceof ZeroCopyLink capable ? capable : null;
+        zeroCopy = link instanceof ZeroCopyLink capable ? capable : null;
         this.peer = peer;
         this.channel = channel;
         this.traffic = traffic;
@@ -32,8 +32,8 @@ public final class LinkOperand extends Operand {
     }
 
     @Nullable
-    ZeroCopyLink direct() {
-        return direct;
+    ZeroCopyLink zeroCopy() {
+        return zeroCopy;
     }
 
     public int peer() {
@@ -89,8 +89,8 @@ public final class LinkOperand extends Operand {
     }
 
     /** Says that the claimed slot of a direct link has its payload at an address. */
-    void lend(long address) {
-        lent = address;
+    void sendZeroCopy(long address) {
+        zeroCopySource = address;
     }
 
     void publish(long signature, int totalContributions, int bytes) {
@@ -102,9 +102,9 @@ public final class LinkOperand extends Operand {
         traffic.sentBytes += payloadBytes;
         traffic.sentSlots++;
         try {
-            if (direct != null && lent != Region.NO_ADDRESS) {
-                direct.publishFrom(lent, signature, totalContributions, bytes);
-                lent = Region.NO_ADDRESS;
+            if (zeroCopy != null && zeroCopySource != Region.NO_ADDRESS) {
+                zeroCopy.publishFrom(zeroCopySource, signature, totalContributions, bytes);
+                zeroCopySource = Region.NO_ADDRESS;
             } else {
                 link.publish(signature, totalContributions, bytes);
             }

@@ -23,7 +23,7 @@ final class LoweredStep {
     private final LinkOperand[] outbound;
     private final MemoryOperand[] memory;
     private final boolean readsInput;
-    private final @Nullable ZeroCopyStep shortcut;
+    private final @Nullable ZeroCopyStep zeroCopy;
 
     // The call's geometry, chunk by chunk.
     private final long[] chunkStarts;
@@ -39,9 +39,9 @@ final class LoweredStep {
             int slicesPerBlock,
             List<Operand> sources,
             List<Operand> sinks,
-            @Nullable ZeroCopyStep shortcut) {
+            @Nullable ZeroCopyStep zeroCopy) {
         this.step = step;
-        this.shortcut = shortcut;
+        this.zeroCopy = zeroCopy;
         this.slicesPerBlock = slicesPerBlock;
         blocks =
                 step.chunks().stream().mapToInt(chunk -> chunk / slicesPerBlock).toArray();
@@ -77,8 +77,8 @@ final class LoweredStep {
     }
 
     /** Returns where the running call lets adapters put this step's chunk, or {@link Region#NO_ADDRESS}. */
-    long landing() {
-        return shortcut == null ? Region.NO_ADDRESS : shortcut.landing();
+    long receiveAddress() {
+        return zeroCopy == null ? Region.NO_ADDRESS : zeroCopy.receiveAddress();
     }
 
     long slotSignature() {
@@ -116,9 +116,9 @@ final class LoweredStep {
         }
         // Some lengths are known to the two ends of a link alone, so the call's signature cannot cover them.
         slotSignature = signature + totalBytes;
-        if (shortcut != null) {
+        if (zeroCopy != null) {
             seek(call, 0, 0);
-            shortcut.arm(call, totalBytes);
+            zeroCopy.arm(call, totalBytes);
         }
         return longestBytes;
     }
@@ -140,9 +140,9 @@ final class LoweredStep {
                 return sink;
             }
         }
-        if (shortcut != null && bytes >= ZeroCopyLink.MIN_BYTES) {
+        if (zeroCopy != null && bytes >= ZeroCopyLink.MIN_BYTES) {
             seek(call, 0, tileStart);
-            shortcut.move(call, mover, tileStart, bytes);
+            zeroCopy.move(call, mover, tileStart, bytes);
         } else if (blocks.length == 1 && bytes > 0) {
             seek(call, 0, tileStart);
             mover.move(call, sources, sinks, bytes);
@@ -168,13 +168,13 @@ final class LoweredStep {
     }
 
     /** Tells the mover what the step will do on a tile. */
-    void foresee(Call call, Mover mover, long tileStart, long tileBytes) {
-        if (shortcut != null && shortcut.lendsSource() && bytes(tileStart, tileBytes) >= ZeroCopyLink.MIN_BYTES) {
+    void prefetch(Call call, Mover mover, long tileStart, long tileBytes) {
+        if (zeroCopy != null && zeroCopy.sendsSource() && bytes(tileStart, tileBytes) >= ZeroCopyLink.MIN_BYTES) {
             return;
         }
         for (int i = 0; i < blocks.length; i++) {
             seek(call, i, tileStart);
-            mover.foresee(call, sources, sinks, piece(i, tileStart, tileBytes));
+            mover.prefetch(call, sources, sinks, piece(i, tileStart, tileBytes));
         }
     }
 

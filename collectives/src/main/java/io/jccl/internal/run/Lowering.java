@@ -60,7 +60,7 @@ final class Lowering {
         }
     }
 
-    ScheduleRunner toPlan() {
+    ScheduleRunner toRunner() {
         List<LaneCursor> lanes = new ArrayList<>();
         for (int lane = 0; lane < schedule.lanes().size(); lane++) {
             writers.clear();
@@ -76,15 +76,15 @@ final class Lowering {
             lanes.add(new LaneCursor(lane, steps, (int) stepsOfEachTile, tileBytes));
         }
         workspace.reserveScratch(scratchBytes);
-        List<ReceivePoster> offers = new ArrayList<>();
-        receivers.forEach((link, steps) -> offers.add(new ReceivePoster(link, steps, tileBytes)));
+        List<ReceivePoster> posters = new ArrayList<>();
+        receivers.forEach((link, steps) -> posters.add(new ReceivePoster(link, steps, tileBytes)));
         return new ScheduleRunner(
-                lanes, List.copyOf(outbound.values()), offers, List.copyOf(windowedPeers), halves(lanes));
+                lanes, List.copyOf(outbound.values()), posters, List.copyOf(windowedPeers), halves(lanes));
     }
 
     /** Two lanes can run apart if they share no link. Those of an adapter share its queues. */
     private List<ScheduleRunner> halves(List<LaneCursor> lanes) {
-        boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.direct() != null);
+        boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.zeroCopy() != null);
         if (lanes.size() != 2 || windowed || direct || !Collections.disjoint(linksOf(0), linksOf(1))) {
             return List.of();
         }
@@ -116,14 +116,14 @@ final class Lowering {
         // Several chunks do not lie in one piece, and with windows other ranks' steps touch the buffers too.
         boolean direct = step.chunks().size() == 1
                 && !windowed
-                && Stream.concat(sources.stream(), sinks.stream()).anyMatch(ZeroCopyStep::isDirectLink);
-        ZeroCopyStep shortcut = direct
+                && Stream.concat(sources.stream(), sinks.stream()).anyMatch(ZeroCopyStep::isZeroCopyLink);
+        ZeroCopyStep zeroCopy = direct
                 ? new ZeroCopyStep(
                         sources,
                         sinks,
                         hazards().around(lane, index, step.chunks().getFirst()))
                 : null;
-        LoweredStep lowered = new LoweredStep(step, schedule.slices(), sources, sinks, shortcut);
+        LoweredStep lowered = new LoweredStep(step, schedule.slices(), sources, sinks, zeroCopy);
         for (Operand source : sources) {
             if (source instanceof LinkOperand operand && operand.link() instanceof ZeroCopyLink link) {
                 receivers.computeIfAbsent(link, _ -> new ArrayList<>()).add(lowered);

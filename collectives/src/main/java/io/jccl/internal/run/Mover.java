@@ -8,16 +8,16 @@ public interface Mover {
     void move(Call call, Operand[] sources, Operand[] sinks, long bytes);
 
     /** Learns of a move that is to come. */
-    default void foresee(Call call, Operand[] sources, Operand[] sinks, long bytes) {}
+    default void prefetch(Call call, Operand[] sources, Operand[] sinks, long bytes) {}
 
     /** Sees to it that whoever gets the signal that is about to be sent finds the moves so far done. */
     default void beforeSignal() {
-        settle();
+        complete();
     }
 
     /** Sees to it that further moves follow those that a peer's signal stands for. */
     default void afterSignalFrom(int peer) {}
 
     /** Returns when all moves are done, or when their end will show. */
-    default void settle() {}
+    default void complete() {}
 }

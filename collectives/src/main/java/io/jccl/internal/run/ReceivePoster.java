@@ -27,7 +27,7 @@ final class ReceivePoster {
     void start() {
         end = 0;
         for (LoweredStep step : steps) {
-            if (step.landing() != Region.NO_ADDRESS) {
+            if (step.receiveAddress() != Region.NO_ADDRESS) {
                 end = Math.max(end, step.bytes(0, Long.MAX_VALUE));
             }
         }
@@ -40,8 +40,8 @@ final class ReceivePoster {
         while (tileStart < end) {
             LoweredStep step = steps[next];
             int bytes = (int) step.bytes(tileStart, tileBytes);
-            boolean lands = step.landing() != Region.NO_ADDRESS && bytes >= ZeroCopyLink.MIN_BYTES;
-            if (lands && !link.offer(slot, step.landing() + tileStart, step.slotSignature(), bytes)) {
+            boolean zeroCopy = step.receiveAddress() != Region.NO_ADDRESS && bytes >= ZeroCopyLink.MIN_BYTES;
+            if (zeroCopy && !link.postReceive(slot, step.receiveAddress() + tileStart, step.slotSignature(), bytes)) {
                 return;
             }
             slot += LoweredStep.isSkipped(bytes, tileStart) ? 0 : 1;

@@ -48,14 +48,14 @@ public final class RunnerCache {
             byRoot = new ScheduleRunner[collective.hasRoot() ? fabric.size() : 1];
             byCollective[collective.ordinal()] = byRoot;
         }
-        ScheduleRunner plan = byRoot[root];
-        if (plan == null) {
+        ScheduleRunner runner = byRoot[root];
+        if (runner == null) {
             Role role = new Role(collective, fabric.topology(), fabric.rank(), root);
-            plan = new Lowering(role, algorithm.schedule(role), links, workspace, fabric.slotBytes(), windowed)
-                    .toPlan();
-            byRoot[root] = plan;
+            runner = new Lowering(role, algorithm.schedule(role), links, workspace, fabric.slotBytes(), windowed)
+                    .toRunner();
+            byRoot[root] = runner;
         }
-        return plan;
+        return runner;
     }
 
     /** Makes a plan for the payloads of sends or receives. It is a broadcast of one step. */
@@ -66,6 +66,6 @@ public final class RunnerCache {
                 : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));
         Role role = new Role(Collective.BROADCAST, fabric.topology(), fabric.rank(), 0);
         Schedule schedule = new Schedule(1, 1, List.of(List.of(step)));
-        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false).toPlan();
+        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false).toRunner();
     }
 }

@@ -14,7 +14,7 @@ public final class ScheduleRunner implements Pollable {
 
     private final LaneCursor[] lanes;
     private final LinkOperand[] outbound;
-    private final ReceivePoster[] offers;
+    private final ReceivePoster[] posters;
     private final List<Integer> windowedPeers;
     private final List<ScheduleRunner> halves;
     private final boolean receives;
@@ -29,13 +29,13 @@ public final class ScheduleRunner implements Pollable {
     ScheduleRunner(
             List<LaneCursor> lanes,
             List<LinkOperand> outbound,
-            List<ReceivePoster> offers,
+            List<ReceivePoster> posters,
             List<Integer> windowedPeers,
             List<ScheduleRunner> halves) {
         this.halves = halves;
         this.lanes = lanes.toArray(LaneCursor[]::new);
         this.outbound = outbound.toArray(LinkOperand[]::new);
-        this.offers = offers.toArray(ReceivePoster[]::new);
+        this.posters = posters.toArray(ReceivePoster[]::new);
         this.windowedPeers = windowedPeers;
         receives = lanes.stream().anyMatch(LaneCursor::receives);
     }
@@ -74,7 +74,7 @@ public final class ScheduleRunner implements Pollable {
             lane.start(next, signature);
             lanesLeft += lane.isDone() ? 0 : 1;
         }
-        for (ReceivePoster link : offers) {
+        for (ReceivePoster link : posters) {
             link.start();
         }
         if (call != next) {
@@ -93,13 +93,13 @@ public final class ScheduleRunner implements Pollable {
     public boolean advance(@Nullable Blockers blockers) {
         Call running = call;
         boolean progress = false;
-        for (ReceivePoster link : offers) {
+        for (ReceivePoster link : posters) {
             link.advance();
         }
         for (LaneCursor lane : lanes) {
             if (running != null && !lane.isDone()) {
                 if (staged) {
-                    lane.lookAhead(running, mover, Math.ceilDiv(STEPS_FORESEEN, lanes.length));
+                    lane.prefetch(running, mover, Math.ceilDiv(STEPS_FORESEEN, lanes.length));
                 }
                 progress |= lane.advance(running, mover, blockers);
                 lanesLeft -= lane.isDone() ? 1 : 0;
@@ -109,7 +109,7 @@ public final class ScheduleRunner implements Pollable {
             flushed = flush(blockers);
         }
         if (isDone()) {
-            mover.settle();
+            mover.complete();
             return true;
         }
         return progress;

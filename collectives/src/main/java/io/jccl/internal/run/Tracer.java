@@ -10,25 +10,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs steps in their lanes' stead, and notes when. The thread that runs the calls owns it. */
 public final class Tracer {
-    private record Note(int lane, Step step, long tile, long bytes, long startNanos, long endNanos) {}
+    private record StepRecord(int lane, Step step, long tile, long bytes, long startNanos, long endNanos) {}
 
-    private final List<Note> notes = new ArrayList<>();
-    private final int mostNotes;
+    private final List<StepRecord> records = new ArrayList<>();
+    private final int limit;
 
-    public Tracer(int mostNotes) {
-        this.mostNotes = mostNotes;
+    public Tracer(int limit) {
+        this.limit = limit;
     }
 
     public List<Span> spans(int rank) {
-        return notes.stream()
-                .map(note -> new Span(
+        return records.stream()
+                .map(record -> new Span(
                         rank,
-                        note.lane,
-                        StepFormat.of(note.step),
-                        note.tile,
-                        note.bytes,
-                        note.startNanos / 1e3,
-                        note.endNanos / 1e3))
+                        record.lane,
+                        StepFormat.of(record.step),
+                        record.tile,
+                        record.bytes,
+                        record.startNanos / 1e3,
+                        record.endNanos / 1e3))
                 .toList();
     }
 
@@ -37,8 +37,8 @@ public final class Tracer {
         long start = System.nanoTime();
         LinkOperand blocker = step.tryRun(call, mover, tileStart, tileBytes);
         long bytes = step.bytes(tileStart, tileBytes);
-        if (blocker == null && !LoweredStep.isSkipped(bytes, tileStart) && notes.size() < mostNotes) {
-            notes.add(new Note(lane, step.step(), tileStart / tileBytes, bytes, start, System.nanoTime()));
+        if (blocker == null && !LoweredStep.isSkipped(bytes, tileStart) && records.size() < limit) {
+            records.add(new StepRecord(lane, step.step(), tileStart / tileBytes, bytes, start, System.nanoTime()));
         }
         return blocker;
     }

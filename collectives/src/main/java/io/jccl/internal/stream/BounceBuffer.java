@@ -31,11 +31,11 @@ final class BounceBuffer {
             if (call.isInPlace()) {
                 long start = Math.min(input.base(), output.base());
                 long at = take(sharedBytes(call));
-                mirrorInput(input, at + input.base() - start);
-                mirrorOutput(output, at + output.base() - start);
+                redirectInput(input, at + input.base() - start);
+                redirectOutput(output, at + output.base() - start);
             } else {
-                mirrorInput(input, take(input.bytes()));
-                mirrorOutput(output, take(output.bytes()));
+                redirectInput(input, take(input.bytes()));
+                redirectOutput(output, take(output.bytes()));
             }
         }
     }
@@ -52,7 +52,7 @@ final class BounceBuffer {
         outputs.forEach(copy -> stream.copy(copy.from(), copy.to(), copy.bytes()));
     }
 
-    private void mirrorInput(Region input, long at) {
+    private void redirectInput(Region input, long at) {
         if (input.bytes() > 0) {
             inputs.add(new Copy(input.base(), memory.address() + at, input.bytes()));
             boolean scaled = input.isScaled();
@@ -63,7 +63,7 @@ final class BounceBuffer {
         }
     }
 
-    private void mirrorOutput(Region output, long at) {
+    private void redirectOutput(Region output, long at) {
         if (output.bytes() > 0) {
             outputs.add(new Copy(memory.address() + at, output.base(), output.bytes()));
             output.point(memory.memory(), at, output.bytes());

@@ -52,7 +52,7 @@ public final class StreamCalls {
         this.admission = admission;
         this.stagingMover = stagingMover;
         this.waiter = waiter;
-        heed = waiter::heed;
+        heed = waiter::checkAbort;
         rank = control.rank();
         proxy = new Proxy(rank);
         ranksInProcess = ranksInProcess(control);
@@ -90,7 +90,7 @@ public final class StreamCalls {
             unconfirmed = true;
         } catch (RuntimeException | Error e) {
             confirm();
-            executor.giveUp(e);
+            executor.failJob(e);
             throw e;
         }
     }
@@ -175,12 +175,12 @@ public final class StreamCalls {
             runNow(batch);
             return;
         }
-        StagingMemory staging = stagingMover.stagingOn(gpu);
-        ResidentCopier pump = staging.pump();
+        StagingMemory staging = stagingMover.memoryOn(gpu);
+        ResidentCopier pump = staging.residentCopier();
         batch.forEach(Call::leaveToPump);
         admission.begin(gpu, stream, heed);
-        if (BounceBuffer.fits(batch, StagingMemory.MIRROR_BYTES)) {
-            BounceBuffer mirror = new BounceBuffer(batch, staging.mirror());
+        if (BounceBuffer.fits(batch, StagingMemory.BOUNCE_BYTES)) {
+            BounceBuffer mirror = new BounceBuffer(batch, staging.bounceMemory());
             mirror.copyInputs(stream);
             handToProxy(batch, staging, pump.pause(stream));
             mirror.copyOutputs(stream);
@@ -197,15 +197,15 @@ public final class StreamCalls {
         asyncQueue.countInStream(withTransfers);
         proxy.add(() -> {
             try {
-                admission.await(() -> staging.pump().hasStarted(turn), waiter::heedAndAdvance);
-                stagingMover.usePumpOf(staging);
+                admission.await(() -> staging.residentCopier().hasStarted(turn), waiter::checkAbortAndPoll);
+                stagingMover.useResidentCopier(staging);
                 executor.run(group);
             } catch (RuntimeException | Error e) {
                 proxyFailed = true;
                 executor.failCalls(e);
             } finally {
                 asyncQueue.countInStream(-withTransfers);
-                staging.pump().end(turn);
+                staging.residentCopier().end(turn);
             }
         });
     }
@@ -213,11 +213,11 @@ public final class StreamCalls {
     private void runNow(List<Call> calls) {
         awaitProxy();
         // This posts the earlier transfers, which may use the same host buffers.
-        waiter.heedAndAdvance();
+        waiter.checkAbortAndPoll();
         executor.run(new Group(calls, rank));
     }
 
     private void abort() {
-        executor.giveUp(new CommAbortedException("The thread was interrupted while it waited for an earlier call."));
+        executor.failJob(new CommAbortedException("The thread was interrupted while it waited for an earlier call."));
     }
 }

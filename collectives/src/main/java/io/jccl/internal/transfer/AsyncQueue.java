@@ -113,7 +113,7 @@ public final class AsyncQueue {
             }
         }
         if (cancellations.getAndSet(false)) {
-            transfers.withdrawCancelled();
+            transfers.removeCancelled();
         }
     }
 

@@ -30,7 +30,7 @@ public final class AsyncTask {
     private @Nullable Throwable error;
 
     /** The thread that is still inside {@code async} with it, so that nothing can be chained to the future yet. */
-    private volatile @Nullable Thread maker = Thread.currentThread();
+    private volatile @Nullable Thread creator = Thread.currentThread();
 
     private final AtomicBoolean sourcesUnreported;
     private volatile boolean reportingSources;
@@ -44,7 +44,7 @@ public final class AsyncTask {
         this.future = future;
         this.queue = queue;
         List<Call> calls = group.calls();
-        boolean loneReceive = calls.size() == 1 && calls.getFirst().header().kind() == Kind.RECEIVE;
+        boolean loneReceive = calls.size() == 1 && calls.getFirst().descriptor().kind() == Kind.RECEIVE;
         state = new AtomicReference<>(loneReceive ? State.CANCELLABLE : State.CLAIMED);
     }
 
@@ -57,13 +57,13 @@ public final class AsyncTask {
     }
 
     /** Says that the program now gets the future. */
-    public void handOut() {
-        maker = null;
+    public void publish() {
+        creator = null;
     }
 
     /** Returns whether this thread can complete the future without running the program's code. */
     boolean isUnseen() {
-        return Thread.currentThread().equals(maker) && !reportingSources;
+        return Thread.currentThread().equals(creator) && !reportingSources;
     }
 
     public void post(Transfers transfers) {

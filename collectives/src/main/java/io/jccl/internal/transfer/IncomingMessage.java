@@ -38,7 +38,7 @@ final class IncomingMessage {
     }
 
     boolean fits(Transfer candidate) {
-        CallDescriptor header = candidate.header();
+        CallDescriptor header = candidate.descriptor();
         return type == header.type()
                 && bytes == candidate.buffer().bytes()
                 && typeNameHash == header.typeName().hashCode();

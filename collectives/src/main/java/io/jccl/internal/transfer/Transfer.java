@@ -57,9 +57,9 @@ public final class Transfer implements Pollable {
     void begin(boolean reused) {
         matched = false;
         ended = false;
-        send = header().kind() == Kind.SEND;
-        peer = header().rank();
-        tag = header().tag();
+        send = descriptor().kind() == Kind.SEND;
+        peer = descriptor().rank();
+        tag = descriptor().tag();
         Region buffer = buffer();
         start = buffer.address();
         end = start + buffer.bytes();
@@ -84,8 +84,8 @@ public final class Transfer implements Pollable {
         return ended;
     }
 
-    CallDescriptor header() {
-        return call.header();
+    CallDescriptor descriptor() {
+        return call.descriptor();
     }
 
     public boolean isSend() {
@@ -99,7 +99,7 @@ public final class Transfer implements Pollable {
 
     void setSource(int source) {
         peer = source;
-        header().setSource(source);
+        descriptor().setSource(source);
     }
 
     int tag() {
@@ -115,7 +115,7 @@ public final class Transfer implements Pollable {
      * one, so that they end in order and a receiver holds at most one request for each tag.
      */
     boolean mustFollow(Transfer earlier) {
-        return ((send || earlier.held) && tag == earlier.tag && header().competesWith(earlier.header()))
+        return ((send || earlier.held) && tag == earlier.tag && descriptor().competesWith(earlier.descriptor()))
                 || (mayConflictWith(earlier) && call.conflictsWith(earlier.call));
     }
 

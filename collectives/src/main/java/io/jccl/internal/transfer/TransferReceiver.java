@@ -22,7 +22,7 @@ final class TransferReceiver {
     private final Transfers transfers;
     private final LinkOperand link;
     private final TransferSender sender;
-    private final ScheduleRunner plan;
+    private final ScheduleRunner runner;
     private final Envelope envelope = new Envelope();
     private final List<Transfer> posted = new ArrayList<>();
     private final List<IncomingMessage> unexpected = new ArrayList<>();
@@ -47,7 +47,7 @@ final class TransferReceiver {
         this.link = link;
         this.sender = sender;
         this.earlyCall = earlyCall;
-        plan = transfers.plan(Kind.RECEIVE, link.peer());
+        runner = transfers.newRunner(Kind.RECEIVE, link.peer());
     }
 
     /** Returns the receives from this peer that have no message yet, oldest first. */
@@ -97,13 +97,13 @@ final class TransferReceiver {
         boolean progress = receiving == null && tryEnvelope();
         IncomingMessage message = receiving;
         if (message != null) {
-            if (plan.advance(null)) {
+            if (runner.advance(null)) {
                 progress = true;
                 if (message.receive != null) {
                     message.receive.batch.noteProgress();
                 }
             }
-            if (plan.isDone()) {
+            if (runner.isDone()) {
                 receiving = null;
                 earlyCall.clear();
                 onComplete(message);
@@ -212,7 +212,7 @@ final class TransferReceiver {
 
     private void startPayload(IncomingMessage message) {
         Call call = destination(message);
-        plan.start(call, Envelope.payloadSignature(message.number), transfers.moverOf(call));
+        runner.start(call, Envelope.payloadSignature(message.number), transfers.moverOf(call));
         receiving = message;
     }
 

@@ -20,7 +20,7 @@ public final class TransferReview {
     private static final int REVIEWS_TO_EXPLAIN_A_BREAKAGE = 15;
 
     private final Transfers transfers;
-    private final StallDiagnoser inquiry;
+    private final StallDiagnoser diagnoser;
     private final int rank;
     private final int size;
     private final Set<Integer> asked = new HashSet<>();
@@ -28,9 +28,9 @@ public final class TransferReview {
     private final Map<Integer, Integer> reviewsSinceBreakage = new HashMap<>();
     private boolean closing;
 
-    public TransferReview(Transfers transfers, StallDiagnoser inquiry, int rank, int size) {
+    public TransferReview(Transfers transfers, StallDiagnoser diagnoser, int rank, int size) {
         this.transfers = transfers;
-        this.inquiry = inquiry;
+        this.diagnoser = diagnoser;
         this.rank = rank;
         this.size = size;
     }
@@ -60,7 +60,7 @@ public final class TransferReview {
 
     /** Opens the links on which awaited peers try to send, so that what they send early can be taken in. */
     public void openLinksOfSenders(List<Integer> awaited) {
-        awaited.stream().filter(inquiry::isSendingHere).forEach(transfers::link);
+        awaited.stream().filter(diagnoser::isSendingHere).forEach(transfers::link);
     }
 
     /**
@@ -91,22 +91,22 @@ public final class TransferReview {
                 && transfer.followers.stream().noneMatch(Transfer::isSend);
         if (standing && closing) {
             String text = "Rank %d has left the job, so %s on rank %d has no sender."
-                    .formatted(peer, transfer.header(), rank);
-            transfers.withdraw(transfer, new RankFailedException(peer, text));
+                    .formatted(peer, transfer.descriptor(), rank);
+            transfers.cancel(transfer, new RankFailedException(peer, text));
         } else if (!standing || transfer.required || transfer.batch.isAwaited() || !transfer.followers.isEmpty()) {
-            throw inquiry.absent(peer);
+            throw diagnoser.absent(peer);
         }
     }
 
     /** One question opens a control connection, over which the peer's going is then heard. */
     private void watch(int peer) {
-        if (inquiry.isGone(peer)) {
+        if (diagnoser.isGone(peer)) {
             seenGone.add(peer);
             return;
         }
         LinkException breakage = transfers.link(peer).receiver().breakage();
         if (asked.add(peer) || breakage != null) {
-            inquiry.ask(peer);
+            diagnoser.ask(peer);
         }
         if (breakage != null && reviewsSinceBreakage.merge(peer, 1, Integer::sum) > REVIEWS_TO_EXPLAIN_A_BREAKAGE) {
             throw breakage;
@@ -135,6 +135,7 @@ public final class TransferReview {
                 .distinct()
                 .limit(8)
                 .toList();
-        return transfer.header() + (tags.isEmpty() ? "" : " while messages with tag " + Formats.runs(tags) + " wait");
+        return transfer.descriptor()
+                + (tags.isEmpty() ? "" : " while messages with tag " + Formats.runs(tags) + " wait");
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class TransferSender {
     private final Transfers transfers;
     private final LinkOperand link;
-    private final ScheduleRunner plan;
+    private final ScheduleRunner runner;
     private final int mostRoomBytes;
     private final Envelope envelope = new Envelope();
     private final Queue<Transfer> unannounced = new ArrayDeque<>();
@@ -33,7 +33,7 @@ final class TransferSender {
     /** The send whose slots are being filled or flushed. */
     private @Nullable Transfer sending;
 
-    private boolean inPlan;
+    private boolean inPayload;
     private boolean flushing;
     private long messages;
     private long previousBytes;
@@ -48,7 +48,7 @@ final class TransferSender {
         this.transfers = transfers;
         this.link = link;
         mostRoomBytes = Math.min(Envelope.MOST_ROOM_BYTES, transfers.slotBytes() - Envelope.HEADER_BYTES);
-        plan = transfers.plan(Kind.SEND, link.peer());
+        runner = transfers.newRunner(Kind.SEND, link.peer());
     }
 
     void add(Transfer send) {
@@ -84,24 +84,24 @@ final class TransferSender {
     }
 
     boolean hasWork() {
-        return inPlan || flushing || !unannounced.isEmpty() || !cleared.isEmpty() || !toClear.isEmpty();
+        return inPayload || flushing || !unannounced.isEmpty() || !cleared.isEmpty() || !toClear.isEmpty();
     }
 
     /** Returns whether it got on. */
     boolean advance() {
-        boolean progress = !inPlan && !flushing && hasWork() && tryEnvelope();
-        if (inPlan) {
-            if (plan.advance(null)) {
+        boolean progress = !inPayload && !flushing && hasWork() && tryEnvelope();
+        if (inPayload) {
+            if (runner.advance(null)) {
                 progress = true;
                 Objects.requireNonNull(sending).batch.noteProgress();
             }
-            if (!plan.isDone()) {
+            if (!runner.isDone()) {
                 return progress;
             }
         } else if (!flushing || !link.flush()) {
             return progress;
         }
-        inPlan = false;
+        inPayload = false;
         flushing = false;
         Transfer sent = sending;
         if (sent != null) {
@@ -140,19 +140,19 @@ final class TransferSender {
         int nextRoomBytes = Math.max(expectsSame ? (int) bytes : 0, Envelope.LEAST_ROOM_BYTES);
         previousBytes = bytes;
         if (Envelope.cost(bytes) > Envelope.EAGER_LIMIT_BYTES - (sentCost - creditFromPeer)) {
-            envelope.announce(Envelope.Kind.REQUEST_TO_SEND, send.header(), bytes);
+            envelope.announce(Envelope.Kind.REQUEST_TO_SEND, send.descriptor(), bytes);
             publish(nextRoomBytes, 0);
             requested.add(send);
             return;
         }
         sentCost += (int) Envelope.cost(bytes);
         if (mayBeInline && bytes <= roomBytes) {
-            envelope.announce(Envelope.Kind.INLINE, send.header(), bytes);
+            envelope.announce(Envelope.Kind.INLINE, send.descriptor(), bytes);
             transfers.copy(buffer, 0, link.region(), link.offset + Envelope.HEADER_BYTES, bytes);
             publish(nextRoomBytes, (int) bytes);
             sending = send;
         } else {
-            envelope.announce(Envelope.Kind.EAGER, send.header(), bytes);
+            envelope.announce(Envelope.Kind.EAGER, send.descriptor(), bytes);
             publish(nextRoomBytes, 0);
             startPayload(send);
         }
@@ -166,8 +166,8 @@ final class TransferSender {
     }
 
     private void startPayload(Transfer send) {
-        plan.start(send.call, Envelope.payloadSignature(send.number), transfers.moverOf(send.call));
+        runner.start(send.call, Envelope.payloadSignature(send.number), transfers.moverOf(send.call));
         sending = send;
-        inPlan = true;
+        inPayload = true;
     }
 }

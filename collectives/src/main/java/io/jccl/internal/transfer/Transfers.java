@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class Transfers {
     private final Fabric fabric;
     private final Links links;
-    private final RunnerCache plans;
-    private final CallHistory journal;
+    private final RunnerCache runners;
+    private final CallHistory history;
     private final StagingMover stagingMover;
 
     /** All that have not ended, oldest first. */
@@ -48,11 +48,11 @@ public final class Transfers {
     private int onDevice;
     private volatile boolean anyPending;
 
-    public Transfers(Fabric fabric, Links links, RunnerCache plans, CallHistory journal, StagingMover stagingMover) {
+    public Transfers(Fabric fabric, Links links, RunnerCache runners, CallHistory history, StagingMover stagingMover) {
         this.fabric = fabric;
         this.links = links;
-        this.plans = plans;
-        this.journal = journal;
+        this.runners = runners;
+        this.history = history;
         this.stagingMover = stagingMover;
         byPeer = new TransferLink[fabric.size()];
     }
@@ -166,7 +166,7 @@ public final class Transfers {
     }
 
     /** Ends a receive that has no message, and leaves the job as it is. */
-    void withdraw(Transfer receive, @Nullable Throwable cause) {
+    void cancel(Transfer receive, @Nullable Throwable cause) {
         if (receive.held) {
             pending.forEach(earlier -> earlier.followers.remove(receive));
         } else if (!ready.remove(receive) && !fromAnySource.remove(receive)) {
@@ -175,11 +175,11 @@ public final class Transfers {
         finish(receive, cause);
     }
 
-    void withdrawCancelled() {
+    void removeCancelled() {
         pending.stream()
                 .filter(transfer -> transfer.batch.isCancelled())
                 .toList()
-                .forEach(receive -> withdraw(receive, null));
+                .forEach(receive -> cancel(receive, null));
     }
 
     /** Ends all transfers of a job that has failed. Nothing may touch their buffers any more. */
@@ -231,19 +231,19 @@ public final class Transfers {
     }
 
     void noteNumber(Transfer transfer, long number) {
-        journal.number(transfer.entry, transfer.peer(), number);
+        history.number(transfer.entry, transfer.peer(), number);
     }
 
     /** Returns the exception for a message that does not fit the receive that it matches. */
     MessageMismatchException mismatch(Transfer receive, IncomingMessage message) {
-        receive.entry = journal.recordTransfer(receive.header());
+        receive.entry = history.recordTransfer(receive.descriptor());
         noteNumber(receive, message.number);
-        receive.header().setSequence(message.number);
+        receive.descriptor().setSequence(message.number);
         CallDescriptor send = new CallDescriptor();
         send.setTransfer(Kind.SEND, message.type, message.bytes / message.type.byteSize(), fabric.rank());
-        String ownName = receive.header().typeName();
+        String ownName = receive.descriptor().typeName();
         send.setLabels(message.tag, message.typeNameHash == ownName.hashCode() ? ownName : "another type");
-        return new MessageMismatchException(receive.header().toRecord(), send.toRecord());
+        return new MessageMismatchException(receive.descriptor().toRecord(), send.toRecord());
     }
 
     int slotBytes() {
@@ -254,8 +254,8 @@ public final class Transfers {
         return ++lastOrder;
     }
 
-    ScheduleRunner plan(Kind direction, int peer) {
-        return plans.transfer(direction, peer);
+    ScheduleRunner newRunner(Kind direction, int peer) {
+        return runners.transfer(direction, peer);
     }
 
     Mover moverOf(Call call) {
@@ -266,13 +266,13 @@ public final class Transfers {
     void copy(Region from, long fromOffset, Region to, long toOffset, long bytes) {
         stagingMover.copy(DataType.INT8, from, fromOffset, to, toOffset, bytes);
         if (to.isOnDevice()) {
-            stagingMover.settle();
+            stagingMover.complete();
         }
     }
 
     private void post(Transfer transfer) {
         transfer.order = nextOrder();
-        transfer.entry = journal.recordTransfer(transfer.header());
+        transfer.entry = history.recordTransfer(transfer.descriptor());
         transfer.begin(transfer.equals(blocking));
         transfer.batch.add();
         onDevice += transfer.call.isOnDevice() ? 1 : 0;

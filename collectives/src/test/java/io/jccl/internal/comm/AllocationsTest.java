@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.transport.Block;
 import io.jccl.internal.transport.GpuExposure;
 import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.SharedHeap;
+import io.jccl.internal.util.Deadline;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -29,7 +29,7 @@ class AllocationsTest {
 
     @Test
     void aBufferOfADroppedCommunicatorLastsAsLongAsAnyViewOfIt() {
-        allocations.drawFrom(new Heap());
+        allocations.useHeap(new Heap());
         List<Object> held = new ArrayList<>();
         held.add(allocations.onHost(DataType.INT8, 10).slice(1, 2));
         held.add(allocations.onHost(DataType.INT8, 20).segment().asSlice(4).asReadOnly());
@@ -51,7 +51,7 @@ class AllocationsTest {
         allocations.registerWith(List.of(new Adapter()));
         CommBuffer first = allocations.onHost(DataType.INT8, 40_000);
         assertThat(first.segment().address() % Block.PAGE_BYTES).isZero();
-        allocations.drawFrom(new Heap());
+        allocations.useHeap(new Heap());
         for (int i = 0; i < 5000; i++) {
             allocations.onHost(DataType.INT8, i % 10 == 0 ? 64 : 40_000);
         }
@@ -63,13 +63,13 @@ class AllocationsTest {
     }
 
     private void collectUntilReleased(int blocks) {
-        Polling.until(
-                () -> {
-                    System.gc();
-                    return releasedSizes.size() >= blocks;
-                },
-                Duration.ofSeconds(60),
-                "the collector");
+        new Deadline(Duration.ofSeconds(60))
+                .pollOrThrow(
+                        () -> {
+                            System.gc();
+                            return releasedSizes.size() >= blocks;
+                        },
+                        "the collector");
     }
 
     /** Its blocks overlap, so that thousands take little memory. */

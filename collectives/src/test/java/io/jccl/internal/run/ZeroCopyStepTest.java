@@ -107,7 +107,7 @@ class ZeroCopyStepTest {
         Role role = new Role(Collective.ALL_REDUCE, topology, 0, 0);
         try (Workspace workspace = new Workspace(2)) {
             ScheduleRunner plan = new Lowering(role, new Schedule(1, 1, List.of(lanes)), links, workspace, TILE, false)
-                    .toPlan()
+                    .toRunner()
                     .start(call, 0, (_, _, _, _) -> {});
             while (!plan.isDone()) {
                 plan.advance(null);
@@ -125,7 +125,7 @@ class ZeroCopyStepTest {
             case "canSendFrom", "canReceiveInto" -> (long) values[0] != Region.NO_ADDRESS;
             case "publish" -> events.add("copy");
             case "publishFrom" -> events.add("lend " + place((long) values[0]));
-            case "offer" -> events.add("slot " + values[0] + " may land at " + place((long) values[1]));
+            case "postReceive" -> events.add("slot " + values[0] + " may land at " + place((long) values[1]));
             default -> true;
         });
     }

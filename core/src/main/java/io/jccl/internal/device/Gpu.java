@@ -50,10 +50,10 @@ public interface Gpu {
     /**
      * Does the same in a job that may have failed, so that the owner may have freed the memory.
      *
-     * @param heed throws if so. If it returns, the memory is not freed while it is open
+     * @param checkAbort throws if so. If it returns, the memory is not freed while it is open
      */
-    default long open(MemorySegment descriptor, long descriptorOffset, Runnable heed) {
-        heed.run();
+    default long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort) {
+        checkAbort.run();
         return open(descriptor, descriptorOffset);
     }
 

@@ -3,7 +3,7 @@ package io.jccl.internal.device;
 /** A CUDA stream. Each method but {@link #isIdle} puts work at its end, and does not wait for it. */
 public interface GpuStream {
     /** The veto of a kernel that nobody can call off. */
-    long NO_VETO = 0;
+    long NO_ABORT_FLAG = 0;
 
     /** Copies with a copy engine. Either address may be in pinned memory. */
     void copy(long from, long to, long bytes);
@@ -12,9 +12,9 @@ public interface GpuStream {
      * Runs a kernel that puts a fold into every sink, with the bits that the host would give. A sink may be one of the
      * sources, and no address need be aligned.
      *
-     * @param veto the address of an int; if that is not 0 when the kernel starts, it touches nothing
+     * @param abortFlag the address of an int; if that is not 0 when the kernel starts, it touches nothing
      */
-    void fold(GpuReduction fold, long[] sinks, long bytes, long veto);
+    void reduce(GpuReduction reduction, long[] sinks, long bytes, long abortFlag);
 
     /** Stores an int in pinned memory, once all earlier work can be seen everywhere. */
     void write(long address, int value);
@@ -23,7 +23,7 @@ public interface GpuStream {
     void await(long address, int value);
 
     /** Runs the kernel that serves a {@link CopyQueueLayout}, until that turn is ended. */
-    void pump(long mailbox, int turn);
+    void launchCopier(long copyQueue, int session);
 
     /** Holds later work back until the GPU has passed its latest {@link #endCall}, in whichever stream. */
     void beginCall();

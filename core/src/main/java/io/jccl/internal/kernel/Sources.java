@@ -26,7 +26,7 @@ public final class Sources {
     }
 
     /** Empties it, and lets go of the callers' memory. */
-    public void forget() {
+    public void reset() {
         if (segments[0] != null) {
             Arrays.fill(segments, null);
         }

@@ -7,11 +7,11 @@ import java.lang.foreign.MemorySegment;
  * Zeroed host memory behind one buffer. It may be part of a mapping that holds many, so a program gets only a {@link
  * #view}, whose life ends on its own.
  *
- * @param withdrawal makes the memory private, at the same address and with the same contents. Peers go on seeing it as
+ * @param unshare makes the memory private, at the same address and with the same contents. Peers go on seeing it as
  *     it is now, and their writes no longer reach it
  * @param release gives the memory back. Any thread may run it, once, when no view can be used any more
  */
-public record Block(MemorySegment memory, Runnable withdrawal, Runnable release) {
+public record Block(MemorySegment memory, Runnable unshare, Runnable release) {
     /** A multiple of every page size in use: Arm servers have pages of 64 KiB. */
     public static final int PAGE_BYTES = 64 * 1024;
 

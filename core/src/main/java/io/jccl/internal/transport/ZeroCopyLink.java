@@ -29,7 +29,7 @@ public interface ZeroCopyLink extends Link {
      *
      * @return false if it is too early for this offer
      */
-    boolean offer(long slot, long address, long signature, int bytes);
+    boolean postReceive(long slot, long address, long signature, int bytes);
 
     /** Returns whether the peeked slot's payload lies where it was offered a place, and not in the slot. */
     boolean isPlaced();

@@ -1,14 +1,18 @@
 package io.jccl.internal.util;
 
 import io.jccl.CommAbortedException;
+import io.jccl.CommTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import org.agrona.concurrent.BackoffIdleStrategy;
+import org.agrona.concurrent.IdleStrategy;
 
-/** A limit on waits off the data path, counted from its making. An interrupt ends them with an exception. */
+/** The time limit of a wait outside the progress engine, counted from when this is made. One thread owns it. */
 public final class Deadline {
     private static final long SHORTEST_BACK_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_BACK_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -61,6 +65,35 @@ public final class Deadline {
                 Math.clamp((System.nanoTime() - startNanos) / 10, SHORTEST_BACK_OFF_NANOS, LONGEST_BACK_OFF_NANOS);
         await(new CompletableFuture<>(), Math.min(pauseNanos, remainingNanos()));
         return !isPast();
+    }
+
+    /**
+     * Polls a condition, and returns false if the deadline came first. Unlike the other waits here, this ignores
+     * interrupts: it waits for a GPU, whose work cannot be cancelled and may still be using the caller's buffers.
+     */
+    public boolean poll(BooleanSupplier done) {
+        // It yields for some milliseconds before it parks, because parking would oversleep a short kernel.
+        IdleStrategy idler = new BackoffIdleStrategy(1_000, 10_000, 10_000, 1_000_000);
+        while (!done.getAsBoolean()) {
+            if (isPast()) {
+                return false;
+            }
+            idler.idle();
+        }
+        return true;
+    }
+
+    /** Polls in the same way, but logs a long wait and ends with an exception. Both name {@code what} is awaited. */
+    public void pollOrThrow(BooleanSupplier done, String what) {
+        boolean inTime = poll(() -> {
+            if (isWarningDue()) {
+                Stalls.warn("JCCL", "for " + what, timeout);
+            }
+            return done.getAsBoolean();
+        });
+        if (!inTime) {
+            throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Formats.duration(timeout), what));
+        }
     }
 
     /** Returns true once, when the wait has become long enough to be logged and has yet to end. */

@@ -3,7 +3,7 @@ package io.jccl.system.pretend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.device.Allocation;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -89,8 +89,8 @@ public final class PretendHost implements AutoCloseable {
     /** Lets the streams go on, and returns once they are empty. */
     public void resume() {
         resumed.complete(null);
-        Polling.until(
-                () -> queues.values().stream().allMatch(WorkQueue::isIdle), Duration.ofSeconds(60), "the streams");
+        new Deadline(Duration.ofSeconds(60))
+                .pollOrThrow(() -> queues.values().stream().allMatch(WorkQueue::isIdle), "the streams");
     }
 
     /** Forgives what a communicator had to leave allocated, because it closed while the GPUs hung. */

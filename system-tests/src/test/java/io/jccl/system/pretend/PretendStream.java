@@ -28,9 +28,9 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     }
 
     @Override
-    public void fold(GpuReduction fold, long[] sinks, long bytes, long veto) {
+    public void reduce(GpuReduction fold, long[] sinks, long bytes, long veto) {
         add(() -> {
-            if (veto == NO_VETO || read(veto) == 0) {
+            if (veto == NO_ABORT_FLAG || read(veto) == 0) {
                 try (Arena arena = Arena.ofConfined()) {
                     long result = fold.isCopy() ? fold.sources()[0] : reduce(fold, bytes, arena);
                     for (long sink : sinks) {
@@ -52,9 +52,9 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     }
 
     @Override
-    public void pump(long mailbox, int turn) {
+    public void launchCopier(long mailbox, int turn) {
         add(() -> {
-            INT.setVolatile(MEMORY, mailbox + CopyQueueLayout.STARTED_TURN, turn);
+            INT.setVolatile(MEMORY, mailbox + CopyQueueLayout.STARTED_SESSION, turn);
             while (serveOrder(mailbox, turn)) {
                 Thread.onSpinWait();
             }
@@ -84,12 +84,14 @@ record PretendStream(PretendGpu gpu, WorkQueue queue) implements GpuStream {
     private boolean serveOrder(long mailbox, int turn) {
         int served = read(mailbox + CopyQueueLayout.SERVED);
         poll(() -> read(mailbox + CopyQueueLayout.POSTED) != served
-                || read(mailbox + CopyQueueLayout.ENDED_TURN) - turn >= 0);
+                || read(mailbox + CopyQueueLayout.ENDED_SESSION) - turn >= 0);
         if (read(mailbox + CopyQueueLayout.POSTED) == served) {
             return false;
         }
-        long at = mailbox + CopyQueueLayout.FIRST_ORDER + served % CopyQueueLayout.ORDERS * CopyQueueLayout.ORDER_BYTES;
-        long[] order = MEMORY.asSlice(at, CopyQueueLayout.ORDER_BYTES).toArray(JAVA_LONG);
+        long at = mailbox
+                + CopyQueueLayout.FIRST_REQUEST
+                + served % CopyQueueLayout.REQUESTS * CopyQueueLayout.REQUEST_BYTES;
+        long[] order = MEMORY.asSlice(at, CopyQueueLayout.REQUEST_BYTES).toArray(JAVA_LONG);
         if (gpu.host.find(order[3]) == null) {
             throw new AssertionError("An order names no GPU memory.");
         }

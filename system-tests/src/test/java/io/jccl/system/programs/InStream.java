@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
  */
 public final class InStream implements AutoCloseable {
     /** More than can be prefetched or mirrored, and no whole number of packs. */
-    private static final int COUNT = StagingMemory.MIRROR_BYTES / Integer.BYTES + 2_003;
+    private static final int COUNT = StagingMemory.BOUNCE_BYTES / Integer.BYTES + 2_003;
 
     private final Communicator comm;
     private final UserStream stream;

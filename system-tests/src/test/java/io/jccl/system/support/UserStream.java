@@ -6,8 +6,8 @@ import io.jccl.CommBuffer;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.gpu.staging.Devices;
+import io.jccl.internal.util.Deadline;
 import io.jccl.jcuda.FromJCuda;
 import io.jccl.system.pretend.PretendHost;
 import java.time.Duration;
@@ -64,7 +64,7 @@ public final class UserStream implements AutoCloseable {
     }
 
     public void awaitIdle() {
-        Polling.until(stream::isIdle, Duration.ofSeconds(60), "the test's stream");
+        new Deadline(Duration.ofSeconds(60)).pollOrThrow(stream::isIdle, "the test's stream");
     }
 
     /** Frees GPU memory, for which the driver waits, under its locks, until all streams are empty. */

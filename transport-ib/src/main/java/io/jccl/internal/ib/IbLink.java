@@ -143,7 +143,7 @@ final class IbLink implements ZeroCopyLink {
     }
 
     @Override
-    public boolean offer(long slot, long address, long signature, int bytes) {
+    public boolean postReceive(long slot, long address, long signature, int bytes) {
         if (connection == null
                 || inbox.isFarAhead(slot)
                 || !connection.lead().pair().hasRoom()) {

@@ -4,7 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
@@ -56,7 +56,7 @@ final class DriverLoader {
     private static synchronized void loadJCuda() {
         Path turn = Path.of(System.getProperty("java.io.tmpdir"), "jccl-" + System.getProperty("user.name") + ".lock");
         try (FileChannel lock = FileChannel.open(turn, CREATE, WRITE)) {
-            Polling.until(() -> isOurTurn(lock), UNPACK_TIMEOUT, "another process to unlock " + turn);
+            new Deadline(UNPACK_TIMEOUT).pollOrThrow(() -> isOurTurn(lock), "another process to unlock " + turn);
             initializeJCuda();
         } catch (IOException _) {
             // Nothing can be unpacked there either, but the library may be on java.library.path.

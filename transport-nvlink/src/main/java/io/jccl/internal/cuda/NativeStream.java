@@ -15,7 +15,7 @@ record NativeStream(RawCalls raw, long context, CudaKernels kernels, long callsE
     }
 
     @Override
-    public void fold(GpuReduction fold, long[] sinks, long bytes, long veto) {
+    public void reduce(GpuReduction fold, long[] sinks, long bytes, long veto) {
         KernelLaunch.ofFold(fold, sinks, bytes, veto).ifPresent(this::launch);
     }
 
@@ -30,7 +30,7 @@ record NativeStream(RawCalls raw, long context, CudaKernels kernels, long callsE
     }
 
     @Override
-    public void pump(long mailbox, int turn) {
+    public void launchCopier(long mailbox, int turn) {
         launch(KernelLaunch.ofPump(mailbox, turn));
     }
 

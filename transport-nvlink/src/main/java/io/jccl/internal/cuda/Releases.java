@@ -1,7 +1,7 @@
 package io.jccl.internal.cuda;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Log;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -39,7 +39,7 @@ final class Releases {
         pending.incrementAndGet();
         latest = thread.submit(() -> attempt(allowed, release));
         if (!heldUp) {
-            Polling.within(PATIENCE, latest::isDone);
+            new Deadline(PATIENCE).poll(latest::isDone);
         }
         closedInTime = closedInTime && await();
     }
@@ -50,7 +50,7 @@ final class Releases {
 
     /** Returns whether all were done in time. */
     boolean await() {
-        return !isHeldUp() && Polling.within(PATIENCE, () -> !arePending());
+        return !isHeldUp() && new Deadline(PATIENCE).poll(() -> !arePending());
     }
 
     /** Waits as the device closes, and from then on after each release, since the process may be about to end. */

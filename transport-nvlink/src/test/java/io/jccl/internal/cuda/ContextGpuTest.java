@@ -14,8 +14,8 @@ import io.jccl.DeviceException;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.transport.GpuExposure;
+import io.jccl.internal.util.Deadline;
 import io.jccl.jcuda.FromJCuda;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -126,7 +126,7 @@ class ContextGpuTest {
         }
         JCudaDriver.cuCtxSetCurrent(new CUcontext());
         assertThat(device.isIdle(0, 0)).as("a thread without a context").isTrue();
-        Polling.until(() -> device.isIdle(0, gpu.context()), Copies.TIMEOUT, "the default stream");
+        new Deadline(Copies.TIMEOUT).pollOrThrow(() -> device.isIdle(0, gpu.context()), "the default stream");
         assertThat(Copies.readLong(gpu, address + BYTES - Long.BYTES)).isEqualTo(100L << 32 | 100);
     }
 
@@ -186,7 +186,7 @@ class ContextGpuTest {
     private void assertStaged(long memory) {
         Allocation allocation = device.locate(memory + 8, 4088);
         long context = allocation.owner() == 0 ? gpu.context() : allocation.owner();
-        Polling.until(() -> device.isIdle(0, context), Copies.TIMEOUT, "the allocation");
+        new Deadline(Copies.TIMEOUT).pollOrThrow(() -> device.isIdle(0, context), "the allocation");
         assertThat(gpu.export(allocation, memory + 8, descriptor, 0)).isFalse();
         assertThat(roundTrip(memory + 8, 42)).isEqualTo(42);
     }

@@ -2,7 +2,7 @@ package io.jccl.internal.cuda;
 
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
@@ -38,6 +38,6 @@ final class Copies {
     }
 
     static void drain(Gpu gpu) {
-        Polling.until(gpu.ownStream()::isIdle, TIMEOUT, "the GPU");
+        new Deadline(TIMEOUT).pollOrThrow(gpu.ownStream()::isIdle, "the GPU");
     }
 }

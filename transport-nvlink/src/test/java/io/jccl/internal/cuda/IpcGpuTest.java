@@ -8,7 +8,7 @@ import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -74,7 +74,7 @@ class IpcGpuTest {
         Driver driver = DriverLoader.load();
         assertThat(driver.locate(mapped)).isNotNull();
         peer.ask("free " + address);
-        Polling.until(() -> driver.locate(mapped) == null, Copies.TIMEOUT, "the mapping to go");
+        new Deadline(Copies.TIMEOUT).pollOrThrow(() -> driver.locate(mapped) == null, "the mapping to go");
     }
 
     @Test
@@ -106,7 +106,7 @@ class IpcGpuTest {
         }
         assertThat(driver.locate(address)).isNotNull();
         peer.close();
-        Polling.until(() -> driver.locate(address) == null, Copies.TIMEOUT, "the free");
+        new Deadline(Copies.TIMEOUT).pollOrThrow(() -> driver.locate(address) == null, "the free");
     }
 
     private long allocateInPeer(long bytes) throws IOException {
@@ -123,11 +123,11 @@ class IpcGpuTest {
         assertThat(Long.parseLong(exported[0])).isEqualTo(gpu.identity());
         long[] buffers = {gpu.open(MemorySegment.ofArray(HexFormat.of().parseHex(exported[1])), 0), own};
         gpu.ownStream()
-                .fold(
+                .reduce(
                         new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2),
                         buffers,
                         Long.BYTES,
-                        GpuStream.NO_VETO);
+                        GpuStream.NO_ABORT_FLAG);
         assertThat(Copies.readLong(gpu, own)).isEqualTo(theirs + address);
         gpu.release(() -> true);
         assertThat(peer.ask("read " + address)).isEqualTo(Long.toString(theirs + address));

@@ -1,6 +1,6 @@
 package io.jccl.internal.cuda;
 
-import static io.jccl.internal.device.GpuStream.NO_VETO;
+import static io.jccl.internal.device.GpuStream.NO_ABORT_FLAG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
@@ -17,7 +17,7 @@ class KernelLaunchTest {
         List<KernelLaunch> launches = new ArrayList<>(List.of(copy(1, 8, 0), KernelLaunch.ofPump(0, 1)));
         for (DataType type : DataType.values()) {
             launches.add(KernelLaunch.ofFold(
-                            new GpuReduction(new long[2], type, ReduceOp.SUM, 1, 2), new long[1], 8, NO_VETO)
+                            new GpuReduction(new long[2], type, ReduceOp.SUM, 1, 2), new long[1], 8, NO_ABORT_FLAG)
                     .orElseThrow());
         }
         assertThat(launches)
@@ -39,12 +39,12 @@ class KernelLaunchTest {
         assertThat(Arrays.copyOfRange(
                         step, KernelLaunch.SINKS, KernelLaunch.SINKS + (int) step[KernelLaunch.SINK_COUNT]))
                 .containsExactly(6, 8);
-        assertThat(KernelLaunch.ofFold(GpuReduction.copyOf(7), new long[] {7}, 1, NO_VETO))
+        assertThat(KernelLaunch.ofFold(GpuReduction.copyOf(7), new long[] {7}, 1, NO_ABORT_FLAG))
                 .isEmpty();
     }
 
     private static KernelLaunch copy(long source, long bytes, long... sinks) {
-        return KernelLaunch.ofFold(GpuReduction.copyOf(source), sinks, bytes, NO_VETO)
+        return KernelLaunch.ofFold(GpuReduction.copyOf(source), sinks, bytes, NO_ABORT_FLAG)
                 .orElseThrow();
     }
 }

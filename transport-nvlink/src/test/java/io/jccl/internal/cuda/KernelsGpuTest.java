@@ -1,6 +1,6 @@
 package io.jccl.internal.cuda;
 
-import static io.jccl.internal.device.GpuStream.NO_VETO;
+import static io.jccl.internal.device.GpuStream.NO_ABORT_FLAG;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -120,10 +120,10 @@ class KernelsGpuTest {
             for (int vetoed = 0; vetoed < 2; vetoed++) {
                 veto.memory().set(JAVA_BYTE, 0, (byte) vetoed);
                 GpuReduction sum = new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2);
-                gpu.ownStream().fold(sum, new long[] {buffers[1]}, Long.BYTES, veto.address());
+                gpu.ownStream().reduce(sum, new long[] {buffers[1]}, Long.BYTES, veto.address());
                 assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
             }
-            gpu.ownStream().fold(GpuReduction.copyOf(buffers[0]), buffers, Long.BYTES, veto.address());
+            gpu.ownStream().reduce(GpuReduction.copyOf(buffers[0]), buffers, Long.BYTES, veto.address());
             assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
         }
         Arrays.stream(buffers).forEach(gpu::free);
@@ -146,12 +146,12 @@ class KernelsGpuTest {
             Copies.write(gpu, buffers[1] + places[i], MemorySegment.ofArray(new byte[] {10}));
         }
         gpu.ownStream()
-                .fold(
+                .reduce(
                         new GpuReduction(buffers, DataType.UINT8, ReduceOp.SUM, 1, 2),
                         new long[] {buffers[0]},
                         count,
-                        NO_VETO);
-        gpu.ownStream().fold(GpuReduction.copyOf(buffers[0]), buffers, count, NO_VETO);
+                        NO_ABORT_FLAG);
+        gpu.ownStream().reduce(GpuReduction.copyOf(buffers[0]), buffers, count, NO_ABORT_FLAG);
         byte[] results = new byte[places.length];
         for (int i = 0; i < places.length; i++) {
             results[i] = Copies.read(gpu, buffers[1] + places[i], 1).get(JAVA_BYTE, 0);
@@ -189,7 +189,7 @@ class KernelsGpuTest {
         Copies.write(gpu, base, image);
         GpuReduction onGpu =
                 new GpuReduction(moved(fold.sources(), base), fold.type(), fold.op(), fold.firstInputs(), fold.ranks());
-        gpu.ownStream().fold(onGpu, moved(sinks, base), bytes, NO_VETO);
+        gpu.ownStream().reduce(onGpu, moved(sinks, base), bytes, NO_ABORT_FLAG);
         MemorySegment actual = Copies.read(gpu, base, image.byteSize());
         gpu.free(base);
 

@@ -4,7 +4,7 @@ import static io.jccl.internal.cuda.FakeContext.mappedBase;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.device.Allocation;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
@@ -72,7 +72,7 @@ class MappingsTest {
         for (int round = 1; round <= 2; round++) {
             hold(1);
             mappings.release(() -> true);
-            Polling.until(context.mapped::isEmpty, Duration.ofSeconds(30), "the sweeper");
+            new Deadline(Duration.ofSeconds(30)).pollOrThrow(context.mapped::isEmpty, "the sweeper");
             assertThat(context.opens).isEqualTo(round);
         }
     }

@@ -49,19 +49,19 @@ class PumpGpuTest {
                     } else {
                         System.arraycopy(onHost, slot, onGpu, at, bytes);
                     }
-                    long place = CopyQueueLayout.FIRST_ORDER
-                            + posted++ % CopyQueueLayout.ORDERS * CopyQueueLayout.ORDER_BYTES;
+                    long place = CopyQueueLayout.FIRST_REQUEST
+                            + posted++ % CopyQueueLayout.REQUESTS * CopyQueueLayout.REQUEST_BYTES;
                     MemorySegment.copy(fields, 0, mailbox.memory(), JAVA_LONG, place, fields.length);
                 }
                 mailbox.memory().set(JAVA_INT, CopyQueueLayout.POSTED, posted);
-                mailbox.memory().set(JAVA_INT, CopyQueueLayout.ENDED_TURN, turn);
-                gpu.ownStream().pump(mailbox.address(), turn);
+                mailbox.memory().set(JAVA_INT, CopyQueueLayout.ENDED_SESSION, turn);
+                gpu.ownStream().launchCopier(mailbox.address(), turn);
 
                 assertThat(Copies.read(gpu, base, BYTES).mismatch(MemorySegment.ofArray(onGpu)))
                         .isEqualTo(-1);
                 assertThat(slots.memory().mismatch(MemorySegment.ofArray(onHost)))
                         .isEqualTo(-1);
-                assertThat(mailbox.memory().get(JAVA_INT, CopyQueueLayout.STARTED_TURN))
+                assertThat(mailbox.memory().get(JAVA_INT, CopyQueueLayout.STARTED_SESSION))
                         .isEqualTo(turn);
                 assertThat(mailbox.memory()
                                 .asSlice(CopyQueueLayout.SERVED, 4L * CopyQueueLayout.WORKERS)

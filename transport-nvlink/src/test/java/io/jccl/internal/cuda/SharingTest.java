@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jccl.DeviceException;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.Gpu;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Random;
@@ -120,7 +120,7 @@ class SharingTest {
         peersDevice.close();
         assertThat(peersContext().mapped).hasSize(1);
         peersContext().stuck = false;
-        Polling.until(peersContext().mapped::isEmpty, PATIENCE, "the mapping to go");
+        new Deadline(PATIENCE).pollOrThrow(peersContext().mapped::isEmpty, "the mapping to go");
     }
 
     @Test
@@ -131,10 +131,10 @@ class SharingTest {
         peer.open(descriptor, AT);
         owner.free(shared);
         owner.free(unshared);
-        Polling.until(() -> ownersDriver.locate(unshared) == null, PATIENCE, "a plain free");
+        new Deadline(PATIENCE).pollOrThrow(() -> ownersDriver.locate(unshared) == null, "a plain free");
         assertThat(ownersDriver.locate(shared)).isNotNull();
         peer.release(() -> true);
-        Polling.until(() -> ownersDriver.locate(shared) == null, PATIENCE, "the free that was put off");
+        new Deadline(PATIENCE).pollOrThrow(() -> ownersDriver.locate(shared) == null, "the free that was put off");
         assertThat(peersContext().mapped).isEmpty();
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Picks among the algorithms with GPU windows, for one placement of the ranks. All ranks pick alike. */
 final class GpuAlgorithmSelector {
     private final GpuPlacement placement;
-    private final PeerSetup introductions;
+    private final PeerSetup setup;
 
     /** Null unless each rank reaches all others of its host. */
     private final @Nullable Algorithm direct;
@@ -17,9 +17,9 @@ final class GpuAlgorithmSelector {
     private @Nullable Algorithm ring;
     private boolean ringSought;
 
-    GpuAlgorithmSelector(GpuPlacement placement, PeerSetup introductions) {
+    GpuAlgorithmSelector(GpuPlacement placement, PeerSetup setup) {
         this.placement = placement;
-        this.introductions = introductions;
+        this.setup = setup;
         if (!placement.isFullyProven()) {
             direct = null;
         } else if (placement.topology().hosts() > 1) {
@@ -48,7 +48,7 @@ final class GpuAlgorithmSelector {
 
     private @Nullable Algorithm ring() {
         if (!ringSought) {
-            List<Integer> order = introductions.chooseRing(placement);
+            List<Integer> order = setup.chooseRing(placement);
             ring = order.isEmpty() ? null : GpuAlgorithms.ring(order);
             ringSought = true;
         }
@@ -61,6 +61,6 @@ final class GpuAlgorithmSelector {
     }
 
     private static boolean allows(Call call, Algorithm algorithm) {
-        return call.choice().selector().allows(algorithm, call.header().collective());
+        return call.choice().selector().allows(algorithm, call.descriptor().collective());
     }
 }

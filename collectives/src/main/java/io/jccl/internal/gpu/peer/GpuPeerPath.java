@@ -100,8 +100,8 @@ public final class GpuPeerPath implements AutoCloseable {
     /** Returns whether a call could run wholly in a stream. Any thread may ask. */
     public boolean mayEnqueue(Call call) {
         return oneHost
-                && call.header().kind() == Kind.COLLECTIVE
-                && call.header().isSizeAgreed()
+                && call.descriptor().kind() == Kind.COLLECTIVE
+                && call.descriptor().isSizeAgreed()
                 && mayServe(call, call.totalBytes(size));
     }
 
@@ -123,7 +123,7 @@ public final class GpuPeerPath implements AutoCloseable {
         }
         boolean led = windowed == GpuAlgorithms.LEADER;
         if (led ? anyUnchecked && rank == 0 : call.isUnchecked()) {
-            parts.admission().awaitStream(call.input(), call.output(), Call.NO_STREAM, parts.waiter()::heed);
+            parts.admission().awaitStream(call.input(), call.output(), Call.NO_STREAM, parts.waiter()::checkAbort);
         }
         if (anyUnchecked && !led) {
             parts.exchange().allGather(notes.table());
@@ -148,10 +148,10 @@ public final class GpuPeerPath implements AutoCloseable {
         }
         GpuStream stream = call.enqueuedIn();
         if (board != null && stream != null) {
-            board.mark(stream);
+            board.signal(stream);
         }
         notes.set(rank, Field.GPU, own.identity() + (parts.fabric().peerAccess().forced() ? rank + 1 : 0));
-        notes.set(rank, Field.MARK, board == null ? 0 : board.lastMark());
+        notes.set(rank, Field.MARK, board == null ? 0 : board.lastSignal());
         notes.set(rank, Field.UNCHECKED, call.isUnchecked() ? 1 : 0);
         return true;
     }
@@ -164,9 +164,10 @@ public final class GpuPeerPath implements AutoCloseable {
         }
         if (!boardSought) {
             boardSought = true;
-            board = introductions.openBoard(gpu(), parts.fabric().localHeap().orElse(null));
+            board = introductions.openSignalPage(
+                    gpu(), parts.fabric().localHeap().orElse(null));
             if (board != null) {
-                parts.stagingMover().obey(new StagingMover.Veto(board.vetoAddress(), this::heedVeto));
+                parts.stagingMover().setAbortFlag(new StagingMover.AbortFlag(board.abortFlagAddress(), this::heedVeto));
                 // Also a rank that blocks needs it: loading a kernel may wait, inside the driver, for a peer's stream.
                 watch = oneHost ? StreamWatchdog.start(board, parts.control(), timeout, parts.waits()) : null;
             }
@@ -208,13 +209,13 @@ public final class GpuPeerPath implements AutoCloseable {
     /** Holds the caller's stream, or else the caller, until the kernels of all ranks have finished with its buffers. */
     public void finish(Call call) {
         SignalPage marks = board();
-        gpu().release(marks.passingOfLastMark());
+        gpu().release(marks.passingOfLastSignal());
         GpuStream stream = call.enqueuedIn();
         if (stream != null) {
             marks.enqueueWaits(stream);
             return;
         }
-        parts.waiter().finish(Pollable.until(() -> marks.isCaughtUp() && !marks.isVetoed(), blockers -> {
+        parts.waiter().await(Pollable.until(() -> marks.isCaughtUp() && !marks.isAborted(), blockers -> {
             // This throws if the GPU has failed.
             gpu().ownStream().isIdle();
             marks.lagging().stream().filter(other -> other != rank).forEach(blockers::add);
@@ -222,12 +223,12 @@ public final class GpuPeerPath implements AutoCloseable {
     }
 
     public boolean isVetoed() {
-        return board != null && board.isVetoed();
+        return board != null && board.isAborted();
     }
 
     /** Throws the job's failure, once it is known here, if a rank has called off the kernels. */
     public void heedVeto() {
-        parts.waiter().finish(Pollable.until(() -> !isVetoed(), _ -> {}));
+        parts.waiter().await(Pollable.until(() -> !isVetoed(), _ -> {}));
     }
 
     /** Sees to it that no kernel of a failed call, here or in a peer, is left to touch a buffer. */
@@ -236,13 +237,13 @@ public final class GpuPeerPath implements AutoCloseable {
         if (marks == null) {
             return;
         }
-        marks.abandon();
+        marks.abort();
         GpuStream own = gpu().ownStream();
         parts.waits().afterCall(() -> {
             marks.endWaits();
             return own.isIdle();
         });
-        gpu().release(marks.passingOfLastMark());
+        gpu().release(marks.passingOfLastSignal());
     }
 
     /** No stream may hold a call any more. */

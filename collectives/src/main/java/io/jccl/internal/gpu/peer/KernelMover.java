@@ -13,43 +13,43 @@ import io.jccl.internal.run.Operand;
  */
 final class KernelMover implements Mover {
     private final GpuStream stream;
-    private final SignalPage board;
+    private final SignalPage signals;
     private final int ranks;
-    private boolean unmarked;
+    private boolean unsignalled;
 
-    KernelMover(GpuStream stream, SignalPage board, int ranks) {
+    KernelMover(GpuStream stream, SignalPage signals, int ranks) {
         this.stream = stream;
-        this.board = board;
+        this.signals = signals;
         this.ranks = ranks;
     }
 
     @Override
     public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
-        board.enqueueWaits(stream);
-        GpuReduction fold = new GpuReduction(
-                Operand.positions(sources, 0), call.header().type(), call.op(), sources[0].contributions, ranks);
-        stream.fold(fold, Operand.positions(sinks, 0), bytes, board.vetoAddress());
-        unmarked = true;
+        signals.enqueueWaits(stream);
+        GpuReduction reduction = new GpuReduction(
+                Operand.positions(sources, 0), call.descriptor().type(), call.op(), sources[0].contributions, ranks);
+        stream.reduce(reduction, Operand.positions(sinks, 0), bytes, signals.abortFlagAddress());
+        unsignalled = true;
     }
 
     /** A signal also vouches for those that this rank has awaited. */
     @Override
     public void beforeSignal() {
-        unmarked |= board.enqueueWaits(stream);
-        settle();
-        board.announce();
+        unsignalled |= signals.enqueueWaits(stream);
+        complete();
+        signals.announce();
     }
 
     @Override
     public void afterSignalFrom(int peer) {
-        board.needAnnounced(peer);
+        signals.needAnnounced(peer);
     }
 
     @Override
-    public void settle() {
-        if (unmarked) {
-            unmarked = false;
-            board.mark(stream);
+    public void complete() {
+        if (unsignalled) {
+            unsignalled = false;
+            signals.signal(stream);
         }
     }
 }

@@ -53,8 +53,8 @@ final class PeerProbe {
     }
 
     /** Writes this rank's pattern into a peer's probe, and reads the peer's. */
-    void visit(int peer, byte[] descriptor, Runnable heed) {
-        long theirs = gpu.open(MemorySegment.ofArray(descriptor), 0, heed);
+    void visit(int peer, byte[] descriptor, Runnable checkAbort) {
+        long theirs = gpu.open(MemorySegment.ofArray(descriptor), 0, checkAbort);
         copy(base + writtenBy(self), theirs + writtenBy(self));
         copy(theirs + writtenBy(peer), base + readFrom(peer));
     }
@@ -77,7 +77,7 @@ final class PeerProbe {
     }
 
     private void copy(long from, long to) {
-        stream.fold(GpuReduction.copyOf(from), new long[] {to}, CELL_BYTES, GpuStream.NO_VETO);
+        stream.reduce(GpuReduction.copyOf(from), new long[] {to}, CELL_BYTES, GpuStream.NO_ABORT_FLAG);
     }
 
     private void drain() {

@@ -35,7 +35,7 @@ public final class PeerSetup implements AutoCloseable {
 
     /** What a rank tells the others about its probe. */
     @SuppressWarnings("ArrayRecordComponent") // Nobody compares cards.
-    private record Card(long seed, boolean exported, boolean disabled, byte[] descriptor, String pciAddress) {
+    private record ProbeInfo(long seed, boolean exported, boolean disabled, byte[] descriptor, String pciAddress) {
         byte[] toBytes() {
             return ByteBuffer.allocate(Long.BYTES + 2 + descriptor.length + PCI_ADDRESS_BYTES)
                     .putLong(seed)
@@ -46,13 +46,13 @@ public final class PeerSetup implements AutoCloseable {
                     .array();
         }
 
-        static Card of(byte[] bytes) {
+        static ProbeInfo of(byte[] bytes) {
             ByteBuffer in = ByteBuffer.wrap(bytes);
             long seed = in.getLong();
             boolean exported = in.get() != 0;
             boolean disabled = in.get() != 0;
             byte[] descriptor = new byte[Gpu.DESCRIPTOR_BYTES];
-            return new Card(
+            return new ProbeInfo(
                     seed,
                     exported,
                     disabled,
@@ -90,7 +90,7 @@ public final class PeerSetup implements AutoCloseable {
      * @param heap null if this rank is alone on its host
      */
     @SuppressWarnings("MustBeClosedChecker") // Closing this closes the arena.
-    public @Nullable SignalPage openBoard(Gpu gpu, @Nullable SharedHeap heap) {
+    public @Nullable SignalPage openSignalPage(Gpu gpu, @Nullable SharedHeap heap) {
         int bytes = SignalPage.bytes(neighbours.size());
         Arena arena = Arena.ofShared();
         releases.push(arena::close);
@@ -115,29 +115,30 @@ public final class PeerSetup implements AutoCloseable {
         if (gather(page == null ? 0 : 1).contains(0L) || page == null) {
             return null;
         }
-        SignalPage board = new SignalPage(page, self, neighbours.size());
-        releases.push(board::retire);
-        return board;
+        SignalPage signals = new SignalPage(page, self, neighbours.size());
+        releases.push(signals::retire);
+        return signals;
     }
 
     /**
      * Finds out which ranks of each host really reach each other's memory, given the identities of their GPUs.
      *
-     * @param heed throws if a rank has given up, and so may have freed its probe
+     * @param checkAbort throws if a rank has given up, and so may have freed its probe
      */
-    public GpuPlacement prove(Device device, Gpu gpu, List<Long> gpus, Runnable heed) {
+    public GpuPlacement prove(Device device, Gpu gpu, List<Long> gpus, Runnable checkAbort) {
         long seed = new SecureRandom().nextLong();
         PeerProbe probe = new PeerProbe(device, gpu, self, neighbours.size(), seed, waits, releases::push);
         byte[] descriptor = new byte[Gpu.DESCRIPTOR_BYTES];
-        Card own = new Card(seed, probe.export(descriptor), access.disabled(), descriptor, gpu.pciAddress());
-        List<Card> cards = allGather.apply(own.toBytes()).stream().map(Card::of).toList();
+        ProbeInfo own = new ProbeInfo(seed, probe.export(descriptor), access.disabled(), descriptor, gpu.pciAddress());
+        List<ProbeInfo> infos =
+                allGather.apply(own.toBytes()).stream().map(ProbeInfo::of).toList();
 
         long visited = 0;
         for (int peer = 0; peer < neighbours.size(); peer++) {
-            Card card = cards.get(neighbours.get(peer));
+            ProbeInfo info = infos.get(neighbours.get(peer));
             boolean sameGpu = gpus.get(neighbours.get(peer)).equals(gpus.get(rank));
-            if (peer != self && card.exported() && (sameGpu || !(own.disabled() || card.disabled()))) {
-                visited |= tryVisit(probe, peer, card, sameGpu, heed) ? 1L << peer : 0;
+            if (peer != self && info.exported() && (sameGpu || !(own.disabled() || info.disabled()))) {
+                visited |= tryVisit(probe, peer, info, sameGpu, checkAbort) ? 1L << peer : 0;
             }
         }
         probe.finishVisits();
@@ -147,7 +148,7 @@ public final class PeerSetup implements AutoCloseable {
         long proven = 1L << self;
         for (int peer = 0; peer < neighbours.size(); peer++) {
             int other = neighbours.get(peer);
-            if (peer != self && probe.holdsBothPatterns(peer, cards.get(other).seed())) {
+            if (peer != self && probe.holdsBothPatterns(peer, infos.get(other).seed())) {
                 proven |= 1L << peer;
             } else if ((visited >> peer & visits.get(other) >> self & 1) != 0) {
                 Log.warn(("The driver offers peer access between the GPUs of ranks %d and %d, but a test"
@@ -157,7 +158,7 @@ public final class PeerSetup implements AutoCloseable {
             }
         }
         return new GpuPlacement(
-                topology, gpus, cards.stream().map(Card::pciAddress).toList(), gather(proven));
+                topology, gpus, infos.stream().map(ProbeInfo::pciAddress).toList(), gather(proven));
     }
 
     /** Returns, for a job on one host, the best ring that is proven, or an empty list. Rank 0 decides for all. */
@@ -185,9 +186,9 @@ public final class PeerSetup implements AutoCloseable {
     }
 
     /** Between two GPUs a refusal is ordinary: not all have a path. */
-    private boolean tryVisit(PeerProbe probe, int peer, Card card, boolean sameGpu, Runnable heed) {
+    private boolean tryVisit(PeerProbe probe, int peer, ProbeInfo info, boolean sameGpu, Runnable checkAbort) {
         try {
-            probe.visit(peer, card.descriptor(), heed);
+            probe.visit(peer, info.descriptor(), checkAbort);
             return true;
         } catch (DeviceException e) {
             if (sameGpu) {

@@ -4,8 +4,8 @@ import static io.jccl.internal.transport.Block.PAGE_BYTES;
 
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
-import io.jccl.internal.device.Polling;
 import io.jccl.internal.gpu.staging.PinnedCounter;
+import io.jccl.internal.util.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -30,7 +30,7 @@ public final class SignalPage {
     private static final int LEAP = 1 << 29;
 
     private final int self;
-    private final PinnedCounter veto;
+    private final PinnedCounter abortFlag;
 
     // By the ranks' places on the host.
     private final PinnedCounter[] written;
@@ -42,7 +42,7 @@ public final class SignalPage {
 
     SignalPage(Pinned page, int self, int ranks) {
         this.self = self;
-        veto = new PinnedCounter(page, 0);
+        abortFlag = new PinnedCounter(page, 0);
         written = counters(page, ranks, 1);
         announced = counters(page, ranks, 2);
         needed = new AtomicIntegerArray(ranks);
@@ -54,25 +54,25 @@ public final class SignalPage {
     }
 
     /** Puts this rank's next mark in a stream. */
-    public void mark(GpuStream stream) {
-        int mark = lastMark() + 1;
-        stream.write(written[self].address(), mark);
-        needed.set(self, mark);
+    public void signal(GpuStream stream) {
+        int value = lastSignal() + 1;
+        stream.write(written[self].address(), value);
+        needed.set(self, value);
     }
 
-    public int lastMark() {
+    public int lastSignal() {
         return needed.get(self);
     }
 
     /** Says that the signal which this rank is about to send stands for its last mark. */
     public void announce() {
-        announced[self].set(lastMark());
+        announced[self].set(lastSignal());
     }
 
     /** Notes that what this rank does next must follow a peer's mark. */
-    public void need(int peer, int mark) {
-        if (mark - needed.get(peer) > 0) {
-            needed.set(peer, mark);
+    public void need(int peer, int value) {
+        if (value - needed.get(peer) > 0) {
+            needed.set(peer, value);
         }
     }
 
@@ -85,24 +85,24 @@ public final class SignalPage {
     public boolean enqueueWaits(GpuStream stream) {
         boolean any = false;
         for (int peer = 0; peer < written.length; peer++) {
-            int mark = needed.get(peer);
-            if (peer != self && mark != enqueued[peer] && !written[peer].hasReached(mark)) {
-                stream.await(written[peer].address(), mark);
+            int value = needed.get(peer);
+            if (peer != self && value != enqueued[peer] && !written[peer].hasReached(value)) {
+                stream.await(written[peer].address(), value);
                 any = true;
             }
-            enqueued[peer] = mark;
+            enqueued[peer] = value;
         }
         return any;
     }
 
     /** Returns where kernels look whether the job has failed. */
-    public long vetoAddress() {
-        return veto.address();
+    public long abortFlagAddress() {
+        return abortFlag.address();
     }
 
     /** Returns whether a rank has called off the kernels. Marks then no longer mean that their work was done. */
-    public boolean isVetoed() {
-        return veto.get() != 0;
+    public boolean isAborted() {
+        return abortFlag.get() != 0;
     }
 
     /** Returns whether all needed marks are written, this rank's own among them. */
@@ -116,11 +116,11 @@ public final class SignalPage {
     }
 
     /** Returns a condition, for any thread, that holds once this rank's stream has come as far as it was filled. */
-    public BooleanSupplier passingOfLastMark() {
-        int mark = lastMark();
+    public BooleanSupplier passingOfLastSignal() {
+        int value = lastSignal();
         return () -> {
             synchronized (this) {
-                return retired || written[self].hasReached(mark);
+                return retired || written[self].hasReached(value);
             }
         };
     }
@@ -136,18 +136,17 @@ public final class SignalPage {
     /** Returns a number that changes whenever any stream gets on. */
     int progress() {
         int sum = 0;
-        for (PinnedCounter marks : written) {
-            sum += marks.get();
+        for (PinnedCounter values : written) {
+            sum += values.get();
         }
         return sum;
     }
 
     /** Calls off all kernels that have not started, lets the others finish, and ends this rank's waits. */
-    public void abandon() {
-        veto.set(1);
-        Polling.within(
-                GRACE,
-                () -> IntStream.range(0, written.length)
+    public void abort() {
+        abortFlag.set(1);
+        new Deadline(GRACE)
+                .poll(() -> IntStream.range(0, written.length)
                         .allMatch(rank -> rank == self || written[rank].hasReached(announced[rank].get())));
         endWaits();
     }

@@ -16,28 +16,28 @@ import java.util.concurrent.TimeUnit;
 public final class StreamWatchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(20);
 
-    private final SignalPage board;
+    private final SignalPage signals;
     private final ControlPlane control;
     private final Duration timeout;
     private final GpuWaits waits;
     private boolean closed;
-    private boolean abandoned;
+    private boolean aborted;
     private int lastProgress;
     private long progressedAtNanos = System.nanoTime();
 
     /** Counted, not timed, so that a pause of this process is not held against its peers. */
     private long stalledPeriods;
 
-    private StreamWatchdog(SignalPage board, ControlPlane control, Duration timeout, GpuWaits waits) {
-        this.board = board;
+    private StreamWatchdog(SignalPage signals, ControlPlane control, Duration timeout, GpuWaits waits) {
+        this.signals = signals;
         this.control = control;
         this.timeout = timeout;
         this.waits = waits;
     }
 
     /** Takes the board of a job on one host. */
-    public static StreamWatchdog start(SignalPage board, ControlPlane control, Duration timeout, GpuWaits waits) {
-        StreamWatchdog watch = new StreamWatchdog(board, control, timeout, waits);
+    public static StreamWatchdog start(SignalPage signals, ControlPlane control, Duration timeout, GpuWaits waits) {
+        StreamWatchdog watch = new StreamWatchdog(signals, control, timeout, waits);
         Thread.ofPlatform().daemon().name("jccl-stream-watch-" + control.rank()).start(watch::run);
         return watch;
     }
@@ -61,21 +61,21 @@ public final class StreamWatchdog implements AutoCloseable {
     }
 
     private void look() {
-        List<Integer> lagging = board.lagging();
-        int progress = board.progress();
+        List<Integer> lagging = signals.lagging();
+        int progress = signals.progress();
         stalledPeriods = lagging.isEmpty() || progress != lastProgress ? 0 : stalledPeriods + 1;
         lastProgress = progress;
         long now = System.nanoTime();
         progressedAtNanos = stalledPeriods == 0 ? now : progressedAtNanos;
         // After a veto the marks move although the streams may not.
-        if (!board.isVetoed()) {
+        if (!signals.isAborted()) {
             waits.setStalledNanos(now - progressedAtNanos);
         }
-        if (abandoned) {
-            board.endWaits();
+        if (aborted) {
+            signals.endWaits();
         } else if (control.failure() != null && !lagging.isEmpty()) {
-            abandoned = true;
-            board.abandon();
+            aborted = true;
+            signals.abort();
         } else if (PERIOD.multipliedBy(stalledPeriods).compareTo(timeout) > 0) {
             control.fail(Failure.timeout(
                     List.of(),

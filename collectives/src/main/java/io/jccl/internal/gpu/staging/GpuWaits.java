@@ -1,7 +1,7 @@
 package io.jccl.internal.gpu.staging;
 
 import io.jccl.DeviceException;
-import io.jccl.internal.device.Polling;
+import io.jccl.internal.util.Deadline;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -21,7 +21,7 @@ public final class GpuWaits {
     /** The ends of the work that was given up on. */
     private final Queue<BooleanSupplier> unfinished = new ConcurrentLinkedQueue<>();
 
-    private volatile long waitedInVainNanos;
+    private volatile long failedWaitNanos;
     private volatile long stalledNanos;
 
     public GpuWaits(Duration timeout) {
@@ -29,34 +29,34 @@ public final class GpuWaits {
     }
 
     /** Gives a new call the whole timeout. Work that was given up on must end first, since it uses the same slots. */
-    public void beginCall(Runnable heed) {
+    public void beginCall(Runnable checkAbort) {
         if (!unfinished.isEmpty()) {
             until(
                     () -> {
-                        heed.run();
+                        checkAbort.run();
                         return hasAllWorkEnded();
                     },
                     "the GPU to end the work of an earlier call (JCCL_TIMEOUT)");
         }
-        waitedInVainNanos = 0;
+        failedWaitNanos = 0;
     }
 
     /** Waits within a call, and throws a {@link io.jccl.CommTimeoutException} that names {@code what}. */
     public void until(BooleanSupplier done, String what) {
         long start = System.nanoTime();
         try {
-            Polling.until(done, timeout, what);
+            new Deadline(timeout).pollOrThrow(done, what);
         } catch (RuntimeException e) {
-            waitedInVainNanos = Math.max(waitedInVainNanos, System.nanoTime() - start);
+            failedWaitNanos = Math.max(failedWaitNanos, System.nanoTime() - start);
             throw e;
         }
     }
 
     /** Waits, after a call, for work that it has started. Returns false if it gives up on that work. */
     public boolean afterCall(BooleanSupplier done) {
-        Duration left = timeout.minusNanos(Math.max(waitedInVainNanos, stalledNanos));
+        Duration left = timeout.minusNanos(Math.max(failedWaitNanos, stalledNanos));
         Duration allowed = !unfinished.isEmpty() ? Duration.ZERO : left.compareTo(GRACE) > 0 ? left : GRACE;
-        if (Polling.within(allowed, () -> hasEnded(done))) {
+        if (new Deadline(allowed).poll(() -> hasEnded(done))) {
             return true;
         }
         unfinished.add(done);

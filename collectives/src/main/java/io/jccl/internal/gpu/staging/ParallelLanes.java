@@ -63,11 +63,11 @@ public final class ParallelLanes implements AutoCloseable {
         forget();
     }
 
-    /** Ends a call as {@link StagingMover#forget} does. It may wait for the GPU, so report a failure first. */
+    /** Ends a call as {@link StagingMover#reset} does. It may wait for the GPU, so report a failure first. */
     public void forget() {
         if (second != null) {
-            second.hostMover().forget();
-            second.stagingMover().forget();
+            second.hostMover().reset();
+            second.stagingMover().reset();
         }
     }
 

@@ -48,7 +48,7 @@ public final class PinnedSlots {
     private final Pinned pinned;
     private final GpuWaits waits;
     private final Copier ownStream;
-    private final Copier pump;
+    private final Copier residentCopier;
 
     /** Those that the CPU has just read come first. They are in its cache, so results are quickest to write there. */
     private final Deque<Slot> free = new ArrayDeque<>();
@@ -60,10 +60,10 @@ public final class PinnedSlots {
     private int lastTicket;
     private boolean busy;
 
-    PinnedSlots(Pinned pinned, long start, Copier ownStream, Copier pump, GpuWaits waits) {
+    PinnedSlots(Pinned pinned, long start, Copier ownStream, Copier residentCopier, GpuWaits waits) {
         this.pinned = pinned;
         this.ownStream = ownStream;
-        this.pump = pump;
+        this.residentCopier = residentCopier;
         this.waits = waits;
         copier = ownStream;
         for (long at = 0; at < BYTES; at += BYTES / COUNT) {
@@ -76,8 +76,8 @@ public final class PinnedSlots {
     }
 
     /** Leaves the GPU's work to the pump, which must have started, until {@link #reset}. */
-    public void usePump() {
-        copier = pump;
+    public void useResidentCopier() {
+        copier = residentCopier;
     }
 
     /** Leaves the GPU's work to whatever does it for other slots, until {@link #reset}. */
@@ -86,17 +86,17 @@ public final class PinnedSlots {
     }
 
     /** Starts a {@link #fetch} early, if there is room. The sources must not change before that. */
-    public void prefetch(GpuReduction fold, int bytes, long veto) {
+    public void prefetch(GpuReduction reduction, int bytes, long abortFlag) {
         if (prefetched.size() < MOST_PREFETCHED) {
-            prefetched.add(startFetch(fold, bytes, veto));
+            prefetched.add(startFetch(reduction, bytes, abortFlag));
         }
     }
 
     /** Returns a slot that holds the result of a fold, until {@link #releaseFetched}. */
-    public Slot fetch(GpuReduction fold, int bytes, long veto, boolean mayBePrefetched) {
-        Slot slot = mayBePrefetched ? takePrefetched(fold, bytes) : null;
+    public Slot fetch(GpuReduction reduction, int bytes, long abortFlag, boolean mayBePrefetched) {
+        Slot slot = mayBePrefetched ? takePrefetched(reduction, bytes) : null;
         if (slot == null) {
-            slot = startFetch(fold, bytes, veto);
+            slot = startFetch(reduction, bytes, abortFlag);
         }
         fetched.add(slot);
         await(slot.ticket);
@@ -118,13 +118,13 @@ public final class PinnedSlots {
         return slot;
     }
 
-    public void store(Slot slot, long[] sinks, int bytes, long veto) {
-        slot.ticket = start(GpuReduction.copyOf(pinned.address() + slot.offset()), sinks, bytes, veto);
+    public void store(Slot slot, long[] sinks, int bytes, long abortFlag) {
+        slot.ticket = start(GpuReduction.copyOf(pinned.address() + slot.offset()), sinks, bytes, abortFlag);
     }
 
     /** Starts a copy within GPU memory. */
     public void copy(long from, long to, long bytes) {
-        start(GpuReduction.copyOf(from), new long[] {to}, bytes, GpuStream.NO_VETO);
+        start(GpuReduction.copyOf(from), new long[] {to}, bytes, GpuStream.NO_ABORT_FLAG);
     }
 
     /** Returns when all that was started is done. */
@@ -157,10 +157,12 @@ public final class PinnedSlots {
         copier = ownStream;
     }
 
-    private @Nullable Slot takePrefetched(GpuReduction fold, int bytes) {
+    private @Nullable Slot takePrefetched(GpuReduction reduction, int bytes) {
         for (Iterator<Slot> slots = prefetched.iterator(); slots.hasNext(); ) {
             Slot slot = slots.next();
-            if (slot.address == fold.sources()[0] && slot.sources == fold.sources().length && slot.bytes == bytes) {
+            if (slot.address == reduction.sources()[0]
+                    && slot.sources == reduction.sources().length
+                    && slot.bytes == bytes) {
                 slots.remove();
                 return slot;
             }
@@ -168,13 +170,13 @@ public final class PinnedSlots {
         return null;
     }
 
-    private Slot startFetch(GpuReduction fold, int bytes, long veto) {
+    private Slot startFetch(GpuReduction reduction, int bytes, long abortFlag) {
         reclaim();
         Slot slot = free.getLast();
-        slot.address = fold.sources()[0];
-        slot.sources = fold.sources().length;
+        slot.address = reduction.sources()[0];
+        slot.sources = reduction.sources().length;
         slot.bytes = bytes;
-        slot.ticket = start(fold, new long[] {pinned.address() + slot.offset()}, bytes, veto);
+        slot.ticket = start(reduction, new long[] {pinned.address() + slot.offset()}, bytes, abortFlag);
         return free.removeLast();
     }
 
@@ -188,8 +190,8 @@ public final class PinnedSlots {
         }
     }
 
-    private int start(GpuReduction fold, long[] sinks, long bytes, long veto) {
-        lastTicket = copier.start(fold, sinks, bytes, veto);
+    private int start(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
+        lastTicket = copier.start(reduction, sinks, bytes, abortFlag);
         busy = true;
         return lastTicket;
     }

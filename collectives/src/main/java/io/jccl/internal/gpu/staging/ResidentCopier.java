@@ -17,64 +17,64 @@ import java.util.stream.IntStream;
  * <p>The thread that makes calls owns those two, and those that run them share the rest.
  */
 public final class ResidentCopier implements Copier {
-    private final Pinned mailbox;
+    private final Pinned queue;
     private final GpuWaits waits;
     private final PinnedCounter posted;
-    private final PinnedCounter endedTurn;
-    private final PinnedCounter startedTurn;
+    private final PinnedCounter endedSession;
+    private final PinnedCounter startedSession;
     private final PinnedCounter[] served;
-    private int turns;
+    private int sessions;
 
     /** Takes memory that starts with a zeroed {@link CopyQueueLayout}. */
-    ResidentCopier(Pinned mailbox, GpuWaits waits) {
-        this.mailbox = mailbox;
+    ResidentCopier(Pinned queue, GpuWaits waits) {
+        this.queue = queue;
         this.waits = waits;
-        posted = new PinnedCounter(mailbox, CopyQueueLayout.POSTED);
-        endedTurn = new PinnedCounter(mailbox, CopyQueueLayout.ENDED_TURN);
-        startedTurn = new PinnedCounter(mailbox, CopyQueueLayout.STARTED_TURN);
+        posted = new PinnedCounter(queue, CopyQueueLayout.POSTED);
+        endedSession = new PinnedCounter(queue, CopyQueueLayout.ENDED_SESSION);
+        startedSession = new PinnedCounter(queue, CopyQueueLayout.STARTED_SESSION);
         served = IntStream.range(0, CopyQueueLayout.WORKERS)
-                .mapToObj(worker -> new PinnedCounter(mailbox, CopyQueueLayout.SERVED + (long) worker * Integer.BYTES))
+                .mapToObj(worker -> new PinnedCounter(queue, CopyQueueLayout.SERVED + (long) worker * Integer.BYTES))
                 .toArray(PinnedCounter[]::new);
     }
 
     /** Puts the kernel in a stream, behind that of the turn before, and returns its turn. */
     public int launch(GpuStream stream) {
-        stream.pump(mailbox.address(), ++turns);
-        return turns;
+        stream.launchCopier(queue.address(), ++sessions);
+        return sessions;
     }
 
     /** Takes a turn without the kernel: the stream just waits until it is ended. */
     public int pause(GpuStream stream) {
-        stream.write(startedTurn.address(), ++turns);
-        stream.await(endedTurn.address(), turns);
-        return turns;
+        stream.write(startedSession.address(), ++sessions);
+        stream.await(endedSession.address(), sessions);
+        return sessions;
     }
 
     /** Returns whether the stream has come to a turn's kernel. */
-    public boolean hasStarted(int turn) {
-        return startedTurn.hasReached(turn);
+    public boolean hasStarted(int session) {
+        return startedSession.hasReached(session);
     }
 
     /** Lets the stream go on, as soon as the kernel has started and served what was ordered. */
-    public void end(int turn) {
-        endedTurn.set(turn);
+    public void end(int session) {
+        endedSession.set(session);
     }
 
     /** Takes only copies to one sink. */
     @Override
-    public synchronized int start(GpuReduction fold, long[] sinks, long bytes, long veto) {
-        int order = posted.get();
-        await(order + 1 - CopyQueueLayout.ORDERS);
-        long from = fold.sources()[0];
+    public synchronized int start(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
+        int request = posted.get();
+        await(request + 1 - CopyQueueLayout.REQUESTS);
+        long from = reduction.sources()[0];
         long to = sinks[0];
-        boolean toHost = to - mailbox.address() >= 0
-                && to - mailbox.address() < mailbox.memory().byteSize();
+        boolean toHost = to - queue.address() >= 0
+                && to - queue.address() < queue.memory().byteSize();
         long[] fields = {from, to, bytes, toHost ? from : to};
-        long at = CopyQueueLayout.FIRST_ORDER
-                + Integer.remainderUnsigned(order, CopyQueueLayout.ORDERS) * CopyQueueLayout.ORDER_BYTES;
-        MemorySegment.copy(fields, 0, mailbox.memory(), JAVA_LONG, at, fields.length);
-        posted.set(order + 1);
-        return order + 1;
+        long at = CopyQueueLayout.FIRST_REQUEST
+                + Integer.remainderUnsigned(request, CopyQueueLayout.REQUESTS) * CopyQueueLayout.REQUEST_BYTES;
+        MemorySegment.copy(fields, 0, queue.memory(), JAVA_LONG, at, fields.length);
+        posted.set(request + 1);
+        return request + 1;
     }
 
     @Override

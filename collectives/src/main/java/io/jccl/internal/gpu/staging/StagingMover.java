@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StagingMover implements Mover, AutoCloseable {
     /** What lets a failed job call off the kernels that touch peers' buffers. {@code heed} throws if it has. */
-    public record Veto(long address, Runnable heed) {}
+    public record AbortFlag(long address, Runnable check) {}
 
     private static final int SPAN_BYTES = PinnedSlots.SLOT_BYTES;
 
@@ -33,7 +33,7 @@ public final class StagingMover implements Mover, AutoCloseable {
     private final int ranks;
     private final GpuWaits waits;
     private final IdentityHashMap<Gpu, StagingMemory> stagings = new IdentityHashMap<>();
-    private Veto veto = new Veto(GpuStream.NO_VETO, () -> {});
+    private AbortFlag abortFlag = new AbortFlag(GpuStream.NO_ABORT_FLAG, () -> {});
 
     // Of the running call.
     private @Nullable Gpu gpu;
@@ -47,12 +47,12 @@ public final class StagingMover implements Mover, AutoCloseable {
     }
 
     /** This alone is for the thread that makes calls, while another may run one. */
-    public StagingMemory stagingOn(Gpu which) {
+    public StagingMemory memoryOn(Gpu which) {
         return stagings.computeIfAbsent(which, _ -> new StagingMemory(which, waits));
     }
 
-    public void obey(Veto newVeto) {
-        veto = newVeto;
+    public void setAbortFlag(AbortFlag flag) {
+        abortFlag = flag;
     }
 
     /** Says which GPU copies for the running call. It can reach all others' memory. */
@@ -66,26 +66,26 @@ public final class StagingMover implements Mover, AutoCloseable {
     }
 
     /** Says that a pump copies for the running call. */
-    public void usePumpOf(StagingMemory pumped) {
-        staging = pumped;
-        current = pumped.slots();
-        current.usePump();
+    public void useResidentCopier(StagingMemory memory) {
+        staging = memory;
+        current = memory.slots();
+        current.useResidentCopier();
     }
 
     /** Joins the call of another mover, with slots of its own. */
     void assist(StagingMover other) {
         PinnedSlots theirs = other.slots();
-        current = Objects.requireNonNull(other.staging).helpersSlots();
+        current = Objects.requireNonNull(other.staging).workerSlots();
         current.follow(theirs);
     }
 
     @Override
-    public void foresee(Call call, Operand[] sources, Operand[] sinks, long bytes) {
+    public void prefetch(Call call, Operand[] sources, Operand[] sinks, long bytes) {
         for (long at = 0; at < bytes && !staysOnGpu(sources, sinks); at += SPAN_BYTES) {
             for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
                 if (isInputOnGpu(sources[first])) {
-                    GpuReduction fold = fold(call.header().type(), call.op(), sources, first, at);
-                    slots().prefetch(fold, span(bytes, at), veto.address());
+                    GpuReduction reduction = reductionOf(call.descriptor().type(), call.op(), sources, first, at);
+                    slots().prefetch(reduction, span(bytes, at), abortFlag.address());
                 }
             }
         }
@@ -93,7 +93,7 @@ public final class StagingMover implements Mover, AutoCloseable {
 
     @Override
     public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
-        move(call.header().type(), call.op(), sources, sinks, bytes);
+        move(call.descriptor().type(), call.op(), sources, sinks, bytes);
     }
 
     /** Starts a copy between any two regions. */
@@ -115,21 +115,24 @@ public final class StagingMover implements Mover, AutoCloseable {
             // The GPU fetches the next span while the CPU moves this one.
             long next = at + SPAN_BYTES;
             if (from.isOnDevice() && next < bytes) {
-                slots().prefetch(GpuReduction.copyOf(source[0].position() + next), span(bytes, next), veto.address());
+                slots().prefetch(
+                                GpuReduction.copyOf(source[0].position() + next),
+                                span(bytes, next),
+                                abortFlag.address());
             }
             moveSpan(type, ReduceOp.SUM, source, sink, at, span(bytes, at));
         }
     }
 
     @Override
-    public void settle() {
+    public void complete() {
         if (current != null) {
             current.drain();
         }
     }
 
     /** Ends a call, as {@link PinnedSlots#reset} does. */
-    public void forget() {
+    public void reset() {
         PinnedSlots slots = current;
         if (slots != null) {
             current = null;
@@ -163,7 +166,7 @@ public final class StagingMover implements Mover, AutoCloseable {
             Operand source = sources[first];
             from.add(
                     source.region().isOnDevice()
-                            ? fetch(fold(type, op, sources, first, at), source, bytes)
+                            ? fetch(reductionOf(type, op, sources, first, at), source, bytes)
                             : source.shiftedBy(at));
         }
         List<Operand> to = new ArrayList<>();
@@ -181,26 +184,26 @@ public final class StagingMover implements Mover, AutoCloseable {
         }
         host.move(type, op, false, from.toArray(Operand[]::new), to.toArray(Operand[]::new), bytes);
         if (result != null) {
-            slots.store(result, Operand.positions(onGpu.toArray(Operand[]::new), at), bytes, veto.address());
+            slots.store(result, Operand.positions(onGpu.toArray(Operand[]::new), at), bytes, abortFlag.address());
         }
         slots.releaseFetched();
     }
 
-    private Operand fetch(GpuReduction fold, Operand first, int bytes) {
-        Region region = regionOf(slots().fetch(fold, bytes, veto.address(), first.isInput()), bytes);
-        if (!fold.isCopy()) {
+    private Operand fetch(GpuReduction reduction, Operand first, int bytes) {
+        Region region = regionOf(slots().fetch(reduction, bytes, abortFlag.address(), first.isInput()), bytes);
+        if (!reduction.isCopy()) {
             // What a vetoed kernel has left must not travel to a host that has yet to hear of the failure.
-            veto.heed().run();
+            abortFlag.check().run();
         }
         if (first.region().isScaled()) {
             region.scaleBy(first.region().factor());
         }
-        return Operand.at(region, 0, first.contributions + fold.sources().length - 1);
+        return Operand.at(region, 0, first.contributions + reduction.sources().length - 1);
     }
 
-    private GpuReduction fold(DataType type, ReduceOp op, Operand[] sources, int first, long at) {
-        Operand[] folded = Arrays.copyOfRange(sources, first, endOfFetch(sources, first));
-        return new GpuReduction(Operand.positions(folded, at), type, op, 1, ranks);
+    private GpuReduction reductionOf(DataType type, ReduceOp op, Operand[] sources, int first, long at) {
+        Operand[] reduced = Arrays.copyOfRange(sources, first, endOfFetch(sources, first));
+        return new GpuReduction(Operand.positions(reduced, at), type, op, 1, ranks);
     }
 
     private Region regionOf(Slot slot, int bytes) {
@@ -211,7 +214,7 @@ public final class StagingMover implements Mover, AutoCloseable {
 
     private PinnedSlots slots() {
         if (current == null) {
-            staging = stagingOn(Objects.requireNonNull(gpu));
+            staging = memoryOn(Objects.requireNonNull(gpu));
             current = staging.slots();
         }
         return current;

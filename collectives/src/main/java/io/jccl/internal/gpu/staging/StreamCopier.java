@@ -8,7 +8,7 @@ final class StreamCopier implements Copier {
     private static final int POLLS_PER_CHECK = 1024;
 
     /** Each report is a call into the driver. Fetches run further ahead than this, so none is held up by it. */
-    private static final int ORDERS_PER_REPORT = 8;
+    private static final int REQUESTS_PER_REPORT = 8;
 
     private final GpuStream stream;
     private final PinnedCounter done;
@@ -16,7 +16,7 @@ final class StreamCopier implements Copier {
     private int reported;
 
     /** A count that is lost between two threads only delays a check. */
-    private int vainPolls;
+    private int idlePolls;
 
     StreamCopier(GpuStream stream, PinnedCounter done) {
         this.stream = stream;
@@ -24,13 +24,13 @@ final class StreamCopier implements Copier {
     }
 
     @Override
-    public synchronized int start(GpuReduction fold, long[] sinks, long bytes, long veto) {
-        if (fold.isCopy() && sinks.length == 1) {
-            stream.copy(fold.sources()[0], sinks[0], bytes);
+    public synchronized int start(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
+        if (reduction.isCopy() && sinks.length == 1) {
+            stream.copy(reduction.sources()[0], sinks[0], bytes);
         } else {
-            stream.fold(fold, sinks, bytes, veto);
+            stream.reduce(reduction, sinks, bytes, abortFlag);
         }
-        if (++tickets - reported >= ORDERS_PER_REPORT) {
+        if (++tickets - reported >= REQUESTS_PER_REPORT) {
             expect(tickets);
         }
         return tickets;
@@ -47,7 +47,7 @@ final class StreamCopier implements Copier {
     @Override
     public boolean isDone(int ticket) {
         // A GPU that has failed writes nothing more, and only the driver tells why.
-        return done.hasReached(ticket) || (++vainPolls % POLLS_PER_CHECK == 0 && isIdle());
+        return done.hasReached(ticket) || (++idlePolls % POLLS_PER_CHECK == 0 && isIdle());
     }
 
     private synchronized boolean isIdle() {
