@@ -23,5 +23,11 @@
       <artifactId>agrona</artifactId>
       <version>2.6.0</version>
     </dependency>
+    <!-- Only SavedText uses it, to decode users' files by their byte-order marks. -->
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.22.0</version>
+    </dependency>
   </dependencies>
 </project>

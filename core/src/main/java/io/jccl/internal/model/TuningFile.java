@@ -44,7 +44,7 @@ public final class TuningFile {
             while (line < lines.size()) {
                 file.take(lines.get(line++)
                         .replaceFirst("#.*", "")
-                        .replaceAll("[\\s\\h\\x{FEFF}]+", " ")
+                        .replaceAll("[\\s\\h]+", " ")
                         .strip());
             }
             return file.finish();

@@ -10,10 +10,6 @@ public final class TopologyFile {
     static final int MOST_GPUS = 128;
     static final int MOST_ADAPTERS = 1024;
 
-    /** A terminal's colours and title. Pasting often loses the escape character of a colour, or spells it out. */
-    private static final Pattern TERMINAL_CODE = Pattern.compile(
-            "\\e\\[[0-9;?]*[a-zA-Z]|\\e][^\\a\\n]{0,256}\\a|(?:\\^\\[|\\x{FFFD})?\\[[0-9;]{0,32}m|\\x{FEFF}");
-
     private static final Pattern XML_START = Pattern.compile("\\s*<[?!a-zA-Z]");
 
     private final String name;
@@ -21,7 +17,7 @@ public final class TopologyFile {
 
     private TopologyFile(String name, String text) {
         this.name = name;
-        lines = TERMINAL_CODE.matcher(text).replaceAll("").lines().toList();
+        lines = text.lines().toList();
     }
 
     /**

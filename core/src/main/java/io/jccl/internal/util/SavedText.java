@@ -2,39 +2,72 @@ package io.jccl.internal.util;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
+import java.io.Reader;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.apache.commons.io.input.XmlStreamReader;
 
-/** Reads a user's text file, up to a limit. */
+/**
+ * The one reader of users' text files. A file is UTF-8, or whatever its byte-order mark says. A byte that cannot be
+ * decoded becomes U+FFFD, so it does no harm in a comment or at the end of a log that was cut short.
+ */
 public final class SavedText {
+    /** Characters that a user who saves or pastes a terminal's output does not mean to keep. */
+    private static final Pattern INVISIBLE = Pattern.compile(String.join(
+            "|",
+            // A terminal's colours and cursor movements, and its window title.
+            "\\e\\[[0-9;?]*+[A-Za-z]",
+            "\\e][^\\a\\e\\n]*+\\a",
+            // A colour whose escape character was lost or spelled out in pasting, but not a tag such as [mpirun].
+            "(?:\\^\\[|\\x{FFFD})?\\[[0-9;]*+m(?![^\\[\\n]{0,80}])",
+            // Zero-width spaces, and the byte-order marks inside files that were concatenated.
+            "[\\x{200B}\\x{FEFF}]"));
+
     private SavedText() {}
 
     /**
-     * Returns the text, which may begin with a byte-order mark.
+     * Returns the text without terminal codes and byte-order marks. Line endings stay as they are.
      *
-     * @param kind such as "a topology"
+     * @param kind what the file should hold, such as "a topology"
      * @throws IllegalArgumentException with the file's name and the cause
      */
     public static String read(String path, String kind, int mostMebibytes) {
+        return read(path, kind, mostMebibytes, "Check that it is the right file.");
+    }
+
+    /** Reads a file likewise, and gives the remedy to a user whose file is too large. */
+    public static String read(String path, String kind, int mostMebibytes, String remedy) {
         int mostBytes = mostMebibytes << 20;
         try (InputStream in = Files.newInputStream(Path.of(path))) {
-            byte[] bytes = in.readNBytes(mostBytes + 1);
-            if (bytes.length > mostBytes) {
-                throw new IllegalArgumentException(
-                        "%s is larger than %d MiB, which is the limit for %s.".formatted(path, mostMebibytes, kind));
+            // The size refuses a large file without reading it. A pipe or a device has no size.
+            byte[] bytes = Files.size(Path.of(path)) > mostBytes ? null : in.readNBytes(mostBytes + 1);
+            if (bytes == null || bytes.length > mostBytes) {
+                throw new IllegalArgumentException("%s is larger than %d MiB, which is the limit for %s. %s"
+                        .formatted(path, mostMebibytes, kind, remedy));
             }
-            // Windows PowerShell redirects output as UTF-16, behind a byte-order mark.
-            boolean wide = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
-            return new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
+            String text = decode(bytes);
+            // Only the start counts, because a crash can leave zeros in the middle of a log.
+            if (text.chars().limit(64).anyMatch(character -> character == 0)) {
+                throw new IllegalArgumentException(
+                        path + " is no text. If it is compressed, unpack it. Otherwise save it as UTF-8.");
+            }
+            return INVISIBLE.matcher(text).replaceAll("");
         } catch (NoSuchFileException e) {
             throw new IllegalArgumentException(path + " does not exist.", e);
         } catch (AccessDeniedException e) {
             throw new IllegalArgumentException(path + " cannot be read: permission is denied.", e);
         } catch (IOException e) {
             throw new IllegalArgumentException(path + " cannot be read: " + e.getMessage() + ".", e);
+        }
+    }
+
+    /** Despite its name, the reader takes any text. It knows the UTF-16 that Windows PowerShell writes. */
+    private static String decode(byte[] bytes) throws IOException {
+        try (Reader reader = XmlStreamReader.builder().setByteArray(bytes).get()) {
+            return reader.readAllAsString();
         }
     }
 }

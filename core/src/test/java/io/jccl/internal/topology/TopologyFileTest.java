@@ -99,9 +99,11 @@ class TopologyFileTest {
 
     @ParameterizedTest
     @MethodSource("waysToSave")
-    void aFileAsPeopleSaveItGivesTheSame(UnaryOperator<String> save) {
+    void aFileAsPeopleSaveItGivesTheSame(UnaryOperator<String> save) throws IOException {
         for (String clean : List.of(TABLE, XML)) {
-            assertThat(TopologyFile.parse("f", save.apply(clean))).isEqualTo(TopologyFile.parse("f", clean));
+            String file =
+                    Files.writeString(folder.resolve("f"), save.apply(clean)).toString();
+            assertThat(TopologyFile.read(file)).isEqualTo(TopologyFile.parse(file, clean));
         }
     }
 

@@ -4,7 +4,10 @@ import io.jccl.internal.bench.parse.BadFileException;
 import io.jccl.internal.bench.parse.ResultFiles;
 import io.jccl.internal.bench.parse.Run;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +72,16 @@ public final class Page {
         try {
             Files.writeString(file, text);
         } catch (IOException e) {
-            throw new BadFileException("Cannot write " + file + ": " + ResultFiles.reason(e) + ".");
+            throw new BadFileException("Cannot write " + file + ": " + reason(e) + ".");
         }
+    }
+
+    private static String reason(IOException failure) {
+        return switch (failure) {
+            case NoSuchFileException _ -> "No such file or folder";
+            case AccessDeniedException _ -> "Permission denied";
+            case FileSystemException named -> String.valueOf(named.getReason());
+            default -> String.valueOf(failure.getMessage());
+        };
     }
 }

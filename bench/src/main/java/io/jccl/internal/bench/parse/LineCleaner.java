@@ -5,12 +5,11 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Removes from a log's lines what terminals, launchers and NCCL's logger add. Its parser's thread owns it. */
+/** Removes from a log's lines what launchers and NCCL's logger add. Its parser's thread owns it. */
 final class LineCleaner {
     /** No line of nccl-tests is nearly as long, and the patterns need not face more. */
     private static final int MAX_LINE_CHARS = 2000;
 
-    private static final Pattern COLOUR = Pattern.compile("\\e\\[[0-9;?]*[A-Za-z]");
     private static final Pattern SPACE = Pattern.compile("[\\h&&[^ ]]");
 
     /** Open MPI tags each piece of output, so a tag may fall within a row. */
@@ -34,7 +33,7 @@ final class LineCleaner {
 
     String clean(String line) {
         String text = line.substring(0, Math.min(line.length(), MAX_LINE_CHARS));
-        text = SPACE.matcher(COLOUR.matcher(text).replaceAll("")).replaceAll(" ");
+        text = SPACE.matcher(text).replaceAll(" ");
         text = LEADING_TAGS.matcher(MPI_TAG.matcher(text).replaceAll(" ")).replaceFirst("");
         Matcher debug = DEBUG.matcher(text);
         return (debug.find() ? withoutHost(text.substring(0, debug.start())) : text).strip();

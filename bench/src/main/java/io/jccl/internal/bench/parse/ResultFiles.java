@@ -1,15 +1,7 @@
 package io.jccl.internal.bench.parse;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.jccl.internal.bench.page.Text;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
+import io.jccl.internal.util.SavedText;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -20,7 +12,6 @@ import java.util.Set;
 public final class ResultFiles {
     private static final int MAX_FILE_MEBIBYTES = 256;
     private static final int MAX_ROWS = 200_000;
-    private static final String BYTE_ORDER_MARK = "\uFEFF";
 
     private ResultFiles() {}
 
@@ -58,35 +49,12 @@ public final class ResultFiles {
     }
 
     private static String text(Path file) throws BadFileException {
-        byte[] bytes = bytes(file);
-        if (bytes.length > MAX_FILE_MEBIBYTES << 20) {
-            throw new BadFileException("%s is larger than %d MiB. Remove the debug lines, as with grep -v 'NCCL INFO'."
-                    .formatted(file, MAX_FILE_MEBIBYTES));
+        try {
+            String remedy = "Remove the debug lines, as with grep -v 'NCCL INFO'.";
+            return SavedText.read(file.toString(), "a file of results", MAX_FILE_MEBIBYTES, remedy);
+        } catch (IllegalArgumentException e) {
+            throw new BadFileException(String.valueOf(e.getMessage()));
         }
-        // No UTF-8 has the bytes FE and FF, which make UTF-16's byte-order mark.
-        boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
-        String text = new String(bytes, wide ? UTF_16 : UTF_8).replace(BYTE_ORDER_MARK, "");
-        if (text.chars().limit(64).anyMatch(character -> character == 0)) {
-            throw new BadFileException(file.toString(), 1, "this is not text. If it is compressed, unpack it first.");
-        }
-        return text;
-    }
-
-    private static byte[] bytes(Path file) throws BadFileException {
-        try (InputStream in = Files.newInputStream(file)) {
-            return in.readNBytes((MAX_FILE_MEBIBYTES << 20) + 1);
-        } catch (IOException e) {
-            throw new BadFileException("Cannot read " + file + ": " + reason(e) + ".");
-        }
-    }
-
-    public static String reason(IOException failure) {
-        return switch (failure) {
-            case NoSuchFileException _ -> "No such file or folder";
-            case AccessDeniedException _ -> "Permission denied";
-            case FileSystemException named -> String.valueOf(named.getReason());
-            default -> String.valueOf(failure.getMessage());
-        };
     }
 
     /** Keeps only as many folders as tell the files apart, since a page gets passed around. */

@@ -33,8 +33,9 @@ class PageTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-    void aByteOrderMarkChangesNothing(String charset) throws Exception {
-        Path log = Files.writeString(folder.resolve("run.log"), "\uFEFF" + LOG, Charset.forName(charset));
+    void aByteOrderMarkAndColoursChangeNothing(String charset) throws Exception {
+        Path log = Files.writeString(
+                folder.resolve("run.log"), "\uFEFF" + LOG.replace("\n", "\n\033[32m"), Charset.forName(charset));
         assertThat(ResultFiles.read(List.of(log))).containsExactly(Logs.run(LOG));
     }
 

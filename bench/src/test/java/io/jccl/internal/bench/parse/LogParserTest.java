@@ -44,9 +44,7 @@ class LogParserTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {"[1,0]<stdout>:", "[0] ", " 0: ", "[rank0]:", "node1: ", "2026-01-02T03:04:05.6Z 0: ", "\033[32m"
-            })
+    @ValueSource(strings = {"[1,0]<stdout>:", "[0] ", " 0: ", "[rank0]:", "node1: ", "2026-01-02T03:04:05.6Z 0: "})
     void dropsTags(String tag) throws Exception {
         assertThat(run(LOG.replaceAll("(?m)^", tag).replace("\n", "\r\n"))).isEqualTo(run(LOG));
     }

@@ -1,11 +1,7 @@
 package io.jccl.internal.cli.hosts;
 
 import io.jccl.internal.config.NodeList;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
+import io.jccl.internal.util.SavedText;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,10 +17,6 @@ import java.util.regex.Pattern;
 public final class HostFile {
     private static final int MOST_MEBIBYTES = 16;
     private static final int LONGEST_LINE = 65_536;
-
-    /** A terminal's codes, colours that lost their escape character when pasted, and byte-order marks. */
-    private static final Pattern INVISIBLE =
-            Pattern.compile("\\e\\[[0-9;?]*+[A-Za-z]|\\e][^\\a\\e]*+\\a|(?:\\^\\[)?\\[[0-9;]*+m|[\\x{FEFF}\\x{200B}]");
 
     /** A # also starts a comment, so it ends a prompt only after what cannot be a host. */
     private static final Pattern PROMPT = Pattern.compile("(?<prompt>[^#=]*[$%>\\x{276F}]"
@@ -46,7 +38,9 @@ public final class HostFile {
 
     /** Returns the entries in order, or throws {@link IllegalArgumentException} with the file, line and cause. */
     public static List<HostEntry> read(Path file) {
-        List<String> lines = text(file).lines().toList();
+        List<String> lines = SavedText.read(file.toString(), "a host file", MOST_MEBIBYTES)
+                .lines()
+                .toList();
         List<HostEntry> entries = new ArrayList<>();
         Set<String> promptsAbove = new HashSet<>();
         for (int i = 0; i < lines.size(); i++) {
@@ -74,35 +68,11 @@ public final class HostFile {
         return entries;
     }
 
-    private static String text(Path file) {
-        try (InputStream stream = Files.newInputStream(file)) {
-            byte[] bytes = stream.readNBytes((MOST_MEBIBYTES << 20) + 1);
-            if (bytes.length > MOST_MEBIBYTES << 20) {
-                throw new IllegalArgumentException(
-                        file + " is larger than the limit of " + MOST_MEBIBYTES + " MiB for a host file.");
-            }
-            // Windows PowerShell redirects output as UTF-16, behind a byte-order mark.
-            boolean isWide = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
-            return new String(bytes, isWide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
-        } catch (NoSuchFileException e) {
-            throw new IllegalArgumentException("There is no file " + file + ".", e);
-        } catch (IOException e) {
-            throw new IllegalArgumentException("Cannot read " + file + ": " + e, e);
-        }
-    }
-
     private static String clean(String rawLine) {
-        if (rawLine.indexOf('\0') >= 0) {
-            throw new IllegalArgumentException("This is no text. If it is a host file, save it as UTF-8.");
-        }
         if (rawLine.length() > LONGEST_LINE) {
             throw new IllegalArgumentException("It is longer than the limit of " + LONGEST_LINE + " characters.");
         }
-        String line = INVISIBLE
-                .matcher(rawLine)
-                .replaceAll("")
-                .replaceAll("\\h+", " ")
-                .strip();
+        String line = rawLine.replaceAll("\\h+", " ").strip();
         if (line.startsWith("<")) {
             throw new IllegalArgumentException("This is XML, not a host file.");
         }

@@ -187,7 +187,7 @@ class RunCommandTest {
     @CsvSource({
         "run --np 0 true, 2, at least 1",
         "run --np 1025 true, 2, the limit for a host is 1024",
-        "run --hostfile absent true, 2, There is no file absent",
+        "run --hostfile absent true, 2, absent does not exist",
         "run --hosts localhost:2 -- ./absent, 1, On localhost: Cannot start rank 0",
         "run --np 2 Absent.java, 1, There is no file Absent.java",
         "run --np 2 -- ./absent, 1, Cannot start rank 0",

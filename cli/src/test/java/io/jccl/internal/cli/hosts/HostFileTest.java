@@ -102,10 +102,10 @@ class HostFileTest {
                 .withMessageContaining("no host");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> HostFile.read(folder))
-                .withMessageContaining("Cannot read");
+                .withMessageContaining("cannot be read");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> HostFile.read(Path.of("/dev/zero")))
-                .withMessageContaining("limit of 16 MiB");
+                .withMessageContaining("larger than 16 MiB");
     }
 
     @Test
