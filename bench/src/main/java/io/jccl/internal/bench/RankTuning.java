@@ -15,6 +15,7 @@ import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.Workload;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.model.Tuning;
+import io.jccl.internal.util.Units;
 import io.jccl.schedule.Collective;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -132,7 +133,7 @@ final class RankTuning {
 
     private void show(Case spec, Map<String, Double> times) {
         StringBuilder line = new StringBuilder(Figures.format(
-                "[%3d/%d] %-14s %8s", ++stepsDone, steps, spec.workload().label(), Figures.size(spec.bytes())));
+                "[%3d/%d] %-14s %8s", ++stepsDone, steps, spec.workload().label(), Units.size(spec.bytes())));
         times.forEach((name, micros) -> line.append(Figures.format("  %s %-9.1f", name, micros)));
         tuner.say(comm, line.toString().stripTrailing());
     }

@@ -10,7 +10,7 @@ import io.jccl.internal.exec.Executor;
 import io.jccl.internal.stream.StreamCalls;
 import io.jccl.internal.transfer.AsyncQueue;
 import io.jccl.internal.transfer.AsyncTask;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.HashSet;
@@ -302,7 +302,7 @@ final class CallQueue implements CallSink {
 
     private CommTimeoutException stuck() {
         CommTimeoutException stuck = new CommTimeoutException(lock.owner() + " has kept the communicator for "
-                + Formats.duration(timeout) + " outside any call. An action chained to a future must not block.");
+                + Units.duration(timeout) + " outside any call. An action chained to a future must not block.");
         executor.failJob(stuck);
         return stuck;
     }

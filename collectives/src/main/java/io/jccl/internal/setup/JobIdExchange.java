@@ -6,7 +6,7 @@ import io.jccl.internal.config.RankAndSize;
 import io.jccl.internal.net.PortReservation;
 import io.jccl.internal.net.Secrets;
 import io.jccl.internal.util.Deadline;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import io.jccl.spi.Credentials;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -69,7 +69,7 @@ final class JobIdExchange {
             }
         } while (deadline.backOff());
         throw new CommTimeoutException("Start-up timed out: " + obstacle + " within "
-                + Formats.duration(deadline.timeout()) + ". Check that rank 0 was started, or set JCCL_RENDEZVOUS.");
+                + Units.duration(deadline.timeout()) + ". Check that rank 0 was started, or set JCCL_RENDEZVOUS.");
     }
 
     private static boolean listens(InetSocketAddress server) {

@@ -1,6 +1,6 @@
 package io.jccl.internal.setup;
 
-import java.math.BigDecimal;
+import io.jccl.internal.util.Units;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
@@ -9,16 +9,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 
 /** Parsers of settings' values. Each throws {@link IllegalArgumentException} to say what it expected. */
 final class SettingParsers {
-    private static final Pattern DURATION = Pattern.compile("([0-9]{1,12}(?:\\.[0-9]+)?) ?(ms|s|m|h)");
-    private static final Pattern BYTES = Pattern.compile("([0-9]{1,9}) ?(?:([km])(?:i?b)?)?");
-    /** Leaves room to add to a deadline in nanoseconds. */
-    private static final long LONGEST_MILLIS = Duration.ofDays(36_500).toMillis();
-
     private static final int MIN_SLOT_BYTES = 4096;
     private static final int MAX_SLOT_BYTES = 16 << 20;
 
@@ -32,23 +26,12 @@ final class SettingParsers {
     }
 
     static Duration duration(String text) {
-        Matcher parts = DURATION.matcher(lowerCase(text));
-        if (!parts.matches()) {
-            throw new IllegalArgumentException("Write a number and a unit, as in 500ms, 30s, 10m or 2h.");
-        }
-        long unitMillis = switch (parts.group(2)) {
-            case "h" -> 3_600_000;
-            case "m" -> 60_000;
-            case "s" -> 1000;
-            default -> 1;
-        };
-        long millis = new BigDecimal(parts.group(1))
-                .multiply(BigDecimal.valueOf(unitMillis))
-                .longValue();
-        if (millis == 0) {
+        String expected = "Write a number and a unit, as in 500ms, 30s, 10m or 2h.";
+        Duration duration = parse(text, Units::parseDuration, expected);
+        if (duration.isZero()) {
             throw new IllegalArgumentException("Every wait has a deadline, of 1ms or more.");
         }
-        return Duration.ofMillis(Math.min(millis, LONGEST_MILLIS));
+        return duration;
     }
 
     static boolean flag(String text) {
@@ -68,15 +51,12 @@ final class SettingParsers {
     }
 
     static int slotBytes(String text) {
-        Matcher parts = BYTES.matcher(lowerCase(text));
-        if (parts.matches()) {
-            long bytes = Long.parseLong(parts.group(1))
-                    << (parts.group(2) == null ? 0 : parts.group(2).equals("k") ? 10 : 20);
-            if (Long.bitCount(bytes) == 1 && bytes >= MIN_SLOT_BYTES && bytes <= MAX_SLOT_BYTES) {
-                return (int) bytes;
-            }
+        String expected = "Write a power of two from 4K to 16M.";
+        long bytes = parse(text, Units::parseBytes, expected);
+        if (Long.bitCount(bytes) != 1 || bytes < MIN_SLOT_BYTES || bytes > MAX_SLOT_BYTES) {
+            throw new IllegalArgumentException(expected);
         }
-        throw new IllegalArgumentException("Write a power of two from 4K to 16M.");
+        return (int) bytes;
     }
 
     /** Takes a host's name or address, an IPv6 one with or without brackets. */
@@ -120,6 +100,14 @@ final class SettingParsers {
             throw new IllegalArgumentException("Write auto, or a list of these: " + String.join(", ", known) + ".");
         }
         return names;
+    }
+
+    private static <T> T parse(String text, Function<String, T> parser, String expected) {
+        try {
+            return parser.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(expected, e);
+        }
     }
 
     private static String lowerCase(String text) {

@@ -9,7 +9,7 @@ import io.jccl.internal.control.rendezvous.Bootstrap;
 import io.jccl.internal.control.rendezvous.LocalHost;
 import io.jccl.internal.net.Addresses;
 import io.jccl.internal.util.Deadline;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -67,7 +67,7 @@ public final class ControlPlaneFactory {
         network.schedule(
                 timeout,
                 () -> admitted.completeExceptionally(new CommTimeoutException("The job did not admit this rank in "
-                        + Formats.duration(timeout) + ". Check that it still runs, and that its ranks call grow().")));
+                        + Units.duration(timeout) + ". Check that it still runs, and that its ranks call grow().")));
         return await(node, admitted);
     }
 

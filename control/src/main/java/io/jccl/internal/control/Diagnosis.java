@@ -8,6 +8,7 @@ import io.jccl.internal.control.message.WaitReport;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.internal.util.Stalls;
+import io.jccl.internal.util.Units;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -125,7 +126,7 @@ record Diagnosis(Roster roster) {
         return Failure.timeout(
                 missing,
                 "Start-up timed out: %s joined, but then did not answer for %s."
-                                .formatted(Formats.ranks(missing), Formats.duration(timeout))
+                                .formatted(Formats.ranks(missing), Units.duration(timeout))
                         + OpenFiles.advice());
     }
 
@@ -151,7 +152,7 @@ record Diagnosis(Roster roster) {
                 "Rank %d made no progress for %s (JCCL_TIMEOUT) %s.%s%s"
                         .formatted(
                                 mine.rank(),
-                                Formats.duration(timeout),
+                                Units.duration(timeout),
                                 state(mine),
                                 OpenFiles.advice(),
                                 states(peers, others)));

@@ -92,7 +92,7 @@ public final class Deadline {
             return done.getAsBoolean();
         });
         if (!inTime) {
-            throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Formats.duration(timeout), what));
+            throw new CommTimeoutException("Waited %s in vain for %s.".formatted(Units.duration(timeout), what));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.jccl.internal.util;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -40,16 +39,7 @@ public final class Formats {
         return String.join(", ", runs);
     }
 
-    /** Returns a duration as {@code JCCL_TIMEOUT} would give it. */
-    public static String duration(Duration duration) {
-        long millis = duration.toMillis();
-        if (millis % 1000 != 0) {
-            return millis + "ms";
-        }
-        return millis % 60_000 == 0 ? duration.toMinutes() + "m" : duration.toSeconds() + "s";
-    }
-
-    /** Returns the text with its first letter raised. */
+    /** Returns the text with a capital first letter. */
     public static String capitalize(String text) {
         return Character.toUpperCase(text.charAt(0)) + text.substring(1);
     }

@@ -24,6 +24,6 @@ public final class Stalls {
     /** Returns the text that {@link #warn} logs. */
     public static String warning(String who, String forWhat, Duration timeout) {
         return "%s has waited %s %s. It gives up after %s (JCCL_TIMEOUT)."
-                .formatted(who, Formats.duration(TIME_TO_WARN), forWhat, Formats.duration(timeout));
+                .formatted(who, Units.duration(TIME_TO_WARN), forWhat, Units.duration(timeout));
     }
 }

@@ -3,8 +3,8 @@ package io.jccl.internal.ib;
 import io.jccl.CommAbortedException;
 import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.ZeroCopyTransport;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Log;
+import io.jccl.internal.util.Units;
 import io.jccl.spi.Link;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -60,7 +60,7 @@ final class IbTransport implements ZeroCopyTransport {
                         + linkTo(peer, 0).connecting().exceptionNow().getMessage());
             } catch (TimeoutException e) {
                 return Optional.of("%s got nothing through within %s, from %s. Check the GIDs and the routes"
-                        .formatted(test, Formats.duration(patience), site.railsTo(peer)));
+                        .formatted(test, Units.duration(patience), site.railsTo(peer)));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new CommAbortedException(
@@ -165,7 +165,7 @@ final class IbTransport implements ZeroCopyTransport {
         while (!busy.isEmpty()) {
             if (System.nanoTime() - start > patience.toNanos()) {
                 Log.warn("JCCL rank %d closes %d RDMA links whose last messages were not acknowledged within %s."
-                        .formatted(site.rank(), busy.size(), Formats.duration(patience)));
+                        .formatted(site.rank(), busy.size(), Units.duration(patience)));
                 return;
             }
             busy = busy.stream().filter(link -> !link.tryDrain()).toList();

@@ -8,7 +8,7 @@ import io.jccl.internal.ib.verbs.MemoryRegion;
 import io.jccl.internal.ib.verbs.QueuePair;
 import io.jccl.internal.ib.verbs.Route;
 import io.jccl.internal.ib.verbs.VerbsException;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -197,7 +197,7 @@ final class QpConnector {
                 throw new VerbsException(fault.words(), 0);
             }
             if (System.nanoTime() - start > patience.toNanos()) {
-                throw new VerbsException("nothing came back within " + Formats.duration(patience), 0);
+                throw new VerbsException("nothing came back within " + Units.duration(patience), 0);
             }
             Thread.sleep(Duration.ofNanos(100_000));
         }

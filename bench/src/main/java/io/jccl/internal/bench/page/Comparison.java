@@ -7,6 +7,7 @@ import io.jccl.internal.bench.parse.Operands;
 import io.jccl.internal.bench.parse.Result;
 import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.report.Figures;
+import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -67,7 +68,7 @@ record Comparison(Series measured, Series simulated) {
                 List.of("Size", "Measured (µs)", "Simulated (µs)", "Simulated / measured"),
                 pairs.stream()
                         .map(pair -> List.of(
-                                Figures.size(pair.bytes()),
+                                Units.size(pair.bytes()),
                                 Sheet.cell(pair.measuredMicros()),
                                 Sheet.cell(pair.simulatedMicros()),
                                 Sheet.cell(pair.ratio())))

@@ -5,7 +5,7 @@ import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
 import io.jccl.internal.bench.page.Chart.View;
 import io.jccl.internal.bench.parse.Run;
-import io.jccl.internal.bench.report.Figures;
+import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -56,7 +56,7 @@ final class ScalingCharts {
 
     private Chart chart(Metric metric) {
         List<View> views = sizes.stream()
-                .map(bytes -> new View(Figures.size(bytes), lines(bytes, metric)))
+                .map(bytes -> new View(Units.size(bytes), lines(bytes, metric)))
                 .toList();
         // Of the sizes that most numbers of ranks have, the smallest shows latency best, and the largest bandwidth.
         int shown = IntStream.range(0, sizes.size())

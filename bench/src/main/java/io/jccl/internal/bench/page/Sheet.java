@@ -3,6 +3,7 @@ package io.jccl.internal.bench.page;
 import io.jccl.internal.bench.parse.Result;
 import io.jccl.internal.bench.parse.Timing;
 import io.jccl.internal.bench.report.Figures;
+import io.jccl.internal.util.Units;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -30,7 +31,7 @@ record Sheet(String title, String remark, List<String> headings, List<List<Strin
     private static List<String> row(Result result) {
         return Stream.concat(
                         Stream.of(
-                                Figures.size(result.bytes()),
+                                Units.size(result.bytes()),
                                 Long.toString(result.bytes()),
                                 Long.toString(result.count())),
                         Stream.of(result.outOfPlace(), result.inPlace()).flatMap(Sheet::cells))

@@ -1,5 +1,6 @@
 package io.jccl.internal.bench.report;
 
+import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -58,7 +59,7 @@ public final class AlgorithmComparison {
         }
         StringBuilder text = new StringBuilder(leads.getFirst().contender() + " is fastest");
         for (Lead lead : leads.subList(1, leads.size())) {
-            text.append(" up to about %s, then %s".formatted(Figures.size(lead.fromBytes()), lead.contender()));
+            text.append(" up to about %s, then %s".formatted(Units.size(lead.fromBytes()), lead.contender()));
         }
         return text + (leads.size() == 1 ? " at every size, or within 2% of the fastest." : ".");
     }

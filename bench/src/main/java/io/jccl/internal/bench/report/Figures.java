@@ -24,14 +24,6 @@ public final class Figures {
         return format("%.0e", value);
     }
 
-    /** Returns a size to two or three digits, such as "512 B" or "1.4 MiB". */
-    public static String size(long bytes) {
-        int power = bytes < 1024 ? 0 : Math.min(4, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
-        double value = bytes / Math.pow(1024, power);
-        String digits = format(value < 10 ? "%.1f" : "%.0f", value).replaceFirst("\\.0$", "");
-        return digits + " " + (power == 0 ? "B" : "KMGT".charAt(power - 1) + "iB");
-    }
-
     static String sixDigits(double value) {
         return new BigDecimal(value, new MathContext(6)).stripTrailingZeros().toPlainString();
     }

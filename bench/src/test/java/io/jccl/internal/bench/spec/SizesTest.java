@@ -7,21 +7,8 @@ import io.jccl.DataType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class SizesTest {
-    @ParameterizedTest
-    @CsvSource({"0,0", "8,8", "8B,8", "1.5k,1536", "8M,8388608", "8MB,8388608", "8MiB,8388608", "4G,4294967296"})
-    void readsSizes(String text, long bytes) {
-        assertThat(Sizes.parse(text)).isEqualTo(bytes);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"", "-8", "8Q", "M", "1e3", "8 M", "99999999999999999999G"})
-    void refusesWhatIsNoSize(String text) {
-        assertThatIllegalArgumentException().isThrownBy(() -> Sizes.parse(text)).withMessageContaining(text);
-    }
-
     @Test
     void growsByFactorOrStep() {
         assertThat(new Sizes(8, 100, 1, 3).bytes()).containsExactly(8L, 24L, 72L);

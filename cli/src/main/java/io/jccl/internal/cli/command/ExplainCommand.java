@@ -3,7 +3,6 @@ package io.jccl.internal.cli.command;
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.algorithm.Algorithms;
-import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.cli.lab.Explanation;
 import io.jccl.internal.cli.lab.Proofs;
 import io.jccl.internal.cli.option.AlgorithmOptions;
@@ -13,6 +12,7 @@ import io.jccl.internal.config.Variable;
 import io.jccl.internal.lab.Drawing;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.model.Tuning;
+import io.jccl.internal.util.Units;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
 import java.util.List;
@@ -76,7 +76,7 @@ public final class ExplainCommand extends LabCommand {
         String asked = algorithms.names().isEmpty()
                 ? AlgorithmOptions.inEnvironment()
                 : algorithms.names().getFirst();
-        long bytes = scheduled == Collective.BARRIER ? 0 : Sizes.parse(size);
+        long bytes = scheduled == Collective.BARRIER ? 0 : Units.parseBytes(size);
         int theRoot = scheduled.hasRoot() ? root : 0;
         AlgorithmFilter filter =
                 algorithms.text == null ? AlgorithmFilter.parse(asked) : algorithms.filter(asked, scheduled);

@@ -2,9 +2,9 @@ package io.jccl.internal.cli.command;
 
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.FusionBenchmark;
-import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.RoundOptions;
+import io.jccl.internal.util.Units;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,6 +30,6 @@ public final class FusionCommand extends BenchmarkCommand {
     @Override
     Benchmark benchmark(CommandLine command, List<String> arguments) {
         return new FusionBenchmark(
-                tensors, Sizes.parse(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
+                tensors, Units.parseBytes(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
     }
 }

@@ -2,8 +2,8 @@ package io.jccl.internal.cli.command;
 
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.OverlapBenchmark;
-import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.cli.option.RoundOptions;
+import io.jccl.internal.util.Units;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,6 +25,7 @@ public final class OverlapCommand extends BenchmarkCommand {
 
     @Override
     Benchmark benchmark(CommandLine command, List<String> arguments) {
-        return new OverlapBenchmark(Sizes.parse(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
+        return new OverlapBenchmark(
+                Units.parseBytes(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
     }
 }

@@ -8,6 +8,7 @@ import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.cli.option.BadSizesException;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.MemoryOptions;
+import io.jccl.internal.util.Units;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -127,7 +128,7 @@ public abstract class PointToPointCommand extends BenchmarkCommand {
             if (factor == 1) {
                 throw new IllegalArgumentException("The sizes never grow. Give a factor (-f) above 1.");
             }
-            return new Sizes(Sizes.parse(first), Sizes.parse(last), 0, factor);
+            return new Sizes(Units.parseBytes(first), Units.parseBytes(last), 0, factor);
         } catch (IllegalArgumentException e) {
             throw new BadSizesException(command, e);
         }

@@ -11,6 +11,7 @@ import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.OutputOptions;
 import io.jccl.internal.model.Tuning;
 import io.jccl.internal.model.TuningFile;
+import io.jccl.internal.util.Units;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import java.io.IOException;
@@ -93,7 +94,7 @@ public final class TuneCommand extends BenchmarkCommand {
         if (Files.isRegularFile(file) && !TuningFile.isOne(file.toString())) {
             throw new IllegalArgumentException(file + " is there already, and is no tuning file. Name another.");
         }
-        Sizes sizes = new Sizes(Sizes.parse(first), Sizes.parse(last), 0, 2);
+        Sizes sizes = new Sizes(Units.parseBytes(first), Units.parseBytes(last), 0, 2);
         BufferSpec memory = new BufferSpec(register == 0 ? BufferSpec.Kind.OWN : BufferSpec.Kind.ALLOCATED, 0);
         job.ignoresTuning = true;
         return new Tuner(contenders, sizes, memory, job.jitWarmup(), System.out, this::write);

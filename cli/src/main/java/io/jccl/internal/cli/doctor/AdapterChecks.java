@@ -4,6 +4,7 @@ import io.jccl.internal.ib.RdmaInventory;
 import io.jccl.internal.ib.RdmaInventory.UsablePort;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.topology.SystemFiles;
+import io.jccl.internal.util.Units;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -34,7 +35,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding speeds() {
-        Function<UsablePort, String> speed = port -> "active at " + Amounts.rate(port.megabitsPerSecond());
+        Function<UsablePort, String> speed = port -> "active at " + Units.measuredRate(port.megabitsPerSecond());
         return groups(rdma.ports(), speed).size() == 1
                 ? Finding.ok(ADAPTERS, describe(rdma.ports(), speed))
                 : Finding.warn(

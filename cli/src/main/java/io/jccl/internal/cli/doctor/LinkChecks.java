@@ -1,5 +1,6 @@
 package io.jccl.internal.cli.doctor;
 
+import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -101,8 +102,8 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                             .formatted(
                                     healthy.size(),
                                     transfers.size(),
-                                    Amounts.rate(rates.getMin()),
-                                    Amounts.rate(rates.getMax()))));
+                                    Units.measuredRate(rates.getMin()),
+                                    Units.measuredRate(rates.getMax()))));
         }
         return healthy.stream()
                 .filter(there -> there.from() < there.to())
@@ -120,14 +121,17 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                         .formatted(
                                 hosts.get(there.from()),
                                 hosts.get(there.to()),
-                                Amounts.rate(there.megabitsPerSecond()),
-                                Amounts.rate(back.megabitsPerSecond()),
+                                Units.measuredRate(there.megabitsPerSecond()),
+                                Units.measuredRate(back.megabitsPerSecond()),
                                 Math.min(there.roundTripNanos(), back.roundTripNanos()) / 1000,
                                 there.transport()));
     }
 
     private static String compare(LinkMeasurement transfer, double usual) {
         return "%s over %s, where others reach %s"
-                .formatted(Amounts.rate(transfer.megabitsPerSecond()), transfer.transport(), Amounts.rate(usual));
+                .formatted(
+                        Units.measuredRate(transfer.megabitsPerSecond()),
+                        transfer.transport(),
+                        Units.measuredRate(usual));
     }
 }

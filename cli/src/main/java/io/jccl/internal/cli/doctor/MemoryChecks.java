@@ -1,6 +1,7 @@
 package io.jccl.internal.cli.doctor;
 
 import io.jccl.internal.ib.RdmaInventory;
+import io.jccl.internal.util.Units;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -37,7 +38,7 @@ final class MemoryChecks {
     }
 
     static Finding shared(Path folder, String fileSystem, long freeBytes) {
-        String found = "%s (%s) has %s free".formatted(folder, fileSystem, Amounts.bytes(freeBytes));
+        String found = "%s (%s) has %s free".formatted(folder, fileSystem, Units.size(freeBytes));
         if (freeBytes < LEAST_SHARED_BYTES) {
             return Finding.fail(SHARED, found, MORE_ROOM);
         }
@@ -53,14 +54,14 @@ final class MemoryChecks {
         if (rdma.lockableBytes() == Long.MAX_VALUE) {
             return Finding.ok("memlock", "unlimited");
         }
-        String limit = Amounts.bytes(rdma.lockableBytes());
+        String limit = Units.size(rdma.lockableBytes());
         if (rdma.ports().isEmpty()) {
             return Finding.skip("memlock", limit + ", but only RDMA needs it");
         }
         String fix = "ulimit -l unlimited, Docker's --ulimit memlock=-1 or systemd's LimitMEMLOCK=infinity";
         long least = LEAST_LOCKED_BYTES_PER_PORT * rdma.ports().size();
         return rdma.lockableBytes() < least
-                ? Finding.fail("memlock", limit + ", but a job's RDMA links take about " + Amounts.bytes(least), fix)
+                ? Finding.fail("memlock", limit + ", but a job's RDMA links take about " + Units.size(least), fix)
                 : Finding.warn("memlock", limit + ", beyond which buffers are copied and not registered", fix);
     }
 }

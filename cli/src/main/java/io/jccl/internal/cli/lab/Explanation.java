@@ -7,6 +7,7 @@ import io.jccl.internal.model.StepFormat;
 import io.jccl.internal.model.Tiling;
 import io.jccl.internal.model.Tuning;
 import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Role;
@@ -31,7 +32,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         return "%s of %s by %s, %s"
                 .formatted(
                         Formats.lowerCase(collective),
-                        Figures.size(bytes),
+                        Units.size(bytes),
                         Proofs.label(algorithm()),
                         Layout.placement(topology));
     }
@@ -43,7 +44,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         out.printf(
                 "For %s of %s with %s, %s picks %s.%n",
                 Formats.lowerCase(collective),
-                Figures.size(bytes),
+                Units.size(bytes),
                 Layout.placement(topology),
                 asked,
                 Proofs.label(chosen));
@@ -56,7 +57,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
                         ? "It is the cheapest by the cost model, whose constants are estimates."
                                 + " jccl tune measures instead."
                         : "JCCL_TUNING_FILE says that %s was fastest from %s on. Costs pick its variant."
-                                .formatted(rule.algorithm(), Figures.size(rule.fromBytes())));
+                                .formatted(rule.algorithm(), Units.size(rule.fromBytes())));
         out.println(Figures.format("%n  %-32s %12s %12s %12s", "Variant", "Latency, us", "Data, us", "Total, us"));
         for (AlgorithmSelector.Estimate each : decision.estimates()) {
             out.println(Figures.format(
@@ -106,7 +107,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         long tileBytes = Math.max(1, Tiling.tileBytes(Tiling.DEFAULT_SLOT_BYTES, schedule.widestStep()));
         out.printf(
                 "Chunks: %s, of up to %s. Tiles in a chunk: %s. A lane runs all its steps on each tile.%n",
-                blocks * schedule.slices(), Figures.size(chunkBytes), Math.max(1, Math.ceilDiv(chunkBytes, tileBytes)));
+                blocks * schedule.slices(), Units.size(chunkBytes), Math.max(1, Math.ceilDiv(chunkBytes, tileBytes)));
     }
 
     private static void printLane(int rank, int lane, List<Step> steps, int most, PrintStream out) {

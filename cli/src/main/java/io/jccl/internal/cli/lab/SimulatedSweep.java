@@ -16,6 +16,7 @@ import io.jccl.internal.lab.sim.Cluster;
 import io.jccl.internal.lab.sim.Simulation;
 import io.jccl.internal.model.Span;
 import io.jccl.internal.model.Tuning;
+import io.jccl.internal.util.Units;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -98,8 +99,7 @@ public final class SimulatedSweep {
 
     private Measurement simulate(Case spec, AlgorithmSelector selector, @Nullable Consumer<Span> trace) {
         Algorithm algorithm = selector.choose(collective, spec.bytes(), false);
-        String what =
-                "%s at %s on %d ranks".formatted(Proofs.label(algorithm), Figures.size(spec.bytes()), spec.ranks());
+        String what = "%s at %s on %d ranks".formatted(Proofs.label(algorithm), Units.size(spec.bytes()), spec.ranks());
         var call = new Simulation.Call(algorithm, collective, collective.hasRoot() ? spec.root() : 0, spec.bytes());
         try {
             Simulation simulation = new Simulation(cluster, call, trace);
@@ -127,7 +127,7 @@ public final class SimulatedSweep {
         List<String> parts = new ArrayList<>(List.of(nodeName));
         if (cluster.node().knowsAdapterRate()) {
             List<Double> rates = cluster.node().adapterRates();
-            parts.add((rates.size() > 1 ? rates.size() + " x " : "") + Units.gigabits(Collections.min(rates)));
+            parts.add((rates.size() > 1 ? rates.size() + " x " : "") + Units.rate(Collections.min(rates)));
             parts.add("latency " + Units.number(cluster.costs().latency()) + " us");
         }
         Cluster.Switches switches = cluster.switches();
@@ -143,11 +143,11 @@ public final class SimulatedSweep {
                 Double.isFinite(reductionRate)
                         ? "reduction at " + Units.number(reductionRate) + " GB/s"
                         : "free reduction");
-        parts.add("slots of " + Figures.size(cluster.slotBytes()));
+        parts.add("slots of " + Units.size(cluster.slotBytes()));
         cluster.slowRanks()
                 .forEach((rank, micros) ->
                         parts.add("rank " + rank + " slow by " + Units.number(micros) + " us a step"));
-        cluster.slowNodes().forEach((node, rate) -> parts.add("node " + node + " at " + Units.gigabits(rate)));
+        cluster.slowNodes().forEach((node, rate) -> parts.add("node " + node + " at " + Units.rate(rate)));
         return String.join(", ", parts);
     }
 }

@@ -5,7 +5,7 @@ import io.jccl.internal.cli.hosts.Placement;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.net.Addresses;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -51,7 +51,7 @@ final class RemoteRanks implements Ranks {
             host.connect(output);
         }
         if (!awaitAll(RemoteHost::ready, TIME_TO_GET_READY)) {
-            throw new LaunchException("No answer came in " + Formats.duration(TIME_TO_GET_READY) + " from "
+            throw new LaunchException("No answer came in " + Units.duration(TIME_TO_GET_READY) + " from "
                     + hosts.stream()
                             .filter(host -> !host.ready().isDone())
                             .map(RemoteHost::name)

@@ -1,11 +1,10 @@
 package io.jccl.internal.cli.option;
 
-import io.jccl.internal.bench.spec.Sizes;
-import io.jccl.internal.cli.lab.Units;
 import io.jccl.internal.lab.sim.Cluster;
 import io.jccl.internal.lab.sim.Costs;
 import io.jccl.internal.lab.sim.Preset;
 import io.jccl.internal.lab.sim.SimulatedNode;
+import io.jccl.internal.util.Units;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -65,7 +64,8 @@ public final class NetworkOptions {
     Map<Integer, String> slowNodes = new TreeMap<>();
 
     public Cluster cluster(Preset preset, NodeOptions.Nodes nodes) {
-        SimulatedNode node = bandwidth == null ? nodes.node() : nodes.node().withAdapterRate(Units.rate(bandwidth));
+        SimulatedNode node =
+                bandwidth == null ? nodes.node() : nodes.node().withAdapterRate(Units.parseRate(bandwidth));
         if (nodes.count() > 1 && !node.knowsAdapterRate()) {
             throw new IllegalArgumentException("The topology does not say how fast its adapters are. Add --bandwidth.");
         }
@@ -74,19 +74,19 @@ public final class NetworkOptions {
                 node,
                 nodes.count(),
                 new Costs(
-                        latency == null ? usual.latency() : Units.time(latency),
+                        latency == null ? usual.latency() : Units.parseMicros(latency),
                         usual.localLatency(),
                         usual.gap(),
                         usual.overhead(),
-                        reductionRate == null ? usual.reductionRate() : Units.rate(reductionRate)),
-                new Cluster.Switches(nodesPerSwitch, Units.ratio(oversubscription)),
+                        reductionRate == null ? usual.reductionRate() : Units.parseRate(reductionRate)),
+                new Cluster.Switches(nodesPerSwitch, Units.parseRatio(oversubscription)),
                 slotBytes == null ? preset.slotBytes() : slotBytes(slotBytes),
-                read(slowRanks, Units::time, "rank", nodes.count() * node.ranks()),
-                read(slowNodes, Units::rate, "node", nodes.count()));
+                read(slowRanks, Units::parseMicros, "rank", nodes.count() * node.ranks()),
+                read(slowNodes, Units::parseRate, "node", nodes.count()));
     }
 
     private static int slotBytes(String text) {
-        long bytes = Sizes.parse(text);
+        long bytes = Units.parseBytes(text);
         if (bytes < 1 << 12 || bytes > 1 << 30) {
             throw new IllegalArgumentException("--slot-bytes is " + text + ". Write a size from 4K to 1G.");
         }

@@ -1,6 +1,7 @@
 package io.jccl.internal.cli.option;
 
 import io.jccl.internal.bench.spec.Sizes;
+import io.jccl.internal.util.Units;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -33,7 +34,7 @@ public final class SizeOptions {
 
     public Sizes sizes(CommandLine command) {
         try {
-            return new Sizes(Sizes.parse(first), Sizes.parse(last), Sizes.parse(step), factor);
+            return new Sizes(Units.parseBytes(first), Units.parseBytes(last), Units.parseBytes(step), factor);
         } catch (IllegalArgumentException e) {
             throw new BadSizesException(command, e);
         }

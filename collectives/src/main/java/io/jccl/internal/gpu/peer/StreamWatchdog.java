@@ -5,6 +5,7 @@ import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.gpu.staging.GpuWaits;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Stalls;
+import io.jccl.internal.util.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -81,7 +82,7 @@ public final class StreamWatchdog implements AutoCloseable {
                     List.of(),
                     ("Rank %d made no progress for %s (JCCL_TIMEOUT) in a call on GPUs. It waits for the"
                                     + " stream of %s. Work that was put there before may be stuck.")
-                            .formatted(control.rank(), Formats.duration(timeout), Formats.ranks(lagging))));
+                            .formatted(control.rank(), Units.duration(timeout), Formats.ranks(lagging))));
         } else if (stalledPeriods == Stalls.TIME_TO_WARN.dividedBy(PERIOD)) {
             Stalls.warn(
                     "Rank " + control.rank(), "in a call on GPUs for the stream of " + Formats.ranks(lagging), timeout);

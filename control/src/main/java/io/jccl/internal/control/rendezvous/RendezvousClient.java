@@ -12,9 +12,9 @@ import io.jccl.internal.control.net.ControlConnection;
 import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.net.Addresses;
 import io.jccl.internal.util.Deadline;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.internal.util.Stalls;
+import io.jccl.internal.util.Units;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -74,7 +74,7 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
             }
         } while (deadline.backOff());
         throw new CommTimeoutException("Start-up timed out: the rendezvous at " + Addresses.format(server)
-                + " was not reached from " + LocalHost.name() + " in " + Formats.duration(deadline.timeout()) + " ("
+                + " was not reached from " + LocalHost.name() + " in " + Units.duration(deadline.timeout()) + " ("
                 + describeObstacles() + "). Check that rank 0, which serves it, was started.");
     }
 

@@ -7,6 +7,7 @@ import io.jccl.SetupException;
 import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Stalls;
+import io.jccl.internal.util.Units;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +47,7 @@ public final class StoreAllGather implements AllGather {
                 Stalls.warn("Rank " + rank, missing, deadline.timeout());
             } else if (!deadline.backOff()) {
                 throw new CommTimeoutException("Start-up timed out: " + Formats.ranks(missingFrom(values.size()))
-                        + " put nothing under " + keyPrefix + " in " + Formats.duration(deadline.timeout()) + ".");
+                        + " put nothing under " + keyPrefix + " in " + Units.duration(deadline.timeout()) + ".");
             }
         }
         return values;

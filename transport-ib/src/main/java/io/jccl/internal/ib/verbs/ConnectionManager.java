@@ -17,7 +17,7 @@ import io.jccl.internal.ib.verbs.Structs.RdmaConnParam;
 import io.jccl.internal.ib.verbs.Structs.RdmaEventChannel;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn6;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
@@ -144,7 +144,7 @@ public final class ConnectionManager implements AutoCloseable {
                 }
                 Thread.sleep(1);
             }
-            throw new VerbsException("rdma_cm made no connection within " + Formats.duration(patience), 0);
+            throw new VerbsException("rdma_cm made no connection within " + Units.duration(patience), 0);
         }
     }
 

@@ -21,7 +21,7 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_QP_STATE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_QP_TIMEOUT;
 
 import io.jccl.internal.ib.verbs.Structs.IbvQpAttr;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Units;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 
@@ -102,7 +102,7 @@ record Transitions(Library verbs, long pair, Duration patience) {
                 if (pause.plusNanos(System.nanoTime() - start).compareTo(patience) > 0 || !trySleep(pause)) {
                     throw new VerbsException(
                             "%s each time for up to %s. Check that the peer's address answers on that network"
-                                    .formatted(e.getMessage(), Formats.duration(patience)),
+                                    .formatted(e.getMessage(), Units.duration(patience)),
                             ETIMEDOUT);
                 }
             }
