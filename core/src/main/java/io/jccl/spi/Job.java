@@ -32,7 +32,8 @@ public interface Job {
     boolean isVerbose();
 
     /**
-     * Parses one of JCCL's own settings, if it is set.
+     * Parses a setting, if it is set. It may be one of JCCL's, or one of the {@linkplain TransportProvider#settings
+     * transport's own}.
      *
      * @param name without the {@code JCCL_} prefix, as in "SOCKET_IFNAME"
      * @param parser throws {@link IllegalArgumentException}, with a message that says what it expected

@@ -1,5 +1,6 @@
 package io.jccl.spi;
 
+import io.jccl.schedule.LinkCost;
 import io.jccl.schedule.Place;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +20,11 @@ public interface Transport extends AutoCloseable {
 
     /** Returns the most bytes that a slot of its links holds. */
     int slotBytes();
+
+    /** Returns the cost of its links to a peer that it reaches, or nothing to accept a default of {@link LinkCost}. */
+    default Optional<LinkCost> cost(int peer) {
+        return Optional.empty();
+    }
 
     /** Returns a link at once; it may go on connecting. Each is asked for at most once. */
     Link link(int peer, int channel);

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class OwnTransportTest {
     @Test
-    void aTransportOnTheClassPathServesByItsName(@TempDir Path folder) throws Exception {
+    void aTransportOnTheClassPathServesByItsNameWithItsOwnSettingAndCost(@TempDir Path folder) throws Exception {
         Path services = Files.createDirectories(folder.resolve("META-INF/services"));
         Files.writeString(services.resolve(TransportProvider.class.getName()), QueueProvider.class.getName());
         List<String> command = ProcessRanks.quickCommand(QueueProvider.class);
@@ -23,6 +23,10 @@ class OwnTransportTest {
         command.set(classPath, command.get(classPath) + File.pathSeparator + folder);
 
         assertThat(ProcessRanks.run(1, Map.of("JCCL_TRANSPORT", "queue"), command))
-                .containsExactly("queue [6]\n".repeat(3));
+                .containsExactly("queue to 2 [6]\n".repeat(3));
+
+        // Only a ring sends to a single peer. It wins where each further message is dear.
+        assertThat(ProcessRanks.run(1, Map.of("JCCL_TRANSPORT", "queue", "JCCL_QUEUE_MESSAGE_MICROS", "100"), command))
+                .containsExactly("queue to 1 [6]\n".repeat(3));
     }
 }

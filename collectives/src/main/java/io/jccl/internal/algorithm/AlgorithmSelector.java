@@ -41,16 +41,11 @@ public final class AlgorithmSelector {
      */
     public record Decision(Algorithm algorithm, Tuning.@Nullable Rule rule, List<Estimate> estimates) {}
 
-    /**
-     * Makes the selector of a job.
-     *
-     * @param sharedMemory whether the ranks of a host talk through shared memory, and not TCP
-     * @param tuning overrules the cost model for the collectives that the filter leaves free
-     */
-    public AlgorithmSelector(Topology topology, boolean sharedMemory, AlgorithmFilter filter, Tuning tuning) {
+    /** Creates the selector of a job. The tuning overrules the cost model where the filter allows every algorithm. */
+    public AlgorithmSelector(Topology topology, LinkCosts links, AlgorithmFilter filter, Tuning tuning) {
         this.topology = topology;
         this.filter = filter;
-        network = CostModel.of(topology, sharedMemory);
+        network = CostModel.of(topology, links);
         windowsFromBytes = tuning.windowsFromBytes();
         rules = tuning.rules().stream()
                 .filter(rule -> filter.leavesFree(rule.collective()))

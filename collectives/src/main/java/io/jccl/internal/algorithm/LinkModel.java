@@ -1,16 +1,12 @@
 package io.jccl.internal.algorithm;
 
-/**
- * What it costs to reach a peer. The figures are estimates.
- *
- * @param hopMicros from sending a message to having it
- * @param messageMicros for each further message that a rank sends or takes in the same hop
- */
+import io.jccl.schedule.LinkCost;
+
+/** A {@link LinkCost} as one rank sees it, while other ranks of its host take their part of the bandwidth. */
 record LinkModel(double hopMicros, double messageMicros, double bytesPerMicro) {
-    static final LinkModel SHARED_MEMORY = new LinkModel(0.1, 0.03, 20_000);
-    static final LinkModel LOOPBACK = new LinkModel(10, 4, 3_000);
-    /** About 10 Gbit/s. To guess too low costs some copying within hosts; too high, time on the slowest link of all. */
-    static final LinkModel BETWEEN_HOSTS = new LinkModel(10, 4, 1_000);
+    static LinkModel of(LinkCost cost, int senders) {
+        return new LinkModel(cost.latencyMicros(), cost.messageMicros(), cost.bytesPerMicro() / senders);
+    }
 
     /** Returns the latency of hops that follow each other, in each of which a rank handles some messages. */
     Cost hops(double hops, int messages) {
@@ -25,10 +21,5 @@ record LinkModel(double hopMicros, double messageMicros, double bytesPerMicro) {
     /** Returns the cost of one hop in which a rank sends a share to each of some peers, or takes one from each. */
     Cost fan(int peers, double shareEach) {
         return hops(1, peers).plus(carrying(peers * shareEach));
-    }
-
-    /** Returns this medium as each of several ranks sees it while they all use it. */
-    LinkModel sharedBy(int ranks) {
-        return new LinkModel(hopMicros, messageMicros, bytesPerMicro / ranks);
     }
 }

@@ -134,7 +134,7 @@ final class RingAlgorithm implements Candidate {
         Cost lap = latency.plus(slowest.carrying((n - 1.0) / n));
         Cost laps = lap.times(collective == Collective.ALL_REDUCE ? 2 : 1);
         // Only an adapter or the kernel moves one lane's data while the rank attends to the other lane.
-        return lanes > 1 && (crossings > 0 || !network.hasSharedMemory()) ? laps : laps.inLockStep(1.0 / n);
+        return lanes > 1 && (crossings > 0 || !network.links().sharedMemory()) ? laps : laps.inLockStep(1.0 / n);
     }
 
     @Override

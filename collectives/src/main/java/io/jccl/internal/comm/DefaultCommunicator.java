@@ -310,6 +310,6 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     private static AlgorithmChoice choose(AlgorithmFilter filter, Member member) {
         return AlgorithmChoice.of(
-                filter, member.fabric().topology(), member.fabric().sharedMemory(), member.tuning());
+                filter, member.fabric().topology(), member.fabric().linkCosts(), member.tuning());
     }
 }

@@ -17,11 +17,11 @@ import io.jccl.internal.net.Secrets;
 import io.jccl.internal.setup.JobId;
 import io.jccl.internal.setup.LocalJob;
 import io.jccl.internal.setup.Member;
+import io.jccl.internal.setup.Providers;
 import io.jccl.internal.setup.RendezvousPoint;
 import io.jccl.internal.setup.SecretCheck;
 import io.jccl.internal.setup.Settings;
 import io.jccl.spi.Credentials;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -43,16 +43,13 @@ public final class DefaultConnector implements Connector {
     public Communicator connect(Map<String, String> values) {
         Variables variables = new Variables(values);
         RankAndSize seat = RankAndSize.read(variables);
-        try (RendezvousPoint meeting = RendezvousPoint.arrange(variables, seat)) {
-            InetSocketAddress rendezvous = meeting.rendezvous();
+        Settings settings = readSettings(variables, seat);
+        try (RendezvousPoint meeting = RendezvousPoint.arrange(variables, seat, settings)) {
             Credentials secret = meeting.secret();
-            return join(
-                    variables,
-                    seat,
-                    secret,
-                    settings -> meeting.serves()
-                            ? new RootBootstrap(rendezvous, secret, settings.timeout())
-                            : new RendezvousClient(rendezvous, secret, settings.timeout()));
+            Bootstrap bootstrap = meeting.serves()
+                    ? new RootBootstrap(meeting.rendezvous(), secret, settings.timeout())
+                    : new RendezvousClient(meeting.rendezvous(), secret, settings.timeout());
+            return join(bootstrap, seat, secret, settings);
         }
     }
 
@@ -90,7 +87,7 @@ public final class DefaultConnector implements Connector {
     @Override
     public List<Communicator> connectLocally(Map<String, String> values, int size) {
         Variables variables = new Variables(values);
-        variables.warnOfUnknownNames();
+        variables.warnOfUnknownNames(Providers.settings());
         return LocalJob.join(size, Settings.read(variables)).stream()
                 .<Communicator>map(DefaultCommunicator::new)
                 .toList();
@@ -110,12 +107,19 @@ public final class DefaultConnector implements Connector {
 
     private static Communicator join(
             Variables variables, RankAndSize seat, Credentials secret, Function<Settings, Bootstrap> introduction) {
+        Settings settings = readSettings(variables, seat);
+        return join(introduction.apply(settings), seat, secret, settings);
+    }
+
+    private static Communicator join(Bootstrap bootstrap, RankAndSize seat, Credentials secret, Settings settings) {
+        return new DefaultCommunicator(Member.join(bootstrap, seat.rank(), seat.size(), secret, settings)
+                .requireFittingTuning());
+    }
+
+    private static Settings readSettings(Variables variables, RankAndSize seat) {
         if (seat.rank() == 0) {
-            variables.warnOfUnknownNames();
+            variables.warnOfUnknownNames(Providers.settings());
         }
-        Settings settings = Settings.readLeniently(variables);
-        return new DefaultCommunicator(
-                Member.join(introduction.apply(settings), seat.rank(), seat.size(), secret, settings)
-                        .requireFittingTuning());
+        return Settings.readLeniently(variables);
     }
 }

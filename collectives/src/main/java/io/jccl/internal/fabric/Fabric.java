@@ -1,5 +1,6 @@
 package io.jccl.internal.fabric;
 
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.transport.MemoryRegistry;
@@ -17,7 +18,7 @@ import java.util.stream.Stream;
  *
  * @param routes for each peer; a rank's own entry has no transport
  * @param slotBytes the same on all ranks, since steps pass slots from link to link
- * @param sharedMemory whether on every host the ranks talk through it
+ * @param sharedHeaps whether on every host each rank can address the heaps of the others
  * @param oversubscribed whether this machine has more ranks than CPUs for them
  * @param stagingThreads how many may run a staged call on this rank: 1 or 2
  */
@@ -26,7 +27,8 @@ public record Fabric(
         Layout layout,
         List<Route> routes,
         int slotBytes,
-        boolean sharedMemory,
+        LinkCosts linkCosts,
+        boolean sharedHeaps,
         GpuWindows gpuWindows,
         PeerAccess peerAccess,
         boolean oversubscribed,
@@ -59,7 +61,7 @@ public record Fabric(
     /** Returns the heap that the other ranks of this host can address, if there are any and they can. */
     public Optional<SharedHeap> localHeap() {
         return topology().ranksOn(topology().hostOf(rank)).stream()
-                .filter(peer -> sharedMemory && peer != rank)
+                .filter(peer -> sharedHeaps && peer != rank)
                 .findFirst()
                 .flatMap(peer -> zeroCopy(routes.get(peer).transport()))
                 .flatMap(ZeroCopyTransport::sharedHeap);
@@ -70,7 +72,7 @@ public record Fabric(
      */
     public boolean mayOpenGpuWindows() {
         return gpuWindows != GpuWindows.FORBIDDEN
-                && sharedMemory
+                && sharedHeaps
                 && topology().hosts() < size()
                 && IntStream.range(0, topology().hosts())
                         .allMatch(host -> topology().ranksOn(host).size() <= GpuReduction.MAX_SOURCES);

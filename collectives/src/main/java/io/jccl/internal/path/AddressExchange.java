@@ -34,7 +34,7 @@ public final class AddressExchange {
         this.finisher = finisher;
         AlgorithmFilter filter =
                 fabric.topology().hosts() == 1 ? AlgorithmFilter.parse("direct") : AlgorithmFilter.AUTO;
-        call = new Call(AlgorithmChoice.of(filter, fabric.topology(), fabric.sharedMemory()));
+        call = new Call(AlgorithmChoice.of(filter, fabric.topology(), fabric.linkCosts()));
     }
 
     /** Says which call the next exchanges are for. */

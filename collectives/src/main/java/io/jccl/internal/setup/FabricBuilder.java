@@ -1,6 +1,7 @@
 package io.jccl.internal.setup;
 
 import io.jccl.SetupException;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.control.ControlPlane;
@@ -13,22 +14,24 @@ import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.topology.GpuRings;
 import io.jccl.internal.transport.UnavailableTransport;
+import io.jccl.internal.transport.ZeroCopyTransport;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Log;
 import io.jccl.internal.util.Wire;
+import io.jccl.schedule.LinkCost;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Transport;
 import io.jccl.spi.TransportProvider;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -36,30 +39,9 @@ import java.util.stream.Collectors;
  * all have been told. The connecting thread owns it.
  */
 final class FabricBuilder {
-    private static final String GPU = "nvlink";
-    private static final String SHARED_MEMORY = "shm";
 
     /** Beside those two, the program's own thread spins while it waits for a stream. */
     private static final int CPUS_FOR_TWO_STAGING_THREADS = 3;
-
-    /**
-     * Where a rank stands after a transport has opened.
-     *
-     * @param gap a pair that still has no transport, and why; empty if there is none
-     * @param localGap the same for a pair on one host
-     */
-    private record Standing(boolean usesIt, int slotBytes, String gap, String localGap) {
-        void write(DataOutputStream out) throws IOException {
-            out.writeBoolean(usesIt);
-            out.writeInt(slotBytes);
-            Wire.writeText(gap, out);
-            Wire.writeText(localGap, out);
-        }
-
-        static Standing read(DataInputStream in) throws IOException {
-            return new Standing(in.readBoolean(), in.readInt(), in.readUTF(), in.readUTF());
-        }
-    }
 
     private final ControlPlane control;
     private final Settings settings;
@@ -68,8 +50,9 @@ final class FabricBuilder {
     private final List<Transport> opened = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final SortedSet<String> usedByAnyRank = new TreeSet<>();
+    private final List<Coverage> coverages = new ArrayList<>();
     private int slotBytes;
-    private boolean sharedMemory;
+    private boolean sharedMemory = true;
 
     FabricBuilder(ControlPlane control, Settings settings) {
         this.control = control;
@@ -87,7 +70,7 @@ final class FabricBuilder {
                 Topology.of(profiles.stream().map(RankProfile::hostId).toList());
         slotBytes = profiles.stream().mapToInt(RankProfile::maxSlotBytes).min().orElseThrow();
         GpuWindows gpuWindows = gpuWindows(topology, profiles.stream().allMatch(RankProfile::hasGpu));
-        PeerAccess peerAccess = peerAccess(settings.variables());
+        PeerAccess peerAccess = peerAccess(settings);
         try {
             connectAll(usable(providers, profiles), topology);
         } catch (RuntimeException | Error e) {
@@ -103,7 +86,9 @@ final class FabricBuilder {
                 layout,
                 List.copyOf(routes.values()),
                 slotBytes,
-                sharedMemory,
+                Coverage.slowest(coverages, sharedMemory),
+                coverages.stream()
+                        .allMatch(each -> each.hasHeap() || each.localCosts().isEmpty()),
                 gpuWindows,
                 peerAccess,
                 mine.cpus().isCrowded(cpus),
@@ -114,18 +99,19 @@ final class FabricBuilder {
         return fabric;
     }
 
-    private static PeerAccess peerAccess(Variables variables) {
+    private static PeerAccess peerAccess(Settings settings) {
+        Variables variables = settings.variables();
         return new PeerAccess(
                 variables.read(Variable.P2P_DISABLE, SettingParsers::flag).orElse(false),
                 variables.read(Variable.P2P_FORCE, SettingParsers::flag).orElse(false),
-                pciAddresses -> GpuRings.of(variables, pciAddresses));
+                pciAddresses -> GpuRings.of(settings.topologyFile(), settings.verbose(), pciAddresses));
     }
 
     /** Looking for GPU buffers costs every call an exchange, which a job that can have none is spared. */
     private GpuWindows gpuWindows(Topology topology, boolean allHaveGpus) {
         List<String> forced = settings.transports();
-        if (!forced.equals(List.of(GPU))) {
-            return allHaveGpus && (forced.isEmpty() || forced.contains(GPU))
+        if (!forced.equals(List.of(Providers.GPU))) {
+            return allHaveGpus && (forced.isEmpty() || forced.contains(Providers.GPU))
                     ? GpuWindows.ALLOWED
                     : GpuWindows.FORBIDDEN;
         }
@@ -138,26 +124,25 @@ final class FabricBuilder {
         return GpuWindows.REQUIRED;
     }
 
-    /** GPU windows signal through shared memory, so nvlink brings shm with it. Alone, it leaves the links free. */
+    /**
+     * Returns the transports that all ranks have, and that {@code JCCL_TRANSPORT} allows. GPUs signal each other
+     * through shared memory, so a list with nvlink allows that too. On its own, nvlink restricts no links.
+     */
     private List<TransportProvider> usable(List<TransportProvider> providers, List<RankProfile> profiles) {
-        List<String> forced = settings.transports().equals(List.of(GPU))
-                ? List.of()
-                : settings.transports().stream()
-                        .map(name -> name.equals(GPU) ? SHARED_MEMORY : name)
-                        .toList();
-        for (int other = 0; other < profiles.size(); other++) {
-            for (String name : forced) {
-                if (!profiles.get(other).transports().contains(name)) {
-                    throw new SetupException("JCCL_TRANSPORT names %s, but %s has no such transport on its class path."
-                            .formatted(name, control.roster().name(other)));
-                }
-            }
-        }
-        return providers.stream()
-                .filter(provider -> forced.isEmpty() || forced.contains(provider.name()))
+        List<String> forced = settings.transports();
+        boolean withGpu = forced.contains(Providers.GPU);
+        boolean unrestricted = forced.size() == (withGpu ? 1 : 0);
+        List<TransportProvider> usable = providers.stream()
+                .filter(provider ->
+                        unrestricted || forced.contains(provider.name()) || (withGpu && provider.sharesMemory()))
                 .filter(provider -> profiles.stream()
                         .allMatch(profile -> profile.transports().contains(provider.name())))
                 .toList();
+        if (withGpu && !unrestricted && usable.stream().noneMatch(TransportProvider::sharesMemory)) {
+            throw new SetupException("JCCL_TRANSPORT names nvlink, which needs shared memory. Add"
+                    + " io.jccl:jccl-transport-shm to the class path of every rank.");
+        }
+        return usable;
     }
 
     private void connectAll(List<TransportProvider> providers, Topology topology) {
@@ -166,29 +151,7 @@ final class FabricBuilder {
                         "the class path has none that all ranks may use; add io.jccl:jccl-transport-socket")
                 .filter(_ -> topology.size() > 1);
         for (int i = 0; i < providers.size() && gap.isPresent(); i++) {
-            Transport transport = providers.get(i).open(new StartingJob(control, settings, topology), slotBytes);
-            List<Standing> standings =
-                    gather(connect(providers.get(i).name(), transport, topology), Standing::write, Standing::read);
-            if (standings.stream().anyMatch(Standing::usesIt)) {
-                usedByAnyRank.add(providers.get(i).name());
-            }
-            slotBytes = standings.stream().mapToInt(Standing::slotBytes).min().orElseThrow();
-            gap = standings.stream()
-                    .map(Standing::gap)
-                    .filter(text -> !text.isEmpty())
-                    .findFirst();
-            if (transport.isExpected()) {
-                gap.ifPresent(reason -> warnings.add("JCCL uses a slower transport, because " + reason + "."));
-            }
-            if (providers.get(i).name().equals(SHARED_MEMORY)) {
-                Optional<String> localGap = standings.stream()
-                        .map(Standing::localGap)
-                        .filter(text -> !text.isEmpty())
-                        .findFirst();
-                sharedMemory = localGap.isEmpty();
-                localGap.ifPresent(
-                        reason -> warnings.add("JCCL uses a slower transport within a host, because " + reason + "."));
-            }
+            gap = open(providers.get(i), topology);
         }
         if (gap.isPresent()) {
             throw new SetupException(
@@ -199,25 +162,65 @@ final class FabricBuilder {
         }
     }
 
-    private Standing connect(String name, Transport transport, Topology topology) {
+    /** Opens a transport on all ranks, and returns why some pair still has none, if that is so. */
+    private Optional<String> open(TransportProvider provider, Topology topology) {
+        Transport transport = provider.open(new StartingJob(control, settings, topology), slotBytes);
         opened.add(transport);
-        int reachedBefore = routes.size();
+        Coverage mine = route(provider, transport, topology);
+        if (!mine.isUsed()) {
+            opened.removeLast().close();
+        }
+        List<Coverage> all = gather(mine, Coverage::write, Coverage::read);
+        coverages.addAll(all);
+        if (all.stream().anyMatch(Coverage::isUsed)) {
+            usedByAnyRank.add(provider.name());
+        }
+        slotBytes = all.stream().mapToInt(Coverage::slotBytes).reduce(slotBytes, Math::min);
+        sharedMemory &= provider.sharesMemory()
+                || all.stream().allMatch(each -> each.localCosts().isEmpty());
+
+        Optional<String> gap = firstText(all, Coverage::gap);
+        if (transport.isExpected()) {
+            gap.ifPresent(reason -> warnings.add("JCCL uses a slower transport, because " + reason + "."));
+        }
+        if (provider.sharesMemory()) {
+            firstText(all, Coverage::localGap)
+                    .ifPresent(reason ->
+                            warnings.add("JCCL uses a slower transport within a host, because " + reason + "."));
+        }
+        return gap;
+    }
+
+    /** Gives a transport every peer that it reaches, and that has no better one. */
+    private Coverage route(TransportProvider provider, Transport transport, Topology topology) {
+        LinkCosts defaults = LinkCosts.defaults(provider.sharesMemory());
+        Set<LinkCost> local = new HashSet<>();
+        Set<LinkCost> remote = new HashSet<>();
         String gap = "";
         String localGap = "";
         for (int peer = topology.size() - 1; peer >= 0; peer--) {
-            Optional<String> obstacle = routes.containsKey(peer) ? Optional.empty() : transport.obstacle(peer);
+            if (routes.containsKey(peer)) {
+                continue;
+            }
+            boolean sameHost = topology.hostOf(peer) == topology.hostOf(rank);
+            Optional<String> obstacle = transport.obstacle(peer);
             if (obstacle.isEmpty()) {
-                routes.putIfAbsent(peer, new Route(name, transport));
+                routes.put(peer, new Route(provider.name(), transport));
+                LinkCost cost = transport.cost(peer).orElse(sameHost ? defaults.withinHost() : defaults.betweenHosts());
+                (sameHost ? local : remote).add(cost);
             } else {
-                gap = name + " does not join rank " + rank + " and rank " + peer + ": " + obstacle.get();
-                localGap = topology.hostOf(peer) == topology.hostOf(rank) ? gap : localGap;
+                gap = provider.name() + " does not join rank " + rank + " and rank " + peer + ": " + obstacle.get();
+                localGap = sameHost ? gap : localGap;
             }
         }
-        if (routes.size() == reachedBefore) {
-            opened.removeLast().close();
-            return new Standing(false, slotBytes, gap, localGap);
-        }
-        return new Standing(true, Math.min(slotBytes, transport.slotBytes()), gap, localGap);
+        boolean hasHeap = transport instanceof ZeroCopyTransport zeroCopy
+                && zeroCopy.sharedHeap().isPresent();
+        int ownSlotBytes = local.isEmpty() && remote.isEmpty() ? slotBytes : transport.slotBytes();
+        return new Coverage(List.copyOf(local), List.copyOf(remote), hasHeap, ownSlotBytes, gap, localGap);
+    }
+
+    private static Optional<String> firstText(List<Coverage> all, Function<Coverage, String> text) {
+        return all.stream().map(text).filter(each -> !each.isEmpty()).findFirst();
     }
 
     private String describe(Fabric fabric) {

@@ -30,7 +30,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
 
     /** Takes {@code JCCL_RENDEZVOUS}, or else makes do with what the launcher offers. That may wait for rank 0. */
-    public static RendezvousPoint arrange(Variables variables, RankAndSize seat) {
+    public static RendezvousPoint arrange(Variables variables, RankAndSize seat, Settings settings) {
         Optional<InetSocketAddress> given = variables.read(Variable.RENDEZVOUS, Addresses::parse);
         if (given.isPresent()) {
             // Ranks that were numbered by hand may have been started by different launchers.
@@ -41,7 +41,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
                     variables,
                     launch.map(LaunchInfo::job).orElse(""));
         }
-        Settings settings = Settings.readLeniently(variables);
+
         try {
             return seat.size() == 1
                     ? onThisHost(Secrets.generate(), seat, settings)

@@ -5,10 +5,8 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Parsers of settings' values. Each throws {@link IllegalArgumentException} to say what it expected. */
@@ -17,13 +15,6 @@ final class SettingParsers {
     private static final int MAX_SLOT_BYTES = 16 << 20;
 
     private SettingParsers() {}
-
-    static int count(String text) {
-        if (!text.matches("[0-9]{1,9}")) {
-            throw new IllegalArgumentException("Write a whole number that is not negative.");
-        }
-        return Integer.parseInt(text);
-    }
 
     static Duration duration(String text) {
         String expected = "Write a number and a unit, as in 500ms, 30s, 10m or 2h.";
@@ -82,7 +73,7 @@ final class SettingParsers {
     }
 
     /** Returns the names in order, or none for "auto". */
-    static List<String> transports(String text) {
+    static List<String> transports(String text, List<String> known) {
         List<String> names = Arrays.stream(lowerCase(text).split(",", -1))
                 .map(String::strip)
                 .distinct()
@@ -91,13 +82,10 @@ final class SettingParsers {
         if (names.equals(List.of("auto"))) {
             return List.of();
         }
-        Set<String> known = new LinkedHashSet<>(List.of("shm", "socket", "ib", "nvlink"));
-        if (known.containsAll(names)) {
-            return names;
-        }
-        Providers.load().forEach(provider -> known.add(provider.name()));
+
         if (!known.containsAll(names)) {
-            throw new IllegalArgumentException("Write auto, or a list of these: " + String.join(", ", known) + ".");
+            throw new IllegalArgumentException(
+                    "Write auto, or a list of the transports on the class path: " + String.join(", ", known) + ".");
         }
         return names;
     }

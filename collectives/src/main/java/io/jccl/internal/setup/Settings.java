@@ -65,7 +65,9 @@ public record Settings(
     private static Settings read(Variables variables, Duration defaultTimeout, @Nullable SetupException problem) {
         return new Settings(
                 variables,
-                variables.read(Variable.TRANSPORT, SettingParsers::transports).orElse(List.of()),
+                variables
+                        .read(Variable.TRANSPORT, text -> SettingParsers.transports(text, Providers.names()))
+                        .orElse(List.of()),
                 variables.read(Variable.ALGO, AlgorithmFilter::parse).orElse(AlgorithmFilter.AUTO),
                 variables
                         .read(Variable.TUNING_FILE, AlgorithmSelector::readTuning)

@@ -1,10 +1,10 @@
 package io.jccl.internal.setup;
 
-import io.jccl.internal.config.Variable;
 import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.transport.InternalJob;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Credentials;
-import io.jccl.spi.Job;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
@@ -12,7 +12,12 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** The job as a transport sees it while it opens. */
-record StartingJob(ControlPlane control, Settings settings, Topology topology) implements Job {
+record StartingJob(ControlPlane control, Settings settings, Topology topology) implements InternalJob {
+    @Override
+    public Optional<Machine> topologyFile() {
+        return settings.topologyFile();
+    }
+
     @Override
     public int rank() {
         return control.rank();
@@ -40,7 +45,7 @@ record StartingJob(ControlPlane control, Settings settings, Topology topology) i
 
     @Override
     public <T> Optional<T> setting(String name, Function<String, T> parser) {
-        return settings.variables().read(Variable.valueOf(name), parser);
+        return settings.variables().read(name, parser);
     }
 
     @Override

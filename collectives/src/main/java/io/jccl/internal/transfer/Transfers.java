@@ -152,7 +152,7 @@ public final class Transfers {
         TransferLink link = byPeer[peer];
         if (link == null) {
             if (anyChoice == null) {
-                anyChoice = AlgorithmChoice.of(AlgorithmFilter.AUTO, fabric.topology(), fabric.sharedMemory());
+                anyChoice = AlgorithmChoice.of(AlgorithmFilter.AUTO, fabric.topology(), fabric.linkCosts());
             }
             link = new TransferLink(this, links, peer, new Call(anyChoice));
             byPeer[peer] = link;

@@ -84,7 +84,7 @@ class AlgorithmSelectorTest {
     @Test
     void picksTheCheapestAtEveryPowerOfTwo() {
         Topology topology = topology(8, 4);
-        CostModel network = CostModel.of(topology, true);
+        CostModel network = CostModel.of(topology, LinkCosts.defaults(true));
         AlgorithmSelector selector = auto(8, 4);
         for (long bytes = 1; bytes <= LARGE; bytes *= 2) {
             Candidate chosen = (Candidate) selector.choose(ALL_REDUCE, bytes, false);
@@ -99,8 +99,8 @@ class AlgorithmSelectorTest {
     @ValueSource(strings = {"ring", "tree", "halving", "direct", "hierarchical"})
     void obeysTheFilterWhereItHasAnAlgorithm(String name) {
         for (Topology topology : List.of(topology(1, 1), topology(3, 2))) {
-            AlgorithmSelector selector =
-                    new AlgorithmSelector(topology, false, AlgorithmFilter.parse(name), Tuning.NONE);
+            AlgorithmSelector selector = new AlgorithmSelector(
+                    topology, LinkCosts.defaults(false), AlgorithmFilter.parse(name), Tuning.NONE);
             for (long bytes : new long[] {0, 4096, Long.MAX_VALUE}) {
                 assertThat(MAIN.stream().map(each -> selector.choose(each, bytes, false)))
                         .extracting(Algorithm::name)
@@ -112,8 +112,8 @@ class AlgorithmSelectorTest {
 
     @Test
     void rankOrderOverridesTheFilterForReductionsAlone() {
-        AlgorithmSelector selector =
-                new AlgorithmSelector(topology(4, 2), true, AlgorithmFilter.parse("tree"), Tuning.NONE);
+        AlgorithmSelector selector = new AlgorithmSelector(
+                topology(4, 2), LinkCosts.defaults(true), AlgorithmFilter.parse("tree"), Tuning.NONE);
         assertThat(selector.choose(ALL_REDUCE, 8, true)).isSameAs(Direct.ONE_SHOT);
         assertThat(selector.choose(ALL_REDUCE, LARGE, true)).isSameAs(Direct.TWO_SHOT);
         assertThat(selector.choose(BROADCAST, 8, true)).isSameAs(Tree.INSTANCE);
@@ -121,8 +121,8 @@ class AlgorithmSelectorTest {
 
     @Test
     void windowsCountAsDirect() {
-        AlgorithmSelector selector =
-                new AlgorithmSelector(topology(1, 4), true, AlgorithmFilter.parse("broadcast:^direct"), Tuning.NONE);
+        AlgorithmSelector selector = new AlgorithmSelector(
+                topology(1, 4), LinkCosts.defaults(true), AlgorithmFilter.parse("broadcast:^direct"), Tuning.NONE);
         assertThat(selector.windowed(ALL_REDUCE, LARGE)).isSameAs(WindowDirect.SHARED);
         assertThat(selector.allows(GpuAlgorithms.LEADER, ALL_REDUCE)).isTrue();
         assertThat(selector.windowed(BROADCAST, LARGE)).isNull();
@@ -145,7 +145,8 @@ class AlgorithmSelectorTest {
     }
 
     private static AlgorithmSelector auto(int hosts, int ranksEach) {
-        return new AlgorithmSelector(topology(hosts, ranksEach), true, AlgorithmFilter.AUTO, Tuning.NONE);
+        return new AlgorithmSelector(
+                topology(hosts, ranksEach), LinkCosts.defaults(true), AlgorithmFilter.AUTO, Tuning.NONE);
     }
 
     private static Topology topology(int hosts, int ranksEach) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
 import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.control.message.CallRecord;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -13,7 +14,8 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class CallHistoryTest {
-    private static final AlgorithmChoice AUTO = AlgorithmChoice.of(AlgorithmFilter.AUTO, Topology.oneHost(2), true);
+    private static final AlgorithmChoice AUTO =
+            AlgorithmChoice.of(AlgorithmFilter.AUTO, Topology.oneHost(2), LinkCosts.defaults(true));
 
     private final CallDescriptor header = new CallDescriptor();
 

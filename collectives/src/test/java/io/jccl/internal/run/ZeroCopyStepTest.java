@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.ReduceOp;
 import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.call.AlgorithmChoice;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Region;
@@ -94,7 +95,7 @@ class ZeroCopyStepTest {
     @SuppressWarnings("varargs") // The array is only read.
     private List<String> run(List<Step>... lanes) {
         Topology topology = Topology.oneHost(2);
-        Call call = new Call(AlgorithmChoice.of(AlgorithmFilter.AUTO, topology, false));
+        Call call = new Call(AlgorithmChoice.of(AlgorithmFilter.AUTO, topology, LinkCosts.defaults(false)));
         call.input().point(inPlace ? output : input, 0, bytes);
         call.output().point(output, 0, bytes);
         call.setEvenBlocks(bytes);

@@ -106,7 +106,7 @@ class RendezvousPointTest {
     }
 
     private static RendezvousPoint arrange(Variables variables) {
-        return RendezvousPoint.arrange(variables, RankAndSize.read(variables));
+        return RendezvousPoint.arrange(variables, RankAndSize.read(variables), Settings.readLeniently(variables));
     }
 
     private static ServerSocketChannel listenFor(RendezvousPoint meeting) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,8 +31,12 @@ class SettingParsersTest {
 
     @Test
     void transportsHaveOneSpelling() {
-        assertThat(SettingParsers.transports("Socket, shm,shm")).containsExactly("shm", "socket");
-        assertThat(SettingParsers.transports("AUTO")).isEmpty();
-        assertThatIllegalArgumentException().isThrownBy(() -> SettingParsers.transports("auto,shm"));
+        List<String> known = List.of("shm", "socket");
+        assertThat(SettingParsers.transports("Socket, shm,shm", known)).containsExactly("shm", "socket");
+        assertThat(SettingParsers.transports("AUTO", known)).isEmpty();
+        assertThatIllegalArgumentException().isThrownBy(() -> SettingParsers.transports("auto,shm", known));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> SettingParsers.transports("ib", known))
+                .withMessageContaining("shm, socket");
     }
 }

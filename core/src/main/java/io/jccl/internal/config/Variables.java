@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The text of the environment, with the builder's settings laid over it. Immutable. */
 public final class Variables {
@@ -52,6 +53,14 @@ public final class Variables {
         }
     }
 
+    /** Parses a setting by its name without the prefix. It may be a transport's own, which is no {@link Variable}. */
+    public <T> Optional<T> read(String name, Function<String, T> parser) {
+        return Arrays.stream(Variable.values())
+                        .anyMatch(variable -> variable.name().equals(name))
+                ? read(Variable.valueOf(name), parser)
+                : readNamed("JCCL_" + name, parser);
+    }
+
     /** Returns whether a setting has a value under its JCCL name. */
     public boolean isSet(Variable variable) {
         return values.containsKey(variable.fullName());
@@ -71,9 +80,10 @@ public final class Variables {
      * Warns of {@code JCCL_} variables that are no settings. They are not errors, because Kubernetes makes up such
      * names for a Service called jccl.
      */
-    public void warnOfUnknownNames() {
-        List<String> known =
-                Arrays.stream(Variable.values()).map(Variable::fullName).toList();
+    public void warnOfUnknownNames(Stream<String> transportSettings) {
+        List<String> known = Stream.concat(Arrays.stream(Variable.values()).map(Variable::name), transportSettings)
+                .map("JCCL_"::concat)
+                .toList();
         List<String> unknown = values.keySet().stream()
                 .filter(name -> name.startsWith("JCCL_") && !known.contains(name))
                 .sorted()

@@ -1,11 +1,11 @@
 package io.jccl.internal.topology;
 
-import io.jccl.internal.config.Variable;
-import io.jccl.internal.config.Variables;
 import io.jccl.internal.util.Log;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The orders in which the ranks of one host should pass data from GPU to GPU. */
@@ -19,14 +19,12 @@ public final class GpuRings {
      * addresses always give the same rings, but ranks from which cgroups hide different GPUs see different machines.
      *
      * @param pciAddresses of each rank's GPU. One may repeat, or be unknown
-     * @throws io.jccl.SetupException if {@code JCCL_TOPO_FILE} is broken
      */
-    public static List<List<Integer>> of(Variables variables, List<String> pciAddresses) {
-        Machine machine = ThisMachine.read(variables, Nvml.report().including(pciAddresses));
+    public static List<List<Integer>> of(Optional<Machine> topologyFile, boolean verbose, List<String> pciAddresses) {
+        Machine machine = ThisMachine.read(
+                topologyFile, new Sysfs(Path.of("/")), Nvml.report().including(pciAddresses));
         List<List<Integer>> rings = of(machine, pciAddresses);
-        if (variables
-                .read(Variable.DEBUG, level -> level.matches("(?i)VERSION|INFO|TRACE"))
-                .orElse(false)) {
+        if (verbose) {
             Log.info("JCCL takes the topology from %s, and orders the GPUs %s as %s."
                     .formatted(
                             machine.source(),

@@ -13,11 +13,7 @@ public final class ThisMachine {
 
     /** Throws {@link io.jccl.SetupException} if {@code JCCL_TOPO_FILE} is broken. */
     public static Machine read(Variables variables) {
-        return read(variables, Nvml.report());
-    }
-
-    static Machine read(Variables variables, DriverReport driver) {
-        return read(variables.read(Variable.TOPO_FILE, TopologyFile::read), new Sysfs(Path.of("/")), driver);
+        return read(variables.read(Variable.TOPO_FILE, TopologyFile::read), new Sysfs(Path.of("/")), Nvml.report());
     }
 
     public static Machine read(Optional<Machine> file, Sysfs sysfs, DriverReport driver) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.SetupException;
+import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,38 +28,40 @@ class GpuRingsTest {
 
     @Test
     void aFileIsTrimmedToTheGpusInUse() throws IOException {
-        assertThat(GpuRings.of(file("JCCL", ALTERNATING_SOCKETS), buses(1, 2, 3, 4)))
-                .containsExactly(List.of(0, 2, 1, 3));
+        assertThat(rings(file("JCCL", ALTERNATING_SOCKETS), buses(1, 2, 3, 4))).containsExactly(List.of(0, 2, 1, 3));
     }
 
     @Test
     void ranksThatShareAGpuAreNeighboursAndUnknownGpusAreKept() throws IOException {
-        assertThat(GpuRings.of(file("NCCL", ALTERNATING_SOCKETS), buses(2, 9, 2, 4)))
-                .containsExactly(List.of(0, 2, 3, 1));
+        assertThat(rings(file("NCCL", ALTERNATING_SOCKETS), buses(2, 9, 2, 4))).containsExactly(List.of(0, 2, 3, 1));
     }
 
     @Test
     void aTableFitsTheGpusInTheOrderOfTheirAddresses() throws IOException {
         Variables square = file("JCCL", Tables.text(4, (a, b) -> Integer.bitCount(a ^ b) == 1 ? "NV1" : "PHB"));
-        assertThat(GpuRings.of(square, buses(1, 4, 2, 3)))
+        assertThat(rings(square, buses(1, 4, 2, 3)))
                 .containsExactlyInAnyOrder(List.of(0, 2, 1, 3), List.of(0, 3, 1, 2));
     }
 
     @Test
     void withoutAnyFactsThereIsStillARing() {
         Variables none = Variables.of(Map.of());
-        assertThat(GpuRings.of(none, buses(7))).containsExactly(List.of(0));
-        assertThat(GpuRings.of(none, List.of("", "nonsense", ""))).containsExactly(List.of(0, 2, 1));
-        RingChecks.assertValid(GpuRings.of(none, buses(IntStream.range(0, 72).toArray())), 72);
+        assertThat(rings(none, buses(7))).containsExactly(List.of(0));
+        assertThat(rings(none, List.of("", "nonsense", ""))).containsExactly(List.of(0, 2, 1));
+        RingChecks.assertValid(rings(none, buses(IntStream.range(0, 72).toArray())), 72);
     }
 
     @Test
     void aBrokenFileIsAnErrorUnlessItWasMeantForNccl() throws IOException {
         Variables own = file("JCCL", "<graphs/>");
-        assertThatThrownBy(() -> GpuRings.of(own, buses(1, 2)))
+        assertThatThrownBy(() -> rings(own, buses(1, 2)))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContainingAll("JCCL_TOPO_FILE", "topology, line 1", "NCCL_GRAPH_FILE");
-        assertThat(GpuRings.of(file("NCCL", "<graphs/>"), buses(1, 2))).containsExactly(List.of(0, 1));
+        assertThat(rings(file("NCCL", "<graphs/>"), buses(1, 2))).containsExactly(List.of(0, 1));
+    }
+
+    private static List<List<Integer>> rings(Variables variables, List<String> addresses) {
+        return GpuRings.of(variables.read(Variable.TOPO_FILE, TopologyFile::read), false, addresses);
     }
 
     private Variables file(String prefix, String text) throws IOException {

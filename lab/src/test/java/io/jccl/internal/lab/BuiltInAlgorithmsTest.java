@@ -7,6 +7,7 @@ import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.algorithm.GpuAlgorithms;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
@@ -85,7 +86,8 @@ class BuiltInAlgorithmsTest {
     @Test
     void rankOrderIsWhatTheSelectorGivesWhenAsked() {
         Topology topology = Topology.of(roundRobin(9, 3));
-        AlgorithmSelector selector = new AlgorithmSelector(topology, true, AlgorithmFilter.parse("ring"), Tuning.NONE);
+        AlgorithmSelector selector =
+                new AlgorithmSelector(topology, LinkCosts.defaults(true), AlgorithmFilter.parse("ring"), Tuning.NONE);
         for (Collective collective : List.of(Collective.ALL_REDUCE, Collective.REDUCE, Collective.REDUCE_SCATTER)) {
             for (long bytes : new long[] {4, 1L << 30}) {
                 assertThat(Verifier.verify(selector.choose(collective, bytes, true), collective, topology, 0))

@@ -2,6 +2,7 @@ package io.jccl.system.programs;
 
 import io.jccl.Communicator;
 import io.jccl.ReduceOp;
+import io.jccl.schedule.LinkCost;
 import io.jccl.schedule.Place;
 import io.jccl.spi.Job;
 import io.jccl.spi.Link;
@@ -14,9 +15,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 
 /** A transport between the threads of one job, written against the SPI alone, and a program that uses it. */
 public final class QueueProvider implements TransportProvider {
@@ -31,7 +34,10 @@ public final class QueueProvider implements TransportProvider {
                         int[] values = new int[300_000];
                         Arrays.fill(values, rank + 1);
                         comm.allReduce(values, ReduceOp.SUM);
-                        return comm.transportTo((rank + 1) % 3) + " "
+                        long peersSentTo = IntStream.range(0, 3)
+                                .filter(peer -> comm.counters().get("link." + peer + ".sentBytes") > 0)
+                                .count();
+                        return comm.transportTo((rank + 1) % 3) + " to " + peersSentTo + " "
                                 + Arrays.stream(values).distinct().boxed().toList();
                     }
                 })
@@ -49,7 +55,13 @@ public final class QueueProvider implements TransportProvider {
     }
 
     @Override
+    public Set<String> settings() {
+        return Set.of("QUEUE_MESSAGE_MICROS");
+    }
+
+    @Override
     public Transport open(Job job, int maxSlotBytes) {
+        Optional<Double> messageMicros = job.setting("QUEUE_MESSAGE_MICROS", Double::valueOf);
         return new Transport() {
             @Override
             public Optional<String> obstacle(int peer) {
@@ -59,6 +71,11 @@ public final class QueueProvider implements TransportProvider {
             @Override
             public int slotBytes() {
                 return maxSlotBytes;
+            }
+
+            @Override
+            public Optional<LinkCost> cost(int peer) {
+                return messageMicros.map(micros -> new LinkCost(0, micros, 10_000));
             }
 
             @Override

@@ -10,6 +10,7 @@ import io.jccl.internal.topology.Machine;
 import io.jccl.internal.topology.Sysfs;
 import io.jccl.internal.topology.ThisMachine;
 import io.jccl.internal.transport.GpuExposure;
+import io.jccl.internal.transport.InternalJob;
 import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.ZeroCopyLink;
 import io.jccl.internal.util.Log;
@@ -18,6 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The users' buffers that are registered, and the rules for when to use them. The thread that has its turn owns it. */
@@ -139,7 +141,8 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     /** Only a job that has GPU memory pays for reading the PCI tree. */
     private Machine machine() {
         if (machine == null) {
-            machine = ThisMachine.read(site.settings().topologyFile(), new Sysfs(root), DriverReport.NOT_ASKED);
+            Optional<Machine> file = site.job() instanceof InternalJob job ? job.topologyFile() : Optional.empty();
+            machine = ThisMachine.read(file, new Sysfs(root), DriverReport.NOT_ASKED);
         }
         return machine;
     }

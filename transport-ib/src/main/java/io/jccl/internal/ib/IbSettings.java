@@ -2,8 +2,6 @@ package io.jccl.internal.ib;
 
 import io.jccl.internal.net.PortRange;
 import io.jccl.internal.topology.Distance;
-import io.jccl.internal.topology.Machine;
-import io.jccl.internal.topology.TopologyFile;
 import io.jccl.spi.Job;
 import java.util.Locale;
 import java.util.Optional;
@@ -32,7 +30,7 @@ record IbSettings(
         int pairsPerRail,
         Distance gpuReach,
         long gpuReadLimitBytes,
-        Optional<Machine> topologyFile,
+
         PortRange ports) {
     private static final int LONGEST_TIMEOUT_EXPONENT = 31;
 
@@ -65,7 +63,6 @@ record IbSettings(
                 source.setting("IB_QPS_PER_CONNECTION", number(1, 128)).orElse(1),
                 source.setting("NET_GDR_LEVEL", Distance::parseLevel).orElse(Distance.PXB),
                 source.setting("NET_GDR_READ_LIMIT", IbSettings::bytes).orElse(Long.MAX_VALUE),
-                source.setting("TOPO_FILE", TopologyFile::read),
                 source.setting("PORT_RANGE", PortRange::parse).orElse(PortRange.ANY));
     }
 

@@ -1,13 +1,10 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.ib.verbs.Gid;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.ib.verbs.Verbs;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
 
 /**
  * What the transport would find on this host, for {@code jccl doctor}.
@@ -31,12 +28,7 @@ public record RdmaInventory(List<UsablePort> ports, List<String> skipped, long l
 
     /** Opens the adapters as a job would, and closes them again. */
     public static RdmaInventory of(Variables variables) {
-        IbSettings settings = IbSettings.read(new IbSettings.Source() {
-            @Override
-            public <T> Optional<T> setting(String name, Function<String, T> parser) {
-                return variables.read(Variable.valueOf(name), parser);
-            }
-        });
+        IbSettings settings = IbSettings.read(variables::read);
         Memlock memlock = Memlock.ofThisProcess();
         try (IbPorts ports = IbPorts.open(Verbs.installed(), settings, HostAddress::all)) {
             return new RdmaInventory(

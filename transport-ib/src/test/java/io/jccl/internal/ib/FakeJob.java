@@ -2,9 +2,11 @@ package io.jccl.internal.ib;
 
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
+import io.jccl.internal.topology.Machine;
+import io.jccl.internal.topology.TopologyFile;
+import io.jccl.internal.transport.InternalJob;
 import io.jccl.schedule.Topology;
 import io.jccl.spi.Credentials;
-import io.jccl.spi.Job;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -17,7 +19,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 
 /** One of two ranks, each on a host of its own. */
-record FakeJob(int rank, Exchanger<byte[]> exchanger, Variables variables) implements Job {
+record FakeJob(int rank, Exchanger<byte[]> exchanger, Variables variables) implements InternalJob {
     /** Returns rank 0, with variables written as {@code NAME=value}. */
     static FakeJob with(String... variables) {
         Map<String, String> environment = new HashMap<>();
@@ -34,6 +36,11 @@ record FakeJob(int rank, Exchanger<byte[]> exchanger, Variables variables) imple
 
     FakeJob peer() {
         return new FakeJob(1 - rank, exchanger, variables);
+    }
+
+    @Override
+    public Optional<Machine> topologyFile() {
+        return variables.read(Variable.TOPO_FILE, TopologyFile::read);
     }
 
     @Override
@@ -63,7 +70,7 @@ record FakeJob(int rank, Exchanger<byte[]> exchanger, Variables variables) imple
 
     @Override
     public <T> Optional<T> setting(String name, Function<String, T> parser) {
-        return variables.read(Variable.valueOf(name), parser);
+        return variables.read(name, parser);
     }
 
     @Override

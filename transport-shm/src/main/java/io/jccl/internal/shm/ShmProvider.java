@@ -18,6 +18,11 @@ public final class ShmProvider implements TransportProvider {
     }
 
     @Override
+    public boolean sharesMemory() {
+        return true;
+    }
+
+    @Override
     public Transport open(Job job, int maxSlotBytes) {
         ShmFolder folder =
                 job.setting("SHM_DIR", text -> new ShmFolder(Path.of(text))).orElseGet(ShmFolder::standard);

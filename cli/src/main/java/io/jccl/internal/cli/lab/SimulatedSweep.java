@@ -3,6 +3,7 @@ package io.jccl.internal.cli.lab;
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
 import io.jccl.internal.algorithm.Algorithms;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.bench.report.Measurement;
 import io.jccl.internal.bench.report.RankList;
@@ -55,7 +56,7 @@ public final class SimulatedSweep {
         topology = cluster.topology();
         collective = plan.workload().collective().orElseThrow();
         filters.forEach((name, filter) -> {
-            AlgorithmSelector selector = new AlgorithmSelector(topology, true, filter, Tuning.NONE);
+            AlgorithmSelector selector = new AlgorithmSelector(topology, LinkCosts.defaults(true), filter, Tuning.NONE);
             Algorithm any = selector.choose(collective, 0, false);
             if (!Algorithms.NAMES.contains(any.name())) {
                 Proofs.require(any, collective, topology, plan.root());

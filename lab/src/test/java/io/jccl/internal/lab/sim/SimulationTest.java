@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
+import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.model.Span;
 import io.jccl.internal.model.Tuning;
 import io.jccl.schedule.Algorithm;
@@ -190,7 +191,8 @@ class SimulationTest {
     }
 
     private static Algorithm choose(String name, Collective collective, Cluster cluster, long bytes) {
-        return new AlgorithmSelector(cluster.topology(), true, AlgorithmFilter.parse(name), Tuning.NONE)
+        return new AlgorithmSelector(
+                        cluster.topology(), LinkCosts.defaults(true), AlgorithmFilter.parse(name), Tuning.NONE)
                 .choose(collective, bytes, false);
     }
 
