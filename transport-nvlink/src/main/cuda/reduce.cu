@@ -1,5 +1,5 @@
-// Folds the sources, from left to right, into every sink. It is compiled once for each ELEMENT of elements.cuh, so that
-// the driver translates only the types that a program uses. The operation is a branch that all threads take alike,
+// Reduces the sources, from left to right, into every sink. It is compiled once for each ELEMENT of elements.cuh, so
+// that the driver translates only the types that a program uses. The operation is a branch that all threads take alike,
 // which costs nothing beside the wait for memory.
 #include <string.h>
 
@@ -57,7 +57,7 @@ __device__ inline Pack encode(const Values& values) {
 }
 
 template <typename V>
-struct IntegerFold {
+struct IntegerReduction {
     // Signed overflow is undefined in C++, and here it must wrap.
     using Bits = std::make_unsigned_t<V>;
 
@@ -109,8 +109,8 @@ struct IntegerFold {
 };
 
 template <typename V>
-struct FloatFold {
-    // An unfinished average is a mean in the types that are narrower than V, and otherwise a scaled sum.
+struct FloatReduction {
+    // A partial average is a mean in the types that are narrower than V, and otherwise a scaled sum.
     static constexpr bool NARROW = sizeof(Stored) < sizeof(V);
 
     Op op;
@@ -145,28 +145,28 @@ struct FloatFold {
     }
 };
 
-using Fold = std::conditional_t<std::is_integral_v<Value>, IntegerFold<Value>, FloatFold<Value>>;
+using Reduction = std::conditional_t<std::is_integral_v<Value>, IntegerReduction<Value>, FloatReduction<Value>>;
 
 // A thread reads its share of every source before it writes any, so a sink may be one of the sources.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) run(const Step step) {
     Share share = shareOfThread(step, sizeof(Stored));
-    if (share.bytes <= 0 || isVetoed(step)) {
+    if (share.bytes <= 0 || isAborted(step)) {
         return;
     }
     int sources = step.sourceCount;
-    Fold fold{Op(step.op), int(step.firstInputs), int(step.firstInputs) + sources - 1, int(step.ranks)};
+    Reduction reduction{Op(step.op), int(step.firstInputs), int(step.firstInputs) + sources - 1, int(step.ranks)};
     Pack first = load(step.sources[0], share);
     Pack next = load(step.sources[1], share);
     Values result = decode(first);
-    fold.begin(result);
+    reduction.begin(result);
 #pragma unroll 1
     for (int source = 1; source < sources; source++) {
         Pack current = next;
         if (source + 1 < sources) {
-            next = load(step.sources[source + 1], share);  // On its way while the current one is folded.
+            next = load(step.sources[source + 1], share);  // It loads while the current one is reduced.
         }
-        fold.add(result, decode(current));
+        reduction.add(result, decode(current));
     }
-    fold.finish(result);
+    reduction.finish(result);
     storeToSinks(step, share, encode(result));
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-// Launch.java holds the same numbers, and lays out Step in the same way.
+// KernelLaunch.java holds the same numbers, and lays out Step in the same way.
 constexpr int MAX_SOURCES = 64;
 constexpr int BLOCK_THREADS = 256;
 constexpr int PACK_BYTES = 16;
@@ -13,7 +13,7 @@ enum Op { SUM, PROD, MIN, MAX, AVG, AND, OR, XOR };
 
 struct Step {
     int64_t bytes;
-    uint64_t veto;
+    uint64_t abortFlag;
     int64_t op;
     int64_t firstInputs;
     int64_t ranks;
@@ -46,13 +46,13 @@ __device__ inline T* inGlobalMemory(uint64_t address) {
     return static_cast<T*>(__cvta_global_to_generic(address));
 }
 
-// The word lies in host memory. Only the cache makes it cheap enough for every thread to read.
-__device__ inline bool isVetoed(const Step& step) {
-    uint32_t veto = 0;
-    if (step.veto != 0) {
-        asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(veto) : "l"(step.veto));
+// The abort flag lies in host memory. Only the cache makes it cheap enough for every thread to read.
+__device__ inline bool isAborted(const Step& step) {
+    uint32_t abortFlag = 0;
+    if (step.abortFlag != 0) {
+        asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(abortFlag) : "l"(step.abortFlag));
     }
-    return veto != 0;
+    return abortFlag != 0;
 }
 
 __device__ __noinline__ Pack loadPieces(uint64_t address, int bytes) {

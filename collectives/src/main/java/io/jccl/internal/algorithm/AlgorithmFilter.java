@@ -30,11 +30,11 @@ public final class AlgorithmFilter {
     private final Map<Collective, Set<String>> restrictions;
 
     /** The users' algorithms among those names. */
-    private final Map<String, Algorithm> outside;
+    private final Map<String, Algorithm> custom;
 
-    private AlgorithmFilter(Map<Collective, Set<String>> restrictions, Map<String, Algorithm> outside) {
+    private AlgorithmFilter(Map<Collective, Set<String>> restrictions, Map<String, Algorithm> custom) {
         this.restrictions = restrictions;
-        this.outside = outside;
+        this.custom = custom;
     }
 
     /**
@@ -43,12 +43,12 @@ public final class AlgorithmFilter {
      * @throws IllegalArgumentException that says what was expected
      */
     public static AlgorithmFilter parse(String text) {
-        return parse(text, OutsideAlgorithms::installed);
+        return parse(text, AlgorithmLoader::installed);
     }
 
     /** Does the same with given users' algorithms, which it asks for only if it meets a name that is not built in. */
     public static AlgorithmFilter parse(String text, Supplier<Map<String, Algorithm>> users) {
-        Map<String, Algorithm> outside = new TreeMap<>();
+        Map<String, Algorithm> custom = new TreeMap<>();
         Map<Collective, Set<String>> allowed = new EnumMap<>(Collective.class);
         String[] entries = text.toLowerCase(Locale.ROOT).split(";", -1);
         for (int index = 0; index < entries.length; index++) {
@@ -57,8 +57,8 @@ public final class AlgorithmFilter {
             if (colon >= 0) {
                 Collective collective =
                         parseCollective(entry.substring(0, colon).strip());
-                List<String> listed = parseNames(entry.substring(colon + 1).strip(), users, outside);
-                Set<String> names = serving(collective, listed, outside);
+                List<String> listed = parseNames(entry.substring(colon + 1).strip(), users, custom);
+                Set<String> names = serving(collective, listed, custom);
                 if (names.isEmpty()) {
                     throw expected(
                             "an algorithm that %s has (%s)"
@@ -67,9 +67,9 @@ public final class AlgorithmFilter {
                 }
                 allowed.put(collective, names);
             } else if (index == 0) {
-                List<String> names = parseNames(entry, users, outside);
+                List<String> names = parseNames(entry, users, custom);
                 for (Collective collective : Collective.values()) {
-                    allowed.put(collective, serving(collective, names, outside));
+                    allowed.put(collective, serving(collective, names, custom));
                 }
             } else {
                 throw expected("every entry after the first to name a collective, as in allreduce:tree", entry);
@@ -77,7 +77,7 @@ public final class AlgorithmFilter {
         }
         allowed.entrySet()
                 .removeIf(each -> each.getValue().isEmpty() || each.getValue().equals(builtIn(each.getKey())));
-        return new AlgorithmFilter(allowed, outside);
+        return new AlgorithmFilter(allowed, custom);
     }
 
     private static Collective parseCollective(String word) {
@@ -93,7 +93,7 @@ public final class AlgorithmFilter {
 
     /** Adds a user's algorithm to {@code outside}. It has no cost to be weighed by, so it must stand alone. */
     private static List<String> parseNames(
-            String list, Supplier<Map<String, Algorithm>> users, Map<String, Algorithm> outside) {
+            String list, Supplier<Map<String, Algorithm>> users, Map<String, Algorithm> custom) {
         boolean excludes = list.startsWith("^");
         Set<String> listed = new TreeSet<>();
         for (String item : list.substring(excludes ? 1 : 0).split(",", -1)) {
@@ -108,7 +108,7 @@ public final class AlgorithmFilter {
                 } else if (!name.equals(list)) {
                     throw expected(name + " alone, since it is not built in", list);
                 }
-                outside.put(name, algorithm);
+                custom.put(name, algorithm);
                 return List.of(name);
             }
             listed.addAll(name.equals("auto") ? NAMES : List.of(name));
@@ -122,8 +122,8 @@ public final class AlgorithmFilter {
     }
 
     /** Returns those of some names that have an algorithm for a collective, sorted. */
-    private static Set<String> serving(Collective collective, List<String> names, Map<String, Algorithm> outside) {
-        return Stream.concat(Algorithms.CANDIDATES.stream(), outside.values().stream())
+    private static Set<String> serving(Collective collective, List<String> names, Map<String, Algorithm> custom) {
+        return Stream.concat(Algorithms.CANDIDATES.stream(), custom.values().stream())
                 .filter(algorithm -> algorithm.supports(collective) && names.contains(algorithm.name()))
                 .map(Algorithm::name)
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -153,9 +153,9 @@ public final class AlgorithmFilter {
     }
 
     /** Returns the user's algorithm that it names for a collective. */
-    Optional<Algorithm> outside(Collective collective) {
+    Optional<Algorithm> custom(Collective collective) {
         return restrictions.getOrDefault(collective, Set.of()).stream()
-                .flatMap(name -> Stream.ofNullable(outside.get(name)))
+                .flatMap(name -> Stream.ofNullable(custom.get(name)))
                 .findFirst();
     }
 
@@ -176,7 +176,7 @@ public final class AlgorithmFilter {
             return "auto";
         }
         String general = String.join(",", restrictions.getOrDefault(Collective.ALL_REDUCE, Set.of("auto")));
-        if (equals(parse(general, () -> outside))) {
+        if (equals(parse(general, () -> custom))) {
             return general;
         }
         return restrictions.entrySet().stream()

@@ -19,7 +19,7 @@ public final class AlgorithmSelector {
     static final int WIDEST_STEP = 512;
 
     private final Topology topology;
-    private final CostModel network;
+    private final CostModel model;
     private final AlgorithmFilter filter;
     private final long windowsFromBytes;
     private final List<Tuning.Rule> rules;
@@ -45,7 +45,7 @@ public final class AlgorithmSelector {
     public AlgorithmSelector(Topology topology, LinkCosts links, AlgorithmFilter filter, Tuning tuning) {
         this.topology = topology;
         this.filter = filter;
-        network = CostModel.of(topology, links);
+        model = CostModel.of(topology, links);
         windowsFromBytes = tuning.windowsFromBytes();
         rules = tuning.rules().stream()
                 .filter(rule -> filter.leavesFree(rule.collective()))
@@ -60,9 +60,9 @@ public final class AlgorithmSelector {
                 }
             }
             rankings[index(collective)] = ranking;
-            List<Candidate> ordered = candidates(each -> each.supports(collective) && each.foldsInRankOrder());
+            List<Candidate> ordered = candidates(each -> each.supports(collective) && each.reducesInRankOrder());
             rankOrderRankings[index(collective)] =
-                    collective.reduces() ? Ranking.byCost(ordered, collective, network) : ranking;
+                    collective.reduces() ? Ranking.byCost(ordered, collective, model) : ranking;
         }
     }
 
@@ -104,7 +104,7 @@ public final class AlgorithmSelector {
     private List<Estimate> estimates(Collective collective, long bytes) {
         return candidates(each -> filter.allows(each, collective)).stream()
                 .map(each -> {
-                    Cost cost = each.cost(collective, network);
+                    Cost cost = each.cost(collective, model);
                     return new Estimate(each, cost.latencyMicros(), cost.micros(bytes), isTooWide(each, collective));
                 })
                 .sorted(Comparator.comparingDouble(Estimate::totalMicros))
@@ -117,10 +117,10 @@ public final class AlgorithmSelector {
     }
 
     private Ranking rank(AlgorithmFilter among, Collective collective) {
-        return among.outside(collective).map(Ranking::always).orElseGet(() -> {
+        return among.custom(collective).map(Ranking::always).orElseGet(() -> {
             List<Candidate> allowed = candidates(each -> among.allows(each, collective));
             List<Candidate> narrow = candidates(each -> allowed.contains(each) && !isTooWide(each, collective));
-            return Ranking.byCost(narrow.isEmpty() ? allowed : narrow, collective, network);
+            return Ranking.byCost(narrow.isEmpty() ? allowed : narrow, collective, model);
         });
     }
 

@@ -23,8 +23,8 @@ public final class Algorithms {
     private Algorithms() {}
 
     /** Returns whether an algorithm over links brings all inputs of a reduction to one step. */
-    public static boolean foldsInOneStep(Algorithm algorithm) {
-        return algorithm instanceof Candidate candidate && candidate.foldsInRankOrder();
+    public static boolean reducesInOneStep(Algorithm algorithm) {
+        return algorithm instanceof Candidate candidate && candidate.reducesInRankOrder();
     }
 
     /** Returns every variant, those with windows among them. */

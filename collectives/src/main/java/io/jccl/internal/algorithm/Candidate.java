@@ -7,7 +7,7 @@ import io.jccl.schedule.Topology;
 /** An algorithm over links that says what it costs, so that the selector can weigh it against others. */
 interface Candidate extends Algorithm {
     /** Estimates the time of a collective that it supports. */
-    Cost cost(Collective collective, CostModel network);
+    Cost cost(Collective collective, CostModel model);
 
     /** Returns the {@code widestStep} of its schedules. */
     default int widestStep(Collective collective, Topology topology) {
@@ -15,7 +15,7 @@ interface Candidate extends Algorithm {
     }
 
     /** Returns whether each of its reductions is one step that folds all inputs in rank order. */
-    default boolean foldsInRankOrder() {
+    default boolean reducesInRankOrder() {
         return false;
     }
 }

@@ -41,7 +41,7 @@ final class Direct implements Candidate {
     }
 
     @Override
-    public boolean foldsInRankOrder() {
+    public boolean reducesInRankOrder() {
         return true;
     }
 
@@ -125,14 +125,14 @@ final class Direct implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        int n = network.ranks();
+    public Cost cost(Collective collective, CostModel model) {
+        int n = model.ranks();
         double share = twoShot || CollectiveSets.hasBlockForEachRank(collective) ? 1.0 / n : 1;
         if (collective.hasRoot()) {
-            LinkModel roots = network.hosts() == 1 ? network.withinHost(1) : network.betweenHosts(1);
+            LinkModel roots = model.hosts() == 1 ? model.withinHost(1) : model.betweenHosts(1);
             return roots.fan(n - 1, share);
         }
-        Cost shot = network.anyPair().fan(n - 1, share).inLockStep(share);
+        Cost shot = model.anyPair().fan(n - 1, share).inLockStep(share);
         if (collective != Collective.ALL_REDUCE) {
             return shot;
         }

@@ -38,17 +38,17 @@ final class Doubling implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        return cost(network.ranks(), network.anyPair());
+    public Cost cost(Collective collective, CostModel model) {
+        return cost(model.ranks(), model.anyPair());
     }
 
     /** Returns the cost for a team. */
-    static Cost cost(int members, LinkModel medium) {
+    static Cost cost(int members, LinkModel link) {
         int corners = Hypercube.corners(members);
         int rounds = Integer.numberOfTrailingZeros(corners);
         int hops = members > corners ? rounds + 2 : rounds;
         Cost reducing = Cost.ofRepeatedReduction(rounds - (corners - 1.0) / corners);
-        return medium.fan(1, 1).times(hops).inLockStep(1).plus(reducing);
+        return link.fan(1, 1).times(hops).inLockStep(1).plus(reducing);
     }
 
     @Override

@@ -15,10 +15,10 @@ public final class GpuAlgorithms {
     public static final Algorithm RANK_ORDER_RING = new WindowRing(List.of());
 
     /** Across hosts, where ranks share a GPU. */
-    public static final Algorithm POOLED_BY_LEADERS = HierarchicalWindowRing.ONE_RAIL;
+    public static final Algorithm HIERARCHICAL_ONE_RAIL = HierarchicalWindowRing.ONE_RAIL;
 
     /** Across hosts, where each rank has a GPU. */
-    public static final Algorithm POOLED = HierarchicalWindowRing.ALL_RAILS;
+    public static final Algorithm HIERARCHICAL = HierarchicalWindowRing.ALL_RAILS;
 
     private GpuAlgorithms() {}
 

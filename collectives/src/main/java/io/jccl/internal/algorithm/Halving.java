@@ -89,22 +89,22 @@ final class Halving implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        return cost(collective, network.ranks(), network.anyPair(), 1);
+    public Cost cost(Collective collective, CostModel model) {
+        return cost(collective, model.ranks(), model.anyPair(), 1);
     }
 
     /** Returns the cost for a team that works on a share of the data. */
-    static Cost cost(Collective collective, int members, LinkModel medium, double share) {
+    static Cost cost(Collective collective, int members, LinkModel link, double share) {
         int corners = Hypercube.corners(members);
-        int guestHops = members > corners ? 1 : 0;
-        int rounds = Integer.numberOfTrailingZeros(corners) + guestHops;
-        Cost phase = medium.hops(rounds, 1).plus(medium.carrying(share * ((corners - 1.0) / corners + guestHops)));
+        int extraHops = members > corners ? 1 : 0;
+        int rounds = Integer.numberOfTrailingZeros(corners) + extraHops;
+        Cost phase = link.hops(rounds, 1).plus(link.carrying(share * ((corners - 1.0) / corners + extraHops)));
         Cost cost = switch (collective) {
             case BARRIER -> phase;
-            case ALL_GATHER, REDUCE_SCATTER -> phase.plus(medium.hops(guestHops, 1));
+            case ALL_GATHER, REDUCE_SCATTER -> phase.plus(link.hops(extraHops, 1));
             default -> phase.times(2);
         };
-        return cost.inLockStep(guestHops == 0 ? share / 2 : share);
+        return cost.inLockStep(extraHops == 0 ? share / 2 : share);
     }
 
     @Override

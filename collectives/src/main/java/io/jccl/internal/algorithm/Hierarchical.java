@@ -62,12 +62,11 @@ final class Hierarchical implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        int rails = network.fewestOnHost();
+    public Cost cost(Collective collective, CostModel model) {
+        int rails = model.fewestOnHost();
         double share = 1.0 / rails;
-        Cost within =
-                network.withinHost(rails).fan(network.mostOnHost() - 1, share).inLockStep(share);
-        Cost across = Halving.cost(collective, network.hosts(), network.betweenHosts(rails), share);
+        Cost within = model.withinHost(rails).fan(model.mostOnHost() - 1, share).inLockStep(share);
+        Cost across = Halving.cost(collective, model.hosts(), model.betweenHosts(rails), share);
         return across.plus(within.times(CollectiveSets.hasBlockForEachRank(collective) ? 1 : 2));
     }
 
@@ -85,7 +84,7 @@ final class Hierarchical implements Candidate {
         private final int rootHost;
         private final List<Integer> neighbours;
         private final int rail;
-        private final boolean isAgent;
+        private final boolean isLeader;
 
         Phases(Role role, Rails rails, Lane lane) {
             this.role = role;
@@ -97,74 +96,74 @@ final class Hierarchical implements Candidate {
             this.neighbours = Lists.without(ranks, role.rank());
             int index = Collections.binarySearch(ranks, role.rank());
             this.rail = index % rails.count();
-            this.isAgent = index < rails.count();
+            this.isLeader = index < rails.count();
         }
 
         void allReduce() {
-            sendToAgents();
-            if (isAgent) {
+            sendToLeaders();
+            if (isLeader) {
                 Hypercube cube = cubeOfSlices();
                 cube.reduceScatter(sumHost(OUTPUT), OUTPUT);
                 cube.allGather();
-                handOut(neighbours);
+                sendResults(neighbours);
             }
-            recvFromAgents();
+            recvFromLeaders();
         }
 
         void reduceScatter() {
-            sendToAgents();
-            if (isAgent) {
+            sendToLeaders();
+            if (isLeader) {
                 cubeOfBlocks().reduceScatter(sumHost(SCRATCH), SCRATCH);
                 clients().forEach(client -> lane.send(List.of(client), SCRATCH, client));
                 lane.copy(List.of(role.rank()), SCRATCH, OUTPUT);
             } else {
-                lane.recv(rails.agent(host, rail), role.rank());
+                lane.recv(rails.leader(host, rail), role.rank());
             }
         }
 
         void allGather() {
-            if (isAgent) {
+            if (isLeader) {
                 lane.copy(role.rank());
                 clients().forEach(client -> lane.recv(client, client));
                 cubeOfBlocks().allGather();
-                handOut(neighbours);
+                sendResults(neighbours);
             } else {
-                lane.send(role.rank(), rails.agent(host, rail));
+                lane.send(role.rank(), rails.leader(host, rail));
             }
-            recvFromAgents();
+            recvFromLeaders();
         }
 
         void broadcast() {
             if (role.isRoot()) {
-                sendToAgents();
+                sendToLeaders();
                 Lists.range(0, rails.count()).forEach(each -> lane.copy(rails.chunks(each), INPUT, OUTPUT));
-            } else if (isAgent && host == rootHost) {
+            } else if (isLeader && host == rootHost) {
                 lane.recv(role.root(), rails.chunks(rail), OUTPUT);
             }
-            if (isAgent) {
+            if (isLeader) {
                 cubeOfSlices().broadcast();
-                handOut(Lists.without(neighbours, role.root()));
+                sendResults(Lists.without(neighbours, role.root()));
             }
             if (!role.isRoot()) {
-                recvFromAgents();
+                recvFromLeaders();
             }
         }
 
         void reduce() {
-            sendToAgents();
-            if (isAgent) {
+            sendToLeaders();
+            if (isLeader) {
                 Local sink = role.isRoot() ? OUTPUT : SCRATCH;
                 cubeOfSlices().reduce(sumHost(sink), sink);
             }
             if (role.isRoot()) {
-                recvFromAgents();
-            } else if (isAgent && host == rootHost) {
+                recvFromLeaders();
+            } else if (isLeader && host == rootHost) {
                 lane.send(rails.chunks(rail), SCRATCH, role.root());
             }
         }
 
-        private void sendToAgents() {
-            otherRails().forEach(other -> lane.send(rails.chunks(other), INPUT, rails.agent(host, other)));
+        private void sendToLeaders() {
+            otherRails().forEach(other -> lane.send(rails.chunks(other), INPUT, rails.leader(host, other)));
         }
 
         /** Returns where the host's sum of this rail's chunks is. */
@@ -176,16 +175,16 @@ final class Hierarchical implements Candidate {
             return sink;
         }
 
-        private void handOut(List<Integer> ranks) {
+        private void sendResults(List<Integer> ranks) {
             lane.step(rails.chunks(rail), List.of(OUTPUT), lane.links(ranks));
         }
 
-        private void recvFromAgents() {
-            otherRails().forEach(other -> lane.recv(rails.agent(host, other), rails.chunks(other), OUTPUT));
+        private void recvFromLeaders() {
+            otherRails().forEach(other -> lane.recv(rails.leader(host, other), rails.chunks(other), OUTPUT));
         }
 
         private List<Integer> otherRails() {
-            return isAgent ? Lists.peers(rail, rails.count()) : Lists.range(0, rails.count());
+            return isLeader ? Lists.peers(rail, rails.count()) : Lists.range(0, rails.count());
         }
 
         /** Returns the other ranks of this host whose blocks this agent carries. */
@@ -194,12 +193,12 @@ final class Hierarchical implements Candidate {
         }
 
         private Hypercube cubeOfSlices() {
-            Team agents = rails.agents(rail, host).startingAt(rootHost);
-            return Hypercube.ofSlices(lane, agents, rails.chunks(rail).getFirst());
+            Team leaders = rails.leaders(rail, host).startingAt(rootHost);
+            return Hypercube.ofSlices(lane, leaders, rails.chunks(rail).getFirst());
         }
 
         private Hypercube cubeOfBlocks() {
-            return new Hypercube(lane, rails.agents(rail, host), member -> rails.blocks(member, rail));
+            return new Hypercube(lane, rails.leaders(rail, host), member -> rails.blocks(member, rail));
         }
     }
 }

@@ -61,8 +61,8 @@ final class HierarchicalWindowRing implements Algorithm {
     private static void ringOfHosts(Role role, Rails rails, int rail, Lane lane) {
         int hosts = role.topology().hosts();
         int host = role.topology().hostOf(role.rank());
-        List<Place> previous = List.of(lane.link(rails.agent(Math.floorMod(host - 1, hosts), rail)));
-        List<Place> next = List.of(lane.link(rails.agent((host + 1) % hosts, rail)));
+        List<Place> previous = List.of(lane.link(rails.leader(Math.floorMod(host - 1, hosts), rail)));
+        List<Place> next = List.of(lane.link(rails.leader((host + 1) % hosts, rail)));
         List<Place> inputs = WindowDirect.windows(role, role.topology().ranksOn(host), INPUT);
         List<Place> outputs = WindowDirect.windows(role, role.topology().ranksOn(host), OUTPUT);
         int lastHop = 2 * hosts - 1;

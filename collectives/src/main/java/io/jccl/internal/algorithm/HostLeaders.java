@@ -71,15 +71,13 @@ final class HostLeaders implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        LinkModel medium = network.betweenHosts(1);
+    public Cost cost(Collective collective, CostModel model) {
+        LinkModel link = model.betweenHosts(1);
         Cost across = collective == Collective.BARRIER
-                ? Halving.cost(collective, network.hosts(), medium, 1)
-                : Doubling.cost(network.hosts(), medium);
-        return across.plus(network.withinHost(1)
-                .fan(network.mostOnHost() - 1, 1)
-                .inLockStep(1)
-                .times(2));
+                ? Halving.cost(collective, model.hosts(), link, 1)
+                : Doubling.cost(model.hosts(), link);
+        return across.plus(
+                model.withinHost(1).fan(model.mostOnHost() - 1, 1).inLockStep(1).times(2));
     }
 
     @Override

@@ -44,14 +44,14 @@ final class Hypercube {
 
     /** Leaves each member's own chunks, reduced, in {@code sink}, which also holds the partial results. */
     void reduceScatter(Local source, Local sink) {
-        if (isGuest()) {
+        if (isExtra()) {
             lane.send(chunks(0, 1), source, corner());
             lane.recv(corner(), owned.apply(self), sink);
             return;
         }
         Local held = source;
-        if (hasGuest()) {
-            lane.step(chunks(0, 1), List.of(held, lane.link(guest())), List.of(sink));
+        if (hasExtra()) {
+            lane.step(chunks(0, 1), List.of(held, lane.link(extra())), List.of(sink));
             held = sink;
         }
         for (int distance = 1; distance < corners; distance *= 2) {
@@ -61,17 +61,17 @@ final class Hypercube {
             held = sink;
         }
         lane.copy(owned.apply(self), held, sink);
-        if (hasGuest()) {
-            lane.send(owned.apply(self + corners), sink, guest());
+        if (hasExtra()) {
+            lane.send(owned.apply(self + corners), sink, extra());
         }
     }
 
     /** Spreads each member's own chunks, which are in its output, to every output. */
     void allGather() {
-        if (isGuest()) {
+        if (isExtra()) {
             lane.send(owned.apply(self), OUTPUT, corner());
-        } else if (hasGuest()) {
-            lane.recv(guest(), owned.apply(self + corners), OUTPUT);
+        } else if (hasExtra()) {
+            lane.recv(extra(), owned.apply(self + corners), OUTPUT);
         }
         spread(false);
     }
@@ -102,14 +102,14 @@ final class Hypercube {
 
     /** Reduces chunks into every output in half the rounds of halving and doubling, by exchanging them all in each. */
     void allReduceWhole(List<Integer> chunks, Local source) {
-        if (isGuest()) {
+        if (isExtra()) {
             lane.send(chunks, source, corner());
             lane.recv(corner(), chunks, OUTPUT);
             return;
         }
         Local held = source;
-        if (hasGuest()) {
-            lane.step(chunks, List.of(held, lane.link(guest())), List.of(OUTPUT));
+        if (hasExtra()) {
+            lane.step(chunks, List.of(held, lane.link(extra())), List.of(OUTPUT));
             held = OUTPUT;
         }
         for (int distance = 1; distance < corners; distance *= 2) {
@@ -121,14 +121,14 @@ final class Hypercube {
             held = OUTPUT;
         }
         lane.copy(chunks, held, OUTPUT);
-        if (hasGuest()) {
-            lane.send(chunks, OUTPUT, guest());
+        if (hasExtra()) {
+            lane.send(chunks, OUTPUT, extra());
         }
     }
 
     /** Doubles. After a scatter, the lowest corners still have what they handed down, and are not sent it again. */
     private void spread(boolean afterScatter) {
-        for (int distance = corners / 2; distance > 0 && !isGuest(); distance /= 2) {
+        for (int distance = corners / 2; distance > 0 && !isExtra(); distance /= 2) {
             if (!afterScatter || (self ^ distance) >= distance) {
                 lane.send(chunks(self, 2 * distance), OUTPUT, partner(distance));
             }
@@ -136,10 +136,10 @@ final class Hypercube {
                 lane.recv(partner(distance), chunks(self ^ distance, 2 * distance), OUTPUT);
             }
         }
-        if (isGuest()) {
+        if (isExtra()) {
             lane.recv(corner(), chunks(0, 1), OUTPUT);
-        } else if (hasGuest()) {
-            lane.send(chunks(0, 1), OUTPUT, guest());
+        } else if (hasExtra()) {
+            lane.send(chunks(0, 1), OUTPUT, extra());
         }
     }
 
@@ -152,15 +152,15 @@ final class Hypercube {
         return chunks;
     }
 
-    private boolean isGuest() {
+    private boolean isExtra() {
         return self >= corners;
     }
 
-    private boolean hasGuest() {
+    private boolean hasExtra() {
         return self + corners < team.size();
     }
 
-    private int guest() {
+    private int extra() {
         return team.rankOf(self + corners);
     }
 

@@ -26,13 +26,13 @@ record Rails(Collective collective, Topology topology, int count) {
         return CollectiveSets.hasBlockForEachRank(collective) ? 1 : count * slicesOnRail();
     }
 
-    int agent(int host, int rail) {
+    int leader(int host, int rail) {
         return topology.ranksOn(host).get(rail);
     }
 
     /** Returns a rail's agents, numbered by host, as the one on a given host sees them. */
-    Team agents(int rail, int ownHost) {
-        return new Team(topology.hosts(), ownHost, host -> agent(host, rail));
+    Team leaders(int rail, int ownHost) {
+        return new Team(topology.hosts(), ownHost, host -> leader(host, rail));
     }
 
     List<Integer> chunks(int rail) {

@@ -30,9 +30,9 @@ final class Ranking {
     }
 
     /** Each cost is a straight line, so each algorithm wins one range of sizes at most. */
-    static Ranking byCost(List<Candidate> candidates, Collective collective, CostModel network) {
+    static Ranking byCost(List<Candidate> candidates, Collective collective, CostModel model) {
         List<Cost> costs =
-                candidates.stream().map(each -> each.cost(collective, network)).toList();
+                candidates.stream().map(each -> each.cost(collective, model)).toList();
         int current = winner(costs, 0);
         NavigableMap<Long, Algorithm> ranges = new TreeMap<>(Map.of(0L, candidates.get(current)));
         for (int eighth = 0; eighth <= 8 * LARGEST_POWER; eighth++) {

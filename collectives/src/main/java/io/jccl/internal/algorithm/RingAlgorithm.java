@@ -59,23 +59,23 @@ final class RingAlgorithm implements Candidate {
 
     /** Each chunk is summed on one lap of the ring, and handed round on a second. */
     private static void allReduce(Ring ring, Lane lane) {
-        sumRound(ring, lane);
+        reduceScatterSteps(ring, lane);
         lane.recvReduceCopySend(ring.previous(), ring.ownChunk(), ring.next());
-        handRound(ring, lane);
+        allGatherSteps(ring, lane);
     }
 
     private static void reduceScatter(Ring ring, Lane lane) {
-        sumRound(ring, lane);
+        reduceScatterSteps(ring, lane);
         lane.recvReduceCopy(ring.previous(), ring.ownChunk());
     }
 
     private static void allGather(Ring ring, Lane lane) {
         lane.copySend(ring.ownChunk(), ring.next());
-        handRound(ring, lane);
+        allGatherSteps(ring, lane);
     }
 
     /** Each chunk sets out from the rank after its owner, and gains an input at every hop on its way home. */
-    private static void sumRound(Ring ring, Lane lane) {
+    private static void reduceScatterSteps(Ring ring, Lane lane) {
         lane.send(ring.chunkBehind(1), ring.next());
         for (int hop = 2; hop < ring.size(); hop++) {
             lane.recvReduceSend(ring.previous(), ring.chunkBehind(hop), ring.next());
@@ -83,7 +83,7 @@ final class RingAlgorithm implements Candidate {
     }
 
     /** Each chunk has left its owner, and stops at the rank before it. */
-    private static void handRound(Ring ring, Lane lane) {
+    private static void allGatherSteps(Ring ring, Lane lane) {
         for (int hop = 1; hop < ring.size() - 1; hop++) {
             lane.recvCopySend(ring.previous(), ring.chunkBehind(hop), ring.next());
         }
@@ -121,11 +121,11 @@ final class RingAlgorithm implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        int n = network.ranks();
-        int crossings = network.hosts() == 1 ? 0 : Math.min(network.hosts(), n - 1);
-        LinkModel within = network.withinHost(network.mostOnHost());
-        LinkModel between = network.betweenHosts(1);
+    public Cost cost(Collective collective, CostModel model) {
+        int n = model.ranks();
+        int crossings = model.hosts() == 1 ? 0 : Math.min(model.hosts(), n - 1);
+        LinkModel within = model.withinHost(model.mostOnHost());
+        LinkModel between = model.betweenHosts(1);
         LinkModel slowest = crossings > 0 && between.bytesPerMicro() < within.bytesPerMicro() ? between : within;
         Cost latency = between.hops(crossings, lanes).plus(within.hops(n - 1 - crossings, lanes));
         if (collective.hasRoot()) {
@@ -134,7 +134,7 @@ final class RingAlgorithm implements Candidate {
         Cost lap = latency.plus(slowest.carrying((n - 1.0) / n));
         Cost laps = lap.times(collective == Collective.ALL_REDUCE ? 2 : 1);
         // Only an adapter or the kernel moves one lane's data while the rank attends to the other lane.
-        return lanes > 1 && (crossings > 0 || !network.links().sharedMemory()) ? laps : laps.inLockStep(1.0 / n);
+        return lanes > 1 && (crossings > 0 || !model.links().sharedMemory()) ? laps : laps.inLockStep(1.0 / n);
     }
 
     @Override

@@ -134,16 +134,16 @@ final class Tree implements Candidate {
     }
 
     @Override
-    public Cost cost(Collective collective, CostModel network) {
-        LinkModel medium = network.anyPair();
-        int height = TreeNode.height(network.ranks());
-        Cost oneWay = medium.hops(height, 2);
+    public Cost cost(Collective collective, CostModel model) {
+        LinkModel link = model.anyPair();
+        int height = TreeNode.height(model.ranks());
+        Cost oneWay = link.hops(height, 2);
         return switch (collective) {
-            case BROADCAST, REDUCE -> oneWay.plus(medium.carrying(1));
+            case BROADCAST, REDUCE -> oneWay.plus(link.carrying(1));
             // With a message in each of the two trees at every hop.
-            case ALL_REDUCE -> medium.hops(height, 3).plus(medium.carrying(1)).times(2);
+            case ALL_REDUCE -> link.hops(height, 3).plus(link.carrying(1)).times(2);
             // One lane waits for each tile to come back, so no level's transfers overlap another's.
-            default -> oneWay.times(2).plus(medium.carrying(2.0 * height)).inLockStep(1);
+            default -> oneWay.times(2).plus(link.carrying(2.0 * height)).inLockStep(1);
         };
     }
 

@@ -41,11 +41,12 @@ record WindowRing(List<Integer> order) implements Algorithm {
         }
         ScheduleBuilder schedule =
                 new ScheduleBuilder(role.size() / role.collective().blocks(role.size()));
-        Seat seat = new Seat(order.isEmpty() ? Lists.range(0, role.size()) : order, role.rank(), schedule.lane());
+        RingPosition position =
+                new RingPosition(order.isEmpty() ? Lists.range(0, role.size()) : order, role.rank(), schedule.lane());
         switch (role.collective()) {
-            case ALL_REDUCE -> seat.allReduce();
-            case ALL_GATHER -> seat.allGather();
-            default -> seat.broadcast(role.root());
+            case ALL_REDUCE -> position.allReduce();
+            case ALL_GATHER -> position.allGather();
+            default -> position.broadcast(role.root());
         }
         return schedule.build();
     }
@@ -56,22 +57,22 @@ record WindowRing(List<Integer> order) implements Algorithm {
     }
 
     /** One rank's place in the ring. Rank r owns chunk r. */
-    private record Seat(List<Integer> ring, int rank, Lane lane) {
+    private record RingPosition(List<Integer> ring, int rank, Lane lane) {
         /** Each chunk is summed on one lap of the ring, and handed round on a second. */
         void allReduce() {
             lane.step(List.of(behind(2)), List.of(new Window(previous(), INPUT), INPUT), List.of(OUTPUT));
             for (int hop = 3; hop <= ring.size(); hop++) {
-                keepStep();
+                syncWithNeighbours();
                 Window partial = new Window(previous(), OUTPUT, hop - 1);
                 lane.step(List.of(behind(hop)), List.of(partial, INPUT), List.of(OUTPUT));
             }
-            handRound(1);
+            allGatherSteps(1);
         }
 
         /** Here and in a broadcast a rank copies its own input last, when nobody reads it: it may be the output. */
         void allGather() {
             pull(previous(), new Window(previous(), INPUT));
-            handRound(2);
+            allGatherSteps(2);
             lane.copy(rank);
         }
 
@@ -92,16 +93,16 @@ record WindowRing(List<Integer> order) implements Algorithm {
         }
 
         /** Ends by letting the previous rank go, and waiting until the next has read all that it needs. */
-        private void handRound(int firstHop) {
+        private void allGatherSteps(int firstHop) {
             for (int hop = firstHop; hop < ring.size(); hop++) {
-                keepStep();
+                syncWithNeighbours();
                 pull(behind(hop), new Window(previous(), OUTPUT));
             }
             lane.signal(List.of(previous()));
             lane.await(List.of(next()));
         }
 
-        private void keepStep() {
+        private void syncWithNeighbours() {
             lane.signal(List.of(next()));
             lane.await(List.of(previous()));
         }

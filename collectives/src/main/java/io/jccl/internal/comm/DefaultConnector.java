@@ -17,10 +17,10 @@ import io.jccl.internal.net.Secrets;
 import io.jccl.internal.setup.JobId;
 import io.jccl.internal.setup.LocalJob;
 import io.jccl.internal.setup.Member;
-import io.jccl.internal.setup.Providers;
 import io.jccl.internal.setup.RendezvousPoint;
 import io.jccl.internal.setup.SecretCheck;
 import io.jccl.internal.setup.Settings;
+import io.jccl.internal.setup.TransportProviders;
 import io.jccl.spi.Credentials;
 import java.util.List;
 import java.util.Map;
@@ -87,7 +87,7 @@ public final class DefaultConnector implements Connector {
     @Override
     public List<Communicator> connectLocally(Map<String, String> values, int size) {
         Variables variables = new Variables(values);
-        variables.warnOfUnknownNames(Providers.settings());
+        variables.warnOfUnknownNames(TransportProviders.settings());
         return LocalJob.join(size, Settings.read(variables)).stream()
                 .<Communicator>map(DefaultCommunicator::new)
                 .toList();
@@ -118,7 +118,7 @@ public final class DefaultConnector implements Connector {
 
     private static Settings readSettings(Variables variables, RankAndSize seat) {
         if (seat.rank() == 0) {
-            variables.warnOfUnknownNames(Providers.settings());
+            variables.warnOfUnknownNames(TransportProviders.settings());
         }
         return Settings.readLeniently(variables);
     }

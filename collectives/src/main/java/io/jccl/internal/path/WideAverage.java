@@ -60,7 +60,7 @@ public final class WideAverage {
 
     /** All ranks give the same answer. With two of them, no result is partial. */
     public boolean isNeeded(Call call, Algorithm algorithm) {
-        return call.isIntegerAverage() && ranks > 2 && !Algorithms.foldsInOneStep(algorithm);
+        return call.isIntegerAverage() && ranks > 2 && !Algorithms.reducesInOneStep(algorithm);
     }
 
     /** Each piece is read before its result is written, so the call may be in place. */

@@ -25,7 +25,7 @@ record Cpus(String machine, BigInteger mask, int available) {
     }
 
     /** Returns whether this machine's ranks outnumber their CPUs. Ranks bound to a core each do not. */
-    boolean isCrowded(List<Cpus> allRanks) {
+    boolean isOversubscribed(List<Cpus> allRanks) {
         return shareAmong(allRanks) == 0;
     }
 

@@ -61,7 +61,7 @@ final class FabricBuilder {
     }
 
     Fabric build() {
-        List<TransportProvider> providers = Providers.load();
+        List<TransportProvider> providers = TransportProviders.load();
         RankProfile mine = RankProfile.of(
                 settings, providers.stream().map(TransportProvider::name).toList());
         List<RankProfile> profiles = gather(mine, RankProfile::write, RankProfile::read);
@@ -91,7 +91,7 @@ final class FabricBuilder {
                         .allMatch(each -> each.hasHeap() || each.localCosts().isEmpty()),
                 gpuWindows,
                 peerAccess,
-                mine.cpus().isCrowded(cpus),
+                mine.cpus().isOversubscribed(cpus),
                 stagingThreads);
         if (settings.verbose()) {
             Log.info(describe(fabric));
@@ -110,8 +110,8 @@ final class FabricBuilder {
     /** Looking for GPU buffers costs every call an exchange, which a job that can have none is spared. */
     private GpuWindows gpuWindows(Topology topology, boolean allHaveGpus) {
         List<String> forced = settings.transports();
-        if (!forced.equals(List.of(Providers.GPU))) {
-            return allHaveGpus && (forced.isEmpty() || forced.contains(Providers.GPU))
+        if (!forced.equals(List.of(TransportProviders.GPU))) {
+            return allHaveGpus && (forced.isEmpty() || forced.contains(TransportProviders.GPU))
                     ? GpuWindows.ALLOWED
                     : GpuWindows.FORBIDDEN;
         }
@@ -130,7 +130,7 @@ final class FabricBuilder {
      */
     private List<TransportProvider> usable(List<TransportProvider> providers, List<RankProfile> profiles) {
         List<String> forced = settings.transports();
-        boolean withGpu = forced.contains(Providers.GPU);
+        boolean withGpu = forced.contains(TransportProviders.GPU);
         boolean unrestricted = forced.size() == (withGpu ? 1 : 0);
         List<TransportProvider> usable = providers.stream()
                 .filter(provider ->
@@ -155,7 +155,7 @@ final class FabricBuilder {
         }
         if (gap.isPresent()) {
             throw new SetupException(
-                    "No transport serves (" + settings.binding().getFirst() + "): " + gap.get() + ".");
+                    "No transport serves (" + settings.agreedSettings().getFirst() + "): " + gap.get() + ".");
         }
         if (rank == 0) {
             warnings.forEach(Log::warn);

@@ -21,7 +21,7 @@ import java.util.function.Function;
  * may be left from an earlier attempt of the same job, so the others believe it only once something listens there.
  */
 final class JobIdExchange {
-    private static final int KNOCK_MILLIS = 3000;
+    private static final int PROBE_MILLIS = 3000;
 
     private JobIdExchange() {}
 
@@ -32,36 +32,37 @@ final class JobIdExchange {
      * @param secret makes the job's secret from the notice's
      */
     static RendezvousPoint meet(
-            JobIdStore board, String host, Function<String, Credentials> secret, RankAndSize seat, Settings settings) {
+            JobIdStore store, String host, Function<String, Credentials> secret, RankAndSize self, Settings settings) {
         try {
-            if (seat.rank() != 0) {
-                JobId job = await(board, new Deadline(settings.timeout()));
+            if (self.rank() != 0) {
+                JobId job = await(store, new Deadline(settings.timeout()));
                 return new RendezvousPoint(job.rendezvous(), secret.apply(job.secret()), false, () -> {});
             }
             PortReservation port = new PortReservation(settings.ports());
             JobId job = new JobId(InetSocketAddress.createUnresolved(host, port.port()), Secrets.generate());
             try {
-                board.post(job.encode());
+                store.post(job.encode());
             } catch (IOException e) {
                 port.close();
                 throw e;
             }
-            return new RendezvousPoint(job.rendezvous(), secret.apply(job.secret()), true, () -> takeDown(board, port));
+            return new RendezvousPoint(
+                    job.rendezvous(), secret.apply(job.secret()), true, () -> unpublish(store, port));
         } catch (IOException e) {
             throw new SetupException(
-                    "The ranks cannot meet through " + board + ": " + e + ". Set JCCL_RENDEZVOUS to rank 0's host and"
+                    "The ranks cannot meet through " + store + ": " + e + ". Set JCCL_RENDEZVOUS to rank 0's host and"
                             + " a free port.",
                     e);
         }
     }
 
-    private static JobId await(JobIdStore board, Deadline deadline) throws IOException {
+    private static JobId await(JobIdStore store, Deadline deadline) throws IOException {
         String obstacle;
         do {
-            String notice = board.read();
-            obstacle = "rank 0 left no address in " + board;
-            if (!notice.isEmpty()) {
-                JobId job = JobId.decode(notice);
+            String jobId = store.read();
+            obstacle = "rank 0 left no address in " + store;
+            if (!jobId.isEmpty()) {
+                JobId job = JobId.decode(jobId);
                 if (listens(job.rendezvous())) {
                     return job;
                 }
@@ -82,17 +83,17 @@ final class JobIdExchange {
     }
 
     private static boolean listens(InetAddress address, int port) {
-        try (Socket knock = new Socket()) {
-            knock.connect(new InetSocketAddress(address, port), KNOCK_MILLIS);
+        try (Socket probe = new Socket()) {
+            probe.connect(new InetSocketAddress(address, port), PROBE_MILLIS);
             return true;
         } catch (IOException e) {
             return false;
         }
     }
 
-    private static void takeDown(JobIdStore board, PortReservation port) {
+    private static void unpublish(JobIdStore store, PortReservation port) {
         try (port) {
-            board.post("");
+            store.post("");
         } catch (IOException e) {
             // A notice that stays misleads nobody, as nothing listens at its port.
         }

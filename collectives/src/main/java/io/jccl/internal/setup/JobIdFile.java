@@ -24,14 +24,14 @@ final class JobIdFile implements JobIdStore {
     }
 
     @Override
-    public void post(String notice) throws IOException {
+    public void post(String jobId) throws IOException {
         Path folder = StatusFolder.ofThisUser().path();
-        if (notice.isEmpty()) {
+        if (jobId.isEmpty()) {
             Files.deleteIfExists(folder.resolve(name));
             return;
         }
         removeLeftovers(folder);
-        Path draft = Files.writeString(Files.createTempFile(folder, PREFIX, ".new"), notice);
+        Path draft = Files.writeString(Files.createTempFile(folder, PREFIX, ".new"), jobId);
         Files.move(draft, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
     }
 
@@ -51,13 +51,13 @@ final class JobIdFile implements JobIdStore {
 
     /** Removes the notices of ranks that were killed while they waited. */
     private static void removeLeftovers(Path folder) throws IOException {
-        try (DirectoryStream<Path> notices = Files.newDirectoryStream(folder, PREFIX + "*")) {
-            for (Path notice : notices) {
-                File file = notice.toFile();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, PREFIX + "*")) {
+            for (Path jobId : files) {
+                File file = jobId.toFile();
                 // The time is 0 if another job has just taken its notice down, and may be about to post the next.
-                long posted = file.lastModified();
-                if (posted > 0 && System.currentTimeMillis() - posted > AGE_OF_LEFTOVERS.toMillis()) {
-                    StatusFolder.remove(notice);
+                long modified = file.lastModified();
+                if (modified > 0 && System.currentTimeMillis() - modified > AGE_OF_LEFTOVERS.toMillis()) {
+                    StatusFolder.remove(jobId);
                 }
             }
         }

@@ -20,9 +20,9 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
     private static final int MOST_ATTEMPTS = 16;
 
     /** Founds a job. If that fails here, it fails on all ranks that have got as far, and nothing is left open. */
-    public static Member join(Bootstrap introduction, int rank, int size, Credentials secret, Settings settings) {
+    public static Member join(Bootstrap bootstrap, int rank, int size, Credentials secret, Settings settings) {
         try {
-            ControlPlane control = ControlPlaneFactory.start(introduction, rank, size, secret, settings.listening());
+            ControlPlane control = ControlPlaneFactory.start(bootstrap, rank, size, secret, settings.listening());
             return orLeave(control, () -> connect(control, settings));
         } catch (RuntimeException e) {
             SetupException ownProblem = settings.problem();

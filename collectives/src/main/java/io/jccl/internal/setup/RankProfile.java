@@ -14,12 +14,12 @@ import java.util.List;
  * What each rank tells all others before any link is made.
  *
  * @param problem why its settings are unusable, or empty
- * @param binding the settings that must agree
+ * @param agreedSettings the settings that must agree
  * @param transports those on its class path
  */
 record RankProfile(
         String problem,
-        List<String> binding,
+        List<String> agreedSettings,
         List<String> transports,
         String hostId,
         int maxSlotBytes,
@@ -29,7 +29,7 @@ record RankProfile(
         SetupException problem = settings.problem();
         return new RankProfile(
                 problem == null ? "" : String.valueOf(problem.getMessage()),
-                settings.binding(),
+                settings.agreedSettings(),
                 transports,
                 settings.hostId(),
                 settings.maxSlotBytes(),
@@ -45,10 +45,10 @@ record RankProfile(
                         Formats.capitalize(roster.name(rank)) + " has a bad setting: " + profiles.get(rank).problem);
             }
         }
-        List<String> first = profiles.getFirst().binding;
+        List<String> first = profiles.getFirst().agreedSettings;
         for (int rank = 1; rank < profiles.size(); rank++) {
             for (int i = 0; i < first.size(); i++) {
-                String other = profiles.get(rank).binding.get(i);
+                String other = profiles.get(rank).agreedSettings.get(i);
                 if (!other.equals(first.get(i))) {
                     throw new SetupException("A setting differs between ranks: %s has %s, but %s has %s."
                             .formatted(roster.name(0), first.get(i), roster.name(rank), other));
@@ -59,7 +59,7 @@ record RankProfile(
 
     void write(DataOutputStream out) throws IOException {
         Wire.writeText(problem, out);
-        Wire.writeList(binding, Wire::writeText, out);
+        Wire.writeList(agreedSettings, Wire::writeText, out);
         Wire.writeList(transports, Wire::writeText, out);
         Wire.writeText(hostId, out);
         out.writeInt(maxSlotBytes);

@@ -30,22 +30,22 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
 
     /** Takes {@code JCCL_RENDEZVOUS}, or else makes do with what the launcher offers. That may wait for rank 0. */
-    public static RendezvousPoint arrange(Variables variables, RankAndSize seat, Settings settings) {
+    public static RendezvousPoint arrange(Variables variables, RankAndSize self, Settings settings) {
         Optional<InetSocketAddress> given = variables.read(Variable.RENDEZVOUS, Addresses::parse);
         if (given.isPresent()) {
             // Ranks that were numbered by hand may have been started by different launchers.
             Optional<LaunchInfo> launch = variables.isSet(Variable.RANK) ? Optional.empty() : Launchers.find(variables);
             return at(
                     given.get(),
-                    seat.rank() == 0,
+                    self.rank() == 0,
                     variables,
                     launch.map(LaunchInfo::job).orElse(""));
         }
 
         try {
-            return seat.size() == 1
-                    ? onThisHost(Secrets.generate(), seat, settings)
-                    : byLauncher(variables, seat, settings);
+            return self.size() == 1
+                    ? onThisHost(Secrets.generate(), self, settings)
+                    : byLauncher(variables, self, settings);
         } catch (RuntimeException e) {
             SetupException ownProblem = settings.problem();
             throw ownProblem != null ? ownProblem : e;
@@ -65,39 +65,39 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
         release.run();
     }
 
-    private static RendezvousPoint byLauncher(Variables variables, RankAndSize seat, Settings settings) {
+    private static RendezvousPoint byLauncher(Variables variables, RankAndSize self, Settings settings) {
         LaunchInfo launch = Launchers.find(variables).orElseThrow(() -> RankAndSize.unset(Variable.RENDEZVOUS));
-        return switch (launch.venue()) {
-            case LaunchInfo.ThisHost(String key) -> onThisHost(key, seat, settings);
+        return switch (launch.rendezvous()) {
+            case LaunchInfo.ThisHost(String key) -> onThisHost(key, self, settings);
             case LaunchInfo.FirstHost(String name, long jobNumber, boolean serves) ->
                 at(
                         InetSocketAddress.createUnresolved(name, portOf(jobNumber, settings.ports())),
-                        serves && isFirstOfItsProcess(seat, launch),
+                        serves && isFirstOfItsProcess(self, launch),
                         variables,
                         launch.job());
             case LaunchInfo.Address(InetSocketAddress address) ->
-                at(address, seat.rank() == 0, variables, launch.job());
+                at(address, self.rank() == 0, variables, launch.job());
             case LaunchInfo.Store(InetSocketAddress address) -> {
                 // Anyone can read the store, so the notice's secret only tells this meeting from others.
                 Function<String, Credentials> secret = userSecret(variables)::derive;
                 yield JobIdExchange.meet(
-                        new TorchStore(address, settings.timeout()), address.getHostString(), secret, seat, settings);
+                        new TorchStore(address, settings.timeout()), address.getHostString(), secret, self, settings);
             }
             case LaunchInfo.Unknown _ ->
                 throw new SetupException(("This is rank %d of %d under %s, which does not say where rank 0 is. Set"
                                 + " JCCL_RENDEZVOUS for all ranks to rank 0's host and a free port, as in node1:29400.")
-                        .formatted(seat.rank(), seat.size(), launch.launcher()));
+                        .formatted(self.rank(), self.size(), launch.launcher()));
         };
     }
 
     /** A process may hold several ranks, as that of a benchmark with threads does. */
-    private static boolean isFirstOfItsProcess(RankAndSize seat, LaunchInfo launch) {
-        int ranksPerProcess = seat.size() / Math.max(1, launch.size().orElse(seat.size()));
-        return ranksPerProcess <= 1 || seat.rank() % ranksPerProcess == 0;
+    private static boolean isFirstOfItsProcess(RankAndSize self, LaunchInfo launch) {
+        int ranksPerProcess = self.size() / Math.max(1, launch.size().orElse(self.size()));
+        return ranksPerProcess <= 1 || self.rank() % ranksPerProcess == 0;
     }
 
-    private static RendezvousPoint onThisHost(String key, RankAndSize seat, Settings settings) {
-        return JobIdExchange.meet(new JobIdFile(key), LOOPBACK, Credentials::of, seat, settings);
+    private static RendezvousPoint onThisHost(String key, RankAndSize self, Settings settings) {
+        return JobIdExchange.meet(new JobIdFile(key), LOOPBACK, Credentials::of, self, settings);
     }
 
     /** The job's name goes into the secret, so that a rank is turned away where another job has taken the address. */

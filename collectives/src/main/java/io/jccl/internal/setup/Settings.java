@@ -66,7 +66,7 @@ public record Settings(
         return new Settings(
                 variables,
                 variables
-                        .read(Variable.TRANSPORT, text -> SettingParsers.transports(text, Providers.names()))
+                        .read(Variable.TRANSPORT, text -> SettingParsers.transports(text, TransportProviders.names()))
                         .orElse(List.of()),
                 variables.read(Variable.ALGO, AlgorithmFilter::parse).orElse(AlgorithmFilter.AUTO),
                 variables
@@ -98,13 +98,13 @@ public record Settings(
         return new ListenSettings(ports, advertised);
     }
 
-    /** Returns the {@linkplain #binding binding} settings in one line. */
+    /** Returns the {@linkplain #agreedSettings binding} settings in one line. */
     String terms() {
-        return String.join(" ", binding());
+        return String.join(" ", agreedSettings());
     }
 
     /** Returns the settings that must be the same on all ranks, each as {@code NAME=value}. */
-    List<String> binding() {
+    List<String> agreedSettings() {
         return List.of(
                 Variable.TRANSPORT.fullName() + "=" + (transports.isEmpty() ? "auto" : String.join(",", transports)),
                 Variable.ALGO.fullName() + "=" + algorithms,

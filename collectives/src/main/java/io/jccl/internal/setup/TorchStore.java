@@ -25,13 +25,13 @@ record TorchStore(InetSocketAddress address, Duration timeout) implements JobIdS
     private static final byte KEY_EXISTS = 0;
 
     private static final String KEY = "/jccl/rendezvous";
-    private static final int LONGEST_NOTICE = 1024;
+    private static final int LONGEST_JOB_ID = 1024;
 
     /** A SET gets no answer, so the notice is read back before the connection closes. */
     @Override
-    public void post(String notice) throws IOException {
+    public void post(String jobId) throws IOException {
         try (Socket store = connect()) {
-            send(store, putString(putString(query(SET), KEY), notice));
+            send(store, putString(putString(query(SET), KEY), jobId));
             get(store);
         }
     }
@@ -67,14 +67,14 @@ record TorchStore(InetSocketAddress address, Duration timeout) implements JobIdS
     private static String get(Socket store) throws IOException {
         send(store, putString(query(GET), KEY));
         long length = receive(store, Long.BYTES).getLong();
-        if (length < 0 || length > LONGEST_NOTICE) {
+        if (length < 0 || length > LONGEST_JOB_ID) {
             throw new ProtocolException("it does not answer as the store of PyTorch 2.2 or later does");
         }
         return US_ASCII.decode(receive(store, (int) length)).toString();
     }
 
     private static ByteBuffer query(byte type) {
-        return ByteBuffer.allocate(2 * LONGEST_NOTICE)
+        return ByteBuffer.allocate(2 * LONGEST_JOB_ID)
                 .order(ByteOrder.nativeOrder())
                 .put(type);
     }

@@ -84,13 +84,13 @@ class AlgorithmSelectorTest {
     @Test
     void picksTheCheapestAtEveryPowerOfTwo() {
         Topology topology = topology(8, 4);
-        CostModel network = CostModel.of(topology, LinkCosts.defaults(true));
+        CostModel model = CostModel.of(topology, LinkCosts.defaults(true));
         AlgorithmSelector selector = auto(8, 4);
         for (long bytes = 1; bytes <= LARGE; bytes *= 2) {
             Candidate chosen = (Candidate) selector.choose(ALL_REDUCE, bytes, false);
             for (Candidate other : Algorithms.CANDIDATES) {
-                assertThat(chosen.cost(ALL_REDUCE, network).micros(bytes))
-                        .isLessThanOrEqualTo(other.cost(ALL_REDUCE, network).micros(bytes));
+                assertThat(chosen.cost(ALL_REDUCE, model).micros(bytes))
+                        .isLessThanOrEqualTo(other.cost(ALL_REDUCE, model).micros(bytes));
             }
         }
     }

@@ -9,17 +9,17 @@ import org.junit.jupiter.api.Test;
 class CpusTest {
     @Test
     void ranksAreCrowdedWhenTheyOutnumberTheCpusThatTheyMayReallyUse() {
-        assertThat(crowded(cpus("a", 0b11, 2), cpus("a", 0b11, 2), cpus("b", 0b11, 2)))
+        assertThat(oversubscribed(cpus("a", 0b11, 2), cpus("a", 0b11, 2), cpus("b", 0b11, 2)))
                 .isFalse();
-        assertThat(crowded(cpus("a", 0b11, 2), cpus("a", 0b11, 2), cpus("a", 0b11, 2)))
+        assertThat(oversubscribed(cpus("a", 0b11, 2), cpus("a", 0b11, 2), cpus("a", 0b11, 2)))
                 .isTrue();
-        assertThat(crowded(cpus("a", 0b01, 1), cpus("a", 0b10, 1)))
+        assertThat(oversubscribed(cpus("a", 0b01, 1), cpus("a", 0b10, 1)))
                 .as("a core each")
                 .isFalse();
-        assertThat(crowded(cpus("a", 0b01, 1), cpus("a", 0b01, 1)))
+        assertThat(oversubscribed(cpus("a", 0b01, 1), cpus("a", 0b01, 1)))
                 .as("the same core")
                 .isTrue();
-        assertThat(crowded(cpus("a", 0xFF, 1), cpus("a", 0xFF, 1)))
+        assertThat(oversubscribed(cpus("a", 0xFF, 1), cpus("a", 0xFF, 1)))
                 .as("a quota")
                 .isTrue();
     }
@@ -32,8 +32,8 @@ class CpusTest {
         assertThat(bound.shareAmong(List.of(free, bound))).isEqualTo(1);
     }
 
-    private static boolean crowded(Cpus... ranks) {
-        return ranks[0].isCrowded(List.of(ranks));
+    private static boolean oversubscribed(Cpus... ranks) {
+        return ranks[0].isOversubscribed(List.of(ranks));
     }
 
     private static Cpus cpus(String machine, int mask, int available) {

@@ -109,11 +109,11 @@ class RendezvousPointTest {
         return RendezvousPoint.arrange(variables, RankAndSize.read(variables), Settings.readLeniently(variables));
     }
 
-    private static ServerSocketChannel listenFor(RendezvousPoint meeting) {
-        return PortRange.only(meeting.rendezvous().getPort()).listen(InetAddress.getLoopbackAddress());
+    private static ServerSocketChannel listenFor(RendezvousPoint point) {
+        return PortRange.only(point.rendezvous().getPort()).listen(InetAddress.getLoopbackAddress());
     }
 
-    private static String proof(RendezvousPoint meeting) {
-        return meeting.secret().token("test");
+    private static String proof(RendezvousPoint point) {
+        return point.secret().token("test");
     }
 }

@@ -1,7 +1,7 @@
 package io.jccl.internal.config;
 
 import io.jccl.SetupException;
-import io.jccl.internal.config.LaunchInfo.Venue;
+import io.jccl.internal.config.LaunchInfo.RendezvousHint;
 import io.jccl.internal.config.LauncherNesting.Launcher;
 import io.jccl.internal.net.Addresses;
 import java.net.InetSocketAddress;
@@ -89,9 +89,9 @@ public final class Launchers {
     private Optional<LaunchInfo> within(LaunchInfo mpi) {
         boolean isLarger =
                 mpi.size().isPresent() && variables.isAbove(mpi.size().get(), "WORLD_SIZE");
-        List<String> seat = variables.assignments("RANK", "WORLD_SIZE");
+        List<String> assignments = variables.assignments("RANK", "WORLD_SIZE");
         return isLarger
-                        && nesting.filter(inner -> inner.daemon().beganWith(seat))
+                        && nesting.filter(inner -> inner.daemon().beganWith(assignments))
                                 .isEmpty()
                 ? likeTorchrun()
                 : Optional.empty();
@@ -124,10 +124,10 @@ public final class Launchers {
         Optional<Integer> size = variables.count("WORLD_SIZE");
         return variables
                 .count("RANK")
-                .map(rank -> new LaunchInfo("torchrun or its like", rank, size, "", pytorchVenue(size)));
+                .map(rank -> new LaunchInfo("torchrun or its like", rank, size, "", pytorchRendezvous(size)));
     }
 
-    private Venue pytorchVenue(Optional<Integer> size) {
+    private RendezvousHint pytorchRendezvous(Optional<Integer> size) {
         String host = variables.text("MASTER_ADDR");
         Optional<InetSocketAddress> master = variables
                 .all()
@@ -208,7 +208,7 @@ public final class Launchers {
                 .map(rank -> new LaunchInfo(launcher, rank, size, "", new LaunchInfo.Unknown()));
     }
 
-    private Venue thisHostIf(String localSizeName, Optional<Integer> size, String key) {
+    private RendezvousHint thisHostIf(String localSizeName, Optional<Integer> size, String key) {
         return size.isPresent() && variables.count(localSizeName).equals(size) && !key.isEmpty()
                 ? new LaunchInfo.ThisHost(key)
                 : new LaunchInfo.Unknown();

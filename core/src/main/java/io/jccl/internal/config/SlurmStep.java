@@ -1,6 +1,6 @@
 package io.jccl.internal.config;
 
-import io.jccl.internal.config.LaunchInfo.Venue;
+import io.jccl.internal.config.LaunchInfo.RendezvousHint;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -30,7 +30,9 @@ final class SlurmStep {
         String job = variables.has("SLURM_JOB_ID")
                 ? "slurm " + variables.text("SLURM_JOB_ID") + "." + variables.text("SLURM_STEP_ID")
                 : "";
-        return variables.count("SLURM_PROCID").map(rank -> new LaunchInfo("srun", rank, size, job, venue(rank, job)));
+        return variables
+                .count("SLURM_PROCID")
+                .map(rank -> new LaunchInfo("srun", rank, size, job, rendezvous(rank, job)));
     }
 
     /**
@@ -78,7 +80,7 @@ final class SlurmStep {
                         .allMatch(word -> word.startsWith("-") || word.endsWith("/" + name));
     }
 
-    private Venue venue(int rank, String job) {
+    private RendezvousHint rendezvous(int rank, String job) {
         List<String> nodes = variables
                 .all()
                 .readNamed("SLURM_STEP_NODELIST", NodeList::expand)

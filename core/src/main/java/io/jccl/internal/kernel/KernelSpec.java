@@ -8,10 +8,11 @@ import io.jccl.internal.api.BuiltInOp;
  * either may be the float32 accumulator of a narrow float.
  *
  * @param divides whether this is the pass that ends an average, with a divisor other than 1
- * @param brief whether it serves inputs of a few vectors. The code is the same, but a loop that the JIT first sees that
- *     short is compiled for it, and then takes long inputs at under half the speed
+ * @param shortInput whether it serves inputs of a few vectors. The code is the same, but a loop that the JIT first sees
+ *     that short is compiled for it, and then takes long inputs at under half the speed
  */
-record KernelSpec(DataType type, BuiltInOp op, DataType leftType, DataType outType, boolean divides, boolean brief) {
+record KernelSpec(
+        DataType type, BuiltInOp op, DataType leftType, DataType outType, boolean divides, boolean shortInput) {
     KernelSpec {
         if (op.isBitwise() && type.isFloatingPoint()) {
             throw new IllegalArgumentException(op + " needs an integer type, not " + type + ".");

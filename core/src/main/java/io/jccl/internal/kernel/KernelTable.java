@@ -17,7 +17,7 @@ final class KernelTable {
     static final int DIVIDES = 4;
 
     /** Flag: the input is only a few vectors long. */
-    static final int BRIEF = 8;
+    static final int SHORT_INPUT = 8;
 
     private static final int FLAG_SETS = 16;
     private static final int OPS = BuiltInOp.values().length;
@@ -42,6 +42,7 @@ final class KernelTable {
     private Kernel make(DataType type, BuiltInOp op, int flags) {
         DataType leftType = (flags & WIDE_LEFT) == 0 ? type : DataType.FLOAT32;
         DataType outType = (flags & WIDE_OUT) == 0 ? type : DataType.FLOAT32;
-        return factory.apply(new KernelSpec(type, op, leftType, outType, (flags & DIVIDES) != 0, (flags & BRIEF) != 0));
+        return factory.apply(
+                new KernelSpec(type, op, leftType, outType, (flags & DIVIDES) != 0, (flags & SHORT_INPUT) != 0));
     }
 }

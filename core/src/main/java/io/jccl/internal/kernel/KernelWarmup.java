@@ -19,7 +19,7 @@ final class KernelWarmup {
     private static final int VECTORS_PER_LONG_PASS = 32;
 
     /** About what the compiler needs to see. After these it only needs time, and more rounds would only litter. */
-    private static final int BRISK_ROUNDS = 80;
+    private static final int UNPAUSED_ROUNDS = 80;
 
     private static final int MOST_ROUNDS = 2000;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -44,7 +44,7 @@ final class KernelWarmup {
             int wins = 0;
             for (int round = 0; round < MOST_ROUNDS && wins < WINS_IN_A_ROW && wanted.getAsBoolean(); round++) {
                 wins = nanos(vector, round % 2 == 0 ? confined : unconfined) < nanos(plain, unconfined) ? wins + 1 : 0;
-                if (round >= BRISK_ROUNDS && wins == 0) {
+                if (round >= UNPAUSED_ROUNDS && wins == 0) {
                     LockSupport.parkNanos(PAUSE_NANOS);
                 }
             }
@@ -53,7 +53,7 @@ final class KernelWarmup {
     }
 
     private long nanos(Kernel kernel, MemorySegment memory) {
-        int vectors = spec.brief() ? 2 : VECTORS_PER_LONG_PASS;
+        int vectors = spec.shortInput() ? 2 : VECTORS_PER_LONG_PASS;
         long start = System.nanoTime();
         for (int done = 0; done < VECTORS_PER_ROUND; done += vectors) {
             kernel.combine(memory, 0, memory, 0, memory, memory.byteSize() / 2, vectors * Kernels.BULK_BYTES, weights);

@@ -39,7 +39,7 @@ final class Kernels {
 
     /** Returns the fastest kernel for multiples of {@link #BULK_BYTES}. What it starts ends with the lifetime. */
     static Kernel bulk(KernelSpec spec, MemorySegment.Scope lifetime) {
-        boolean gainsTooLittle = spec.brief() && !NarrowFloats.isNarrow(spec.type());
+        boolean gainsTooLittle = spec.shortInput() && !NarrowFloats.isNarrow(spec.type());
         if (!VECTORIZED || !hasVectorKernel(spec) || gainsTooLittle) {
             return plain(spec);
         }

@@ -1,7 +1,7 @@
 package io.jccl.internal.kernel;
 
-import static io.jccl.internal.kernel.KernelTable.BRIEF;
 import static io.jccl.internal.kernel.KernelTable.DIVIDES;
+import static io.jccl.internal.kernel.KernelTable.SHORT_INPUT;
 import static io.jccl.internal.kernel.KernelTable.WIDE_LEFT;
 import static io.jccl.internal.kernel.KernelTable.WIDE_OUT;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -64,7 +64,7 @@ public final class Reducer {
      */
     public void reduce(DataType type, ReduceOp op, Sources sources, MemorySegment sink, long sinkOffset, int bytes) {
         if (op instanceof CustomOp custom) {
-            foldCustom(type, custom, sources, sink, sinkOffset, bytes);
+            reduceCustom(type, custom, sources, sink, sinkOffset, bytes);
         } else if (op == BuiltInOp.AVG && !type.isFloatingPoint()) {
             integerMeans.average(type, sources, sink, sinkOffset, bytes / type.byteSize());
         } else {
@@ -149,7 +149,7 @@ public final class Reducer {
             int bytes) {
         int bulk = bytes & -Kernels.BULK_BYTES;
         if (bulk > 0) {
-            Kernel kernel = bulkKernels.get(type, op, bulk < 4 * Kernels.BULK_BYTES ? flags | BRIEF : flags);
+            Kernel kernel = bulkKernels.get(type, op, bulk < 4 * Kernels.BULK_BYTES ? flags | SHORT_INPUT : flags);
             kernel.combine(left, leftOffset, right, rightOffset, out, outOffset, bulk, weights);
         }
         if (bulk < bytes) {
@@ -161,7 +161,7 @@ public final class Reducer {
         }
     }
 
-    private void foldCustom(
+    private void reduceCustom(
             DataType type, CustomOp op, Sources sources, MemorySegment sink, long sinkOffset, int bytes) {
         MemorySegment result = accumulator.asSlice(0, bytes);
         MemorySegment.copy(sources.segment(0), sources.offset(0), result, 0, bytes);

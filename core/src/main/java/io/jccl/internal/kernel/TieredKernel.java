@@ -10,16 +10,16 @@ import java.util.function.Supplier;
  */
 final class TieredKernel extends Kernel {
     /** A rehearsal takes about half a second of CPU time, which a short job would not win back. */
-    private static final int PASSES_BEFORE_REHEARSAL = 1 << 15;
+    private static final int PASSES_BEFORE_WARMUP = 1 << 15;
 
     /** The twins of narrow floats take one element at a time, and so lose that much sooner. */
-    private static final int NARROW_PASSES_BEFORE_REHEARSAL = 1 << 10;
+    private static final int NARROW_PASSES_BEFORE_WARMUP = 1 << 10;
 
     private final KernelSpec spec;
     private final Supplier<Kernel> plain;
     private final Supplier<Kernel> vector;
     private final MemorySegment.Scope lifetime;
-    private volatile Kernel serving;
+    private volatile Kernel current;
     private long passesLeft;
 
     /** The suppliers make new kernels. A rehearsal ends with the lifetime, if not before. */
@@ -28,8 +28,8 @@ final class TieredKernel extends Kernel {
         this.plain = plain;
         this.vector = vector;
         this.lifetime = lifetime;
-        serving = plain.get();
-        passesLeft = NarrowFloats.isNarrow(spec.type()) ? NARROW_PASSES_BEFORE_REHEARSAL : PASSES_BEFORE_REHEARSAL;
+        current = plain.get();
+        passesLeft = NarrowFloats.isNarrow(spec.type()) ? NARROW_PASSES_BEFORE_WARMUP : PASSES_BEFORE_WARMUP;
     }
 
     @Override
@@ -42,30 +42,30 @@ final class TieredKernel extends Kernel {
             long outOffset,
             int bytes,
             Weights weights) {
-        serving.combine(left, leftOffset, right, rightOffset, out, outOffset, bytes, weights);
+        current.combine(left, leftOffset, right, rightOffset, out, outOffset, bytes, weights);
         if (--passesLeft == 0) {
-            startRehearsal();
+            startWarmup();
         }
     }
 
-    private void startRehearsal() {
+    private void startWarmup() {
         try {
-            Thread.ofPlatform().daemon().name("jccl-kernel-rehearsal").start(this::rehearse);
+            Thread.ofPlatform().daemon().name("jccl-kernel-warmup").start(this::warmUp);
         } catch (OutOfMemoryError noThread) {
-            reportNoHandOver("no thread could be started for it");
+            logNoSwitch("no thread could be started for it");
         }
     }
 
-    private void rehearse() {
-        Kernel rehearsed = vector.get();
-        if (new KernelWarmup(spec).makesFaster(rehearsed, plain.get(), lifetime::isAlive)) {
-            serving = rehearsed;
+    private void warmUp() {
+        Kernel warmed = vector.get();
+        if (new KernelWarmup(spec).makesFaster(warmed, plain.get(), lifetime::isAlive)) {
+            current = warmed;
         } else if (lifetime.isAlive()) {
-            reportNoHandOver("it was no faster");
+            logNoSwitch("it was no faster");
         }
     }
 
-    private void reportNoHandOver(String reason) {
+    private void logNoSwitch(String reason) {
         Log.debug(spec.op() + " of " + spec.type() + " goes on without its vector kernel, since " + reason + ".");
     }
 }

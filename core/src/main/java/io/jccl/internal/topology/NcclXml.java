@@ -32,17 +32,17 @@ final class NcclXml {
     static Machine read(TopologyFile file, int firstLine) {
         XmlElement system = XmlElement.parse(file, firstLine);
         if (system.name().equals("graphs")) {
-            throw system.broken("this is a file of channels for NCCL_GRAPH_FILE, not a topology."
+            throw system.error("this is a file of channels for NCCL_GRAPH_FILE, not a topology."
                     + " Give the one for NCCL_TOPO_FILE, which starts with <system>.");
         }
         if (!system.name().equals("system")) {
-            throw system.broken("a topology starts with <system>, not with <" + system.name() + ">.");
+            throw system.error("a topology starts with <system>, not with <" + system.name() + ">.");
         }
         if (system.number("version", 1) != 1) {
-            throw system.broken("only version 1 of NCCL's XML is known, not " + system.text("version") + ".");
+            throw system.error("only version 1 of NCCL's XML is known, not " + system.text("version") + ".");
         }
         if (system.children("cpu").isEmpty()) {
-            throw system.broken("<system> holds no <cpu>, so it describes nothing.");
+            throw system.error("<system> holds no <cpu>, so it describes nothing.");
         }
         return new NcclXml(file).machine(system.children("cpu"));
     }
@@ -65,24 +65,24 @@ final class NcclXml {
     private void readCpu(XmlElement cpu, int position) {
         double interconnect = Bandwidths.interconnect(cpu.text("vendor"), cpu.number("modelid", 0));
         // The format knows no host bridges: all that meets in a processor is PHB.
-        List<PciNode> hubs = List.of(PciNode.numaNode(cpu.number("numaid", position), Distance.PHB, interconnect));
-        cpu.children("pci").forEach(pci -> readPci(pci, hubs));
-        cpu.children("nic").forEach(nic -> readNic(nic, "", new Position(hubs, PciNode.UNLIMITED)));
+        List<PciNode> ancestors = List.of(PciNode.numaNode(cpu.number("numaid", position), Distance.PHB, interconnect));
+        cpu.children("pci").forEach(pci -> readPci(pci, ancestors));
+        cpu.children("nic").forEach(nic -> readNic(nic, "", new Position(ancestors, PciNode.UNLIMITED)));
     }
 
     private void readPci(XmlElement pci, List<PciNode> above) {
         String address = PciAddress.parse(pci.text("busid"))
-                .orElseThrow(() -> pci.broken(
+                .orElseThrow(() -> pci.error(
                         "busid=\"" + pci.text("busid") + "\" is no PCI address. One looks like 0000:0f:00.0."));
         if (!addresses.add(address)) {
-            throw pci.broken("a second device has the address " + address + ".");
+            throw pci.error("a second device has the address " + address + ".");
         }
         Position position = new Position(above, Bandwidths.pci(pci.text("link_speed"), pci.number("link_width", 0)));
         String pciClass = pci.text("class");
         if (!pci.children("pci").isEmpty()) {
-            List<PciNode> hubs = new ArrayList<>(above);
-            hubs.add(new PciNode("PCI switch " + address, Distance.PIX, position.gigabytesPerSecond()));
-            pci.children("pci").forEach(child -> readPci(child, hubs));
+            List<PciNode> ancestors = new ArrayList<>(above);
+            ancestors.add(new PciNode("PCI switch " + address, Distance.PIX, position.gigabytesPerSecond()));
+            pci.children("pci").forEach(child -> readPci(child, ancestors));
         } else if (!pci.children("gpu").isEmpty()) {
             XmlElement gpu = pci.children("gpu").getFirst();
             add(pci, gpu.number("dev", Integer.MAX_VALUE), new GpuInfo(address, position, nvLinks(gpu, address)));
@@ -109,7 +109,7 @@ final class NcclXml {
             int count = link.number("count", 1);
             total += count;
             if (count < 0 || total > MOST_NVLINKS) {
-                throw link.broken("a GPU has from 0 to %d NVLinks, not %d.".formatted(MOST_NVLINKS, total));
+                throw link.error("a GPU has from 0 to %d NVLinks, not %d.".formatted(MOST_NVLINKS, total));
             }
             String target = PciAddress.normalize(link.text("target"));
             if (link.text("tclass").equals(Sysfs.NVSWITCH_CLASS)) {

@@ -18,21 +18,21 @@ final class PositionInference {
     }
 
     private final Distances distances;
-    private final List<List<PciNode>> hubsOfDevice = new ArrayList<>();
+    private final List<List<PciNode>> ancestorsOfDevice = new ArrayList<>();
     private int numaNodes;
     private int hostBridges;
     private int switches;
 
     private PositionInference(int devices, Distances distances) {
         this.distances = distances;
-        IntStream.range(0, devices).forEach(_ -> hubsOfDevice.add(new ArrayList<>()));
+        IntStream.range(0, devices).forEach(_ -> ancestorsOfDevice.add(new ArrayList<>()));
     }
 
     static List<Position> of(int devices, Distances distances) {
         PositionInference inference = new PositionInference(devices, distances);
         inference.split(IntStream.range(0, devices).boxed().toList(), 0);
-        return inference.hubsOfDevice.stream()
-                .map(hubs -> new Position(hubs, Bandwidths.UNKNOWN_PCI))
+        return inference.ancestorsOfDevice.stream()
+                .map(ancestors -> new Position(ancestors, Bandwidths.UNKNOWN_PCI))
                 .toList();
     }
 
@@ -40,8 +40,8 @@ final class PositionInference {
         Distance level = LEVELS.get(depth);
         for (List<Integer> group : groups(devices, level)) {
             if (level == Distance.NODE || anyPairIs(level, group)) {
-                PciNode hub = newHub(level);
-                group.forEach(device -> hubsOfDevice.get(device).add(hub));
+                PciNode node = newNode(level);
+                group.forEach(device -> ancestorsOfDevice.get(device).add(node));
             }
             if (depth + 1 < LEVELS.size()) {
                 split(group, depth + 1);
@@ -86,7 +86,7 @@ final class PositionInference {
                                 one < other && distances.between(one, other).equals(Optional.of(level))));
     }
 
-    private PciNode newHub(Distance level) {
+    private PciNode newNode(Distance level) {
         return switch (level) {
             case NODE -> PciNode.numaNode(numaNodes++, level, Bandwidths.UNKNOWN_INTERCONNECT);
             case PHB -> new PciNode("Host bridge " + hostBridges++, level, PciNode.UNLIMITED);

@@ -105,20 +105,20 @@ final class RingPacking {
      */
     private List<Integer> candidates(int from, boolean[] visited) {
         List<Integer> candidates = new ArrayList<>();
-        int[] waysOn = new int[size];
+        int[] exits = new int[size];
         boolean canClose = false;
         for (int to : tieOrder) {
             canClose |= !visited[to] && free[to][0] > 0;
             if (!visited[to] && free[from][to] > 0) {
                 candidates.add(to);
-                waysOn[to] = waysOn(to, visited);
+                exits[to] = exits(to, visited);
             }
         }
-        candidates.sort(Comparator.comparingInt((Integer to) -> -free[from][to]).thenComparingInt(to -> waysOn[to]));
+        candidates.sort(Comparator.comparingInt((Integer to) -> -free[from][to]).thenComparingInt(to -> exits[to]));
         return canClose ? candidates : List.of();
     }
 
-    private int waysOn(int from, boolean[] visited) {
+    private int exits(int from, boolean[] visited) {
         int ways = 0;
         for (int to = 0; to < size; to++) {
             ways += free[from][to] > 0 && (to == 0 || !visited[to]) ? 1 : 0;

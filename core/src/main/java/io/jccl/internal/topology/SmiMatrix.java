@@ -50,7 +50,7 @@ final class SmiMatrix {
         file.requireAtMost(TopologyFile.MOST_GPUS, gpus, "GPUs", headerLine);
         file.requireAtMost(TopologyFile.MOST_ADAPTERS, labels.size() - gpus, "adapters", headerLine);
         if (labels.stream().distinct().count() < labels.size()) {
-            throw file.broken(headerLine, "the header names a device twice.");
+            throw file.error(headerLine, "the header names a device twice.");
         }
         List<Row> rows = new ArrayList<>();
         for (int line = headerLine + 1; line < file.lines().size() && rows.size() < labels.size(); line++) {
@@ -59,7 +59,7 @@ final class SmiMatrix {
             }
         }
         if (rows.size() < labels.size()) {
-            throw file.broken(
+            throw file.error(
                     file.lines().size() - 1,
                     "the table ends before the row of " + labels.get(rows.size()) + ". Paste all of it.");
         }
@@ -70,13 +70,13 @@ final class SmiMatrix {
         List<String> words = words(file.lines().get(line));
         String label = labels.get(above.size());
         if (!words.getFirst().equals(label)) {
-            throw file.broken(
+            throw file.error(
                     line,
                     "the row of %s should come here, but the line starts with \"%s\"."
                             .formatted(label, words.getFirst()));
         }
         if (words.size() <= labels.size()) {
-            throw file.broken(
+            throw file.error(
                     line,
                     "the row of %s has %d cells for %d devices. Was it cut or wrapped?"
                             .formatted(label, words.size() - 1, labels.size()));
@@ -88,20 +88,20 @@ final class SmiMatrix {
             String cell = cells.get(column);
             String found = "%s to %s is \"%s\"".formatted(label, labels.get(column), cell);
             if (!CELL.matcher(cell).matches()) {
-                throw file.broken(
+                throw file.error(
                         line, found + ", but \"nvidia-smi topo -m\" writes X, NV#, PIX, PXB, PHB, NODE or SYS.");
             }
             if (cell.equals("X") != (column == above.size())) {
-                throw file.broken(line, found + ", but X belongs on the diagonal and only there.");
+                throw file.error(line, found + ", but X belongs on the diagonal and only there.");
             }
             if (column < above.size() && !cell.equals(above.get(column).cells().get(above.size()))) {
-                throw file.broken(
+                throw file.error(
                         line, found + ", but line " + (above.get(column).line() + 1) + " says otherwise.");
             }
         }
         String next = words.size() > 1 + cells.size() ? words.get(1 + cells.size()) : "";
         if (CELL.matcher(next).matches()) {
-            throw file.broken(line, "the row of " + label + " has more cells than the header has devices.");
+            throw file.error(line, "the row of " + label + " has more cells than the header has devices.");
         }
         return new Row(line, label, cells, next.matches("[0-9-]+") ? next : "");
     }

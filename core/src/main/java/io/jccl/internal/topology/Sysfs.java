@@ -127,22 +127,22 @@ public final class Sysfs {
         if (path.isEmpty()) {
             return Position.UNKNOWN;
         }
-        List<PciNode> hubs = new ArrayList<>();
+        List<PciNode> ancestors = new ArrayList<>();
         int numaNode = number(path.getLast().resolve("numa_node"), -1);
         if (numaNode >= 0) {
-            hubs.add(PciNode.numaNode(numaNode, Distance.NODE, interconnect));
+            ancestors.add(PciNode.numaNode(numaNode, Distance.NODE, interconnect));
         }
         String hostBridge = name(path.getFirst()).substring("pci".length());
-        hubs.add(new PciNode(
+        ancestors.add(new PciNode(
                 "Host bridge " + hostBridge, Distance.PHB, numaNode >= 0 ? PciNode.UNLIMITED : interconnect));
         int device = path.size() - 1;
         if (device > 1) {
-            hubs.add(new PciNode("Root port " + name(path.get(1)), Distance.PIX, PciNode.UNLIMITED));
+            ancestors.add(new PciNode("Root port " + name(path.get(1)), Distance.PIX, PciNode.UNLIMITED));
         }
         for (int i = 2; i < device; i += 2) {
-            hubs.add(new PciNode("PCI switch " + name(path.get(i)), Distance.PIX, uplink(path, i)));
+            ancestors.add(new PciNode("PCI switch " + name(path.get(i)), Distance.PIX, uplink(path, i)));
         }
-        return new Position(hubs, uplink(path, device));
+        return new Position(ancestors, uplink(path, device));
     }
 
     /** Takes the most that both ends can do: an idle GPU lowers its link's present speed. */

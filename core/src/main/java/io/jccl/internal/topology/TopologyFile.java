@@ -42,13 +42,13 @@ public final class TopologyFile {
     }
 
     /** Takes the index of a line, which counts from 0. */
-    IllegalArgumentException broken(int line, String cause) {
+    IllegalArgumentException error(int line, String cause) {
         return new IllegalArgumentException("%s, line %d: %s".formatted(name, line + 1, cause));
     }
 
     void requireAtMost(int most, int count, String things, int line) {
         if (count > most) {
-            throw broken(line, "there are more than %d %s, which is the limit for one host.".formatted(most, things));
+            throw error(line, "there are more than %d %s, which is the limit for one host.".formatted(most, things));
         }
     }
 
@@ -62,7 +62,7 @@ public final class TopologyFile {
             }
         }
         String what = lines.stream().allMatch(String::isBlank) ? "the file is empty" : "this is no topology";
-        throw broken(
+        throw error(
                 0,
                 what + ". Give NCCL's XML, which starts with <system>, or the output of \"nvidia-smi topo -m\""
                         + " with its header row, GPU0 GPU1 and so on.");

@@ -56,7 +56,7 @@ final class WidestRing {
     private void extend(int length, double rateSoFar, long costSoFar) {
         int last = path[length - 1];
         if (length == size) {
-            offer(Math.min(rateSoFar, rate[last][0]), costSoFar + cost[last][0]);
+            consider(Math.min(rateSoFar, rate[last][0]), costSoFar + cost[last][0]);
             return;
         }
         for (int next : nearestFirst[last]) {
@@ -71,7 +71,7 @@ final class WidestRing {
         }
     }
 
-    private void offer(double ringRate, long ringCost) {
+    private void consider(double ringRate, long ringCost) {
         if (beatsBest(ringRate, ringCost)) {
             best = Arrays.stream(path).boxed().toList();
             bestRate = ringRate;

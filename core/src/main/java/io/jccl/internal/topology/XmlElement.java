@@ -32,7 +32,7 @@ record XmlElement(TopologyFile file, int line, String name, Map<String, String> 
         } catch (XMLStreamException e) {
             int line = e.getLocation() == null ? 0 : Math.max(0, e.getLocation().getLineNumber() - 1);
             String cause = String.valueOf(e.getMessage()).replaceFirst("(?s).*?Message: ", "");
-            throw file.broken(firstLine + line, "the XML is broken. " + cause);
+            throw file.error(firstLine + line, "the XML is broken. " + cause);
         }
     }
 
@@ -44,7 +44,7 @@ record XmlElement(TopologyFile file, int line, String name, Map<String, String> 
     int number(String attribute, int otherwise) {
         String text = text(attribute);
         if (!text.isEmpty() && !text.matches("-?[0-9]{1,9}")) {
-            throw broken("%s=\"%s\" in <%s> must be a whole number.".formatted(attribute, text, name));
+            throw error("%s=\"%s\" in <%s> must be a whole number.".formatted(attribute, text, name));
         }
         return text.isEmpty() ? otherwise : Integer.parseInt(text);
     }
@@ -53,15 +53,15 @@ record XmlElement(TopologyFile file, int line, String name, Map<String, String> 
         return children.stream().filter(child -> child.name.equals(wanted)).toList();
     }
 
-    IllegalArgumentException broken(String cause) {
-        return file.broken(line, cause);
+    IllegalArgumentException error(String cause) {
+        return file.error(line, cause);
     }
 
     /** The parser would read one only to skip it, and then fail with a message that hides the cause. */
     private static void refuseDoctype(TopologyFile file, int firstLine) {
         for (int line = firstLine; line < file.lines().size(); line++) {
             if (file.lines().get(line).contains("<!DOCTYPE")) {
-                throw file.broken(line, "a topology has no DOCTYPE, and XML entities are off.");
+                throw file.error(line, "a topology has no DOCTYPE, and XML entities are off.");
             }
         }
     }

@@ -114,30 +114,32 @@ class LaunchersTest {
     @Test
     void slurmsStepsMeetOnTheirFirstNodeEachUnderItsOwnNumber() {
         LaunchInfo step = launch(SRUN + "PMI_RANK=1 PMI_SIZE=2");
-        assertThat(step.venue())
+        assertThat(step.rendezvous())
                 .isInstanceOfSatisfying(
                         LaunchInfo.FirstHost.class,
                         host -> assertThat(host.name()).isEqualTo("gpu08"));
         for (String other : new String[] {"SLURM_STEP_ID=1", "SLURM_JOB_ID=78"}) {
-            assertThat(launch(SRUN + other).venue()).isNotEqualTo(step.venue());
+            assertThat(launch(SRUN + other).rendezvous()).isNotEqualTo(step.rendezvous());
             assertThat(launch(SRUN + other).job()).isNotEqualTo(step.job());
         }
-        assertThat(launch(SRUN + "SLURM_PROCID=0 SLURM_NODEID=1").venue()).isEqualTo(new LaunchInfo.Unknown());
+        assertThat(launch(SRUN + "SLURM_PROCID=0 SLURM_NODEID=1").rendezvous()).isEqualTo(new LaunchInfo.Unknown());
     }
 
     @Test
     void masterPortIsUsedItselfOnlyWhereNoAgentHoldsIt() {
         InetSocketAddress master = InetSocketAddress.createUnresolved("fd00::1", 29_500);
-        assertThat(launch(TORCH).venue()).isEqualTo(new LaunchInfo.Address(master));
-        assertThat(launch(TORCH + "TORCHELASTIC_USE_AGENT_STORE=True").venue()).isEqualTo(new LaunchInfo.Store(master));
+        assertThat(launch(TORCH).rendezvous()).isEqualTo(new LaunchInfo.Address(master));
+        assertThat(launch(TORCH + "TORCHELASTIC_USE_AGENT_STORE=True").rendezvous())
+                .isEqualTo(new LaunchInfo.Store(master));
     }
 
     @Test
     void ranksOfOneHostDoNotGuessAtAJobThatHasNoName() {
         assertThat(launch("OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_SIZE=2")
-                        .venue())
+                        .rendezvous())
                 .isEqualTo(new LaunchInfo.Unknown());
-        assertThat(launch("PMI_RANK=0 PMI_SIZE=2 MPI_LOCALNRANKS=2").venue()).isEqualTo(new LaunchInfo.Unknown());
+        assertThat(launch("PMI_RANK=0 PMI_SIZE=2 MPI_LOCALNRANKS=2").rendezvous())
+                .isEqualTo(new LaunchInfo.Unknown());
     }
 
     private static LaunchInfo launch(String environment) {

@@ -48,8 +48,8 @@ class FreshJvmTest {
     }
 
     @Test
-    void realVectorKernelsTakeOverFromTheirTwins() throws Exception {
-        assertThat(run(List.of(MODULE), HandOver.class, List.of("FLOAT32", "BFLOAT16")))
+    void realVectorKernelsTakeOverFromThePlainOnes() throws Exception {
+        assertThat(run(List.of(MODULE), TierSwitch.class, List.of("FLOAT32", "BFLOAT16")))
                 .contains("FLOAT32 was handed over", "BFLOAT16 was handed over");
     }
 

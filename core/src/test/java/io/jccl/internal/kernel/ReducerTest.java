@@ -37,7 +37,7 @@ class ReducerTest {
 
     private final Arena arena = Arena.ofAuto();
     private final SplittableRandom random = new SplittableRandom(1);
-    private final List<Reducer> twins =
+    private final List<Reducer> reducers =
             List.of(new Reducer(arena, RANKS, Kernels::vector), new Reducer(arena, RANKS, Kernels::plain));
 
     @Test
@@ -47,12 +47,12 @@ class ReducerTest {
 
     @ParameterizedTest
     @EnumSource
-    void bothTwinsMatchTheReferenceAroundTheVectorWidth(DataType type) {
+    void plainAndVectorKernelsMatchTheReferenceAroundTheVectorWidth(DataType type) {
         int width = Kernels.BULK_BYTES / type.byteSize();
         for (BuiltInOp op : Elements.opsOf(type)) {
             for (int[] contributions : isIntegerAverage(type, op) ? new int[][] {ALL_INPUTS} : CONTRIBUTIONS) {
                 for (int count : new int[] {0, 1, width - 1, width, width + 1, 5 * width - 1}) {
-                    twins.forEach(new Trial(type, op, RANKS, contributions, count, random)::check);
+                    reducers.forEach(new Trial(type, op, RANKS, contributions, count, random)::check);
                 }
             }
         }
@@ -60,11 +60,11 @@ class ReducerTest {
 
     @ParameterizedTest
     @EnumSource
-    void bothTwinsMatchTheReferenceOnWholeBlocks(DataType type) {
+    void plainAndVectorKernelsMatchTheReferenceOnWholeBlocks(DataType type) {
         int block = Reducer.BLOCK_BYTES / type.byteSize();
-        twins.forEach(new Trial(type, BuiltInOp.SUM, RANKS, new int[] {1, 1}, block, random)::check);
+        reducers.forEach(new Trial(type, BuiltInOp.SUM, RANKS, new int[] {1, 1}, block, random)::check);
         int[] averaged = isIntegerAverage(type, BuiltInOp.AVG) ? ALL_INPUTS : new int[] {1, 2, 3, 1};
-        twins.forEach(new Trial(type, BuiltInOp.AVG, RANKS, averaged, block - 1, random)::check);
+        reducers.forEach(new Trial(type, BuiltInOp.AVG, RANKS, averaged, block - 1, random)::check);
     }
 
     private static boolean isIntegerAverage(DataType type, BuiltInOp op) {
@@ -84,7 +84,7 @@ class ReducerTest {
                     Elements.set(type, input, 3, i, element);
                     Elements.set(type, expected, 3, i, Reference.scale(type, factor, element));
                 }
-                for (Reducer reducer : twins) {
+                for (Reducer reducer : reducers) {
                     MemorySegment values = arena.allocate(input.byteSize()).copyFrom(input);
                     reducer.scale(type, factor, values, 3, bytes);
                     assertThat(values.mismatch(expected))
@@ -98,7 +98,7 @@ class ReducerTest {
     @Test
     void preMultipliedSumOnlySums() {
         MemorySegment values = arena.allocateFrom(JAVA_INT, 3, 4);
-        twins.getFirst().reduce(DataType.INT32, ReduceOp.preMultipliedSum(10), sources(values, 0, 4), values, 0, 4);
+        reducers.getFirst().reduce(DataType.INT32, ReduceOp.preMultipliedSum(10), sources(values, 0, 4), values, 0, 4);
         assertThat(values.toArray(JAVA_INT)).containsExactly(7, 4);
     }
 
@@ -111,7 +111,7 @@ class ReducerTest {
             accumulator.set(JAVA_INT, 0, accumulator.get(JAVA_INT, 0) * 10 + operand.get(JAVA_INT, 0));
         });
         MemorySegment values = arena.allocateFrom(JAVA_INT, 1, 2, 3);
-        twins.getFirst().reduce(DataType.INT32, appendDigit, sources(values, 0, 4, 8), values, 8, 4);
+        reducers.getFirst().reduce(DataType.INT32, appendDigit, sources(values, 0, 4, 8), values, 8, 4);
         assertThat(values.toArray(JAVA_INT)).containsExactly(1, 2, 123);
     }
 
@@ -122,7 +122,7 @@ class ReducerTest {
                 FileChannel file = FileChannel.open(directory.resolve("sparse"), CREATE_NEW, SPARSE, READ, WRITE)) {
             MemorySegment memory = file.map(FileChannel.MapMode.READ_WRITE, 0, far + 2000, mapping);
             for (DataType type : List.of(DataType.UINT8, DataType.FLOAT8_E4M3)) {
-                for (Reducer reducer : twins) {
+                for (Reducer reducer : reducers) {
                     MemorySegment sink = memory.asSlice(far, 203).fill((byte) 2);
                     memory.asSlice(far + 1000, 203).fill((byte) 3);
                     reducer.reduce(type, ReduceOp.SUM, sources(memory, far, far + 1000), memory, far, 203);
@@ -141,7 +141,7 @@ class ReducerTest {
             closed = shortLived.allocate(bytes);
         }
         for (DataType type : List.of(DataType.FLOAT32, DataType.BFLOAT16)) {
-            for (Reducer reducer : twins) {
+            for (Reducer reducer : reducers) {
                 assertThatIllegalStateException()
                         .isThrownBy(() -> reducer.reduce(type, ReduceOp.SUM, sources(closed, 0, 0), good, 0, bytes));
                 assertThatIllegalStateException()
@@ -157,7 +157,7 @@ class ReducerTest {
         MemorySegment values = arena.allocate(8);
         assertThatIllegalArgumentException()
                 .isThrownBy(() ->
-                        twins.getFirst().reduce(DataType.FLOAT32, ReduceOp.XOR, sources(values, 0, 4), values, 0, 4))
+                        reducers.getFirst().reduce(DataType.FLOAT32, ReduceOp.XOR, sources(values, 0, 4), values, 0, 4))
                 .withMessage("XOR needs an integer type, not FLOAT32.");
     }
 

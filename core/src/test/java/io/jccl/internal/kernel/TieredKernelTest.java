@@ -19,14 +19,14 @@ class TieredKernelTest {
     private static final int MANY_PASSES = 2000;
 
     private final Thread caller = Thread.currentThread();
-    private final CompletableFuture<Thread> rehearser = new CompletableFuture<>();
+    private final CompletableFuture<Thread> warmupThread = new CompletableFuture<>();
 
     @Test
-    void aShortJobStartsNoRehearsal() {
+    void aShortJobStartsNoWarmup() {
         StandIn plain = new StandIn(true);
         try (Arena lifetime = Arena.ofShared()) {
             pass(understudy(plain, new StandIn(false), lifetime), 100);
-            assertThat(rehearser).failsWithin(Duration.ofMillis(200));
+            assertThat(warmupThread).failsWithin(Duration.ofMillis(200));
         }
         assertThat(plain.callersPasses).isEqualTo(100);
     }
@@ -37,7 +37,7 @@ class TieredKernelTest {
         try (Arena lifetime = Arena.ofShared()) {
             Kernel kernel = understudy(new StandIn(true), vector, lifetime);
             pass(kernel, MANY_PASSES);
-            awaitEndOfRehearsal();
+            awaitEndOfWarmup();
             vector.callersPasses = 0;
             pass(kernel, 10);
         }
@@ -45,16 +45,16 @@ class TieredKernelTest {
     }
 
     @Test
-    void aVectorKernelThatLosesNeverServesAndItsRehearsalEndsWithTheLifetime() throws Exception {
+    void aVectorKernelThatLosesNeverServesAndItsWarmupEndsWithTheLifetime() throws Exception {
         StandIn vector = new StandIn(true);
         Kernel kernel;
         try (Arena lifetime = Arena.ofShared()) {
             kernel = understudy(new StandIn(false), vector, lifetime);
             pass(kernel, MANY_PASSES);
-            assertThat(rehearser.get(DEADLINE.toSeconds(), TimeUnit.SECONDS).join(Duration.ofMillis(200)))
+            assertThat(warmupThread.get(DEADLINE.toSeconds(), TimeUnit.SECONDS).join(Duration.ofMillis(200)))
                     .isFalse();
         }
-        awaitEndOfRehearsal();
+        awaitEndOfWarmup();
         pass(kernel, 10);
         assertThat(vector.callersPasses).isZero();
     }
@@ -64,14 +64,14 @@ class TieredKernelTest {
                 SPEC,
                 () -> plain,
                 () -> {
-                    rehearser.complete(Thread.currentThread());
+                    warmupThread.complete(Thread.currentThread());
                     return vector;
                 },
                 lifetime.scope());
     }
 
-    private void awaitEndOfRehearsal() throws Exception {
-        assertThat(rehearser.get(DEADLINE.toSeconds(), TimeUnit.SECONDS).join(DEADLINE))
+    private void awaitEndOfWarmup() throws Exception {
+        assertThat(warmupThread.get(DEADLINE.toSeconds(), TimeUnit.SECONDS).join(DEADLINE))
                 .isTrue();
     }
 

@@ -19,7 +19,7 @@ final class EventReader implements Runnable {
 
     private final int rank;
     private final List<IbPort> ports;
-    private final Set<String> told = new HashSet<>();
+    private final Set<String> warned = new HashSet<>();
 
     EventReader(int rank, List<IbPort> ports) {
         this.rank = rank;
@@ -43,9 +43,9 @@ final class EventReader implements Runnable {
         try {
             for (AsyncEvent event : adapter.takeEvents()) {
                 if (event.port() == AsyncEvent.NO_PORT) {
-                    warnOnce(adapter.name() + ": " + event.words());
+                    warnOnce(adapter.name() + ": " + event.description());
                 } else if (isUsed(adapter, event.port())) {
-                    warnOnce(adapter.name() + ":" + event.port() + ": " + event.words());
+                    warnOnce(adapter.name() + ":" + event.port() + ": " + event.description());
                 }
             }
         } catch (VerbsException e) {
@@ -57,9 +57,9 @@ final class EventReader implements Runnable {
         return ports.stream().anyMatch(port -> port.adapter().equals(adapter) && port.number() == number);
     }
 
-    private void warnOnce(String news) {
-        if (told.add(news)) {
-            Log.warn("JCCL rank " + rank + " has a report from " + news + ".");
+    private void warnOnce(String text) {
+        if (warned.add(text)) {
+            Log.warn("JCCL rank " + rank + " has a report from " + text + ".");
         }
     }
 }

@@ -6,36 +6,36 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A link's connected queue pairs. The link's thread owns it, but for {@link #notePeerClosed}. */
+/** A link's connected queue pairs. The link's thread owns it, but for {@link #markPeerClosed}. */
 final class IbConnection implements AutoCloseable {
     /** The side channel takes another way than the adapters' last acknowledgements, and might overtake them. */
-    private static final long STRAGGLER_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
-    private final QpEndpoint[] strands;
+    private final QpEndpoint[] qps;
     private final Deque<Runnable> releases;
     private long peerClosedNanos;
     private volatile boolean peerClosed;
 
     /** Takes what frees its resources, in the order to run it. */
-    IbConnection(List<QpEndpoint> strands, Deque<Runnable> releases) {
-        this.strands = strands.toArray(QpEndpoint[]::new);
+    IbConnection(List<QpEndpoint> qps, Deque<Runnable> releases) {
+        this.qps = qps.toArray(QpEndpoint[]::new);
         this.releases = releases;
     }
 
     int width() {
-        return strands.length;
+        return qps.length;
     }
 
-    QpEndpoint strand(int index) {
-        return strands[index];
+    QpEndpoint qp(int index) {
+        return qps[index];
     }
 
     /** Returns the strand that carries eager slots, credits and offers. */
-    QpEndpoint lead() {
-        return strands[0];
+    QpEndpoint primary() {
+        return qps[0];
     }
 
-    void notePeerClosed() {
+    void markPeerClosed() {
         peerClosedNanos = System.nanoTime();
         peerClosed = true;
     }
@@ -47,14 +47,14 @@ final class IbConnection implements AutoCloseable {
     /** Returns why nothing more will arrive, if that is so. */
     @Nullable
     Fault fault() {
-        if (peerClosed && System.nanoTime() - peerClosedNanos > STRAGGLER_NANOS) {
+        if (peerClosed && System.nanoTime() - peerClosedNanos > GRACE_NANOS) {
             return new Fault("the peer has closed the link", true);
         }
         Fault worst = null;
-        for (QpEndpoint strand : strands) {
-            Fault fault = strand.pair().fault();
+        for (QpEndpoint qp : qps) {
+            Fault fault = qp.pair().fault();
             if (fault != null && (worst == null || !fault.mayBeOrderly())) {
-                worst = new Fault("from " + strand.rail() + ", " + fault.words(), fault.mayBeOrderly());
+                worst = new Fault("from " + qp.rail() + ", " + fault.description(), fault.mayBeOrderly());
             }
         }
         return worst;

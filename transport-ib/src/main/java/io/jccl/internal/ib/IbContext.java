@@ -17,17 +17,17 @@ record IbContext(Job job, IbSettings settings, IbPorts ports, RailPairing pairin
         return pairing.rails(rank(), peer);
     }
 
-    int strandsTo(int peer) {
-        return pairing.strands(rank(), peer);
+    int qpsTo(int peer) {
+        return pairing.qps(rank(), peer);
     }
 
     IbPort portOf(Rail rail) {
-        return ports.usable().get(pairing.cards().get(rank()).ports().indexOf(rail.local()));
+        return ports.usable().get(pairing.infos().get(rank()).ports().indexOf(rail.local()));
     }
 
     /** Returns what one link pins: its memory, once for each rail. */
     long bytesToLockFor(int peer) {
-        return railsTo(peer).size() * LinkMemory.bytes(slotBytes, strandsTo(peer));
+        return railsTo(peer).size() * LinkMemory.bytes(slotBytes, qpsTo(peer));
     }
 
     /** Returns what links pin at most, up to a number of them. In a job of several hosts, they lead to other hosts. */

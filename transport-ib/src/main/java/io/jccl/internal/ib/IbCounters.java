@@ -31,7 +31,7 @@ final class IbCounters {
     Map<String, Long> snapshot() {
         Map<String, Long> figures = new LinkedHashMap<>();
         for (IbPort port : ports) {
-            figures.put("ib." + port.card().name() + ".sentBytes", sentBytesByPort[port.index()]);
+            figures.put("ib." + port.info().name() + ".sentBytes", sentBytesByPort[port.index()]);
         }
         figures.put("ib.zeroCopy.sentBytes", zeroCopySentBytes);
         figures.put("ib.zeroCopy.receivedBytes", zeroCopyReceivedBytes);

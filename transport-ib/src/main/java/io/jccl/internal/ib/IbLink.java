@@ -21,28 +21,28 @@ import org.jspecify.annotations.Nullable;
  */
 final class IbLink implements ZeroCopyLink {
     /** Small messages need only the lead strand. The others, and the link's health, get a look at this interval. */
-    private static final int POLLS_PER_SWEEP = 64;
+    private static final int POLLS_PER_FULL_POLL = 64;
 
     private final CompletableFuture<IbConnection> connecting = new CompletableFuture<>();
     private final LinkMemory memory;
-    private final IbRegistry buffers;
-    private final BufferKeys reach;
+    private final IbRegistry registry;
+    private final BufferKeys keys;
     private final IbMessage message;
-    private final IbReceiver inbox;
-    private final IbSender outbox;
+    private final IbReceiver receiver;
+    private final IbSender sender;
     private @Nullable IbConnection connection;
     private @Nullable Fault fault;
     private int polls;
     private boolean closed;
 
-    IbLink(IbContext site, int peer, Arena arena, IbRegistry buffers, IbCounters traffic) {
-        this.buffers = buffers;
-        List<IbPort> ports = site.railsTo(peer).stream().map(site::portOf).toList();
-        memory = LinkMemory.allocate(arena, site.slotBytes(), site.strandsTo(peer));
-        reach = new BufferKeys(ports);
+    IbLink(IbContext context, int peer, Arena arena, IbRegistry registry, IbCounters counters) {
+        this.registry = registry;
+        List<IbPort> ports = context.railsTo(peer).stream().map(context::portOf).toList();
+        memory = LinkMemory.allocate(arena, context.slotBytes(), context.qpsTo(peer));
+        keys = new BufferKeys(ports);
         message = new IbMessage(memory.segment());
-        inbox = new IbReceiver(memory, traffic);
-        outbox = new IbSender(memory, ports, inbox, traffic);
+        receiver = new IbReceiver(memory, counters);
+        sender = new IbSender(memory, ports, receiver, counters);
     }
 
     /** Returns what the connecting thread completes. */
@@ -57,10 +57,10 @@ final class IbLink implements ZeroCopyLink {
     @Override
     public long claim(int bytes) {
         // Before a bulk slot it polls in any case, as an offer may have come.
-        if (bytes > EAGER_BYTES || outbox.claim(bytes) == NOT_READY) {
+        if (bytes > EAGER_BYTES || sender.claim(bytes) == NOT_READY) {
             poll(bytes > EAGER_BYTES);
         }
-        return unlessBroken(outbox.claim(bytes));
+        return unlessBroken(sender.claim(bytes));
     }
 
     @Override
@@ -70,51 +70,51 @@ final class IbLink implements ZeroCopyLink {
 
     @Override
     public void publish(long signature, int contributions, int bytes) {
-        outbox.publish(signature, contributions, bytes, null, 0);
+        sender.publish(signature, contributions, bytes, null, 0);
         post();
     }
 
     @Override
     public boolean canSendFrom(long address, long bytes) {
-        return reach.point(buffers.source(address, bytes));
+        return keys.point(registry.source(address, bytes));
     }
 
     @Override
     public void publishFrom(long address, long signature, int contributions, int bytes) {
-        outbox.publish(signature, contributions, bytes, buffers.holding(address, bytes), address);
+        sender.publish(signature, contributions, bytes, registry.holding(address, bytes), address);
         post();
     }
 
     @Override
     public boolean flush() {
-        if (!outbox.isSettled()) {
+        if (!sender.isFlushed()) {
             poll(true);
-        } else if (isSweepDue()) {
-            sweep();
+        } else if (isFullPollDue()) {
+            pollAll();
         }
         // A peer that has had all its slots is free to leave while this rank goes on with others.
-        if (fault != null && !(outbox.isSettled() && fault.mayBeOrderly())) {
-            throw broken(fault.words());
+        if (fault != null && !(sender.isFlushed() && fault.mayBeOrderly())) {
+            throw broken(fault.description());
         }
-        return outbox.isSettled();
+        return sender.isFlushed();
     }
 
     @Override
     public void checkDelivery() {
         if (connection != null && !connection.hasPeerClosed()) {
-            sweep();
+            pollAll();
             if (fault != null && !fault.mayBeOrderly()) {
-                throw broken(fault.words());
+                throw broken(fault.description());
             }
         }
     }
 
     @Override
     public long peek(long signature, int bytes) {
-        if (inbox.peek(signature, bytes) == NOT_READY) {
+        if (receiver.peek(signature, bytes) == NOT_READY) {
             poll(bytes > EAGER_BYTES);
         }
-        return unlessBroken(inbox.peek(signature, bytes));
+        return unlessBroken(receiver.peek(signature, bytes));
     }
 
     @Override
@@ -124,39 +124,39 @@ final class IbLink implements ZeroCopyLink {
 
     @Override
     public int contributions() {
-        return inbox.contributions();
+        return receiver.contributions();
     }
 
     @Override
     public void release() {
-        inbox.release(Objects.requireNonNull(connection).lead());
+        receiver.release(Objects.requireNonNull(connection).primary());
     }
 
     @Override
     public boolean canReceiveInto(long address, long bytes) {
-        return reach.point(buffers.sink(address, bytes));
+        return keys.point(registry.sink(address, bytes));
     }
 
     @Override
     public long nextSlot() {
-        return inbox.released();
+        return receiver.released();
     }
 
     @Override
     public boolean postReceive(long slot, long address, long signature, int bytes) {
         if (connection == null
-                || inbox.isFarAhead(slot)
-                || !connection.lead().pair().hasRoom()) {
+                || receiver.isFarAhead(slot)
+                || !connection.primary().pair().hasRoom()) {
             return false;
         }
-        reach.point(buffers.holding(address, bytes));
-        inbox.offer(connection.lead(), slot, signature, bytes, address, reach);
+        keys.point(registry.holding(address, bytes));
+        receiver.postReceive(connection.primary(), slot, signature, bytes, address, keys);
         return true;
     }
 
     @Override
     public boolean isPlaced() {
-        return inbox.isPlaced();
+        return receiver.isPlaced();
     }
 
     @Override
@@ -166,20 +166,20 @@ final class IbLink implements ZeroCopyLink {
 
     /** Closes the link if an adapter might still touch a user's buffer through it. */
     void halt() {
-        if (outbox.hasLoans() || inbox.hasOpenOffers()) {
+        if (sender.isReadingUserBuffer() || receiver.awaitsDirectWrites()) {
             close();
         }
     }
 
     /** Returns whether all that was posted has arrived, or never will. After this the link can only be closed. */
     boolean tryDrain() {
-        if (connection == null || connection.hasPeerClosed() || outbox.isAcknowledged()) {
+        if (connection == null || connection.hasPeerClosed() || sender.isAcknowledged()) {
             return true;
         }
         boolean drained = true;
         for (int i = 0; i < connection.width(); i++) {
-            QpEndpoint strand = connection.strand(i);
-            drained &= strand.pair().fault() != null || strand.tryFence();
+            QpEndpoint qp = connection.qp(i);
+            drained &= qp.pair().fault() != null || qp.tryFence();
         }
         return drained;
     }
@@ -196,25 +196,25 @@ final class IbLink implements ZeroCopyLink {
     private void post() {
         IbConnection connected = connected();
         if (connected != null) {
-            outbox.post(connected);
+            sender.post(connected);
         }
     }
 
-    private void poll(boolean everyStrand) {
+    private void poll(boolean everyQp) {
         IbConnection connected = connected();
-        if (isSweepDue()) {
-            sweep();
+        if (isFullPollDue()) {
+            pollAll();
         } else if (connected != null) {
-            progress(connected, everyStrand ? connected.width() : 1);
+            progress(connected, everyQp ? connected.width() : 1);
         }
     }
 
-    private boolean isSweepDue() {
-        return ++polls % POLLS_PER_SWEEP == 0;
+    private boolean isFullPollDue() {
+        return ++polls % POLLS_PER_FULL_POLL == 0;
     }
 
     /** Judges first and polls then, so that whatever came before a fault has been taken by the time it counts. */
-    private void sweep() {
+    private void pollAll() {
         IbConnection connected = connected();
         if (connected != null) {
             fault = connected.fault();
@@ -222,31 +222,31 @@ final class IbLink implements ZeroCopyLink {
         }
     }
 
-    private void progress(IbConnection connected, int strands) {
-        for (int i = 0; i < strands; i++) {
-            QpEndpoint strand = connected.strand(i);
-            for (int cell = strand.pair().poll();
+    private void progress(IbConnection connected, int qps) {
+        for (int i = 0; i < qps; i++) {
+            QpEndpoint qp = connected.qp(i);
+            for (int cell = qp.pair().poll();
                     cell != QueuePair.NOTHING;
-                    cell = strand.pair().poll()) {
-                dispatch(strand, cell);
+                    cell = qp.pair().poll()) {
+                dispatch(qp, cell);
             }
         }
-        outbox.post(connected);
-        inbox.sendCreditIfDue(connected.lead());
+        sender.post(connected);
+        receiver.sendCreditIfDue(connected.primary());
     }
 
-    private void dispatch(QpEndpoint strand, int cell) {
-        message.at(strand.received(cell));
-        if (strand.isLead()) {
-            outbox.takeCredit(message);
+    private void dispatch(QpEndpoint qp, int cell) {
+        message.at(qp.received(cell));
+        if (qp.isPrimary()) {
+            sender.takeCredit(message);
         }
         switch (message.kind()) {
-            case IbMessage.CREDIT -> strand.postReceive(cell);
-            case IbMessage.OFFER -> {
-                outbox.takeOffer(message);
-                strand.postReceive(cell);
+            case IbMessage.CREDIT -> qp.postReceive(cell);
+            case IbMessage.CLEAR_TO_SEND -> {
+                sender.takeClearToSend(message);
+                qp.postReceive(cell);
             }
-            default -> inbox.accept(message, strand, cell);
+            default -> receiver.accept(message, qp, cell);
         }
     }
 
@@ -268,7 +268,7 @@ final class IbLink implements ZeroCopyLink {
 
     private long unlessBroken(long slot) {
         if (slot == NOT_READY && fault != null) {
-            throw broken(fault.words());
+            throw broken(fault.description());
         }
         return slot;
     }

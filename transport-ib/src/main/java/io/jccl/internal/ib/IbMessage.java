@@ -17,7 +17,7 @@ import java.lang.foreign.MemorySegment;
  */
 final class IbMessage {
     static final int HEADER_BYTES = 32;
-    static final int OFFER_BYTES = HEADER_BYTES + 2 * Long.BYTES + RailPairing.MOST_RAILS * Integer.BYTES;
+    static final int CLEAR_TO_SEND_BYTES = HEADER_BYTES + 2 * Long.BYTES + RailPairing.MOST_RAILS * Integer.BYTES;
 
     /** A slot, with its payload behind the header. */
     static final byte EAGER = 0;
@@ -26,7 +26,7 @@ final class IbMessage {
     /** A stripe of a slot has been written to the place that was offered. */
     static final byte PLACED = 2;
     /** A place in a user's buffer for a slot to come. */
-    static final byte OFFER = 3;
+    static final byte CLEAR_TO_SEND = 3;
     /** Nothing but the count of released slots. */
     static final byte CREDIT = 4;
 

@@ -14,7 +14,7 @@ import java.util.List;
 record IbPeerInfo(List<PortInfo> ports, String skipped, boolean hasAdapters, int pairsPerRail) {
     static IbPeerInfo of(IbPorts ports, IbSettings settings) {
         return new IbPeerInfo(
-                ports.usable().stream().map(IbPort::card).toList(),
+                ports.usable().stream().map(IbPort::info).toList(),
                 ports.usable().isEmpty() ? String.join("; ", ports.skipped()) : "",
                 ports.hasAdapters(),
                 settings.pairsPerRail());

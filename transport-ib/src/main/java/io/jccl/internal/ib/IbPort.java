@@ -8,4 +8,4 @@ import io.jccl.internal.ib.verbs.Adapter;
  * @param index its place among the rank's usable ports
  * @param number its number on its adapter
  */
-record IbPort(int index, Adapter adapter, int number, PortInfo card) {}
+record IbPort(int index, Adapter adapter, int number, PortInfo info) {}

@@ -112,7 +112,7 @@ final class IbPorts implements AutoCloseable {
                     .rail(adapter.name(), port.number())
                     .map(rail -> "rail " + rail)
                     .orElseGet(() -> subnet(gid.address()));
-            PortInfo card = new PortInfo(
+            PortInfo info = new PortInfo(
                     name,
                     layer,
                     subnet,
@@ -122,7 +122,7 @@ final class IbPorts implements AutoCloseable {
                     port.mtuBytes(),
                     port.maxMessageBytes(),
                     port.megabitsPerSecond());
-            usable.add(new IbPort(usable.size(), adapter, port.number(), card));
+            usable.add(new IbPort(usable.size(), adapter, port.number(), info));
         } catch (VerbsException e) {
             skipped.add(name + ": " + e.getMessage());
         }

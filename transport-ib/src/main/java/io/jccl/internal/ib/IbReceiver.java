@@ -22,23 +22,23 @@ final class IbReceiver {
     }
 
     private final LinkMemory memory;
-    private final IbCounters traffic;
-    private final IbMessage note;
+    private final IbCounters counters;
+    private final IbMessage control;
     private final Slot[] window = new Slot[WINDOW];
     private long released;
     private long credited;
     private boolean creditDue;
-    private long offeredEnd;
+    private long clearedEnd;
 
-    IbReceiver(LinkMemory memory, IbCounters traffic) {
+    IbReceiver(LinkMemory memory, IbCounters counters) {
         this.memory = memory;
-        this.traffic = traffic;
-        note = new IbMessage(memory.segment());
+        this.counters = counters;
+        control = new IbMessage(memory.segment());
         Arrays.setAll(window, _ -> new Slot());
     }
 
     /** Takes a slot or a stripe's notice. An eager slot keeps its cell until it is released. */
-    void accept(IbMessage message, QpEndpoint strand, int cell) {
+    void accept(IbMessage message, QpEndpoint qp, int cell) {
         Slot slot = window[LinkMemory.inWindow(message.slot(released))];
         slot.kind = message.kind();
         slot.signature = message.signature();
@@ -47,12 +47,12 @@ final class IbReceiver {
         slot.stripesHere++;
         if (slot.kind == IbMessage.EAGER) {
             slot.stripes = 1;
-            slot.payload = strand.received(cell) + IbMessage.HEADER_BYTES;
+            slot.payload = qp.received(cell) + IbMessage.HEADER_BYTES;
             slot.eagerCell = cell;
         } else {
             slot.stripes = message.stripes();
             slot.payload = memory.bulkIn(message.bulkSlot());
-            strand.postReceive(cell);
+            qp.postReceive(cell);
         }
     }
 
@@ -76,17 +76,17 @@ final class IbReceiver {
         return released;
     }
 
-    void release(QpEndpoint lead) {
+    void release(QpEndpoint primary) {
         Slot slot = next();
         if (slot.kind == IbMessage.EAGER) {
-            lead.postReceive(slot.eagerCell);
+            primary.postReceive(slot.eagerCell);
         } else if (slot.kind == IbMessage.PLACED) {
-            traffic.receivedIntoBuffer(slot.bytes);
+            counters.receivedIntoBuffer(slot.bytes);
         }
         slot.stripesHere = 0;
         released++;
         creditDue |= slot.kind != IbMessage.EAGER || released - credited >= CREDIT_BATCH;
-        sendCreditIfDue(lead);
+        sendCreditIfDue(primary);
     }
 
     /** Returns the count of released slots, for a message that is about to go out on the lead strand. */
@@ -96,40 +96,40 @@ final class IbReceiver {
         return released;
     }
 
-    void sendCreditIfDue(QpEndpoint lead) {
-        if (creditDue && lead.pair().hasRoom()) {
-            long cell = lead.nextNote();
-            note.at(cell).begin(IbMessage.CREDIT, credit());
-            lead.send(cell, IbMessage.HEADER_BYTES);
+    void sendCreditIfDue(QpEndpoint primary) {
+        if (creditDue && primary.pair().hasRoom()) {
+            long cell = primary.nextControlCell();
+            control.at(cell).begin(IbMessage.CREDIT, credit());
+            primary.send(cell, IbMessage.HEADER_BYTES);
         }
     }
 
     /** Returns whether it is still too early to offer a place for a slot. */
     boolean isFarAhead(long slot) {
-        return slot - released >= LinkMemory.OFFERS_AHEAD;
+        return slot - released >= LinkMemory.RECEIVES_AHEAD;
     }
 
     /** Offers a place, unless the slot has begun to arrive. The lead strand must have room. */
-    void offer(QpEndpoint lead, long slot, long signature, int bytes, long address, BufferKeys buffer) {
+    void postReceive(QpEndpoint primary, long slot, long signature, int bytes, long address, BufferKeys buffer) {
         if (slot >= released && window[LinkMemory.inWindow(slot)].stripesHere == 0) {
-            long cell = lead.nextNote();
-            note.at(cell).begin(IbMessage.OFFER, credit()).setSlot(slot, signature, 0, bytes);
-            note.setPlace(address, buffer.rails());
+            long cell = primary.nextControlCell();
+            control.at(cell).begin(IbMessage.CLEAR_TO_SEND, credit()).setSlot(slot, signature, 0, bytes);
+            control.setPlace(address, buffer.rails());
             for (int rail = 0; rail < RailPairing.MOST_RAILS; rail++) {
-                note.setKey(
+                control.setKey(
                         rail,
                         (buffer.rails() >> rail & 1) == 0
                                 ? 0
                                 : buffer.region(rail).remoteKey());
             }
-            lead.send(cell, IbMessage.OFFER_BYTES);
-            offeredEnd = slot + 1;
+            primary.send(cell, IbMessage.CLEAR_TO_SEND_BYTES);
+            clearedEnd = slot + 1;
         }
     }
 
     /** Returns whether the peer may yet write to a user's buffer. */
-    boolean hasOpenOffers() {
-        return offeredEnd > released;
+    boolean awaitsDirectWrites() {
+        return clearedEnd > released;
     }
 
     private Slot next() {

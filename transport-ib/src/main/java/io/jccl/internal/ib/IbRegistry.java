@@ -27,7 +27,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     /** Copying less than this is quicker than waiting for the adapter to give the buffer back. */
     static final long WORTHWHILE_HOST_BYTES = 32 * 1024;
 
-    private final IbContext site;
+    private final IbContext context;
     private final List<IbPort> ports;
     private final Path root;
     private final Runnable haltLinks;
@@ -41,12 +41,12 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     private boolean closed;
 
     /** Takes the folder that holds sysfs. */
-    IbRegistry(IbContext site, Path root, Runnable haltLinks) {
-        this.site = site;
+    IbRegistry(IbContext context, Path root, Runnable haltLinks) {
+        this.context = context;
         this.root = root;
         this.haltLinks = haltLinks;
-        ports = site.ports().usable();
-        lockedBytes = site.memlock().allows(Long.MAX_VALUE) ? 0 : site.bytesToLock(Integer.MAX_VALUE);
+        ports = context.ports().usable();
+        lockedBytes = context.memlock().allows(Long.MAX_VALUE) ? 0 : context.bytesToLock(Integer.MAX_VALUE);
     }
 
     @Override
@@ -57,8 +57,8 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
         Registration buffer = new Registration(memory.address(), memory.byteSize(), Kind.HOST, ports.size());
         long wanted = lockedBytes + pinnedBy(buffer);
         try {
-            if (!site.memlock().allows(wanted)) {
-                throw new VerbsException(site.memlock().refusal(wanted), 0);
+            if (!context.memlock().allows(wanted)) {
+                throw new VerbsException(context.memlock().refusal(wanted), 0);
             }
             for (IbPort port : ports) {
                 buffer.add(port, port.adapter().register(buffer.address(), buffer.bytes()));
@@ -67,7 +67,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
         } catch (VerbsException e) {
             buffer.close();
             warnOnce("copies a buffer through its slots, which is slower: "
-                    + site.memlock().explain(e, wanted));
+                    + context.memlock().explain(e, wanted));
         }
     }
 
@@ -82,11 +82,11 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
             Distance distance =
                     machine().distance(gpu.pciAddress(), port.adapter().name());
             try {
-                if (distance.isWithin(site.settings().gpuReach())) {
+                if (distance.isWithin(context.settings().gpuDirectLevel())) {
                     buffer.add(port, registerOnGpu(port.adapter(), buffer, gpu));
                 }
             } catch (VerbsException e) {
-                warnOnce("stages GPU memory through the host, as " + port.card().name()
+                warnOnce("stages GPU memory through the host, as " + port.info().name()
                         + " takes it neither as a dma-buf nor by nvidia-peermem: " + e.getMessage()
                         + ". Load that module, or set JCCL_NET_GDR_LEVEL=LOC");
             }
@@ -114,7 +114,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
         Registration buffer = worthwhile(address, bytes);
         boolean slowToRead = buffer != null
                 && buffer.kind() != Kind.HOST
-                && bytes > site.settings().gpuReadLimitBytes();
+                && bytes > context.settings().gpuReadLimitBytes();
         return slowToRead ? null : buffer;
     }
 
@@ -141,7 +141,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     /** Only a job that has GPU memory pays for reading the PCI tree. */
     private Machine machine() {
         if (machine == null) {
-            Optional<Machine> file = site.job() instanceof InternalJob job ? job.topologyFile() : Optional.empty();
+            Optional<Machine> file = context.job() instanceof InternalJob job ? job.topologyFile() : Optional.empty();
             machine = ThisMachine.read(file, new Sysfs(root), DriverReport.NOT_ASKED);
         }
         return machine;
@@ -182,7 +182,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     private void warnOnce(String what) {
         if (!warned) {
             warned = true;
-            Log.warn("JCCL rank " + site.rank() + " " + what + ".");
+            Log.warn("JCCL rank " + context.rank() + " " + what + ".");
         }
     }
 }

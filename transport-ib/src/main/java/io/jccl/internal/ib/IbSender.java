@@ -34,7 +34,7 @@ final class IbSender {
         }
     }
 
-    private static final class Offer {
+    private static final class Destination {
         long slot = -1;
         long signature;
         int bytes;
@@ -44,29 +44,29 @@ final class IbSender {
     }
 
     private final LinkMemory memory;
-    private final IbReceiver inbox;
-    private final IbCounters traffic;
+    private final IbReceiver receiver;
+    private final IbCounters counters;
     private final IbMessage message;
     private final Slot[] window = new Slot[WINDOW];
-    private final Offer[] offers = new Offer[WINDOW];
+    private final Destination[] destinations = new Destination[WINDOW];
     /** How many slots the peer must have released for each bulk slot to be free. */
     private final long[] bulkFreeAt = new long[BULK_SLOTS];
 
     private int nextBulkSlot;
-    private int nextStrand;
+    private int nextQp;
     private long published;
     private long posted;
     private long releasedByPeer;
-    private boolean lent;
+    private boolean readingUserBuffer;
 
     /** Takes each rail's port. */
-    IbSender(LinkMemory memory, List<IbPort> ports, IbReceiver inbox, IbCounters traffic) {
+    IbSender(LinkMemory memory, List<IbPort> ports, IbReceiver receiver, IbCounters counters) {
         this.memory = memory;
-        this.inbox = inbox;
-        this.traffic = traffic;
+        this.receiver = receiver;
+        this.counters = counters;
         message = new IbMessage(memory.segment());
         Arrays.setAll(window, _ -> new Slot(ports));
-        Arrays.setAll(offers, _ -> new Offer());
+        Arrays.setAll(destinations, _ -> new Destination());
     }
 
     long claim(int bytes) {
@@ -87,7 +87,7 @@ final class IbSender {
         slot.bytes = bytes;
         if (bytes > EAGER_BYTES) {
             boolean fromBuffer = slot.source.point(buffer);
-            lent |= fromBuffer;
+            readingUserBuffer |= fromBuffer;
             slot.sourceAddress = fromBuffer ? address : memory.address(memory.bulkOut(nextBulkSlot));
             slot.bulkSlot = nextBulkSlot;
             bulkFreeAt[nextBulkSlot] = published;
@@ -100,16 +100,16 @@ final class IbSender {
         releasedByPeer = from.released(releasedByPeer);
     }
 
-    void takeOffer(IbMessage from) {
+    void takeClearToSend(IbMessage from) {
         long slot = from.slot(posted);
-        Offer offer = offers[LinkMemory.inWindow(slot)];
-        offer.slot = slot;
-        offer.signature = from.signature();
-        offer.bytes = from.bytes();
-        offer.address = from.address();
-        offer.rails = from.rails();
-        for (int rail = 0; rail < offer.keys.length; rail++) {
-            offer.keys[rail] = from.key(rail);
+        Destination destination = destinations[LinkMemory.inWindow(slot)];
+        destination.slot = slot;
+        destination.signature = from.signature();
+        destination.bytes = from.bytes();
+        destination.address = from.address();
+        destination.rails = from.rails();
+        for (int rail = 0; rail < destination.keys.length; rail++) {
+            destination.keys[rail] = from.key(rail);
         }
     }
 
@@ -117,26 +117,28 @@ final class IbSender {
     void post(IbConnection connection) {
         while (posted < published) {
             Slot slot = window[LinkMemory.inWindow(posted)];
-            if (!(slot.bytes <= EAGER_BYTES ? tryPostEager(slot, connection.lead()) : tryPostBulk(slot, connection))) {
+            if (!(slot.bytes <= EAGER_BYTES
+                    ? tryPostEager(slot, connection.primary())
+                    : tryPostBulk(slot, connection))) {
                 return;
             }
             posted++;
         }
-        if (lent) {
-            lent = false;
+        if (readingUserBuffer) {
+            readingUserBuffer = false;
             for (int i = 0; i < connection.width(); i++) {
-                lent |= connection.strand(i).hasLoans();
+                readingUserBuffer |= connection.qp(i).isReadingUserBuffer();
             }
         }
     }
 
     /** Returns whether all slots are posted, and no adapter still reads a user's buffer. */
-    boolean isSettled() {
-        return posted == published && !lent;
+    boolean isFlushed() {
+        return posted == published && !readingUserBuffer;
     }
 
-    boolean hasLoans() {
-        return lent;
+    boolean isReadingUserBuffer() {
+        return readingUserBuffer;
     }
 
     /** Returns whether the peer is known to have all that was posted. */
@@ -144,38 +146,38 @@ final class IbSender {
         return releasedByPeer == posted;
     }
 
-    private boolean tryPostEager(Slot slot, QpEndpoint lead) {
-        if (!lead.pair().hasRoom()) {
+    private boolean tryPostEager(Slot slot, QpEndpoint primary) {
+        if (!primary.pair().hasRoom()) {
             return false;
         }
         long cell = memory.eagerCell(posted);
-        describe(slot, IbMessage.EAGER, lead, cell);
-        lead.send(cell, IbMessage.HEADER_BYTES + slot.bytes);
-        traffic.sent(lead.port(), slot.bytes);
+        describe(slot, IbMessage.EAGER, primary, cell);
+        primary.send(cell, IbMessage.HEADER_BYTES + slot.bytes);
+        counters.sent(primary.port(), slot.bytes);
         return true;
     }
 
     private boolean tryPostBulk(Slot slot, IbConnection connection) {
         int rails = slot.source.rails() == 0 ? ALL_RAILS : slot.source.rails();
-        Offer offer = offerFor(slot, rails);
-        rails &= offer == null ? ALL_RAILS : offer.rails;
+        Destination destination = destinationFor(slot, rails);
+        rails &= destination == null ? ALL_RAILS : destination.rails;
         int usable = 0;
         for (int i = 0; i < connection.width(); i++) {
-            usable += canCarry(connection.strand(i), rails) ? 1 : 0;
+            usable += canCarry(connection.qp(i), rails) ? 1 : 0;
         }
         if (usable == 0) {
             return false;
         }
         int stripes = Math.clamp(slot.bytes / SHORTEST_STRIPE_BYTES, 1, usable);
         int stride = (Math.ceilDiv(slot.bytes, stripes) + STRIPE_ALIGNMENT - 1) & -STRIPE_ALIGNMENT;
-        for (int at = 0; at < slot.bytes; nextStrand = (nextStrand + 1) % connection.width()) {
-            QpEndpoint strand = connection.strand(nextStrand);
-            if (canCarry(strand, rails)) {
-                write(slot, offer, strand, at, Math.min(stride, slot.bytes - at));
-                long cell = strand.nextNote();
-                describe(slot, offer == null ? IbMessage.WRITTEN : IbMessage.PLACED, strand, cell);
+        for (int at = 0; at < slot.bytes; nextQp = (nextQp + 1) % connection.width()) {
+            QpEndpoint qp = connection.qp(nextQp);
+            if (canCarry(qp, rails)) {
+                write(slot, destination, qp, at, Math.min(stride, slot.bytes - at));
+                long cell = qp.nextControlCell();
+                describe(slot, destination == null ? IbMessage.WRITTEN : IbMessage.PLACED, qp, cell);
                 message.setStripes(stripes, slot.bulkSlot);
-                strand.send(cell, IbMessage.HEADER_BYTES);
+                qp.send(cell, IbMessage.HEADER_BYTES);
                 at += stride;
             }
         }
@@ -183,32 +185,34 @@ final class IbSender {
     }
 
     /** An offer from another call is not taken, so ranks that disagree never write to each other's buffers. */
-    private @Nullable Offer offerFor(Slot slot, int rails) {
-        Offer offer = offers[LinkMemory.inWindow(posted)];
-        boolean fits = offer.slot == posted && offer.signature == slot.signature && offer.bytes == slot.bytes;
-        return fits && (offer.rails & rails) != 0 ? offer : null;
+    private @Nullable Destination destinationFor(Slot slot, int rails) {
+        Destination destination = destinations[LinkMemory.inWindow(posted)];
+        boolean fits = destination.slot == posted
+                && destination.signature == slot.signature
+                && destination.bytes == slot.bytes;
+        return fits && (destination.rails & rails) != 0 ? destination : null;
     }
 
-    private void write(Slot slot, @Nullable Offer offer, QpEndpoint strand, int at, int bytes) {
+    private void write(Slot slot, @Nullable Destination destination, QpEndpoint qp, int at, int bytes) {
         boolean fromBuffer = slot.source.rails() != 0;
-        int localKey = fromBuffer ? slot.source.region(strand.railIndex()).localKey() : strand.localKey();
-        long target = offer == null ? strand.peerMemory() + memory.bulkIn(slot.bulkSlot) : offer.address;
-        int remoteKey = offer == null ? strand.peerKey() : offer.keys[strand.railIndex()];
-        strand.pair().write(slot.sourceAddress + at, bytes, localKey, target + at, remoteKey);
-        traffic.sent(strand.port(), bytes);
+        int localKey = fromBuffer ? slot.source.region(qp.railIndex()).localKey() : qp.localKey();
+        long target = destination == null ? qp.peerMemory() + memory.bulkIn(slot.bulkSlot) : destination.address;
+        int remoteKey = destination == null ? qp.peerKey() : destination.keys[qp.railIndex()];
+        qp.pair().write(slot.sourceAddress + at, bytes, localKey, target + at, remoteKey);
+        counters.sent(qp.port(), bytes);
         if (fromBuffer) {
-            strand.markLoan();
-            traffic.sentFromBuffer(bytes);
+            qp.markUserRead();
+            counters.sentFromBuffer(bytes);
         }
     }
 
-    private void describe(Slot slot, byte kind, QpEndpoint strand, long cell) {
+    private void describe(Slot slot, byte kind, QpEndpoint qp, long cell) {
         message.at(cell)
-                .begin(kind, strand.isLead() ? inbox.credit() : 0)
+                .begin(kind, qp.isPrimary() ? receiver.credit() : 0)
                 .setSlot(posted, slot.signature, slot.contributions, slot.bytes);
     }
 
-    private static boolean canCarry(QpEndpoint strand, int rails) {
-        return (rails >> strand.railIndex() & 1) == 1 && strand.pair().hasRoom();
+    private static boolean canCarry(QpEndpoint qp, int rails) {
+        return (rails >> qp.railIndex() & 1) == 1 && qp.pair().hasRoom();
     }
 }

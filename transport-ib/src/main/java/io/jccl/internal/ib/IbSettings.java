@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  *
  * @param partitionIndex the place of a key in each port's table, as NCCL takes it
  * @param timeoutExponent as the adapter takes it, with 0 for never
- * @param gpuReach how far from a GPU an adapter may be, to be given its memory
+ * @param gpuDirectLevel how far from a GPU an adapter may be, to be given its memory
  * @param gpuReadLimitBytes longer chunks leave a GPU through the host
  */
 record IbSettings(
@@ -28,7 +28,7 @@ record IbSettings(
         int serviceLevel,
         int trafficClass,
         int pairsPerRail,
-        Distance gpuReach,
+        Distance gpuDirectLevel,
         long gpuReadLimitBytes,
 
         PortRange ports) {

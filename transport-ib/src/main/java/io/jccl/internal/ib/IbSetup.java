@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
  */
 record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
     /** A ring and a tree need fewer. Asking for all links that a large job might use would turn it away for nothing. */
-    private static final int LINKS_TO_AFFORD = 16;
+    private static final int LINKS_TO_RESERVE = 16;
 
     /** Longer than the retries of an adapter or of its driver take, so that their own verdict is heard. */
     private static final Duration LONGEST_TEST = Duration.ofSeconds(90);
@@ -30,18 +30,18 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
         IbSettings settings = IbSettings.of(job);
         IbPorts ports = IbPorts.open(verbs, settings, HostAddress::all);
         try {
-            List<IbPeerInfo> cards =
+            List<IbPeerInfo> infos =
                     Wire.allGather(job::allGather, IbPeerInfo.of(ports, settings), IbPeerInfo::write, IbPeerInfo::read);
-            RailPairing pairing = new RailPairing(cards);
+            RailPairing pairing = new RailPairing(infos);
             if (job.isVerbose() && ports.hasAdapters()) {
                 Log.info("JCCL rank %d has the RDMA ports %s, and skips %s"
-                        .formatted(job.rank(), cards.get(job.rank()).ports(), ports.skipped()));
+                        .formatted(job.rank(), infos.get(job.rank()).ports(), ports.skipped()));
             }
-            if (cards.stream().allMatch(card -> card.ports().isEmpty())) {
+            if (infos.stream().allMatch(info -> info.ports().isEmpty())) {
                 ports.close();
                 return unusable(pairing);
             }
-            return tested(new IbContext(job, settings, ports, pairing, memlock.get(), slotBytes(cards, maxSlotBytes)));
+            return tested(new IbContext(job, settings, ports, pairing, memlock.get(), slotBytes(infos, maxSlotBytes)));
         } catch (RuntimeException | Error e) {
             ports.close();
             throw e;
@@ -50,22 +50,22 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
 
     /** Speaks of a rank that has adapters, if there is one, as that is where the user can help. */
     private static Transport unusable(RailPairing pairing) {
-        List<IbPeerInfo> cards = pairing.cards();
+        List<IbPeerInfo> infos = pairing.infos();
         int owner =
-                Math.max(0, cards.stream().map(IbPeerInfo::hasAdapters).toList().indexOf(true));
+                Math.max(0, infos.stream().map(IbPeerInfo::hasAdapters).toList().indexOf(true));
         String reason = pairing.obstacle(owner, owner).orElseThrow();
-        return new UnavailableTransport(_ -> reason, cards.get(owner).hasAdapters());
+        return new UnavailableTransport(_ -> reason, infos.get(owner).hasAdapters());
     }
 
-    private Transport tested(IbContext site) {
-        Optional<String> shortage = firstOfAll(shortage(site));
+    private Transport tested(IbContext context) {
+        Optional<String> shortage = firstOfAll(shortage(context));
         if (shortage.isPresent()) {
-            site.ports().close();
+            context.ports().close();
             return new UnavailableTransport(_ -> shortage.get(), true);
         }
-        IbTransport transport = new IbTransport(site);
+        IbTransport transport = new IbTransport(context);
         try {
-            Optional<String> problem = firstOfAll(transport.test(neighbours(site.pairing()), patience()));
+            Optional<String> problem = firstOfAll(transport.test(neighbours(context.pairing()), timeout()));
             if (problem.isEmpty()) {
                 return transport;
             }
@@ -85,16 +85,16 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
     }
 
     /** Leaves the ranks that wait for this one's verdict half of their time. */
-    private Duration patience() {
+    private Duration timeout() {
         return Collections.min(List.of(LONGEST_TEST, job.timeout().dividedBy(2)));
     }
 
-    private Optional<String> shortage(IbContext site) {
-        long wanted = site.bytesToLock(LINKS_TO_AFFORD);
-        return site.memlock().allows(wanted)
+    private Optional<String> shortage(IbContext context) {
+        long wanted = context.bytesToLock(LINKS_TO_RESERVE);
+        return context.memlock().allows(wanted)
                 ? Optional.empty()
                 : Optional.of("rank " + job.rank() + " cannot make its links: "
-                        + site.memlock().refusal(wanted));
+                        + context.memlock().refusal(wanted));
     }
 
     private List<Integer> neighbours(RailPairing pairing) {
@@ -117,9 +117,9 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
         return nextHost.get(topology.ranksOn(host).indexOf(rank) % nextHost.size());
     }
 
-    private static int slotBytes(List<IbPeerInfo> cards, int maxSlotBytes) {
-        return (int) cards.stream()
-                .flatMap(card -> card.ports().stream())
+    private static int slotBytes(List<IbPeerInfo> infos, int maxSlotBytes) {
+        return (int) infos.stream()
+                .flatMap(info -> info.ports().stream())
                 .mapToLong(port -> Long.highestOneBit(port.maxMessageBytes()))
                 .reduce(maxSlotBytes, Math::min);
     }

@@ -28,43 +28,43 @@ final class IbTransport implements ZeroCopyTransport {
 
     private static final long DRAIN_POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-    private final IbContext site;
+    private final IbContext context;
     private final Arena arena = Arena.ofShared();
     private final Map<Integer, IbLink> links = new ConcurrentHashMap<>();
-    private final IbCounters traffic;
-    private final IbRegistry buffers;
+    private final IbCounters counters;
+    private final IbRegistry registry;
     private final SideChannels sideChannels;
     private boolean halted;
     private boolean closed;
 
-    IbTransport(IbContext site) {
-        this.site = site;
-        traffic = new IbCounters(site.ports().usable());
-        buffers = new IbRegistry(site, Path.of("/"), this::halt);
-        sideChannels = new SideChannels(site.job(), site.settings().ports());
+    IbTransport(IbContext context) {
+        this.context = context;
+        counters = new IbCounters(context.ports().usable());
+        registry = new IbRegistry(context, Path.of("/"), this::halt);
+        sideChannels = new SideChannels(context.job(), context.settings().ports());
         sideChannels.serve(this::answer);
-        sideChannels.runBeside(new EventReader(site.rank(), site.ports().usable()));
+        sideChannels.runBeside(new EventReader(context.rank(), context.ports().usable()));
     }
 
     /** Connects a link to each of some peers, who must do the same, and returns why one failed, if any did. */
-    Optional<String> test(List<Integer> peers, Duration patience) {
+    Optional<String> test(List<Integer> peers, Duration timeout) {
         long start = System.nanoTime();
         peers.forEach(peer -> linkTo(peer, 0));
         for (int peer : peers) {
-            String test = "the test of rank " + site.rank() + " with rank " + peer;
+            String test = "the test of rank " + context.rank() + " with rank " + peer;
             try {
-                long leftNanos = patience.toNanos() - (System.nanoTime() - start);
+                long leftNanos = timeout.toNanos() - (System.nanoTime() - start);
                 linkTo(peer, 0).connecting().get(leftNanos, TimeUnit.NANOSECONDS);
             } catch (ExecutionException e) {
                 return Optional.of(test + " failed: "
                         + linkTo(peer, 0).connecting().exceptionNow().getMessage());
             } catch (TimeoutException e) {
                 return Optional.of("%s got nothing through within %s, from %s. Check the GIDs and the routes"
-                        .formatted(test, Units.duration(patience), site.railsTo(peer)));
+                        .formatted(test, Units.duration(timeout), context.railsTo(peer)));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new CommAbortedException(
-                        "Rank " + site.rank() + " was interrupted while it tested its adapters.");
+                        "Rank " + context.rank() + " was interrupted while it tested its adapters.");
             }
         }
         return Optional.empty();
@@ -72,7 +72,7 @@ final class IbTransport implements ZeroCopyTransport {
 
     @Override
     public Optional<String> obstacle(int peer) {
-        return site.pairing().obstacle(site.rank(), peer);
+        return context.pairing().obstacle(context.rank(), peer);
     }
 
     @Override
@@ -82,7 +82,7 @@ final class IbTransport implements ZeroCopyTransport {
 
     @Override
     public int slotBytes() {
-        return site.slotBytes();
+        return context.slotBytes();
     }
 
     @Override
@@ -92,12 +92,12 @@ final class IbTransport implements ZeroCopyTransport {
 
     @Override
     public Optional<MemoryRegistry> registry() {
-        return Optional.of(buffers);
+        return Optional.of(registry);
     }
 
     @Override
     public Map<String, Long> counters() {
-        return traffic.snapshot();
+        return counters.snapshot();
     }
 
     @Override
@@ -114,19 +114,19 @@ final class IbTransport implements ZeroCopyTransport {
             return;
         }
         links.values().forEach(IbLink::close);
-        buffers.close();
-        site.ports().close();
+        registry.close();
+        context.ports().close();
         arena.close();
     }
 
     private IbLink linkTo(int peer, int channel) {
         return links.computeIfAbsent(peer * CHANNELS + channel, _ -> {
-            IbLink link = new IbLink(site, peer, arena, buffers, traffic);
-            if (site.rank() < peer) {
+            IbLink link = new IbLink(context, peer, arena, registry, counters);
+            if (context.rank() < peer) {
                 CompletableFuture<IbConnection> connecting = link.connecting();
                 sideChannels.dial(
                         peer,
-                        (long) site.rank() * CHANNELS + channel,
+                        (long) context.rank() * CHANNELS + channel,
                         side -> connect(link, peer, side),
                         connecting::completeExceptionally);
             }
@@ -142,10 +142,10 @@ final class IbTransport implements ZeroCopyTransport {
     /** Runs on the side channel's thread, for as long as the link lives. */
     private void connect(IbLink link, int peer, SideChannel side) {
         try {
-            IbConnection connection = new QpConnector(site, peer, link.memory(), side).run();
+            IbConnection connection = new QpConnector(context, peer, link.memory(), side).run();
             link.connecting().complete(connection);
             side.awaitEnd();
-            connection.notePeerClosed();
+            connection.markPeerClosed();
         } catch (IOException | InterruptedException | RuntimeException e) {
             link.connecting().completeExceptionally(e);
         }
@@ -161,11 +161,11 @@ final class IbTransport implements ZeroCopyTransport {
     private void drain() {
         long start = System.nanoTime();
         List<IbLink> busy = List.copyOf(links.values());
-        Duration patience = Collections.min(List.of(LONGEST_DRAIN, site.job().timeout()));
+        Duration timeout = Collections.min(List.of(LONGEST_DRAIN, context.job().timeout()));
         while (!busy.isEmpty()) {
-            if (System.nanoTime() - start > patience.toNanos()) {
+            if (System.nanoTime() - start > timeout.toNanos()) {
                 Log.warn("JCCL rank %d closes %d RDMA links whose last messages were not acknowledged within %s."
-                        .formatted(site.rank(), busy.size(), Units.duration(patience)));
+                        .formatted(context.rank(), busy.size(), Units.duration(timeout)));
                 return;
             }
             busy = busy.stream().filter(link -> !link.tryDrain()).toList();

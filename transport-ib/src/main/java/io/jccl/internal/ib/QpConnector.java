@@ -5,8 +5,8 @@ import io.jccl.internal.ib.verbs.ConnectionManager;
 import io.jccl.internal.ib.verbs.Fault;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.ib.verbs.MemoryRegion;
+import io.jccl.internal.ib.verbs.QpRoute;
 import io.jccl.internal.ib.verbs.QueuePair;
-import io.jccl.internal.ib.verbs.Route;
 import io.jccl.internal.ib.verbs.VerbsException;
 import io.jccl.internal.util.Units;
 import io.jccl.internal.util.Wire;
@@ -63,10 +63,10 @@ final class QpConnector {
     }
 
     private interface Step {
-        void runOn(int strand) throws VerbsException, InterruptedException;
+        void runOn(int qp) throws VerbsException, InterruptedException;
     }
 
-    private final IbContext site;
+    private final IbContext context;
     private final int peer;
     private final LinkMemory memory;
     private final SideChannel side;
@@ -78,23 +78,23 @@ final class QpConnector {
     private final List<QueuePair> pairs = new ArrayList<>();
     private final List<ConnectionManager> managers = new ArrayList<>();
     private final List<End> ownEnds = new ArrayList<>();
-    private final List<QpEndpoint> strands = new ArrayList<>();
+    private final List<QpEndpoint> qps = new ArrayList<>();
 
-    QpConnector(IbContext site, int peer, LinkMemory memory, SideChannel side) {
-        this.site = site;
+    QpConnector(IbContext context, int peer, LinkMemory memory, SideChannel side) {
+        this.context = context;
         this.peer = peer;
         this.memory = memory;
         this.side = side;
-        rails = site.railsTo(peer);
-        dials = site.rank() < peer;
+        rails = context.railsTo(peer);
+        dials = context.rank() < peer;
     }
 
     IbConnection run() throws IOException, InterruptedException {
         try {
             List<End> peerEnds = together("set up", this::prepare);
-            together("connect", strand -> connect(strand, peerEnds.get(strand)));
+            together("connect", qp -> connect(qp, peerEnds.get(qp)));
             together("transfer over", this::test);
-            return new IbConnection(strands, releases);
+            return new IbConnection(qps, releases);
         } catch (IOException | InterruptedException | RuntimeException e) {
             releases.forEach(Runnable::run);
             throw e;
@@ -103,13 +103,16 @@ final class QpConnector {
 
     private List<End> together(String verb, Step step) throws IOException, InterruptedException {
         String problem = "";
-        for (int strand = 0; strand < memory.strands() && problem.isEmpty(); strand++) {
+        for (int qp = 0; qp < memory.qps() && problem.isEmpty(); qp++) {
             try {
-                step.runOn(strand);
+                step.runOn(qp);
             } catch (VerbsException e) {
                 problem = "rank %d cannot %s %s: %s"
                         .formatted(
-                                site.rank(), verb, rail(strand), site.memlock().explain(e, site.bytesToLockFor(peer)));
+                                context.rank(),
+                                verb,
+                                rail(qp),
+                                context.memlock().explain(e, context.bytesToLockFor(peer)));
             }
         }
         side.send(Wire.encode(new Outcome(problem, ownEnds), Outcome::write));
@@ -123,9 +126,9 @@ final class QpConnector {
         return theirs.ends;
     }
 
-    private void prepare(int strand) throws VerbsException {
-        IbPort port = site.portOf(rail(strand));
-        if (strand < rails.size()) {
+    private void prepare(int qp) throws VerbsException {
+        IbPort port = context.portOf(rail(qp));
+        if (qp < rails.size()) {
             regions.add(
                     port.adapter().register(memory.address(0), memory.segment().byteSize()));
             releases.push(regions.getLast().deregistration());
@@ -133,28 +136,28 @@ final class QpConnector {
         QueuePair pair = port.adapter()
                 .createQueuePair(
                         port.number(),
-                        site.settings().partitionIndex(),
+                        context.settings().partitionIndex(),
                         LinkMemory.SEND_DEPTH,
-                        LinkMemory.receives(strand),
-                        patienceWithDriver());
+                        LinkMemory.receives(qp),
+                        driverTimeout());
         pairs.add(pair);
         releases.push(pair::close);
         int listeningPort = 0;
-        if (port.card().layer() == LinkLayer.IWARP) {
-            ConnectionManager manager = new ConnectionManager(site.job().timeout());
+        if (port.info().layer() == LinkLayer.IWARP) {
+            ConnectionManager manager = new ConnectionManager(context.job().timeout());
             managers.add(manager);
             releases.push(manager::close);
-            listeningPort = dials ? 0 : manager.listen(port.card().gid().address());
+            listeningPort = dials ? 0 : manager.listen(port.info().gid().address());
         }
-        ownEnds.add(new End(
-                pair.number(), memory.address(0), region(strand).remoteKey(), listeningPort, random.nextLong()));
+        ownEnds.add(
+                new End(pair.number(), memory.address(0), region(qp).remoteKey(), listeningPort, random.nextLong()));
     }
 
     private void connect(int index, End theirs) throws VerbsException, InterruptedException {
         Rail rail = rail(index);
-        IbPort port = site.portOf(rail);
+        IbPort port = context.portOf(rail);
         QueuePair pair = pairs.get(index);
-        QpEndpoint strand = new QpEndpoint(
+        QpEndpoint qp = new QpEndpoint(
                 index,
                 index % rails.size(),
                 rail,
@@ -164,14 +167,16 @@ final class QpConnector {
                 region(index).localKey(),
                 theirs.memoryAddress,
                 theirs.remoteKey);
-        strands.add(strand);
+        qps.add(qp);
         for (int cell = 0; cell < LinkMemory.receives(index); cell++) {
-            strand.postReceive(cell);
+            qp.postReceive(cell);
         }
         long secret = ownEnds.get(index).nonce ^ theirs.nonce;
         if (managers.isEmpty()) {
             pair.connect(
-                    route(rail, port.number(), site.settings()), theirs.pairNumber, (int) secret & PACKET_NUMBER_MASK);
+                    route(rail, port.number(), context.settings()),
+                    theirs.pairNumber,
+                    (int) secret & PACKET_NUMBER_MASK);
         } else if (dials) {
             managers.get(index)
                     .connect(
@@ -188,25 +193,25 @@ final class QpConnector {
 
     /** Under iWARP the side that dialled must speak first, and this is its word. */
     private void test(int index) throws VerbsException, InterruptedException {
-        QpEndpoint strand = strands.get(index);
-        Duration patience = site.job().timeout();
+        QpEndpoint qp = qps.get(index);
+        Duration timeout = context.job().timeout();
         long start = System.nanoTime();
-        while (dials && !strand.tryFence()) {
-            Fault fault = strand.pair().fault();
+        while (dials && !qp.tryFence()) {
+            Fault fault = qp.pair().fault();
             if (fault != null) {
-                throw new VerbsException(fault.words(), 0);
+                throw new VerbsException(fault.description(), 0);
             }
-            if (System.nanoTime() - start > patience.toNanos()) {
-                throw new VerbsException("nothing came back within " + Units.duration(patience), 0);
+            if (System.nanoTime() - start > timeout.toNanos()) {
+                throw new VerbsException("nothing came back within " + Units.duration(timeout), 0);
             }
             Thread.sleep(Duration.ofNanos(100_000));
         }
     }
 
-    static Route route(Rail rail, int port, IbSettings settings) {
+    static QpRoute route(Rail rail, int port, IbSettings settings) {
         PortInfo local = rail.local();
         PortInfo remote = rail.remote();
-        return new Route(
+        return new QpRoute(
                 port,
                 Math.min(local.mtuBytes(), remote.mtuBytes()),
                 remote.lid(),
@@ -220,15 +225,15 @@ final class QpConnector {
     }
 
     /** Less than the test at start-up waits, so that the driver's own verdict is heard. */
-    private Duration patienceWithDriver() {
-        return Collections.min(List.of(LONGEST_RETRIES, site.job().timeout().dividedBy(4)));
+    private Duration driverTimeout() {
+        return Collections.min(List.of(LONGEST_RETRIES, context.job().timeout().dividedBy(4)));
     }
 
-    private Rail rail(int strand) {
-        return rails.get(strand % rails.size());
+    private Rail rail(int qp) {
+        return rails.get(qp % rails.size());
     }
 
-    private MemoryRegion region(int strand) {
-        return regions.get(strand % rails.size());
+    private MemoryRegion region(int qp) {
+        return regions.get(qp % rails.size());
     }
 }

@@ -15,7 +15,7 @@ final class QpEndpoint {
     private final long peerMemory;
     private final int peerKey;
     /** The number of the latest request that reads a user's buffer. */
-    private long lastLoan;
+    private long lastUserRead;
     /** The number of the latest fence, or -1. */
     private long lastFence = -1;
 
@@ -40,7 +40,7 @@ final class QpEndpoint {
         this.peerKey = peerKey;
     }
 
-    boolean isLead() {
+    boolean isPrimary() {
         return index == 0;
     }
 
@@ -85,8 +85,8 @@ final class QpEndpoint {
     }
 
     /** Returns where to write a short message that is to be sent next. It stays untouched until that is over. */
-    long nextNote() {
-        return memory.noteCell(index, (int) (pair.posted() % LinkMemory.SEND_DEPTH));
+    long nextControlCell() {
+        return memory.controlCell(index, (int) (pair.posted() % LinkMemory.SEND_DEPTH));
     }
 
     void send(long message, int bytes) {
@@ -94,12 +94,12 @@ final class QpEndpoint {
     }
 
     /** Says that the latest request reads a user's buffer. */
-    void markLoan() {
-        lastLoan = pair.posted();
+    void markUserRead() {
+        lastUserRead = pair.posted();
     }
 
-    boolean hasLoans() {
-        return pair.completed() < lastLoan;
+    boolean isReadingUserBuffer() {
+        return pair.completed() < lastUserRead;
     }
 
     /**

@@ -9,10 +9,10 @@ import java.util.Optional;
 import java.util.function.BiPredicate;
 
 /** Pairs the ports of two ranks into rails. It knows only what all ranks were told, so both come to the same. */
-record RailPairing(List<IbPeerInfo> cards) {
+record RailPairing(List<IbPeerInfo> infos) {
     static final int MOST_RAILS = 8;
 
-    private static final int MOST_STRANDS = 16;
+    private static final int MOST_QPS = 16;
 
     /** A port of each of two ranks. */
     record Rail(PortInfo local, PortInfo remote) {
@@ -50,10 +50,10 @@ record RailPairing(List<IbPeerInfo> cards) {
     }
 
     /** Returns how many queue pairs a link has, which are dealt to its rails in turn. */
-    int strands(int rank, int peer) {
+    int qps(int rank, int peer) {
         int rails = rails(rank, peer).size();
-        int wanted = Math.min(cards.get(rank).pairsPerRail(), cards.get(peer).pairsPerRail());
-        return rails == 0 ? 0 : rails * Math.min(wanted, MOST_STRANDS / rails);
+        int wanted = Math.min(infos.get(rank).pairsPerRail(), infos.get(peer).pairsPerRail());
+        return rails == 0 ? 0 : rails * Math.min(wanted, MOST_QPS / rails);
     }
 
     /** Returns why two ranks have no rail, if they have none. */
@@ -61,24 +61,24 @@ record RailPairing(List<IbPeerInfo> cards) {
         int lower = Math.min(rank, peer);
         int higher = Math.max(rank, peer);
         for (int end : List.of(lower, higher)) {
-            if (cards.get(end).ports().isEmpty()) {
+            if (infos.get(end).ports().isEmpty()) {
                 return Optional.of(
-                        "rank " + end + " has no usable port (" + cards.get(end).skipped() + ")");
+                        "rank " + end + " has no usable port (" + infos.get(end).skipped() + ")");
             }
         }
         return rails(lower, higher).isEmpty()
                 ? Optional.of("their ports are on different networks: rank %d has %s, and rank %d has %s"
                         .formatted(
                                 lower,
-                                cards.get(lower).ports(),
+                                infos.get(lower).ports(),
                                 higher,
-                                cards.get(higher).ports()))
+                                infos.get(higher).ports()))
                 : Optional.empty();
     }
 
     /** A RoCE port that nobody has given an address still has a link-local one. It serves only if all are so. */
     private List<PortInfo> portsOn(LinkLayer layer, int rank) {
-        List<PortInfo> ports = cards.get(rank).ports().stream()
+        List<PortInfo> ports = infos.get(rank).ports().stream()
                 .filter(port -> port.layer() == layer)
                 .toList();
         List<PortInfo> routable = ports.stream()

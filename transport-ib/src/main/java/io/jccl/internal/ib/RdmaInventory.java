@@ -32,14 +32,14 @@ public record RdmaInventory(List<UsablePort> ports, List<String> skipped, long l
         Memlock memlock = Memlock.ofThisProcess();
         try (IbPorts ports = IbPorts.open(Verbs.installed(), settings, HostAddress::all)) {
             return new RdmaInventory(
-                    ports.usable().stream().map(port -> describe(port.card())).toList(),
+                    ports.usable().stream().map(port -> describe(port.info())).toList(),
                     List.copyOf(ports.skipped()),
                     memlock.allows(Long.MAX_VALUE) ? Long.MAX_VALUE : memlock.limitBytes());
         }
     }
 
-    private static UsablePort describe(PortInfo card) {
+    private static UsablePort describe(PortInfo info) {
         return new UsablePort(
-                card.name(), card.layer(), card.gid(), card.subnet(), card.mtuBytes(), card.megabitsPerSecond());
+                info.name(), info.layer(), info.gid(), info.subnet(), info.mtuBytes(), info.megabitsPerSecond());
     }
 }

@@ -120,7 +120,7 @@ final class FakeAdapter implements Adapter {
     }
 
     @Override
-    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration timeout)
             throws VerbsException {
         throw new VerbsException("ibv_create_qp failed (Operation not supported)", 95);
     }

@@ -38,7 +38,7 @@ class IbPortsTest {
                 host(roce("mlx5_10", "10.0.10.1"), locked, down, roce("mlx5_2", "10.0.2.1"), foreign, unwanted),
                 settings("JCCL_IB_HCA=mlx5"),
                 List::of);
-        assertThat(ports.usable()).map(port -> port.card().name()).containsExactly("mlx5_2:1", "mlx5_10:1");
+        assertThat(ports.usable()).map(port -> port.info().name()).containsExactly("mlx5_2:1", "mlx5_10:1");
         assertThat(ports.skipped())
                 .containsExactly(
                         "irdma0: JCCL_IB_HCA leaves it out",
@@ -60,14 +60,14 @@ class IbPortsTest {
         "NCCL_IB_GID_INDEX=1, 1"
     })
     void theGidIsChosenByTypeAndAddress(String setting, int index) {
-        assertThat(withGids(TABLE, setting).usable().getFirst().card().gid().index())
+        assertThat(withGids(TABLE, setting).usable().getFirst().info().gid().index())
                 .isEqualTo(index);
     }
 
     @Test
     void aRoutableAddressOfTheOtherFamilyBeatsALinkLocalOne() {
         IbPorts ports = withGids(List.of(TABLE.get(1), TABLE.get(2), TABLE.get(5)));
-        assertThat(ports.usable().getFirst().card().gid().index()).isEqualTo(11);
+        assertThat(ports.usable().getFirst().info().gid().index()).isEqualTo(11);
     }
 
     @Test
@@ -92,7 +92,7 @@ class IbPortsTest {
         member.partitions = 2;
         IbPorts ports = IbPorts.open(
                 host(member, FakeAdapter.infiniband("mlx5_1", "fe80::2", 2)), settings("NCCL_IB_PKEY=1"), List::of);
-        assertThat(ports.usable()).map(port -> port.card().name()).containsExactly("mlx5_0:1");
+        assertThat(ports.usable()).map(port -> port.info().name()).containsExactly("mlx5_0:1");
         assertThat(ports.skipped())
                 .containsExactly("mlx5_1:1: its table of partition keys has none at index 1, which JCCL_IB_PKEY names");
     }
@@ -109,7 +109,7 @@ class IbPortsTest {
         assertThat(IbPorts.open(host(adapter), settings(), () -> addresses)
                         .usable()
                         .getFirst()
-                        .card())
+                        .info())
                 .hasToString("cxgb4_0:1 (iWARP, 10.2.0.1)");
         assertThat(IbPorts.open(host(adapter), settings(), () -> addresses.subList(0, 2))
                         .skipped())

@@ -60,13 +60,13 @@ class IbRegistryTest {
 
     @Test
     void aLinkUsesOnlyTheRailsThatReachTheGpu() {
-        IbContext site = site();
-        IbRegistry buffers = new IbRegistry(site, root, () -> {});
+        IbContext context = context();
+        IbRegistry buffers = new IbRegistry(context, root, () -> {});
         buffers.register(ADDRESS, BYTES, gpu(9, true));
-        BufferKeys both = new BufferKeys(site.ports().usable().reversed());
+        BufferKeys both = new BufferKeys(context.ports().usable().reversed());
         assertThat(both.point(buffers.source(ADDRESS, BYTES))).isTrue();
         assertThat(both.rails()).isEqualTo(0b10);
-        assertThat(new BufferKeys(site.ports().usable().subList(1, 2)).point(buffers.source(ADDRESS, BYTES)))
+        assertThat(new BufferKeys(context.ports().usable().subList(1, 2)).point(buffers.source(ADDRESS, BYTES)))
                 .isFalse();
     }
 
@@ -131,7 +131,7 @@ class IbRegistryTest {
 
     @Test
     void buffersLeaveTheLinksTheirShareOfTheMemlockLimit() {
-        memlock = new Memlock(site().bytesToLock(Integer.MAX_VALUE) + 3 * BYTES, false);
+        memlock = new Memlock(context().bytesToLock(Integer.MAX_VALUE) + 3 * BYTES, false);
         IbRegistry buffers = buffers();
         buffers.register(memory(ADDRESS));
         buffers.register(memory(ADDRESS + BYTES));
@@ -142,15 +142,15 @@ class IbRegistryTest {
     }
 
     private IbRegistry buffers(String... variables) {
-        return new IbRegistry(site(variables), root, () -> {});
+        return new IbRegistry(context(variables), root, () -> {});
     }
 
-    private IbContext site(String... variables) {
+    private IbContext context(String... variables) {
         FakeJob job = FakeJob.with(variables);
         IbSettings settings = IbSettings.of(job);
         IbPorts ports = IbPorts.open(host(near, far), settings, List::of);
-        IbPeerInfo card = IbPeerInfo.of(ports, settings);
-        return new IbContext(job, settings, ports, new RailPairing(List.of(card, card)), memlock, 1 << 18);
+        IbPeerInfo info = IbPeerInfo.of(ports, settings);
+        return new IbContext(job, settings, ports, new RailPairing(List.of(info, info)), memlock, 1 << 18);
     }
 
     private void plugIn(String link, String path, int numaNode) throws IOException {

@@ -45,7 +45,7 @@ class IbSettingsTest {
     @ParameterizedTest
     @CsvSource({"0, LOC", "pix, PIX", "2, PXB", "PHB, NODE", "5, SYS"})
     void theGpuDirectLevelIsANameOrAnOldNumber(String text, Distance level) {
-        assertThat(settings("NCCL_NET_GDR_LEVEL=" + text).gpuReach()).isEqualTo(level);
+        assertThat(settings("NCCL_NET_GDR_LEVEL=" + text).gpuDirectLevel()).isEqualTo(level);
     }
 
     @ParameterizedTest

@@ -23,7 +23,7 @@ public final class CudaDevice implements Device {
     private final Supplier<Driver> loader;
     private final LongSupplier process;
     private final Map<Integer, CudaGpu> gpus = new HashMap<>();
-    private final Releases releases = new Releases();
+    private final DeferredReleases releases = new DeferredReleases();
     private @Nullable Driver driver;
     private boolean closed;
 

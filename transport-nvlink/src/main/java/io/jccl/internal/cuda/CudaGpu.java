@@ -26,23 +26,23 @@ final class CudaGpu implements Gpu {
     private final long process;
     private final long identity;
     private final Context context;
-    private final Handles handles;
+    private final IpcHandleCache handles;
     private final MappingLocks locks = new MappingLocks();
-    private final Mappings mappings;
-    private final Releases releases;
+    private final IpcMappings mappings;
+    private final DeferredReleases releases;
     private final Map<Long, Integer> bufferIdsByBase = new HashMap<>();
 
     /** The GPUs whose memory in this process the kernels can reach, as descriptors name them. */
     private final Set<Integer> reachable = new HashSet<>();
 
-    CudaGpu(Driver driver, int ordinal, long process, Releases releases) {
+    CudaGpu(Driver driver, int ordinal, long process, DeferredReleases releases) {
         this.releases = releases;
         this.driver = driver;
         this.process = process;
         identity = driver.identity(ordinal);
         context = driver.attach(ordinal);
-        handles = new Handles(context);
-        mappings = new Mappings(context, locks, SWEEP_PERIOD);
+        handles = new IpcHandleCache(context);
+        mappings = new IpcMappings(context, locks, SWEEP_PERIOD);
         reachable.add((int) identity);
     }
 
@@ -96,7 +96,7 @@ final class CudaGpu implements Gpu {
         if (handle.isPresent()) {
             locks.announce(process);
             long base = allocation.base();
-            new Descriptor(
+            new IpcDescriptor(
                             process,
                             (int) identity,
                             (int) allocation.bufferId(),
@@ -114,11 +114,11 @@ final class CudaGpu implements Gpu {
     }
 
     @Override
-    public long open(MemorySegment descriptor, long descriptorOffset, Runnable heed) {
-        Descriptor exported = Descriptor.read(descriptor, descriptorOffset);
+    public long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort) {
+        IpcDescriptor exported = IpcDescriptor.read(descriptor, descriptorOffset);
         if (exported.process() != process) {
-            return mappings.hold(exported, Descriptor.readHandle(descriptor, descriptorOffset), () -> {
-                heed.run();
+            return mappings.hold(exported, IpcDescriptor.readHandle(descriptor, descriptorOffset), () -> {
+                checkAbort.run();
                 locks.requireOwner(exported);
             });
         }

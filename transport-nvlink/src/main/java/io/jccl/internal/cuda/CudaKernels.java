@@ -16,12 +16,12 @@ import jcuda.driver.JCudaDriver;
 
 /** The kernels of one context, each loaded from its PTX file when first launched. The device's caller owns it. */
 final class CudaKernels implements AutoCloseable {
-    private final RawCalls raw;
+    private final DriverCalls raw;
     private final long context;
     private final Map<String, Long> functions = new HashMap<>();
     private final List<CUmodule> modules = new ArrayList<>();
 
-    CudaKernels(RawCalls raw, long context) {
+    CudaKernels(DriverCalls raw, long context) {
         this.raw = raw;
         this.context = context;
     }

@@ -22,7 +22,7 @@ final class DriverLoader {
     private DriverLoader() {}
 
     static Driver load() {
-        RawCalls raw = new RawCalls(findDriver());
+        DriverCalls raw = new DriverCalls(findDriver());
         try {
             loadJCuda();
         } catch (LinkageError _) {
@@ -54,9 +54,10 @@ final class DriverLoader {
      * threads by this monitor.
      */
     private static synchronized void loadJCuda() {
-        Path turn = Path.of(System.getProperty("java.io.tmpdir"), "jccl-" + System.getProperty("user.name") + ".lock");
-        try (FileChannel lock = FileChannel.open(turn, CREATE, WRITE)) {
-            new Deadline(UNPACK_TIMEOUT).pollOrThrow(() -> isOurTurn(lock), "another process to unlock " + turn);
+        Path lockFile =
+                Path.of(System.getProperty("java.io.tmpdir"), "jccl-" + System.getProperty("user.name") + ".lock");
+        try (FileChannel lock = FileChannel.open(lockFile, CREATE, WRITE)) {
+            new Deadline(UNPACK_TIMEOUT).pollOrThrow(() -> tryLock(lock), "another process to unlock " + lockFile);
             initializeJCuda();
         } catch (IOException _) {
             // Nothing can be unpacked there either, but the library may be on java.library.path.
@@ -64,7 +65,7 @@ final class DriverLoader {
         }
     }
 
-    private static boolean isOurTurn(FileChannel lock) {
+    private static boolean tryLock(FileChannel lock) {
         try {
             return lock.tryLock() != null;
         } catch (IOException _) {

@@ -19,7 +19,7 @@ import java.util.Optional;
 record KernelLaunch(String kernel, int blocks, int blockThreads, long[] argument) {
     // The fields of the struct Step, in longs.
     static final int BYTES = 0;
-    static final int VETO = 1;
+    static final int ABORT_FLAG = 1;
     static final int OP = 2;
     static final int FIRST_INPUTS = 3;
     static final int RANKS = 4;
@@ -33,32 +33,35 @@ record KernelLaunch(String kernel, int blocks, int blockThreads, long[] argument
     private static final int PACK_BYTES = 16;
     private static final int LINE_BYTES = 128;
 
-    static KernelLaunch ofPump(long mailbox, int turn) {
-        return new KernelLaunch("pump", CopyQueueLayout.WORKERS, WORKER_THREADS, new long[] {mailbox, turn});
+    static KernelLaunch ofCopier(long copyQueue, int session) {
+        return new KernelLaunch("copier", CopyQueueLayout.WORKERS, WORKER_THREADS, new long[] {copyQueue, session});
     }
 
     /** Returns nothing for a copy whose only sink is its source. */
-    static Optional<KernelLaunch> ofFold(GpuReduction fold, long[] sinks, long bytes, long veto) {
-        if (fold.isCopy()) {
+    static Optional<KernelLaunch> ofReduction(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
+        if (reduction.isCopy()) {
             long[] others = Arrays.stream(sinks)
-                    .filter(sink -> sink != fold.sources()[0])
+                    .filter(sink -> sink != reduction.sources()[0])
                     .toArray();
-            return others.length == 0 ? Optional.empty() : Optional.of(ofStep("copy", 0, fold, others, bytes, veto));
+            return others.length == 0
+                    ? Optional.empty()
+                    : Optional.of(ofStep("copy", 0, reduction, others, bytes, abortFlag));
         }
-        String kernel = fold.type().name().toLowerCase(Locale.ROOT);
-        return Optional.of(ofStep(kernel, code((BuiltInOp) fold.op()), fold, sinks, bytes, veto));
+        String kernel = reduction.type().name().toLowerCase(Locale.ROOT);
+        return Optional.of(ofStep(kernel, code((BuiltInOp) reduction.op()), reduction, sinks, bytes, abortFlag));
     }
 
-    private static KernelLaunch ofStep(String kernel, int op, GpuReduction fold, long[] sinks, long bytes, long veto) {
+    private static KernelLaunch ofStep(
+            String kernel, int op, GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
         long[] step = new long[SINKS + MAX_SOURCES];
         step[BYTES] = bytes;
-        step[VETO] = veto;
+        step[ABORT_FLAG] = abortFlag;
         step[OP] = op;
-        step[FIRST_INPUTS] = fold.firstInputs();
-        step[RANKS] = fold.ranks();
-        step[SOURCE_COUNT] = fold.sources().length;
+        step[FIRST_INPUTS] = reduction.firstInputs();
+        step[RANKS] = reduction.ranks();
+        step[SOURCE_COUNT] = reduction.sources().length;
         step[SINK_COUNT] = sinks.length;
-        System.arraycopy(fold.sources(), 0, step, SOURCES, fold.sources().length);
+        System.arraycopy(reduction.sources(), 0, step, SOURCES, reduction.sources().length);
         System.arraycopy(sinks, 0, step, SINKS, sinks.length);
         // The threads start at the cache line that holds the first sink's first byte.
         long coveredBytes = sinks[0] % LINE_BYTES + bytes;

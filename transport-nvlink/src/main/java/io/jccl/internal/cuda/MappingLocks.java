@@ -49,7 +49,7 @@ final class MappingLocks implements AutoCloseable {
         try {
             return isLockedByAnother(asker, byteOf(process, bufferId));
         } finally {
-            RawCalls.callLibc("close", asker);
+            DriverCalls.callLibc("close", asker);
         }
     }
 
@@ -59,21 +59,21 @@ final class MappingLocks implements AutoCloseable {
     }
 
     /** Throws unless the owner of an allocation would see a lock on it. */
-    synchronized void requireOwner(Descriptor exported) {
+    synchronized void requireOwner(IpcDescriptor exported) {
         if (!isLockedByAnother(descriptor, byteOf(exported.process()))) {
             throw new DeviceException("The process that owns a GPU buffer has left, or has another " + FOLDER
                     + " than this one. Containers need a common IPC namespace.");
         }
     }
 
-    synchronized void lock(Descriptor exported) {
+    synchronized void lock(IpcDescriptor exported) {
         if (!lock(byteOf(exported.process(), exported.bufferId()))) {
             throw new DeviceException("JCCL cannot take a lock on " + FOLDER + " to keep another process's GPU buffer"
                     + " from being freed. Check that the folder is readable, and the limit on file descriptors.");
         }
     }
 
-    synchronized void unlock(Descriptor exported) {
+    synchronized void unlock(IpcDescriptor exported) {
         control(descriptor, F_OFD_SETLK, F_UNLCK, byteOf(exported.process(), exported.bufferId()), 1);
     }
 
@@ -82,7 +82,7 @@ final class MappingLocks implements AutoCloseable {
         if (descriptor != NOT_OPEN) {
             // A forked child has the file open too, and would keep the locks.
             control(descriptor, F_OFD_SETLK, F_UNLCK, 0, TO_THE_END);
-            RawCalls.callLibc("close", descriptor);
+            DriverCalls.callLibc("close", descriptor);
             descriptor = NOT_OPEN;
         }
     }
@@ -109,7 +109,7 @@ final class MappingLocks implements AutoCloseable {
 
     private static int open() {
         try (Arena arena = Arena.ofConfined()) {
-            return RawCalls.callLibc("open", arena.allocateFrom(FOLDER).address(), O_RDONLY_CLOEXEC, 0);
+            return DriverCalls.callLibc("open", arena.allocateFrom(FOLDER).address(), O_RDONLY_CLOEXEC, 0);
         }
     }
 
@@ -120,7 +120,7 @@ final class MappingLocks implements AutoCloseable {
             flock.set(JAVA_SHORT, TYPE, type);
             flock.set(JAVA_LONG, START, start);
             flock.set(JAVA_LONG, LENGTH, length);
-            return RawCalls.callLibc("fcntl", file, command, flock.address()) == 0
+            return DriverCalls.callLibc("fcntl", file, command, flock.address()) == 0
                     ? flock.get(JAVA_SHORT, TYPE)
                     : FAILED;
         }

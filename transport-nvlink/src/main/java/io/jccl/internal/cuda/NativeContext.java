@@ -44,21 +44,21 @@ final class NativeContext implements Context {
     private static final int PINNING = JCudaDriver.CU_MEMHOSTALLOC_PORTABLE | JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP;
 
     private final CUdevice device;
-    private final RawCalls raw;
+    private final DriverCalls raw;
     private final long primary;
     private final CudaKernels kernels;
     private final CUstream stream = new CUstream();
-    private final CUevent callsEnd = new CUevent();
+    private final CUevent callEndEvent = new CUevent();
     private final NativeStream ownStream;
 
-    NativeContext(CUdevice device, RawCalls raw) {
+    NativeContext(CUdevice device, DriverCalls raw) {
         this.device = device;
         this.raw = raw;
         primary = rawValue(primaryContext(device));
         kernels = new CudaKernels(raw, primary);
         check("create a stream", () -> JCudaDriver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING));
-        check("create an event", () -> JCudaDriver.cuEventCreate(callsEnd, CUevent_flags.CU_EVENT_DISABLE_TIMING));
-        ownStream = new NativeStream(raw, primary, kernels, rawValue(callsEnd), rawValue(stream));
+        check("create an event", () -> JCudaDriver.cuEventCreate(callEndEvent, CUevent_flags.CU_EVENT_DISABLE_TIMING));
+        ownStream = new NativeStream(raw, primary, kernels, rawValue(callEndEvent), rawValue(stream));
     }
 
     @Override
@@ -84,7 +84,7 @@ final class NativeContext implements Context {
 
     @Override
     public void free(long base) {
-        check("free GPU memory", besideCaptures(() -> JCudaDriver.cuMemFree(pointerTo(base))));
+        check("free GPU memory", inRelaxedCaptureMode(() -> JCudaDriver.cuMemFree(pointerTo(base))));
     }
 
     @Override
@@ -98,9 +98,10 @@ final class NativeContext implements Context {
     @Override
     public Pinned pin(MemorySegment memory) {
         long base = memory.address();
-        check("pin shared memory", () -> raw.call(Function.PIN, base, memory.byteSize(), PINNING));
-        check("map shared memory", () -> raw.call(Function.GET_PINNED_ADDRESS, output(), base));
-        return new Pinned(memory, raw.output().get(JAVA_LONG, 0), () -> bound(() -> raw.call(Function.UNPIN, base)));
+        check("pin shared memory", () -> raw.call(DriverFunction.PIN, base, memory.byteSize(), PINNING));
+        check("map shared memory", () -> raw.call(DriverFunction.GET_PINNED_ADDRESS, output(), base));
+        return new Pinned(
+                memory, raw.output().get(JAVA_LONG, 0), () -> bound(() -> raw.call(DriverFunction.UNPIN, base)));
     }
 
     @Override
@@ -110,19 +111,19 @@ final class NativeContext implements Context {
 
     @Override
     public @Nullable GpuStream adopt(long handle) {
-        check("look up a stream", () -> raw.call(Function.IS_CAPTURING, handle, output()));
+        check("look up a stream", () -> raw.call(DriverFunction.IS_CAPTURING, handle, output()));
         if (raw.output().get(JAVA_INT, 0) != CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_NONE) {
             throw new IllegalArgumentException("The stream is capturing a CUDA graph, which cannot hold JCCL's calls.");
         }
-        check("look up a stream", () -> raw.call(Function.GET_STREAM_CONTEXT, handle, output()));
+        check("look up a stream", () -> raw.call(DriverFunction.GET_STREAM_CONTEXT, handle, output()));
         return raw.output().get(JAVA_LONG, 0) == primary
-                ? new NativeStream(raw, primary, kernels, ownStream.callsEnd(), handle)
+                ? new NativeStream(raw, primary, kernels, ownStream.callEndEvent(), handle)
                 : null;
     }
 
     @Override
     public boolean hasEndedCalls() {
-        return CudaErrors.isReady(bound(() -> raw.call(Function.QUERY_EVENT, ownStream.callsEnd())));
+        return CudaErrors.isReady(bound(() -> raw.call(DriverFunction.QUERY_EVENT, ownStream.callEndEvent())));
     }
 
     @Override
@@ -138,7 +139,8 @@ final class NativeContext implements Context {
     public boolean exportHandle(Allocation allocation, MemorySegment handle) {
         // CUDA does not promise that a kernel can reach the memory of another context.
         boolean exported = allocation.owner() == primary
-                && bound(() -> raw.call(Function.GET_IPC_HANDLE, output(), allocation.base())) == CUresult.CUDA_SUCCESS;
+                && bound(() -> raw.call(DriverFunction.GET_IPC_HANDLE, output(), allocation.base()))
+                        == CUresult.CUDA_SUCCESS;
         handle.copyFrom(raw.output());
         return exported;
     }
@@ -151,12 +153,12 @@ final class NativeContext implements Context {
 
     @Override
     public void closeHandle(long base) {
-        bound(besideCaptures(() -> JCudaDriver.cuIpcCloseMemHandle(pointerTo(base))));
+        bound(inRelaxedCaptureMode(() -> JCudaDriver.cuIpcCloseMemHandle(pointerTo(base))));
     }
 
     @Override
     public GpuExposure expose(long address, long bytes) {
-        long pageBytes = RawCalls.callLibc("getpagesize", 0);
+        long pageBytes = DriverCalls.callLibc("getpagesize", 0);
         long firstPage = address & -pageBytes;
         long pagedBytes = (address + bytes - firstPage + pageBytes - 1) & -pageBytes;
         int dmaBuf = exportDmaBuf(firstPage, pagedBytes);
@@ -166,7 +168,7 @@ final class NativeContext implements Context {
                         >= CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER;
         return new GpuExposure(pciAddress(), ordersWrites, dmaBuf, firstPage, pagedBytes, () -> {
             if (dmaBuf != GpuExposure.NO_DMA_BUF) {
-                RawCalls.callLibc("close", dmaBuf);
+                DriverCalls.callLibc("close", dmaBuf);
             }
         });
     }
@@ -174,14 +176,14 @@ final class NativeContext implements Context {
     @Override
     public void close() {
         kernels.close();
-        bound(() -> JCudaDriver.cuEventDestroy(callsEnd));
+        bound(() -> JCudaDriver.cuEventDestroy(callEndEvent));
         bound(() -> JCudaDriver.cuStreamDestroy(stream));
     }
 
     private int exportDmaBuf(long firstPage, long bytes) {
         int kind = CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD;
         return attribute(CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED) != 0
-                        && bound(() -> raw.call(Function.GET_RANGE_HANDLE, output(), firstPage, bytes, kind))
+                        && bound(() -> raw.call(DriverFunction.GET_RANGE_HANDLE, output(), firstPage, bytes, kind))
                                 == CUresult.CUDA_SUCCESS
                 ? raw.output().get(JAVA_INT, 0)
                 : GpuExposure.NO_DMA_BUF;
@@ -208,7 +210,7 @@ final class NativeContext implements Context {
     }
 
     /** Such a call comes at any time, and by default it would spoil a graph that another thread is capturing. */
-    private static IntSupplier besideCaptures(IntSupplier call) {
+    private static IntSupplier inRelaxedCaptureMode(IntSupplier call) {
         return () -> {
             int[] mode = {CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED};
             JCudaDriver.cuThreadExchangeStreamCaptureMode(mode);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class NativeDriver implements Driver {
     private static final int TEXT_BYTES = 256;
 
-    private final RawCalls raw;
+    private final DriverCalls raw;
     private final MemorySegment attributes = Arena.ofAuto()
             .allocateFrom(
                     JAVA_INT,
@@ -33,7 +33,7 @@ final class NativeDriver implements Driver {
     private final long attributeCount = attributes.byteSize() / Integer.BYTES;
     private final MemorySegment attributeOutputs = Arena.ofAuto().allocate(ADDRESS, attributeCount);
 
-    NativeDriver(RawCalls raw) {
+    NativeDriver(DriverCalls raw) {
         this.raw = raw;
         for (long i = 0; i < attributeCount; i++) {
             attributeOutputs.setAtIndex(ADDRESS, i, raw.output().asSlice(i * Long.BYTES));
@@ -61,7 +61,7 @@ final class NativeDriver implements Driver {
     @Override
     public long identity(int ordinal) {
         CudaErrors.check(
-                "identify a GPU", raw.call(Function.GET_UUID, raw.output().address(), ordinal));
+                "identify a GPU", raw.call(DriverFunction.GET_UUID, raw.output().address(), ordinal));
         return output(0) ^ output(1);
     }
 
@@ -70,7 +70,7 @@ final class NativeDriver implements Driver {
         // Some attributes fill only the low half of their long.
         raw.output().fill((byte) 0);
         int result = raw.call(
-                Function.GET_POINTER_ATTRIBUTES,
+                DriverFunction.GET_POINTER_ATTRIBUTES,
                 attributeCount,
                 attributes.address(),
                 attributeOutputs.address(),
@@ -87,10 +87,10 @@ final class NativeDriver implements Driver {
     @Override
     public boolean isIdle(long stream, long context) {
         if (context != 0) {
-            return CudaErrors.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, stream)));
+            return CudaErrors.isReady(raw.bound(context, () -> raw.call(DriverFunction.QUERY_STREAM, stream)));
         }
         // A thread without a context has no default stream to wait for.
-        int result = raw.call(Function.QUERY_STREAM, stream);
+        int result = raw.call(DriverFunction.QUERY_STREAM, stream);
         return result == CUresult.CUDA_ERROR_INVALID_CONTEXT || CudaErrors.isReady(result);
     }
 

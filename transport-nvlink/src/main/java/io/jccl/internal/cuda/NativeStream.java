@@ -6,51 +6,53 @@ import io.jccl.internal.device.GpuStream;
 /**
  * A real stream, JCCL's own or the program's. The device's caller owns it.
  *
- * @param callsEnd the event that all streams of the context record at the end of a call
+ * @param callEndEvent the event that all streams of the context record at the end of a call
  */
-record NativeStream(RawCalls raw, long context, CudaKernels kernels, long callsEnd, long handle) implements GpuStream {
+record NativeStream(DriverCalls raw, long context, CudaKernels kernels, long callEndEvent, long handle)
+        implements GpuStream {
     @Override
     public void copy(long from, long to, long bytes) {
-        CudaErrors.check("copy", raw.bound(context, () -> raw.call(Function.COPY, to, from, bytes, handle)));
+        CudaErrors.check("copy", raw.bound(context, () -> raw.call(DriverFunction.COPY, to, from, bytes, handle)));
     }
 
     @Override
-    public void reduce(GpuReduction fold, long[] sinks, long bytes, long veto) {
-        KernelLaunch.ofFold(fold, sinks, bytes, veto).ifPresent(this::launch);
+    public void reduce(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
+        KernelLaunch.ofReduction(reduction, sinks, bytes, abortFlag).ifPresent(this::launch);
     }
 
     @Override
     public void write(long address, int value) {
-        enqueue("signal from a stream", Function.WRITE_VALUE, address, value);
+        enqueue("signal from a stream", DriverFunction.WRITE_VALUE, address, value);
     }
 
     @Override
     public void await(long address, int value) {
-        enqueue("make a stream wait", Function.AWAIT_VALUE, address, value);
+        enqueue("make a stream wait", DriverFunction.AWAIT_VALUE, address, value);
     }
 
     @Override
-    public void launchCopier(long mailbox, int turn) {
-        launch(KernelLaunch.ofPump(mailbox, turn));
+    public void launchCopier(long copyQueue, int session) {
+        launch(KernelLaunch.ofCopier(copyQueue, session));
     }
 
     @Override
     public void beginCall() {
-        enqueue("make a stream wait", Function.AWAIT_EVENT, callsEnd, 0);
+        enqueue("make a stream wait", DriverFunction.AWAIT_EVENT, callEndEvent, 0);
     }
 
     @Override
     public void endCall() {
         CudaErrors.check(
-                "record an event", raw.bound(context, () -> raw.call(Function.RECORD_EVENT, callsEnd, handle)));
+                "record an event",
+                raw.bound(context, () -> raw.call(DriverFunction.RECORD_EVENT, callEndEvent, handle)));
     }
 
     @Override
     public boolean isIdle() {
-        return CudaErrors.isReady(raw.bound(context, () -> raw.call(Function.QUERY_STREAM, handle)));
+        return CudaErrors.isReady(raw.bound(context, () -> raw.call(DriverFunction.QUERY_STREAM, handle)));
     }
 
-    private void enqueue(String action, Function function, long first, long second) {
+    private void enqueue(String action, DriverFunction function, long first, long second) {
         CudaErrors.check(action, raw.bound(context, () -> raw.call(function, handle, first, second)));
     }
 

@@ -14,9 +14,9 @@ import org.junit.jupiter.api.Test;
 class KernelLaunchTest {
     @Test
     void everyKernelThatIsLaunchedIsShipped() {
-        List<KernelLaunch> launches = new ArrayList<>(List.of(copy(1, 8, 0), KernelLaunch.ofPump(0, 1)));
+        List<KernelLaunch> launches = new ArrayList<>(List.of(copy(1, 8, 0), KernelLaunch.ofCopier(0, 1)));
         for (DataType type : DataType.values()) {
-            launches.add(KernelLaunch.ofFold(
+            launches.add(KernelLaunch.ofReduction(
                             new GpuReduction(new long[2], type, ReduceOp.SUM, 1, 2), new long[1], 8, NO_ABORT_FLAG)
                     .orElseThrow());
         }
@@ -39,12 +39,12 @@ class KernelLaunchTest {
         assertThat(Arrays.copyOfRange(
                         step, KernelLaunch.SINKS, KernelLaunch.SINKS + (int) step[KernelLaunch.SINK_COUNT]))
                 .containsExactly(6, 8);
-        assertThat(KernelLaunch.ofFold(GpuReduction.copyOf(7), new long[] {7}, 1, NO_ABORT_FLAG))
+        assertThat(KernelLaunch.ofReduction(GpuReduction.copyOf(7), new long[] {7}, 1, NO_ABORT_FLAG))
                 .isEmpty();
     }
 
     private static KernelLaunch copy(long source, long bytes, long... sinks) {
-        return KernelLaunch.ofFold(GpuReduction.copyOf(source), sinks, bytes, NO_ABORT_FLAG)
+        return KernelLaunch.ofReduction(GpuReduction.copyOf(source), sinks, bytes, NO_ABORT_FLAG)
                 .orElseThrow();
     }
 }

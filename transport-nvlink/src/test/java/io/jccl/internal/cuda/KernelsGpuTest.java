@@ -112,18 +112,18 @@ class KernelsGpuTest {
     }
 
     @Test
-    void aVetoedKernelTouchesNothing() {
+    void anAbortedKernelTouchesNothing() {
         long[] buffers = {gpu.allocate(Long.BYTES), gpu.allocate(Long.BYTES)};
         Copies.writeLong(gpu, buffers[0], 1);
         Copies.writeLong(gpu, buffers[1], 10);
-        try (Pinned veto = gpu.allocatePinned(Integer.BYTES)) {
-            for (int vetoed = 0; vetoed < 2; vetoed++) {
-                veto.memory().set(JAVA_BYTE, 0, (byte) vetoed);
+        try (Pinned abortFlag = gpu.allocatePinned(Integer.BYTES)) {
+            for (int aborted = 0; aborted < 2; aborted++) {
+                abortFlag.memory().set(JAVA_BYTE, 0, (byte) aborted);
                 GpuReduction sum = new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2);
-                gpu.ownStream().reduce(sum, new long[] {buffers[1]}, Long.BYTES, veto.address());
+                gpu.ownStream().reduce(sum, new long[] {buffers[1]}, Long.BYTES, abortFlag.address());
                 assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
             }
-            gpu.ownStream().reduce(GpuReduction.copyOf(buffers[0]), buffers, Long.BYTES, veto.address());
+            gpu.ownStream().reduce(GpuReduction.copyOf(buffers[0]), buffers, Long.BYTES, abortFlag.address());
             assertThat(Copies.readLong(gpu, buffers[1])).isEqualTo(11);
         }
         Arrays.stream(buffers).forEach(gpu::free);
@@ -184,26 +184,30 @@ class KernelsGpuTest {
         check(image, new GpuReduction(sources, type, op, 1, sources.length), sinks, bytes);
     }
 
-    private void check(MemorySegment image, GpuReduction fold, long[] sinks, int bytes) {
+    private void check(MemorySegment image, GpuReduction reduction, long[] sinks, int bytes) {
         long base = gpu.allocate(image.byteSize());
         Copies.write(gpu, base, image);
-        GpuReduction onGpu =
-                new GpuReduction(moved(fold.sources(), base), fold.type(), fold.op(), fold.firstInputs(), fold.ranks());
+        GpuReduction onGpu = new GpuReduction(
+                moved(reduction.sources(), base),
+                reduction.type(),
+                reduction.op(),
+                reduction.firstInputs(),
+                reduction.ranks());
         gpu.ownStream().reduce(onGpu, moved(sinks, base), bytes, NO_ABORT_FLAG);
         MemorySegment actual = Copies.read(gpu, base, image.byteSize());
         gpu.free(base);
 
         MemorySegment expected = arena.allocate(image.byteSize()).copyFrom(image);
-        MemorySegment result = reduceOnHost(expected, fold, bytes);
+        MemorySegment result = reduceOnHost(expected, reduction, bytes);
         Arrays.stream(sinks).forEach(sink -> MemorySegment.copy(result, 0, expected, sink, bytes));
         long at = expected.mismatch(actual);
         assertThat(at)
                 .withFailMessage(() -> "%s of %d bytes of %s at %s into %s: byte %d is %02x, but %02x on the host"
                         .formatted(
-                                fold.op().name(),
+                                reduction.op().name(),
                                 bytes,
-                                fold.type(),
-                                Arrays.toString(fold.sources()),
+                                reduction.type(),
+                                Arrays.toString(reduction.sources()),
                                 Arrays.toString(sinks),
                                 at,
                                 actual.get(JAVA_BYTE, at),
@@ -211,19 +215,20 @@ class KernelsGpuTest {
                 .isEqualTo(-1);
     }
 
-    private MemorySegment reduceOnHost(MemorySegment image, GpuReduction fold, int bytes) {
-        long[] sources = fold.sources();
+    private MemorySegment reduceOnHost(MemorySegment image, GpuReduction reduction, int bytes) {
+        long[] sources = reduction.sources();
         MemorySegment result = arena.allocate(bytes);
         if (sources.length == 1) {
             return result.copyFrom(image.asSlice(sources[0], bytes));
         }
-        Reducer reducer = new Reducer(arena, fold.ranks());
+        Reducer reducer = new Reducer(arena, reduction.ranks());
         for (int at = 0; at < bytes; at += Reducer.BLOCK_BYTES) {
             Sources block = new Sources(sources.length);
             for (long source : sources) {
-                block.add(image, source + at, block.count() == 0 ? fold.firstInputs() : 1);
+                block.add(image, source + at, block.count() == 0 ? reduction.firstInputs() : 1);
             }
-            reducer.reduce(fold.type(), fold.op(), block, result, at, Math.min(Reducer.BLOCK_BYTES, bytes - at));
+            reducer.reduce(
+                    reduction.type(), reduction.op(), block, result, at, Math.min(Reducer.BLOCK_BYTES, bytes - at));
         }
         return result;
     }

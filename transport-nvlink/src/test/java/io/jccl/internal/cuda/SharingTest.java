@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 class SharingTest {
     private static final long AT = 3;
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
 
     /** Locks are seen by the whole machine, on which this test may run twice at once. */
     private final long ownersProcess = new Random().nextLong();
@@ -88,13 +88,13 @@ class SharingTest {
 
     @Test
     void theOldestHandleIsForgottenWhenThereAreTooMany() {
-        for (long i = 1; i <= Handles.CAPACITY + 1; i++) {
+        for (long i = 1; i <= IpcHandleCache.CAPACITY + 1; i++) {
             ownersDriver.declare(0, i << 8, 0x100);
             export(i << 8);
         }
         export(2 << 8);
         export(1 << 8);
-        assertThat(ownersDriver.contexts.getFirst().exports).isEqualTo(Handles.CAPACITY + 2);
+        assertThat(ownersDriver.contexts.getFirst().exports).isEqualTo(IpcHandleCache.CAPACITY + 2);
     }
 
     @Test
@@ -120,7 +120,7 @@ class SharingTest {
         peersDevice.close();
         assertThat(peersContext().mapped).hasSize(1);
         peersContext().stuck = false;
-        new Deadline(PATIENCE).pollOrThrow(peersContext().mapped::isEmpty, "the mapping to go");
+        new Deadline(LONGEST_WAIT).pollOrThrow(peersContext().mapped::isEmpty, "the mapping to go");
     }
 
     @Test
@@ -131,10 +131,10 @@ class SharingTest {
         peer.open(descriptor, AT);
         owner.free(shared);
         owner.free(unshared);
-        new Deadline(PATIENCE).pollOrThrow(() -> ownersDriver.locate(unshared) == null, "a plain free");
+        new Deadline(LONGEST_WAIT).pollOrThrow(() -> ownersDriver.locate(unshared) == null, "a plain free");
         assertThat(ownersDriver.locate(shared)).isNotNull();
         peer.release(() -> true);
-        new Deadline(PATIENCE).pollOrThrow(() -> ownersDriver.locate(shared) == null, "the free that was put off");
+        new Deadline(LONGEST_WAIT).pollOrThrow(() -> ownersDriver.locate(shared) == null, "the free that was put off");
         assertThat(peersContext().mapped).isEmpty();
     }
 
@@ -153,9 +153,9 @@ class SharingTest {
         long address = owner.allocate(8);
         export(address);
         assertThatThrownBy(() -> peer.open(descriptor, AT, () -> {
-                    throw new IllegalStateException("vetoed");
+                    throw new IllegalStateException("aborted");
                 }))
-                .hasMessage("vetoed");
+                .hasMessage("aborted");
         owner.free(address);
         ownersDevice.close();
         assertThat(ownersDriver.allocations).isEmpty();

@@ -37,7 +37,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private final List<HeapMapping> mappings = new ArrayList<>();
     private final @Nullable View[] views;
     private long reservedBytes;
-    private boolean withdrawn;
+    private boolean unshared;
     private boolean closed;
 
     ShmHeap(SharedFile file, FileStore store, ShmLayout layout, ShmGroup group) {
@@ -51,7 +51,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
 
     @Override
     public synchronized Block allocate(long bytes) throws IOException {
-        if (withdrawn) {
+        if (unshared) {
             throw new IOException("a frozen peer may yet write to the shared memory");
         }
         int alignment = alignmentOf(bytes);
@@ -68,7 +68,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
             memory.asSlice(0, usedBefore).fill((byte) 0);
             mapping.retain();
             return new Block(
-                    memory, () -> withdraw(mapping, position, length), () -> release(mapping, position, length));
+                    memory, () -> unshare(mapping, position, length), () -> release(mapping, position, length));
         } catch (IOException e) {
             unused.give(position, length);
             throw e;
@@ -78,7 +78,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     @Override
     public long locate(MemorySegment segment) {
         // A later mapping or other memory may have the addresses of one that has gone.
-        for (int i = mappings.size() - 1; i >= 0 && !withdrawn; i--) {
+        for (int i = mappings.size() - 1; i >= 0 && !unshared; i--) {
             MemorySegment mapped = mappings.get(i).memory();
             long position = segment.address() - mapped.address();
             if (mapped.scope().isAlive() && position >= 0 && segment.byteSize() <= mapped.byteSize() - position) {
@@ -137,11 +137,11 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
      * The blocks that share its pages become private too, and a peer may come to its part of the file at any later
      * time. The job has failed, so it is simplest that the whole heap stops serving.
      */
-    private synchronized void withdraw(HeapMapping mapping, long position, long length) {
+    private synchronized void unshare(HeapMapping mapping, long position, long length) {
         if (closed) {
             return;
         }
-        withdrawn = true;
+        unshared = true;
         try {
             mapping.unshare(position, length);
         } catch (IOException e) {

@@ -26,8 +26,8 @@ public final class ShmProvider implements TransportProvider {
     public Transport open(Job job, int maxSlotBytes) {
         ShmFolder folder =
                 job.setting("SHM_DIR", text -> new ShmFolder(Path.of(text))).orElseGet(ShmFolder::standard);
-        try (ShmSetup negotiation = new ShmSetup(job, folder)) {
-            return negotiation.run(maxSlotBytes);
+        try (ShmSetup setup = new ShmSetup(job, folder)) {
+            return setup.run(maxSlotBytes);
         }
     }
 }

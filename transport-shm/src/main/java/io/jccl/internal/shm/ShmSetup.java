@@ -26,7 +26,7 @@ final class ShmSetup implements AutoCloseable {
     private static final String NO_PROBLEM = "";
 
     /** A rank's file and the room beside it, or why it has none. */
-    private record Offer(String name, long nonce, long freeBytes, long totalBytes, String problem) {
+    private record FileInfo(String name, long nonce, long freeBytes, long totalBytes, String problem) {
         void write(DataOutputStream out) throws IOException {
             out.writeUTF(name);
             out.writeLong(nonce);
@@ -35,8 +35,8 @@ final class ShmSetup implements AutoCloseable {
             Wire.writeText(problem, out);
         }
 
-        static Offer read(DataInputStream in) throws IOException {
-            return new Offer(in.readUTF(), in.readLong(), in.readLong(), in.readLong(), in.readUTF());
+        static FileInfo read(DataInputStream in) throws IOException {
+            return new FileInfo(in.readUTF(), in.readLong(), in.readLong(), in.readLong(), in.readUTF());
         }
     }
 
@@ -45,7 +45,7 @@ final class ShmSetup implements AutoCloseable {
     private final List<Integer> neighbours;
     private final SecureRandom random = new SecureRandom();
     private final String name = ShmFolder.newName(random.nextLong());
-    private List<Offer> offers = List.of();
+    private List<FileInfo> files = List.of();
     private @Nullable SharedFile file;
 
     ShmSetup(Job job, ShmFolder folder) {
@@ -55,11 +55,11 @@ final class ShmSetup implements AutoCloseable {
     }
 
     Transport run(int maxSlotBytes) {
-        offers = gather(offer(), Offer::write, Offer::read);
+        files = gather(createFile(), FileInfo::write, FileInfo::read);
         int owner = openLowest();
         ShmGroup group =
                 new ShmGroup(gather(owner, (value, out) -> out.writeInt(value), DataInputStream::readInt), job.rank());
-        Offer room = offers.get(owner);
+        FileInfo room = files.get(owner);
         ShmLayout layout = ShmLayout.fitting(group.size(), maxSlotBytes, room.freeBytes(), room.totalBytes());
         List<String> problems = gather(reserve(layout, group, owner), Wire::writeText, in -> in.readUTF());
 
@@ -81,18 +81,18 @@ final class ShmSetup implements AutoCloseable {
         }
     }
 
-    private Offer offer() {
+    private FileInfo createFile() {
         if (neighbours.size() == 1) {
-            return new Offer(name, 0, 0, 0, "rank " + job.rank() + " is alone on its host");
+            return new FileInfo(name, 0, 0, 0, "rank " + job.rank() + " is alone on its host");
         }
         long nonce = random.nextLong();
         try {
             folder.sweep();
             SharedFile.create(folder.file(name), nonce);
             FileStore store = Files.getFileStore(folder.path());
-            return new Offer(name, nonce, store.getUsableSpace(), store.getTotalSpace(), NO_PROBLEM);
+            return new FileInfo(name, nonce, store.getUsableSpace(), store.getTotalSpace(), NO_PROBLEM);
         } catch (IOException | UnsupportedOperationException e) {
-            return new Offer(
+            return new FileInfo(
                     name,
                     0,
                     0,
@@ -103,10 +103,10 @@ final class ShmSetup implements AutoCloseable {
 
     private int openLowest() {
         for (int owner : neighbours) {
-            Offer offer = offers.get(owner);
-            if (owner <= job.rank() && offer.problem().equals(NO_PROBLEM)) {
+            FileInfo candidate = files.get(owner);
+            if (owner <= job.rank() && candidate.problem().equals(NO_PROBLEM)) {
                 try {
-                    file = SharedFile.open(folder.file(offer.name()), offer.nonce())
+                    file = SharedFile.open(folder.file(candidate.name()), candidate.nonce())
                             .orElse(null);
                 } catch (IOException unreachable) {
                     continue;
@@ -138,7 +138,7 @@ final class ShmSetup implements AutoCloseable {
                             group.size(),
                             layout.ringsEnd(),
                             folder.path(),
-                            offers.get(owner).freeBytes(),
+                            files.get(owner).freeBytes(),
                             e.getMessage());
         }
     }
@@ -148,7 +148,7 @@ final class ShmSetup implements AutoCloseable {
             return "they are on different hosts";
         }
         return IntStream.of(job.rank(), peer)
-                .mapToObj(rank -> offers.get(rank).problem())
+                .mapToObj(rank -> files.get(rank).problem())
                 .filter(problem -> !problem.equals(NO_PROBLEM))
                 .findFirst()
                 .orElse("they do not see the same files in " + folder.path() + " (JCCL_SHM_DIR)");
@@ -162,8 +162,8 @@ final class ShmSetup implements AutoCloseable {
     @Override
     public void close() {
         folder.remove(name);
-        if (!offers.isEmpty()) {
-            neighbours.forEach(rank -> folder.remove(offers.get(rank).name()));
+        if (!files.isEmpty()) {
+            neighbours.forEach(rank -> folder.remove(files.get(rank).name()));
         }
         if (file != null) {
             file.close();

@@ -12,7 +12,7 @@ import io.jccl.internal.config.Variable;
 import io.jccl.internal.lab.Drawing;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.model.Tuning;
-import io.jccl.internal.setup.Providers;
+import io.jccl.internal.setup.TransportProviders;
 import io.jccl.internal.util.Units;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Topology;
@@ -106,6 +106,6 @@ public final class ExplainCommand extends LabCommand {
                     "JCCL_TUNING_FILE is for %s, not for %s. Give its --ranks and --nodes, or unset it."
                             .formatted(tuning.layout(), Layout.placement(topology)));
         }
-        return new AlgorithmSelector(topology, Providers.presumedCosts(tuning), filter, tuning);
+        return new AlgorithmSelector(topology, TransportProviders.presumedCosts(tuning), filter, tuning);
     }
 }

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.option;
 
 import io.jccl.internal.algorithm.AlgorithmFilter;
-import io.jccl.internal.algorithm.OutsideAlgorithms;
+import io.jccl.internal.algorithm.AlgorithmLoader;
 import io.jccl.internal.cli.launch.LaunchException;
 import io.jccl.internal.cli.launch.UserAlgorithms;
 import io.jccl.internal.config.Variable;
@@ -46,7 +46,7 @@ public final class AlgorithmOptions {
     /** Returns the users' algorithms by name, or throws {@link IllegalArgumentException} for a broken one. */
     public Map<String, Algorithm> outside() {
         if (outside == null) {
-            outside = OutsideAlgorithms.in(additions().loader());
+            outside = AlgorithmLoader.in(additions().loader());
         }
         return outside;
     }

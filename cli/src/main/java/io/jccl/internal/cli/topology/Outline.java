@@ -55,10 +55,10 @@ final class Outline {
     }
 
     private static Leaf leaf(Position position, Kind kind, String name, String address, String more) {
-        String pci = position.hubs().isEmpty() ? "place unknown" : speed("PCI ", position.gigabytesPerSecond());
+        String pci = position.ancestors().isEmpty() ? "place unknown" : speed("PCI ", position.gigabytesPerSecond());
         String detail =
                 Stream.of(address, pci, more).filter(part -> !part.isEmpty()).collect(Collectors.joining(", "));
-        return new Leaf(position.hubs(), kind, name, detail);
+        return new Leaf(position.ancestors(), kind, name, detail);
     }
 
     private static void addRows(List<Leaf> leaves, int level, int depth, List<Row> rows) {

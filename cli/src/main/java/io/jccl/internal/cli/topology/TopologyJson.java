@@ -74,7 +74,7 @@ public final class TopologyJson {
 
     private static JsonArray hubs(Position position) {
         JsonArray names = new JsonArray();
-        position.hubs().stream().map(PciNode::name).forEach(names::add);
+        position.ancestors().stream().map(PciNode::name).forEach(names::add);
         return names;
     }
 

@@ -23,7 +23,7 @@ final class GpuAlgorithmSelector {
         if (!placement.isFullyProven()) {
             direct = null;
         } else if (placement.topology().hosts() > 1) {
-            direct = placement.isAnyGpuShared() ? GpuAlgorithms.POOLED_BY_LEADERS : GpuAlgorithms.POOLED;
+            direct = placement.isAnyGpuShared() ? GpuAlgorithms.HIERARCHICAL_ONE_RAIL : GpuAlgorithms.HIERARCHICAL;
         } else {
             // Kernels of ranks that share a GPU would only take turns on it.
             direct = placement.gpusOn(0) == 1 ? GpuAlgorithms.LEADER : GpuAlgorithms.PEERS;
@@ -34,7 +34,7 @@ final class GpuAlgorithmSelector {
     static boolean mayServe(Call call, boolean oneHost, boolean inOneStep) {
         return oneHost
                 ? allowsDirect(call, inOneStep) || allows(call, GpuAlgorithms.RANK_ORDER_RING)
-                : !inOneStep && allows(call, GpuAlgorithms.POOLED);
+                : !inOneStep && allows(call, GpuAlgorithms.HIERARCHICAL);
     }
 
     /** Takes a call that it may serve, and returns null if that must be staged after all. */

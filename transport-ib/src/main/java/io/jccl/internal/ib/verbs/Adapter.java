@@ -27,9 +27,9 @@ public interface Adapter extends AutoCloseable {
     /**
      * Returns a reliable queue pair that takes receives, but is not connected yet.
      *
-     * @param patience for how long a change of its state that times out is tried again
+     * @param timeout for how long a change of its state that times out is tried again
      */
-    QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+    QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration timeout)
             throws VerbsException;
 
     /** Returns the trouble reported since the last call, and gives the queue pairs that it ends their fault. */

@@ -4,8 +4,8 @@ package io.jccl.internal.ib.verbs;
  * Trouble that an adapter reports outside any completion.
  *
  * @param port the number of the port that it concerns, or {@link #NO_PORT}
- * @param words a clause
+ * @param description a clause
  */
-public record AsyncEvent(int port, String words) {
+public record AsyncEvent(int port, String description) {
     public static final int NO_PORT = 0;
 }

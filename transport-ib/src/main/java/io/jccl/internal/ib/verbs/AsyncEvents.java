@@ -25,25 +25,25 @@ import org.jspecify.annotations.Nullable;
 
 /** An adapter's asynchronous events, and the queue pairs that they can end. Any thread may call it. */
 final class AsyncEvents {
-    private final Library verbs;
+    private final RdmaLibrary verbs;
     private final long context;
     private final boolean iwarp;
     private final Set<QueuePair> pairs = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Fault adapterFault;
 
-    AsyncEvents(Library verbs, long context, boolean iwarp) throws VerbsException {
+    AsyncEvents(RdmaLibrary verbs, long context, boolean iwarp) throws VerbsException {
         this.verbs = verbs;
         this.context = context;
         this.iwarp = iwarp;
         // Polling first would not do, as destroying a queue pair withdraws its events.
-        Library.C.check("fcntl", IbvContext.ASYNC_FD.get(context), F_SETFL, O_NONBLOCK);
+        RdmaLibrary.C.check("fcntl", IbvContext.ASYNC_FD.get(context), F_SETFL, O_NONBLOCK);
     }
 
     void watch(QueuePair pair) {
         pairs.add(pair);
     }
 
-    void forget(QueuePair pair) {
+    void unwatch(QueuePair pair) {
         pairs.remove(pair);
     }
 
@@ -87,7 +87,7 @@ final class AsyncEvents {
             case IBV_EVENT_DEVICE_FATAL -> {
                 Fault fault = new Fault("the adapter has failed or was removed; see the kernel's log", false);
                 adapterFault = fault;
-                yield Optional.of(new AsyncEvent(AsyncEvent.NO_PORT, fault.words()));
+                yield Optional.of(new AsyncEvent(AsyncEvent.NO_PORT, fault.description()));
             }
             case IBV_EVENT_CQ_ERR -> end(event, new Fault("a completion queue has overrun or failed", false));
             // Under iWARP a peer that merely leaves can have this effect.
@@ -108,10 +108,12 @@ final class AsyncEvents {
     private Optional<AsyncEvent> end(long event, Fault fault) {
         long queue = IbvAsyncEvent.QUEUE.get(event);
         pairs.stream().filter(pair -> pair.isOrUses(queue)).forEach(pair -> pair.report(fault));
-        return fault.mayBeOrderly() ? Optional.empty() : Optional.of(new AsyncEvent(AsyncEvent.NO_PORT, fault.words()));
+        return fault.mayBeOrderly()
+                ? Optional.empty()
+                : Optional.of(new AsyncEvent(AsyncEvent.NO_PORT, fault.description()));
     }
 
-    private static Optional<AsyncEvent> ofPort(long event, String words) {
-        return Optional.of(new AsyncEvent(IbvAsyncEvent.PORT_NUM.getInt(event), words));
+    private static Optional<AsyncEvent> ofPort(long event, String description) {
+        return Optional.of(new AsyncEvent(IbvAsyncEvent.PORT_NUM.getInt(event), description));
     }
 }

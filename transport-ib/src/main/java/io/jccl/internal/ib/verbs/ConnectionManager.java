@@ -36,15 +36,15 @@ public final class ConnectionManager implements AutoCloseable {
     /** @param password what a connection request came with */
     private record Event(int type, int status, long id, long password, String name) {}
 
-    private final Library cm = Library.load("librdmacm.so.1");
+    private final RdmaLibrary cm = RdmaLibrary.load("librdmacm.so.1");
     private final long channel = cm.create("rdma_create_event_channel");
-    private final Duration patience;
+    private final Duration timeout;
     private long listener;
     private long connection;
 
     /** Takes how long each step may take. */
-    public ConnectionManager(Duration patience) throws VerbsException {
-        this.patience = patience;
+    public ConnectionManager(Duration timeout) throws VerbsException {
+        this.timeout = timeout;
     }
 
     /** Listens on an adapter's address, and returns the port. */
@@ -58,13 +58,13 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /** Accepts the request that brings the password, turns all others away, and stops listening. */
-    public void accept(QueuePair pair, long password, BooleanSupplier peerGaveUp)
+    public void accept(QueuePair pair, long password, BooleanSupplier peerFailed)
             throws VerbsException, InterruptedException {
         long start = System.nanoTime();
-        Event event = next(start, peerGaveUp);
+        Event event = next(start, peerFailed);
         while (event.type != RDMA_CM_EVENT_CONNECT_REQUEST || event.password != password) {
-            turnAway(event);
-            event = next(start, peerGaveUp);
+            reject(event);
+            event = next(start, peerFailed);
         }
         connection = event.id;
         try (Arena arena = Arena.ofConfined()) {
@@ -111,16 +111,16 @@ public final class ConnectionManager implements AutoCloseable {
         long start = System.nanoTime();
         Event event = next(start, () -> false);
         while (event.id != connection) {
-            turnAway(event);
+            reject(event);
             event = next(start, () -> false);
         }
         if (event.type != type || event.status != 0) {
-            String cause = event.status < 0 ? " (" + Library.describe(-event.status) + ")" : "";
+            String cause = event.status < 0 ? " (" + RdmaLibrary.describe(-event.status) + ")" : "";
             throw new VerbsException("rdma_cm reported " + event.name + cause, 0);
         }
     }
 
-    private void turnAway(Event event) throws VerbsException {
+    private void reject(Event event) throws VerbsException {
         if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
             cm.call("rdma_reject", event.id, 0, 0);
             cm.release("rdma_destroy_id", event.id);
@@ -128,23 +128,23 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /** Sleeps in Java and not in C, so that it can be interrupted, and holds no carrier of a virtual thread. */
-    private Event next(long startNanos, BooleanSupplier peerGaveUp) throws VerbsException, InterruptedException {
+    private Event next(long startNanos, BooleanSupplier peerFailed) throws VerbsException, InterruptedException {
         try (Arena arena = Arena.ofConfined()) {
             long watch = arena.allocate(Pollfd.BYTES, Long.BYTES).address();
             Pollfd.FD.set(watch, RdmaEventChannel.FD.get(channel));
             Pollfd.EVENTS.set(watch, POLLIN);
-            while (System.nanoTime() - startNanos < patience.toNanos()) {
-                if ((int) Library.C.call("poll", watch, 1, 0) > 0) {
+            while (System.nanoTime() - startNanos < timeout.toNanos()) {
+                if ((int) RdmaLibrary.C.call("poll", watch, 1, 0) > 0) {
                     MemorySegment event = arena.allocate(JAVA_LONG);
                     cm.check("rdma_get_cm_event", channel, event.address());
                     return take(event.get(JAVA_LONG, 0));
                 }
-                if (peerGaveUp.getAsBoolean()) {
+                if (peerFailed.getAsBoolean()) {
                     throw new VerbsException("the peer gave up", 0);
                 }
                 Thread.sleep(1);
             }
-            throw new VerbsException("rdma_cm made no connection within " + Units.duration(patience), 0);
+            throw new VerbsException("rdma_cm made no connection within " + Units.duration(timeout), 0);
         }
     }
 

@@ -17,10 +17,10 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_WC_WR_FLUSH_ERR;
 /**
  * Why a queue pair works no more.
  *
- * @param words a clause
+ * @param description a clause
  * @param mayBeOrderly whether a peer that merely disconnects has the same effect
  */
-public record Fault(String words, boolean mayBeOrderly) {
+public record Fault(String description, boolean mayBeOrderly) {
     static Fault ofCompletion(int status, int vendorError) {
         String vendor = vendorError == 0 ? "" : ", vendor error 0x" + Integer.toHexString(vendorError);
         return new Fault(

@@ -2,7 +2,7 @@ package io.jccl.internal.ib.verbs;
 
 /** The host's pages, which are the unit in which memory is pinned and kept from forked children. */
 public final class HostPages {
-    public static final int BYTES = Library.pageBytes();
+    public static final int BYTES = RdmaLibrary.pageBytes();
 
     private HostPages() {}
 

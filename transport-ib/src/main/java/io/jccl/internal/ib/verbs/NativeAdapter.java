@@ -45,7 +45,7 @@ final class NativeAdapter implements Adapter {
     /** The top bit of a partition key only tells full members from limited ones. */
     private static final int PARTITION_MASK = 0x7FFF;
 
-    private final Library verbs;
+    private final RdmaLibrary verbs;
     private final String name;
     private final int transport;
     private final int regionAccess;
@@ -54,7 +54,7 @@ final class NativeAdapter implements Adapter {
     private final long domain;
     private volatile int inlineBytes = MOST_INLINE_BYTES;
 
-    NativeAdapter(Library verbs, long device, boolean relaxedOrdering) throws VerbsException {
+    NativeAdapter(RdmaLibrary verbs, long device, boolean relaxedOrdering) throws VerbsException {
         this.verbs = verbs;
         name = IbvDevice.NAME.getString(device);
         transport = IbvDevice.TRANSPORT_TYPE.getInt(device);
@@ -128,23 +128,23 @@ final class NativeAdapter implements Adapter {
     }
 
     @Override
-    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration patience)
+    public QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration timeout)
             throws VerbsException {
         long completions = verbs.create("ibv_create_cq", context, (long) sendDepth + receiveDepth, 0, 0, 0);
         long pair = 0;
         try (Arena arena = Arena.ofConfined()) {
-            long wish = arena.allocate(IbvQpInitAttr.BYTES, Long.BYTES).address();
-            IbvQpInitAttr.SEND_CQ.set(wish, completions);
-            IbvQpInitAttr.RECV_CQ.set(wish, completions);
-            IbvQpInitAttr.MAX_SEND_WR.set(wish, sendDepth);
-            IbvQpInitAttr.MAX_RECV_WR.set(wish, receiveDepth);
-            IbvQpInitAttr.MAX_SEND_SGE.set(wish, 1);
-            IbvQpInitAttr.MAX_RECV_SGE.set(wish, 1);
-            IbvQpInitAttr.QP_TYPE.set(wish, IBV_QPT_RC);
-            pair = createWithMostInline(wish);
-            Transitions transitions = new Transitions(verbs, pair, patience);
+            long request = arena.allocate(IbvQpInitAttr.BYTES, Long.BYTES).address();
+            IbvQpInitAttr.SEND_CQ.set(request, completions);
+            IbvQpInitAttr.RECV_CQ.set(request, completions);
+            IbvQpInitAttr.MAX_SEND_WR.set(request, sendDepth);
+            IbvQpInitAttr.MAX_RECV_WR.set(request, receiveDepth);
+            IbvQpInitAttr.MAX_SEND_SGE.set(request, 1);
+            IbvQpInitAttr.MAX_RECV_SGE.set(request, 1);
+            IbvQpInitAttr.QP_TYPE.set(request, IBV_QPT_RC);
+            pair = createWithMostInline(request);
+            QpTransitions transitions = new QpTransitions(verbs, pair, timeout);
             transitions.toInit(port, partitionIndex, transport == IBV_TRANSPORT_IWARP);
-            int inline = IbvQpInitAttr.MAX_INLINE_DATA.getInt(wish);
+            int inline = IbvQpInitAttr.MAX_INLINE_DATA.getInt(request);
             QueuePair made = new QueuePair(verbs, context, completions, transitions, events, sendDepth, inline);
             events.watch(made);
             return made;
@@ -168,11 +168,11 @@ final class NativeAdapter implements Adapter {
         verbs.release("ibv_close_device", context);
     }
 
-    private long createWithMostInline(long wish) throws VerbsException {
+    private long createWithMostInline(long request) throws VerbsException {
         for (int bytes = inlineBytes; ; bytes -= INLINE_STEP_BYTES) {
             try {
-                IbvQpInitAttr.MAX_INLINE_DATA.set(wish, bytes);
-                long pair = verbs.create("ibv_create_qp", domain, wish);
+                IbvQpInitAttr.MAX_INLINE_DATA.set(request, bytes);
+                long pair = verbs.create("ibv_create_qp", domain, request);
                 inlineBytes = bytes;
                 return pair;
             } catch (VerbsException e) {
@@ -196,7 +196,7 @@ final class NativeAdapter implements Adapter {
                 layer(transport, IbvPortAttr.LINK_LAYER.getInt(port)),
                 IbvPortAttr.LID.getInt(port),
                 (IbvPortAttr.FLAGS.get(port) & IBV_QPF_GRH_REQUIRED) != 0,
-                Transitions.MTU_UNIT_BYTES << IbvPortAttr.ACTIVE_MTU.getInt(port),
+                QpTransitions.MTU_UNIT_BYTES << IbvPortAttr.ACTIVE_MTU.getInt(port),
                 IbvPortAttr.MAX_MSG_SZ.get(port),
                 byBit(LANES, IbvPortAttr.ACTIVE_WIDTH.getInt(port))
                         * byBit(LANE_MEGABITS, IbvPortAttr.ACTIVE_SPEED.getInt(port)),

@@ -13,7 +13,7 @@ final class NativeVerbs implements Verbs {
     private static final File KERNEL_DEVICES = new File("/sys/class/infiniband");
 
     private interface Use<T> {
-        T apply(Library library, List<Long> devices) throws VerbsException;
+        T apply(RdmaLibrary library, List<Long> devices) throws VerbsException;
     }
 
     @Override
@@ -45,7 +45,7 @@ final class NativeVerbs implements Verbs {
      * On such a kernel this has libibverbs keep registered pages out of children. It must precede all registration.
      */
     private static void protectFromForks() throws VerbsException {
-        Library library = Library.load(LIBRARY);
+        RdmaLibrary library = RdmaLibrary.load(LIBRARY);
         try {
             library.check("ibv_fork_init");
         } catch (VerbsException e) {
@@ -57,7 +57,7 @@ final class NativeVerbs implements Verbs {
     }
 
     private static <T> T withDevices(Use<T> use) throws VerbsException {
-        Library library = Library.load(LIBRARY);
+        RdmaLibrary library = RdmaLibrary.load(LIBRARY);
         long list = library.create("ibv_get_device_list", 0);
         try {
             List<Long> devices = new ArrayList<>();

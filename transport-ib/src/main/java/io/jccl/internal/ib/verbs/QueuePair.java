@@ -41,10 +41,10 @@ public final class QueuePair implements AutoCloseable {
 
     private static final int POLL_BATCH = 16;
 
-    private final Library verbs;
+    private final RdmaLibrary verbs;
     private final long completionQueue;
     private final long pair;
-    private final Transitions transitions;
+    private final QpTransitions transitions;
     private final AsyncEvents events;
     private final int sendDepth;
     private final int inlineBytes;
@@ -55,11 +55,11 @@ public final class QueuePair implements AutoCloseable {
     // Structs that are filled in anew for each call. They live as long as this field holds their arena.
     private final Arena arena = Arena.ofAuto();
     private final long sendRequest = struct(IbvSendWr.BYTES);
-    private final long sendSpan = struct(IbvSge.BYTES);
+    private final long sendSge = struct(IbvSge.BYTES);
     private final long remoteRequest = struct(IbvSendWr.BYTES);
-    private final long remoteSpan = struct(IbvSge.BYTES);
+    private final long remoteSge = struct(IbvSge.BYTES);
     private final long receiveRequest = struct(IbvRecvWr.BYTES);
-    private final long receiveSpan = struct(IbvSge.BYTES);
+    private final long receiveSge = struct(IbvSge.BYTES);
     private final long refusedRequest = struct(Long.BYTES);
     private final long completions = struct(POLL_BATCH * IbvWc.BYTES);
 
@@ -74,10 +74,10 @@ public final class QueuePair implements AutoCloseable {
     private volatile @Nullable Fault reported;
 
     QueuePair(
-            Library verbs,
+            RdmaLibrary verbs,
             long context,
             long completionQueue,
-            Transitions transitions,
+            QpTransitions transitions,
             AsyncEvents events,
             int sendDepth,
             int inlineBytes) {
@@ -91,12 +91,12 @@ public final class QueuePair implements AutoCloseable {
         postSend = MemorySegment.ofAddress(IbvContext.POST_SEND.get(context));
         postReceive = MemorySegment.ofAddress(IbvContext.POST_RECV.get(context));
         pollCompletions = MemorySegment.ofAddress(IbvContext.POLL_CQ.get(context));
-        IbvSendWr.SG_LIST.set(sendRequest, sendSpan);
+        IbvSendWr.SG_LIST.set(sendRequest, sendSge);
         IbvSendWr.NUM_SGE.set(sendRequest, 1);
         IbvSendWr.OPCODE.set(sendRequest, IBV_WR_SEND);
-        IbvSendWr.SG_LIST.set(remoteRequest, remoteSpan);
+        IbvSendWr.SG_LIST.set(remoteRequest, remoteSge);
         IbvSendWr.NUM_SGE.set(remoteRequest, 1);
-        IbvRecvWr.SG_LIST.set(receiveRequest, receiveSpan);
+        IbvRecvWr.SG_LIST.set(receiveRequest, receiveSge);
         IbvRecvWr.NUM_SGE.set(receiveRequest, 1);
     }
 
@@ -105,7 +105,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     /** Connects on InfiniBand or RoCE. Both ends must give the same 24-bit number for the first packet. */
-    public void connect(Route route, int remoteNumber, int firstPacket) throws VerbsException {
+    public void connect(QpRoute route, int remoteNumber, int firstPacket) throws VerbsException {
         transitions.toReadyToSend(route, remoteNumber, firstPacket);
     }
 
@@ -127,7 +127,7 @@ public final class QueuePair implements AutoCloseable {
     public @Nullable Fault fault() {
         Fault event = reported == null ? events.adapterFault() : reported;
         if (event != null) {
-            note(event);
+            recordFault(event);
         }
         return fault;
     }
@@ -145,7 +145,7 @@ public final class QueuePair implements AutoCloseable {
     /** Posts a receive, whose {@code id} is not negative. */
     public void receive(int id, long address, int bytes, int localKey) {
         IbvRecvWr.WR_ID.set(receiveRequest, id);
-        describe(receiveSpan, address, bytes, localKey);
+        describe(receiveSge, address, bytes, localKey);
         check("ibv_post_recv", call(postReceive, pair, receiveRequest, refusedRequest));
     }
 
@@ -160,7 +160,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     public void send(long address, int bytes, int localKey) {
-        describe(sendSpan, address, bytes, localKey);
+        describe(sendSge, address, bytes, localKey);
         posted++;
         IbvSendWr.WR_ID.set(sendRequest, -posted);
         int flags = bytes <= inlineBytes ? IBV_SEND_INLINE : 0;
@@ -190,7 +190,7 @@ public final class QueuePair implements AutoCloseable {
             int status = IbvWc.STATUS.getInt(completion);
             long id = IbvWc.WR_ID.get(completion);
             if (status != IBV_WC_SUCCESS) {
-                note(Fault.ofCompletion(status, IbvWc.VENDOR_ERR.getInt(completion)));
+                recordFault(Fault.ofCompletion(status, IbvWc.VENDOR_ERR.getInt(completion)));
             } else if (id < 0) {
                 completed = -id;
             } else {
@@ -202,7 +202,7 @@ public final class QueuePair implements AutoCloseable {
     /** Once this returns, the adapter touches no memory on this queue pair's behalf. */
     @Override
     public void close() {
-        events.forget(this);
+        events.unwatch(this);
         verbs.release("ibv_destroy_qp", pair);
         verbs.release("ibv_destroy_cq", completionQueue);
     }
@@ -210,7 +210,7 @@ public final class QueuePair implements AutoCloseable {
     private boolean fetchCompletions() {
         int count = call(pollCompletions, completionQueue, POLL_BATCH, completions);
         if (count < 0) {
-            note(new Fault("ibv_poll_cq failed", false));
+            recordFault(new Fault("ibv_poll_cq failed", false));
         }
         taken = 0;
         polled = Math.max(count, 0);
@@ -218,7 +218,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     private void prepareRemote(int opcode, long address, int bytes, int localKey, long remoteAddress, int remoteKey) {
-        describe(remoteSpan, address, bytes, localKey);
+        describe(remoteSge, address, bytes, localKey);
         signalled = ++posted;
         // The sign tells the two queues apart, as a failed completion has no opcode.
         IbvSendWr.WR_ID.set(remoteRequest, -posted);
@@ -231,12 +231,12 @@ public final class QueuePair implements AutoCloseable {
     /** Some drivers refuse all requests once the peer has disconnected. */
     private void check(String verb, int errno) {
         if (errno != 0) {
-            note(new Fault(verb + " failed (" + Library.describe(Math.abs(errno)) + ")", true));
+            recordFault(new Fault(verb + " failed (" + RdmaLibrary.describe(Math.abs(errno)) + ")", true));
         }
     }
 
     /** Flushed receives can come ahead of the completion that tells the cause. */
-    private void note(Fault next) {
+    private void recordFault(Fault next) {
         if (fault == null || (fault.mayBeOrderly() && !next.mayBeOrderly())) {
             fault = next;
         }
@@ -246,10 +246,10 @@ public final class QueuePair implements AutoCloseable {
         return arena.allocate(bytes, Long.BYTES).address();
     }
 
-    private static void describe(long span, long address, int bytes, int localKey) {
-        IbvSge.ADDR.set(span, address);
-        IbvSge.LENGTH.set(span, bytes);
-        IbvSge.LKEY.set(span, localKey);
+    private static void describe(long sge, long address, int bytes, int localKey) {
+        IbvSge.ADDR.set(sge, address);
+        IbvSge.LENGTH.set(sge, bytes);
+        IbvSge.LKEY.set(sge, localKey);
     }
 
     private static int call(MemorySegment operation, long first, long second, long third) {

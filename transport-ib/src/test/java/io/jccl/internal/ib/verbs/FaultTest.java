@@ -13,9 +13,9 @@ class FaultTest {
         "5, 0, true, was closed",
         "99, 0, false, log (completion status 99)"
     })
-    void aStatusIsGivenInWordsAndAsItsNumber(int status, int vendorError, boolean mayBeOrderly, String words) {
+    void aStatusIsGivenInWordsAndAsItsNumber(int status, int vendorError, boolean mayBeOrderly, String description) {
         Fault fault = Fault.ofCompletion(status, vendorError);
-        assertThat(fault.words()).contains(words);
+        assertThat(fault.description()).contains(description);
         assertThat(fault.mayBeOrderly()).isEqualTo(mayBeOrderly);
     }
 }

@@ -28,9 +28,9 @@ import java.time.Duration;
 /**
  * The changes of a reliable queue pair's state, each with the attributes that ibv_modify_qp(3) requires for it.
  *
- * @param patience for how long a change that times out is tried again
+ * @param timeout for how long a change that times out is tried again
  */
-record Transitions(Library verbs, long pair, Duration patience) {
+record QpTransitions(RdmaLibrary verbs, long pair, Duration timeout) {
     /** {@code enum ibv_mtu} counts doublings of this. */
     static final int MTU_UNIT_BYTES = 128;
 
@@ -58,51 +58,51 @@ record Transitions(Library verbs, long pair, Duration patience) {
 
     void toInit(int port, int partitionIndex, boolean iwarp) throws VerbsException {
         try (Arena arena = Arena.ofConfined()) {
-            long wish = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
-            IbvQpAttr.QP_STATE.set(wish, IBV_QPS_INIT);
-            IbvQpAttr.PORT_NUM.set(wish, port);
-            IbvQpAttr.PKEY_INDEX.set(wish, partitionIndex);
-            IbvQpAttr.QP_ACCESS_FLAGS.set(wish, NativeAdapter.ACCESS);
+            long settings = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
+            IbvQpAttr.QP_STATE.set(settings, IBV_QPS_INIT);
+            IbvQpAttr.PORT_NUM.set(settings, port);
+            IbvQpAttr.PKEY_INDEX.set(settings, partitionIndex);
+            IbvQpAttr.QP_ACCESS_FLAGS.set(settings, NativeAdapter.ACCESS);
             int partition = iwarp ? 0 : IBV_QP_PKEY_INDEX;
-            modify(wish, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | partition);
+            modify(settings, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | partition);
         }
     }
 
     /** Both ends start from one packet number. */
-    void toReadyToSend(Route route, int remotePair, int firstPacket) throws VerbsException {
+    void toReadyToSend(QpRoute route, int remotePair, int firstPacket) throws VerbsException {
         try (Arena arena = Arena.ofConfined()) {
-            long wish = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
-            describe(route, wish);
-            IbvQpAttr.DEST_QP_NUM.set(wish, remotePair);
-            IbvQpAttr.RQ_PSN.set(wish, firstPacket);
-            IbvQpAttr.SQ_PSN.set(wish, firstPacket);
-            IbvQpAttr.MAX_DEST_RD_ATOMIC.set(wish, 1);
-            IbvQpAttr.MAX_RD_ATOMIC.set(wish, 1);
-            IbvQpAttr.MIN_RNR_TIMER.set(wish, RECEIVER_NOT_READY_DELAY);
-            IbvQpAttr.RNR_RETRY.set(wish, ENDLESS_RETRIES);
-            IbvQpAttr.QP_STATE.set(wish, IBV_QPS_RTR);
-            modify(wish, TO_RECEIVE);
-            IbvQpAttr.QP_STATE.set(wish, IBV_QPS_RTS);
-            modify(wish, TO_SEND);
+            long settings = arena.allocate(IbvQpAttr.BYTES, Long.BYTES).address();
+            describe(route, settings);
+            IbvQpAttr.DEST_QP_NUM.set(settings, remotePair);
+            IbvQpAttr.RQ_PSN.set(settings, firstPacket);
+            IbvQpAttr.SQ_PSN.set(settings, firstPacket);
+            IbvQpAttr.MAX_DEST_RD_ATOMIC.set(settings, 1);
+            IbvQpAttr.MAX_RD_ATOMIC.set(settings, 1);
+            IbvQpAttr.MIN_RNR_TIMER.set(settings, RECEIVER_NOT_READY_DELAY);
+            IbvQpAttr.RNR_RETRY.set(settings, ENDLESS_RETRIES);
+            IbvQpAttr.QP_STATE.set(settings, IBV_QPS_RTR);
+            modify(settings, TO_RECEIVE);
+            IbvQpAttr.QP_STATE.set(settings, IBV_QPS_RTS);
+            modify(settings, TO_SEND);
         }
     }
 
     /** Under RoCE the kernel has one second to learn the peer's MAC address, which a busy network can exceed. */
-    private void modify(long wish, int attributes) throws VerbsException {
+    private void modify(long settings, int attributes) throws VerbsException {
         long start = System.nanoTime();
         for (int attempt = 1; ; attempt++) {
             try {
-                verbs.check("ibv_modify_qp", pair, wish, attributes);
+                verbs.check("ibv_modify_qp", pair, settings, attributes);
                 return;
             } catch (VerbsException e) {
                 if (e.errno() != ETIMEDOUT) {
                     throw e;
                 }
                 Duration pause = PAUSE_STEP.multipliedBy(attempt);
-                if (pause.plusNanos(System.nanoTime() - start).compareTo(patience) > 0 || !trySleep(pause)) {
+                if (pause.plusNanos(System.nanoTime() - start).compareTo(timeout) > 0 || !trySleep(pause)) {
                     throw new VerbsException(
                             "%s each time for up to %s. Check that the peer's address answers on that network"
-                                    .formatted(e.getMessage(), Units.duration(patience)),
+                                    .formatted(e.getMessage(), Units.duration(timeout)),
                             ETIMEDOUT);
                 }
             }
@@ -119,19 +119,19 @@ record Transitions(Library verbs, long pair, Duration patience) {
         }
     }
 
-    private static void describe(Route route, long wish) {
-        IbvQpAttr.PATH_MTU.set(wish, Integer.numberOfTrailingZeros(route.mtuBytes() / MTU_UNIT_BYTES));
-        IbvQpAttr.PATH_PORT_NUM.set(wish, route.port());
-        IbvQpAttr.DLID.set(wish, route.remoteLid());
-        IbvQpAttr.SL.set(wish, route.serviceLevel());
-        IbvQpAttr.TIMEOUT.set(wish, route.timeoutExponent());
-        IbvQpAttr.RETRY_CNT.set(wish, route.retries());
+    private static void describe(QpRoute route, long settings) {
+        IbvQpAttr.PATH_MTU.set(settings, Integer.numberOfTrailingZeros(route.mtuBytes() / MTU_UNIT_BYTES));
+        IbvQpAttr.PATH_PORT_NUM.set(settings, route.port());
+        IbvQpAttr.DLID.set(settings, route.remoteLid());
+        IbvQpAttr.SL.set(settings, route.serviceLevel());
+        IbvQpAttr.TIMEOUT.set(settings, route.timeoutExponent());
+        IbvQpAttr.RETRY_CNT.set(settings, route.retries());
         if (route.global()) {
-            IbvQpAttr.IS_GLOBAL.set(wish, 1);
-            IbvQpAttr.DGID.setBytes(wish, route.remoteGid().bytes());
-            IbvQpAttr.SGID_INDEX.set(wish, route.localGidIndex());
-            IbvQpAttr.HOP_LIMIT.set(wish, MOST_HOPS);
-            IbvQpAttr.TRAFFIC_CLASS.set(wish, route.trafficClass());
+            IbvQpAttr.IS_GLOBAL.set(settings, 1);
+            IbvQpAttr.DGID.setBytes(settings, route.remoteGid().bytes());
+            IbvQpAttr.SGID_INDEX.set(settings, route.localGidIndex());
+            IbvQpAttr.HOP_LIMIT.set(settings, MOST_HOPS);
+            IbvQpAttr.TRAFFIC_CLASS.set(settings, route.trafficClass());
         }
     }
 }

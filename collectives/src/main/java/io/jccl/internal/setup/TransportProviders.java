@@ -9,11 +9,11 @@ import java.util.ServiceLoader;
 import java.util.stream.Stream;
 
 /** Finds the transports on JCCL's class path. */
-public final class Providers {
+public final class TransportProviders {
     /** The name in {@code JCCL_TRANSPORT} for direct access between GPUs, which has no links and so no provider. */
     static final String GPU = "nvlink";
 
-    private Providers() {}
+    private TransportProviders() {}
 
     /** Returns them, best first. */
     static List<TransportProvider> load() {

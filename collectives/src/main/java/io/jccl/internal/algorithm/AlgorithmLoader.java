@@ -7,8 +7,8 @@ import java.util.ServiceLoader;
 import java.util.TreeMap;
 
 /** Finds the algorithms that users have written. */
-public final class OutsideAlgorithms {
-    private OutsideAlgorithms() {}
+public final class AlgorithmLoader {
+    private AlgorithmLoader() {}
 
     /** Returns those of the thread's context class loader. */
     static Map<String, Algorithm> installed() {

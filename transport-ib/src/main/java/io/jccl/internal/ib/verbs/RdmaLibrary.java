@@ -16,7 +16,7 @@ import java.util.Arrays;
  * A C library whose functions take up to six integers or pointers. On 64-bit Linux those all travel in registers, so
  * one shape of call serves them all, and start-up links one stub rather than thirty. Any thread may call it.
  */
-final class Library {
+final class RdmaLibrary {
     private static final int ARGUMENTS = 6;
     private static final long ERRNO = Linker.Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final MethodHandle CALL = Linker.nativeLinker()
@@ -24,22 +24,22 @@ final class Library {
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Linker.Option.captureCallState("errno"));
 
-    static final Library C = new Library("libc", Linker.nativeLinker().defaultLookup());
+    static final RdmaLibrary C = new RdmaLibrary("libc", Linker.nativeLinker().defaultLookup());
 
     private record Outcome(long value, int errno) {}
 
     private final String name;
     private final SymbolLookup symbols;
 
-    private Library(String name, SymbolLookup symbols) {
+    private RdmaLibrary(String name, SymbolLookup symbols) {
         this.name = name;
         this.symbols = symbols;
     }
 
     /** Loads a library for good: the drivers that libibverbs loads do not expect it to go. */
-    static Library load(String name) throws VerbsException {
+    static RdmaLibrary load(String name) throws VerbsException {
         try {
-            return new Library(name, SymbolLookup.libraryLookup(name, Arena.global()));
+            return new RdmaLibrary(name, SymbolLookup.libraryLookup(name, Arena.global()));
         } catch (IllegalArgumentException e) {
             throw new VerbsException(name + " is not installed", 0);
         }

@@ -22,10 +22,10 @@ import jcuda.driver.CUipcMem_flags;
 import jcuda.driver.CUresult;
 
 /**
- * Calls each {@link Function} through FFM, and returns its result code. One thread at a time calls it, except that any
- * thread may call {@link #bound}.
+ * Calls each {@link DriverFunction} through FFM, and returns its result code. One thread at a time calls it, except
+ * that any thread may call {@link #bound}.
  */
-final class RawCalls {
+final class DriverCalls {
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
     private static final int LARGEST_ARGUMENT_BYTES = 4096;
 
@@ -36,14 +36,14 @@ final class RawCalls {
     private static final MethodHandle OF_IPC_HANDLE = shape(
             ADDRESS, MemoryLayout.structLayout(MemoryLayout.sequenceLayout(Context.HANDLE_BYTES, JAVA_BYTE)), JAVA_INT);
 
-    private final Map<Function, MemorySegment> functions = new EnumMap<>(Function.class);
+    private final Map<DriverFunction, MemorySegment> functions = new EnumMap<>(DriverFunction.class);
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment output = arena.allocate(Context.HANDLE_BYTES, Long.BYTES);
     private final MemorySegment argument = arena.allocate(LARGEST_ARGUMENT_BYTES, Long.BYTES);
     private final MemorySegment arguments = arena.allocateFrom(ADDRESS, argument);
 
-    RawCalls(SymbolLookup driver) {
-        for (Function function : Function.values()) {
+    DriverCalls(SymbolLookup driver) {
+        for (DriverFunction function : DriverFunction.values()) {
             functions.put(
                     function,
                     driver.find(function.symbol)
@@ -57,23 +57,23 @@ final class RawCalls {
         return output;
     }
 
-    int call(Function function, long a) {
+    int call(DriverFunction function, long a) {
         return call(function, a, 0, 0, 0, 0);
     }
 
-    int call(Function function, long a, long b) {
+    int call(DriverFunction function, long a, long b) {
         return call(function, a, b, 0, 0, 0);
     }
 
-    int call(Function function, long a, long b, long c) {
+    int call(DriverFunction function, long a, long b, long c) {
         return call(function, a, b, c, 0, 0);
     }
 
-    int call(Function function, long a, long b, long c, long d) {
+    int call(DriverFunction function, long a, long b, long c, long d) {
         return call(function, a, b, c, d, 0);
     }
 
-    int call(Function function, long a, long b, long c, long d, long e) {
+    int call(DriverFunction function, long a, long b, long c, long d, long e) {
         return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(find(function), a, b, c, d, e));
     }
 
@@ -82,14 +82,14 @@ final class RawCalls {
      * another carrier and leave the context behind.
      */
     int bound(long context, IntSupplier call) {
-        int pushed = call(Function.PUSH_CONTEXT, context);
+        int pushed = call(DriverFunction.PUSH_CONTEXT, context);
         if (pushed != CUresult.CUDA_SUCCESS) {
             return pushed;
         }
         try {
             return CudaErrors.of(call);
         } finally {
-            call(Function.POP_CONTEXT, 0);
+            call(DriverFunction.POP_CONTEXT, 0);
         }
     }
 
@@ -97,7 +97,7 @@ final class RawCalls {
     int launch(long kernel, long blocks, long blockThreads, long stream, long[] struct) {
         MemorySegment.copy(struct, 0, argument, JAVA_LONG, 0, struct.length);
         return invoke(() -> (int) OF_ELEVEN_WORDS.invokeExact(
-                find(Function.LAUNCH),
+                find(DriverFunction.LAUNCH),
                 kernel,
                 blocks,
                 1L,
@@ -114,7 +114,8 @@ final class RawCalls {
     /** Puts the local base of a handle's memory in the {@link #output}. */
     int openHandle(MemorySegment handle) {
         int flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
-        return invoke(() -> (int) OF_IPC_HANDLE.invokeExact(find(Function.OPEN_IPC_HANDLE), output, handle, flags));
+        return invoke(
+                () -> (int) OF_IPC_HANDLE.invokeExact(find(DriverFunction.OPEN_IPC_HANDLE), output, handle, flags));
     }
 
     /** Calls a function of the C library. */
@@ -126,7 +127,7 @@ final class RawCalls {
         return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(LIBC.findOrThrow(name), a, b, c, 0L, 0L));
     }
 
-    private MemorySegment find(Function function) {
+    private MemorySegment find(DriverFunction function) {
         return Objects.requireNonNull(functions.get(function));
     }
 

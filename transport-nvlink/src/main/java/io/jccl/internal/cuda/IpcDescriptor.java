@@ -15,7 +15,7 @@ import java.lang.foreign.MemorySegment;
  * @param bytes the length of the allocation
  * @param offset where in the allocation the address lies
  */
-record Descriptor(long process, int gpu, int bufferId, long base, long bytes, long offset) {
+record IpcDescriptor(long process, int gpu, int bufferId, long base, long bytes, long offset) {
     private static final long PROCESS = Context.HANDLE_BYTES;
     private static final long GPU = PROCESS + Long.BYTES;
     private static final long BUFFER_ID = GPU + Integer.BYTES;
@@ -23,8 +23,8 @@ record Descriptor(long process, int gpu, int bufferId, long base, long bytes, lo
     private static final long BYTES = BASE + Long.BYTES;
     private static final long OFFSET = BYTES + Long.BYTES;
 
-    static Descriptor read(MemorySegment from, long at) {
-        return new Descriptor(
+    static IpcDescriptor read(MemorySegment from, long at) {
+        return new IpcDescriptor(
                 from.get(JAVA_LONG_UNALIGNED, at + PROCESS),
                 from.get(JAVA_INT_UNALIGNED, at + GPU),
                 from.get(JAVA_INT_UNALIGNED, at + BUFFER_ID),
@@ -48,7 +48,7 @@ record Descriptor(long process, int gpu, int bufferId, long base, long bytes, lo
     }
 
     /** Returns whether the two allocations have addresses of one process in common. */
-    boolean overlaps(Descriptor other) {
+    boolean overlaps(IpcDescriptor other) {
         return process == other.process && base < other.base + other.bytes && other.base < base + bytes;
     }
 }

@@ -5,7 +5,7 @@ package io.jccl.internal.cuda;
  * an IPC handle, gives a MIG instance its parent's UUID, makes no dma-buf, and can be set to throw for a stream that is
  * merely busy.
  */
-enum Function {
+enum DriverFunction {
     PUSH_CONTEXT("cuCtxPushCurrent_v2"),
     POP_CONTEXT("cuCtxPopCurrent_v2"),
     GET_UUID("cuDeviceGetUuid_v2"),
@@ -29,7 +29,7 @@ enum Function {
 
     final String symbol;
 
-    Function(String symbol) {
+    DriverFunction(String symbol) {
         this.symbol = symbol;
     }
 }

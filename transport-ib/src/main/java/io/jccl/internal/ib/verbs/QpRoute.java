@@ -6,7 +6,7 @@ package io.jccl.internal.ib.verbs;
  * @param global whether packets are addressed by GID, and not by LID alone
  * @param timeoutExponent a packet is sent again after 4.096 µs times 2 to this power; 0 is never
  */
-public record Route(
+public record QpRoute(
         int port,
         int mtuBytes,
         int remoteLid,

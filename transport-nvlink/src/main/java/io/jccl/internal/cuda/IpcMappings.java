@@ -20,19 +20,19 @@ import java.util.function.Predicate;
  *
  * <p>The device's caller and the sweeper share it, under its monitor.
  */
-final class Mappings implements AutoCloseable {
+final class IpcMappings implements AutoCloseable {
     static final int CAPACITY = 1024;
 
     private record Key(long process, long base, int bufferId) {}
 
     private static final class Mapping {
-        final Descriptor exported;
+        final IpcDescriptor exported;
         final long localBase;
         boolean held;
         boolean usedSinceSweep;
         BooleanSupplier unused = () -> true;
 
-        Mapping(Descriptor exported, long localBase) {
+        Mapping(IpcDescriptor exported, long localBase) {
             this.exported = exported;
             this.localBase = localBase;
         }
@@ -45,7 +45,7 @@ final class Mappings implements AutoCloseable {
     private final List<Mapping> held = new ArrayList<>();
     private boolean sweeping;
 
-    Mappings(Context context, MappingLocks locks, Duration sweepPeriod) {
+    IpcMappings(Context context, MappingLocks locks, Duration sweepPeriod) {
         this.context = context;
         this.locks = locks;
         this.sweepPeriod = sweepPeriod;
@@ -56,7 +56,7 @@ final class Mappings implements AutoCloseable {
      *
      * @param check throws if the owner may have freed the memory before it was locked
      */
-    synchronized long hold(Descriptor exported, MemorySegment handle, Runnable check) {
+    synchronized long hold(IpcDescriptor exported, MemorySegment handle, Runnable check) {
         Key key = new Key(exported.process(), exported.base(), exported.bufferId());
         Mapping mapping = oldestFirst.get(key);
         if (mapping == null) {
@@ -97,7 +97,7 @@ final class Mappings implements AutoCloseable {
         notifyAll();
     }
 
-    private long lockAndMap(Descriptor exported, MemorySegment handle, Runnable check) {
+    private long lockAndMap(IpcDescriptor exported, MemorySegment handle, Runnable check) {
         locks.lock(exported);
         try {
             check.run();
@@ -113,7 +113,7 @@ final class Mappings implements AutoCloseable {
         locks.unlock(mapping.exported);
     }
 
-    private long map(Descriptor exported, MemorySegment handle) {
+    private long map(IpcDescriptor exported, MemorySegment handle) {
         // Two live allocations never overlap, so the owner has freed these.
         unmapUnheld(mapping -> mapping.exported.overlaps(exported));
         try {

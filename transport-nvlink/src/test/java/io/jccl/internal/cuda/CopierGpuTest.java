@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** Each turn's orders are posted before its kernel starts, since a sanitizer runs kernels to their end at once. */
 @NeedsGpu
-class PumpGpuTest {
+class CopierGpuTest {
     private static final int BYTES = 1 << 20;
     private static final int ORDERS_PER_TURN = 90;
 
@@ -22,7 +22,7 @@ class PumpGpuTest {
     void ordersOfAnyAlignmentAndLengthAreServedInTheirOrder() {
         Random random = new Random(1);
         try (Device device = new CudaDevice();
-                Pinned mailbox = device.gpu(0).allocatePinned(CopyQueueLayout.BYTES);
+                Pinned copyQueue = device.gpu(0).allocatePinned(CopyQueueLayout.BYTES);
                 Pinned slots = device.gpu(0).allocatePinned(2 * BYTES)) {
             Gpu gpu = device.gpu(0);
             long base = gpu.allocate(BYTES);
@@ -32,7 +32,7 @@ class PumpGpuTest {
             slots.memory().copyFrom(MemorySegment.ofArray(onHost));
             Copies.write(gpu, base, MemorySegment.ofArray(onGpu));
             int posted = 0;
-            for (int turn = 1; turn <= 3; turn++) {
+            for (int session = 1; session <= 3; session++) {
                 // Stores overlap on the GPU. Fetches fill the second half of the slots, end to end.
                 int filled = BYTES;
                 for (int order = 0; order < ORDERS_PER_TURN; order++) {
@@ -51,19 +51,20 @@ class PumpGpuTest {
                     }
                     long place = CopyQueueLayout.FIRST_REQUEST
                             + posted++ % CopyQueueLayout.REQUESTS * CopyQueueLayout.REQUEST_BYTES;
-                    MemorySegment.copy(fields, 0, mailbox.memory(), JAVA_LONG, place, fields.length);
+                    MemorySegment.copy(fields, 0, copyQueue.memory(), JAVA_LONG, place, fields.length);
                 }
-                mailbox.memory().set(JAVA_INT, CopyQueueLayout.POSTED, posted);
-                mailbox.memory().set(JAVA_INT, CopyQueueLayout.ENDED_SESSION, turn);
-                gpu.ownStream().launchCopier(mailbox.address(), turn);
+                copyQueue.memory().set(JAVA_INT, CopyQueueLayout.POSTED, posted);
+                copyQueue.memory().set(JAVA_INT, CopyQueueLayout.ENDED_SESSION, session);
+                gpu.ownStream().launchCopier(copyQueue.address(), session);
 
                 assertThat(Copies.read(gpu, base, BYTES).mismatch(MemorySegment.ofArray(onGpu)))
                         .isEqualTo(-1);
                 assertThat(slots.memory().mismatch(MemorySegment.ofArray(onHost)))
                         .isEqualTo(-1);
-                assertThat(mailbox.memory().get(JAVA_INT, CopyQueueLayout.STARTED_SESSION))
-                        .isEqualTo(turn);
-                assertThat(mailbox.memory()
+                assertThat(copyQueue.memory().get(JAVA_INT, CopyQueueLayout.STARTED_SESSION))
+                        .isEqualTo(session);
+                assertThat(copyQueue
+                                .memory()
                                 .asSlice(CopyQueueLayout.SERVED, 4L * CopyQueueLayout.WORKERS)
                                 .toArray(JAVA_INT))
                         .containsOnly(posted);

@@ -10,10 +10,10 @@ import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class MappingsTest {
+class IpcMappingsTest {
     private final FakeContext context = new FakeContext(new FakeDriver(), 0);
     private final MappingLocks locks = new MappingLocks();
-    private Mappings mappings = new Mappings(context, locks, Duration.ofHours(1));
+    private IpcMappings mappings = new IpcMappings(context, locks, Duration.ofHours(1));
 
     @AfterEach
     void close() {
@@ -34,13 +34,13 @@ class MappingsTest {
 
     @Test
     void theLeastRecentlyUsedGoesWhenThereAreTooManyButNotWhileItIsHeld() {
-        for (int id = 1; id <= Mappings.CAPACITY + 1; id++) {
+        for (int id = 1; id <= IpcMappings.CAPACITY + 1; id++) {
             hold(id);
         }
         hold(1);
-        assertThat(context.mapped).hasSize(Mappings.CAPACITY + 1);
+        assertThat(context.mapped).hasSize(IpcMappings.CAPACITY + 1);
         mappings.release(() -> true);
-        assertThat(context.mapped).hasSize(Mappings.CAPACITY).doesNotContain(mappedBase(2));
+        assertThat(context.mapped).hasSize(IpcMappings.CAPACITY).doesNotContain(mappedBase(2));
     }
 
     @Test
@@ -68,7 +68,7 @@ class MappingsTest {
 
     @Test
     void idleMappingsGoWithoutAnyFurtherCall() {
-        mappings = new Mappings(context, locks, Duration.ofMillis(5));
+        mappings = new IpcMappings(context, locks, Duration.ofMillis(5));
         for (int round = 1; round <= 2; round++) {
             hold(1);
             mappings.release(() -> true);
@@ -84,6 +84,6 @@ class MappingsTest {
     private void hold(long process, int bufferId, long base, long bytes) {
         MemorySegment handle = MemorySegment.ofArray(new byte[Context.HANDLE_BYTES]);
         context.exportHandle(new Allocation(0, 1, base, bytes, bufferId), handle);
-        mappings.hold(new Descriptor(process, 0, bufferId, base, bytes, 0), handle, () -> {});
+        mappings.hold(new IpcDescriptor(process, 0, bufferId, base, bytes, 0), handle, () -> {});
     }
 }

@@ -9,13 +9,13 @@ import java.util.Optional;
  * The IPC handles of the allocations that were exported last, and the refusals. They are kept by buffer id, which the
  * driver never reuses, so none goes stale. The device's caller owns it.
  */
-final class Handles {
+final class IpcHandleCache {
     static final int CAPACITY = 1024;
 
     private final Context context;
     private final LinkedHashMap<Long, Optional<MemorySegment>> byBufferId = new LinkedHashMap<>(16, 0.75f, true);
 
-    Handles(Context context) {
+    IpcHandleCache(Context context) {
         this.context = context;
     }
 

@@ -16,9 +16,9 @@ import java.util.function.BooleanSupplier;
  * processes, and the driver's own calls wait without a deadline for all work on the GPU. The device's caller owns it,
  * and waits for either only briefly.
  */
-final class Releases {
+final class DeferredReleases {
     /** Longer than another process keeps a mapping that it has stopped using. */
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
 
     private static final long RETRY_MILLIS = 50;
 
@@ -28,18 +28,18 @@ final class Releases {
     private Future<?> latest = CompletableFuture.completedFuture(true);
     private boolean closedInTime;
 
-    Releases() {
+    DeferredReleases() {
         thread.setKeepAliveTime(RETRY_MILLIS, TimeUnit.MILLISECONDS);
         thread.allowCoreThreadTimeOut(true);
     }
 
     /** Runs a release as soon as a condition holds. If that is now, it is normally done on return. */
     void run(BooleanSupplier allowed, Runnable release) {
-        boolean heldUp = isHeldUp();
+        boolean blocked = isBlocked();
         pending.incrementAndGet();
         latest = thread.submit(() -> attempt(allowed, release));
-        if (!heldUp) {
-            new Deadline(PATIENCE).poll(latest::isDone);
+        if (!blocked) {
+            new Deadline(LONGEST_WAIT).poll(latest::isDone);
         }
         closedInTime = closedInTime && await();
     }
@@ -50,7 +50,7 @@ final class Releases {
 
     /** Returns whether all were done in time. */
     boolean await() {
-        return !isHeldUp() && new Deadline(PATIENCE).poll(() -> !arePending());
+        return !isBlocked() && new Deadline(LONGEST_WAIT).poll(() -> !arePending());
     }
 
     /** Waits as the device closes, and from then on after each release, since the process may be about to end. */
@@ -62,7 +62,7 @@ final class Releases {
     }
 
     /** Returns whether the thread has been in the driver for so long that nobody waits for it any more. */
-    private boolean isHeldUp() {
+    private boolean isBlocked() {
         return !latest.isDone();
     }
 

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.SplittableRandom;
 
 /** A program that checks sums of the types in its arguments until their vector kernels have taken over, and after. */
-final class HandOver {
+final class TierSwitch {
     private static final Duration DEADLINE = Duration.ofSeconds(50);
     private static final int VECTOR_PASSES = 1000;
 
@@ -17,7 +17,7 @@ final class HandOver {
 
     public static void main(String[] args) {
         for (String type : args) {
-            new HandOver().check(DataType.valueOf(type));
+            new TierSwitch().check(DataType.valueOf(type));
             System.out.println(type + " was handed over");
         }
     }
