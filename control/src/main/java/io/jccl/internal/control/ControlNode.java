@@ -3,8 +3,8 @@ package io.jccl.internal.control;
 import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.ControlMessage.Ask;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
-import io.jccl.internal.control.message.ControlMessage.Goodbye;
 import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Leave;
 import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.PeerInfo;
@@ -30,31 +30,31 @@ import org.jspecify.annotations.Nullable;
 final class ControlNode {
     static final long NO_EPOCH = -1;
 
-    private static final Duration TIME_TO_SAY_GOODBYE = Duration.ofSeconds(1);
+    private static final Duration TIME_TO_LEAVE = Duration.ofSeconds(1);
 
-    private record Letter(long from, Envelope envelope) {}
+    private record Deferred(long from, Envelope envelope) {}
 
     private final ControlNetwork network;
     private final Peers peers;
-    private final PeerInfo card;
+    private final PeerInfo self;
     private final String key;
     private final Thread exitHook = new Thread(this::leave, "jccl-goodbye");
-    private final List<Letter> early = new ArrayList<>();
+    private final List<Deferred> deferred = new ArrayList<>();
     private final StatusSocket status;
     private CompletableFuture<ControlPlane> next = new CompletableFuture<>();
     private long epoch = NO_EPOCH;
     private @Nullable ControlPlane plane;
-    private @Nullable MembershipChange regrouping;
+    private @Nullable MembershipChange change;
     private @Nullable Failure stopped;
     private boolean leaving;
 
     /** Any thread may make it. It answers nobody until it is {@linkplain #open opened}. */
-    ControlNode(ControlNetwork network, ListeningPort port, PeerInfo card, String key) {
+    ControlNode(ControlNetwork network, ListeningPort port, PeerInfo self, String key) {
         this.network = network;
-        this.card = card;
+        this.self = self;
         this.key = key;
-        peers = new Peers(this, network, port, card, Credentials.of(key));
-        status = new StatusSocket(network, key, card, () -> plane);
+        peers = new Peers(this, network, port, self, Credentials.of(key));
+        status = new StatusSocket(network, key, self, () -> plane);
     }
 
     /** Any thread may call this. Returns the control plane of the first roster that this rank is in. */
@@ -88,7 +88,8 @@ final class ControlNode {
     }
 
     /** Starts the vote on the next roster, which completes the future. */
-    void regroup(ControlPlane current, MembershipChange.Terms terms, CompletableFuture<ControlPlane> result) {
+    void changeMembership(
+            ControlPlane current, MembershipChange.Request request, CompletableFuture<ControlPlane> result) {
         next = result;
         if (stopped != null) {
             result.completeExceptionally(stopped.toException(current.rank()));
@@ -98,13 +99,13 @@ final class ControlNode {
         MembershipChange started = new MembershipChange(
                 network,
                 current,
-                terms,
+                request,
                 rank -> peers.isUnreachable(current.roster().peer(rank)),
                 (to, message) -> peers.send(to, message instanceof Welcome ? ending + 1 : ending, message));
-        regrouping = started;
-        var _ = started.outcome().whenComplete((cards, error) -> {
+        change = started;
+        var _ = started.outcome().whenComplete((members, error) -> {
             if (error == null) {
-                enter(ending + 1, cards);
+                enter(ending + 1, members);
             } else {
                 result.completeExceptionally(error);
             }
@@ -114,22 +115,22 @@ final class ControlNode {
     }
 
     /** Moves on to a roster that has been settled. */
-    void enter(long newEpoch, List<PeerInfo> cards) {
-        regrouping = null;
-        Roster roster = new Roster(cards);
-        if (roster.rankOf(card.id()) == Roster.NOT_A_MEMBER) {
+    void enter(long newEpoch, List<PeerInfo> members) {
+        change = null;
+        Roster roster = new Roster(members);
+        if (roster.rankOf(self.id()) == Roster.NOT_A_MEMBER) {
             exclude();
             return;
         }
         epoch = newEpoch;
         ControlPlane entered =
-                new ControlPlane(this, epoch, roster, roster.rankOf(card.id()), peers.enter(epoch, members(), roster));
+                new ControlPlane(this, epoch, roster, roster.rankOf(self.id()), peers.enter(epoch, members(), roster));
         plane = entered;
         peers.endedIn(roster).forEach(entered::gone);
         next.complete(entered);
-        List<Letter> held = List.copyOf(early);
-        early.clear();
-        held.forEach(letter -> received(letter.from(), letter.envelope()));
+        List<Deferred> held = List.copyOf(deferred);
+        deferred.clear();
+        held.forEach(each -> received(each.from(), each.envelope()));
     }
 
     void abort() {
@@ -141,15 +142,15 @@ final class ControlNode {
     }
 
     /** Asks a member to admit this rank when the job next grows. */
-    void apply(PeerInfo sponsor) {
+    void requestJoin(PeerInfo contact) {
         if (plane == null) {
-            peers.send(sponsor, NO_EPOCH, new Join(0, 0, card));
+            peers.send(contact, NO_EPOCH, new Join(0, 0, self));
         }
     }
 
     void received(long from, Envelope envelope) {
-        if (envelope.body() instanceof Goodbye goodbye) {
-            left(from, envelope, goodbye.last());
+        if (envelope.body() instanceof Leave leave) {
+            left(from, envelope, leave.last());
         } else if (!leaving) {
             dispatch(from, envelope);
         }
@@ -158,7 +159,7 @@ final class ControlNode {
     private void left(long from, Envelope envelope, RankStatus last) {
         if (plane != null && envelope.epoch() > epoch) {
             // It proves nothing here, as the sender may have finished the job without this rank.
-            early.add(new Letter(from, envelope));
+            deferred.add(new Deferred(from, envelope));
             peers.unwatch(from);
             return;
         }
@@ -175,10 +176,10 @@ final class ControlNode {
             welcomed(rank, envelope.epoch(), welcome);
         } else if (plane == null || envelope.epoch() > epoch) {
             // The sender is ahead, and says so in answer to anything from an earlier epoch.
-            early.add(new Letter(from, envelope));
+            deferred.add(new Deferred(from, envelope));
             peers.reply(from, epoch, new Ask(0));
         } else if (body instanceof Join join && rank == Roster.NOT_A_MEMBER) {
-            peers.applied(join.peer());
+            peers.joinRequested(join.peer());
         } else if (envelope.epoch() < epoch || rank == Roster.NOT_A_MEMBER) {
             peers.reply(from, epoch, new Welcome(members()));
         } else if (!(body instanceof Vote)) {
@@ -186,21 +187,21 @@ final class ControlNode {
             if (body instanceof RankStatus report && report.state() == RankStatus.State.LEFT) {
                 peers.ended(plane.roster().peer(report.rank()).id());
             }
-        } else if (regrouping != null) {
-            regrouping.received(rank, body);
+        } else if (change != null) {
+            change.received(rank, body);
         }
     }
 
     private void welcomed(int sender, long newEpoch, Welcome welcome) {
-        boolean included = welcome.members().contains(card);
+        boolean included = welcome.members().contains(self);
         if (plane == null) {
             if (included) {
                 enter(newEpoch, welcome.members());
             }
         } else if (newEpoch >= epoch && !included) {
             exclude();
-        } else if (newEpoch == epoch + 1 && regrouping != null && sender != Roster.NOT_A_MEMBER) {
-            regrouping.received(sender, welcome);
+        } else if (newEpoch == epoch + 1 && change != null && sender != Roster.NOT_A_MEMBER) {
+            change.received(sender, welcome);
         }
     }
 
@@ -215,21 +216,21 @@ final class ControlNode {
         stopped = cause;
         current.fail(cause);
         next.completeExceptionally(cause.toException(current.rank()));
-        if (regrouping != null) {
-            regrouping.outcome().cancel(false);
+        if (change != null) {
+            change.outcome().cancel(false);
         }
     }
 
     /** Passes on news of a peer, by its rank, if it has one. */
-    void tellPlane(long id, ObjIntConsumer<ControlPlane> news) {
+    void notifyPlane(long id, ObjIntConsumer<ControlPlane> event) {
         if (plane != null && !leaving && rankOf(id) != Roster.NOT_A_MEMBER) {
-            news.accept(plane, rankOf(id));
+            event.accept(plane, rankOf(id));
         }
     }
 
-    void tellVote(long id, ObjIntConsumer<MembershipChange> news) {
-        if (regrouping != null && rankOf(id) != Roster.NOT_A_MEMBER) {
-            news.accept(regrouping, rankOf(id));
+    void notifyVote(long id, ObjIntConsumer<MembershipChange> event) {
+        if (change != null && rankOf(id) != Roster.NOT_A_MEMBER) {
+            event.accept(change, rankOf(id));
         }
     }
 
@@ -250,21 +251,21 @@ final class ControlNode {
 
     private void leave() {
         status.close();
-        CompletableFuture<Boolean> heard = new CompletableFuture<>();
+        CompletableFuture<Boolean> delivered = new CompletableFuture<>();
         network.execute(() -> {
             leaving = true;
-            if (regrouping != null) {
-                regrouping.outcome().cancel(false);
+            if (change != null) {
+                change.outcome().cancel(false);
             }
-            RankStatus last = plane == null ? RankStatus.idle(0) : plane.ownReport();
+            RankStatus last = plane == null ? RankStatus.idle(0) : plane.ownStatus();
             // The cause goes first, lest a peer that has not heard it yet blames the leaving.
-            List<ControlMessage> lastWords = Stream.<ControlMessage>concat(
+            List<ControlMessage> finalMessages = Stream.<ControlMessage>concat(
                             Stream.ofNullable(plane == null ? null : plane.failure()),
-                            Stream.of(new Goodbye(last.asGoodbye())))
+                            Stream.of(new Leave(last.asFinal())))
                     .<ControlMessage>map(message -> new Envelope(epoch, message))
                     .toList();
-            var _ = peers.leave(lastWords).thenRun(() -> heard.complete(true));
+            var _ = peers.leave(finalMessages).thenRun(() -> delivered.complete(true));
         });
-        Deadline.awaitUninterruptibly(heard, TIME_TO_SAY_GOODBYE);
+        Deadline.awaitUninterruptibly(delivered, TIME_TO_LEAVE);
     }
 }

@@ -31,11 +31,11 @@ import org.jspecify.annotations.Nullable;
  * even when the hub has gone. A healthy job sends nothing. {@link Liveness} says how a death is seen.
  */
 public final class ControlPlane implements AutoCloseable {
-    static final int HUB = 0;
+    static final int ROOT = 0;
 
-    private static final Duration ROLL_CALL_INTERVAL = Duration.ofMillis(200);
+    private static final Duration PROBE_INTERVAL = Duration.ofMillis(200);
     /** The hub knows who is missing from an all-gather, so the others let it time out first. */
-    private static final Duration HUBS_HEAD_START = Duration.ofSeconds(2);
+    private static final Duration ROOT_HEAD_START = Duration.ofSeconds(2);
 
     private static final Duration TIME_TO_START_WATCHING = Duration.ofSeconds(2);
 
@@ -47,10 +47,10 @@ public final class ControlPlane implements AutoCloseable {
     private final StartupGather gather;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
     private final CompletableFuture<Failure> failed = new CompletableFuture<>();
-    private final Map<Integer, RankStatus> reports = new ConcurrentHashMap<>();
+    private final Map<Integer, RankStatus> statuses = new ConcurrentHashMap<>();
     private final Set<Integer> gone = ConcurrentHashMap.newKeySet();
     private final DeadlockDetector deadlocks = new DeadlockDetector();
-    private volatile Supplier<RankStatus> activity;
+    private volatile Supplier<RankStatus> statusSource;
 
     ControlPlane(ControlNode node, long epoch, Roster roster, int rank, CompletableFuture<?> watching) {
         this.node = node;
@@ -59,7 +59,7 @@ public final class ControlPlane implements AutoCloseable {
         this.rank = rank;
         this.watching = watching;
         gather = new StartupGather(rank, roster.size(), this::send);
-        activity = () -> RankStatus.idle(rank);
+        statusSource = () -> RankStatus.idle(rank);
     }
 
     public int rank() {
@@ -87,12 +87,12 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Returns whether newcomers are waiting at this rank. */
     public boolean hasNewcomers() {
-        return !node.peers().applicants().isEmpty();
+        return !node.peers().newcomers().isEmpty();
     }
 
     /** Says where to learn what this rank is doing. The network's thread calls it. */
     public void reportFrom(Supplier<RankStatus> source) {
-        activity = source;
+        statusSource = source;
     }
 
     /** Returns every rank's bytes, in rank order. It is for start-up, when there are no links yet. */
@@ -100,10 +100,10 @@ public final class ControlPlane implements AutoCloseable {
         CompletableFuture<List<byte[]>> result = new CompletableFuture<>();
         node.network().execute(() -> gather.contribute(mine, result));
         CompletableFuture<?> ended = CompletableFuture.anyOf(result, failed);
-        Deadline deadline = new Deadline(rank == HUB ? timeout : timeout.plus(HUBS_HEAD_START));
-        while (!new Deadline(ROLL_CALL_INTERVAL).await(ended) && !deadline.isPast()) {
+        Deadline deadline = new Deadline(rank == ROOT ? timeout : timeout.plus(ROOT_HEAD_START));
+        while (!new Deadline(PROBE_INTERVAL).await(ended) && !deadline.isPast()) {
             // A rank that dies before it has connected closes no connection, so somebody has to knock.
-            node.network().execute(() -> gather.missing().forEach(this::knock));
+            node.network().execute(() -> gather.missing().forEach(this::probe));
             if (node.network().isOutOfDescriptors()) {
                 fail(Failure.setup(
                         roster.capitalizedName(rank) + " cannot connect to the other ranks. " + OpenFiles.shortage()));
@@ -111,7 +111,7 @@ public final class ControlPlane implements AutoCloseable {
         }
         if (!ended.isDone()) {
             node.network().execute(() -> fail(new Diagnosis(roster).stalledStart(gather.missing(), timeout)));
-            new Deadline(HUBS_HEAD_START).await(ended);
+            new Deadline(ROOT_HEAD_START).await(ended);
         }
         if (result.isDone()) {
             return result.resultNow();
@@ -132,7 +132,7 @@ public final class ControlPlane implements AutoCloseable {
     /** Fails the job on all ranks, unless it has failed already. */
     public void fail(Failure cause) {
         if (failure.compareAndSet(null, cause)) {
-            node.network().execute(() -> node.peers().sendToNeighbours(epoch, cause));
+            node.network().execute(() -> node.peers().sendToConnected(epoch, cause));
             failed.complete(cause);
         }
     }
@@ -153,12 +153,12 @@ public final class ControlPlane implements AutoCloseable {
         // No flood: a rank may yet finish its last call. One that needs this rank for it will ask, and be told.
         Failure own = Failure.ofRank(rank, roster.capitalizedName(rank) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
-        var terms = new MembershipChange.Terms(
-                admitting ? node.peers().applicants() : List.of(),
+        var terms = new MembershipChange.Request(
+                admitting ? node.peers().newcomers() : List.of(),
                 cause == null ? List.of() : cause.suspects(),
                 timeout);
         CompletableFuture<ControlPlane> next = new CompletableFuture<>();
-        node.network().execute(() -> node.regroup(this, terms, next));
+        node.network().execute(() -> node.changeMembership(this, terms, next));
         return Deadline.outcomeOf(next);
     }
 
@@ -173,11 +173,11 @@ public final class ControlPlane implements AutoCloseable {
         node.close();
     }
 
-    RankStatus ownReport() {
-        return activity.get();
+    RankStatus ownStatus() {
+        return statusSource.get();
     }
 
-    /** Asks what a peer is doing. Its answer may fail the job; otherwise it turns up in {@link #reports}. */
+    /** Asks what a peer is doing. Its answer may fail the job; otherwise it turns up in {@link #statuses}. */
     void ask(int peer) {
         node.network().execute(() -> {
             Failure cause = failure.get();
@@ -206,13 +206,13 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Returns the latest report of each peer that has given one. */
-    Map<Integer, RankStatus> reports() {
-        return reports;
+    Map<Integer, RankStatus> statuses() {
+        return statuses;
     }
 
     @Nullable
-    RankStatus goodbye(int peer) {
-        RankStatus report = reports.get(peer);
+    RankStatus finalStatus(int peer) {
+        RankStatus report = statuses.get(peer);
         return report != null && report.state() == RankStatus.State.LEFT ? report : null;
     }
 
@@ -230,8 +230,8 @@ public final class ControlPlane implements AutoCloseable {
             case Ask ask -> answer(peer, ask.rank());
             case WaitReport blocked -> lookForDeadlock(peer, blocked);
             case RankStatus report -> {
-                reports.put(report.rank(), report);
-                new Diagnosis(roster).compare(ownReport(), report).ifPresent(this::fail);
+                statuses.put(report.rank(), report);
+                new Diagnosis(roster).compare(ownStatus(), report).ifPresent(this::fail);
             }
             default -> {
                 // The node has dealt with all else that a rank of this roster sends.
@@ -255,9 +255,9 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     void gone(int peer) {
-        if (gone.add(peer) && goodbye(peer) == null && rank != HUB && !gone.contains(HUB)) {
+        if (gone.add(peer) && finalStatus(peer) == null && rank != ROOT && !gone.contains(ROOT)) {
             // The hub keeps goodbyes, which hold the last calls.
-            send(HUB, new Ask(peer));
+            send(ROOT, new Ask(peer));
         }
     }
 
@@ -268,7 +268,7 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    private void knock(int peer) {
+    private void probe(int peer) {
         // A goodbye on a watch can overtake the hub's last answer.
         if (gone.contains(peer) && !node.peers().isConnected(roster.peer(peer))) {
             fail(Failure.ofRank(peer, roster.capitalizedName(peer) + " left during start-up."));
@@ -282,7 +282,7 @@ public final class ControlPlane implements AutoCloseable {
         if (cause != null) {
             send(asker, cause);
         }
-        RankStatus report = about == rank ? ownReport() : reports.get(about);
+        RankStatus report = about == rank ? ownStatus() : statuses.get(about);
         if (report != null) {
             send(asker, report);
         }

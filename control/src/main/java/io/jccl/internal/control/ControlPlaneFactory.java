@@ -21,26 +21,26 @@ import java.util.concurrent.CompletableFuture;
 /** The two ways to a control plane: founding a job with its other ranks, and entering one that runs. */
 public final class ControlPlaneFactory {
     /** A sponsor may have gone since the invitation was written, so a newcomer keeps trying them in turn. */
-    private static final Duration TIME_FOR_EACH_SPONSOR = Duration.ofMillis(200);
+    private static final Duration TIME_FOR_EACH_CONTACT = Duration.ofMillis(200);
 
     private ControlPlaneFactory() {}
 
     /** Returns when all ranks have been introduced. */
     public static ControlPlane start(
-            Bootstrap introduction, int rank, int size, Credentials secret, ListenSettings listening) {
+            Bootstrap bootstrap, int rank, int size, Credentials secret, ListenSettings listening) {
         ControlNetwork network = null;
-        try (introduction) {
+        try (bootstrap) {
             network = new ControlNetwork("jccl-control");
-            InetAddress address = listening.advertised().orElse(introduction.begin(network));
+            InetAddress address = listening.advertised().orElse(bootstrap.begin(network));
             ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
-            List<PeerInfo> cards = introduction.exchange(new Join(rank, size, cardAt(address, port)));
+            List<PeerInfo> members = bootstrap.exchange(new Join(rank, size, newPeerInfo(address, port)));
             // The first card's id is new for each job, so that jobs with the same secret cannot reach each other.
             ControlNode node = new ControlNode(
                     network,
                     port,
-                    cards.get(rank),
-                    secret.token("job " + cards.getFirst().id()));
-            network.execute(() -> node.enter(0, cards));
+                    members.get(rank),
+                    secret.token("job " + members.getFirst().id()));
+            network.execute(() -> node.enter(0, members));
             return await(node, node.open());
         } catch (RuntimeException | Error e) {
             if (network != null) {
@@ -57,13 +57,13 @@ public final class ControlPlaneFactory {
         ControlNode node;
         try {
             ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
-            node = new ControlNode(network, port, cardAt(address, port), invitation.key());
+            node = new ControlNode(network, port, newPeerInfo(address, port), invitation.key());
         } catch (RuntimeException e) {
             network.close();
             throw e;
         }
         CompletableFuture<ControlPlane> admitted = node.open();
-        network.execute(() -> apply(node, invitation.sponsors(), 0, admitted));
+        network.execute(() -> requestJoin(node, invitation.contacts(), 0, admitted));
         network.schedule(
                 timeout,
                 () -> admitted.completeExceptionally(new CommTimeoutException("The job did not admit this rank in "
@@ -71,14 +71,14 @@ public final class ControlPlaneFactory {
         return await(node, admitted);
     }
 
-    private static void apply(
-            ControlNode node, List<PeerInfo> sponsors, int attempt, CompletableFuture<ControlPlane> admitted) {
+    private static void requestJoin(
+            ControlNode node, List<PeerInfo> contacts, int attempt, CompletableFuture<ControlPlane> admitted) {
         if (!admitted.isDone()) {
-            node.apply(sponsors.get(attempt));
+            node.requestJoin(contacts.get(attempt));
             node.network()
                     .schedule(
-                            TIME_FOR_EACH_SPONSOR,
-                            () -> apply(node, sponsors, (attempt + 1) % sponsors.size(), admitted));
+                            TIME_FOR_EACH_CONTACT,
+                            () -> requestJoin(node, contacts, (attempt + 1) % contacts.size(), admitted));
         }
     }
 
@@ -91,7 +91,7 @@ public final class ControlPlaneFactory {
         }
     }
 
-    private static PeerInfo cardAt(InetAddress address, ListeningPort port) {
+    private static PeerInfo newPeerInfo(InetAddress address, ListeningPort port) {
         return new PeerInfo(
                 new SecureRandom().nextLong(),
                 new InetSocketAddress(address, port.address().getPort()),

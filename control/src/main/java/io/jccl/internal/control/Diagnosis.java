@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what ranks report into verdicts that say who is at fault, and what to do. It is pure. */
 record Diagnosis(Roster roster) {
-    private static final int MOST_WAITS_SHOWN = 16;
+    private static final int MAX_WAITS_SHOWN = 16;
 
     /** Returns the earliest call on which two ranks disagree. */
     Optional<Failure> compare(RankStatus mine, RankStatus theirs) {
@@ -41,14 +41,14 @@ record Diagnosis(Roster roster) {
         StringBuilder text = new StringBuilder("Deadlock: " + Formats.ranks(waits.keySet()) + " wait for each other.");
         waits.entrySet().stream()
                 .sorted(Comparator.comparing(entry -> !entry.getValue().inTransfer()))
-                .limit(MOST_WAITS_SHOWN)
+                .limit(MAX_WAITS_SHOWN)
                 .forEach(entry -> text.append("\n  %s: in %s, waiting for %s"
                         .formatted(
                                 roster.name(entry.getKey()),
                                 entry.getValue().call(),
                                 Formats.ranks(entry.getValue().awaited()))));
-        if (waits.size() > MOST_WAITS_SHOWN) {
-            text.append("\n  and ").append(waits.size() - MOST_WAITS_SHOWN).append(" more");
+        if (waits.size() > MAX_WAITS_SHOWN) {
+            text.append("\n  and ").append(waits.size() - MAX_WAITS_SHOWN).append(" more");
         }
         return Failure.mismatch(text
                 + "\nCheck the peers and tags. Then change the order of the calls, or start those that depend on each"
@@ -63,7 +63,7 @@ record Diagnosis(Roster roster) {
     /** Explains a message that does not fit its receive. The sender's own record names its type best. */
     Failure wrongMessage(int rank, CallRecord receive, CallRecord asAnnounced, @Nullable RankStatus theirs) {
         CallRecord send = Optional.ofNullable(theirs)
-                .flatMap(report -> counterpart(rank, receive, report))
+                .flatMap(status -> counterpart(rank, receive, status))
                 .orElse(asAnnounced);
         return disagreement(rank, receive, receive.peer(), send);
     }
@@ -71,7 +71,7 @@ record Diagnosis(Roster roster) {
     /** Explains a slot that did not fit, when comparing the calls has not. */
     Failure wrongSlot(RankStatus mine, int peer, @Nullable RankStatus theirs) {
         String theirCall = Optional.ofNullable(theirs)
-                .flatMap(report -> counterpart(mine.rank(), mine.calls().getLast(), report))
+                .flatMap(status -> counterpart(mine.rank(), mine.calls().getLast(), status))
                 .map(call -> ", which called " + call.text() + ",")
                 .orElse("");
         return Failure.mismatch("%s, in %s, expected other data than %s%s sent. The ranks' calls and counts must agree."
@@ -91,15 +91,15 @@ record Diagnosis(Roster roster) {
     }
 
     /** Explains a wait for a rank that is not there, with its goodbye if it left one. */
-    Failure absent(RankStatus mine, int peer, @Nullable RankStatus goodbye) {
+    Failure absent(RankStatus mine, int peer, @Nullable RankStatus finalStatus) {
         return Failure.ofRank(
                 peer,
                 "%s %s, but rank %d needs it for %s."
                         .formatted(
                                 roster.capitalizedName(peer),
-                                goodbye == null
+                                finalStatus == null
                                         ? "has died or exited, or a firewall rejects its connections"
-                                        : "left the job after " + latest(goodbye),
+                                        : "left the job after " + latest(finalStatus),
                                 mine.rank(),
                                 latest(mine)));
     }
@@ -131,10 +131,10 @@ record Diagnosis(Roster roster) {
     }
 
     /** Returns what {@code jccl status} prints. */
-    String status(String job, Map<Integer, RankStatus> reports, @Nullable Failure failure) {
+    String status(String job, Map<Integer, RankStatus> statuses, @Nullable Failure failure) {
         StringBuilder text = new StringBuilder("Job " + job + ", size " + roster.size());
         for (int rank = 0; rank < roster.size(); rank++) {
-            text.append("\n  ").append(roster.name(rank)).append(": ").append(state(reports.get(rank)));
+            text.append("\n  ").append(roster.name(rank)).append(": ").append(state(statuses.get(rank)));
         }
         return failure == null ? text.toString() : text + "\n  Failed: " + failure.text();
     }
@@ -159,10 +159,10 @@ record Diagnosis(Roster roster) {
     }
 
     /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */
-    private String states(List<Integer> ranks, Map<Integer, RankStatus> reports) {
+    private String states(List<Integer> ranks, Map<Integer, RankStatus> statuses) {
         Map<String, List<Integer>> byState = new LinkedHashMap<>();
-        bySuspicion(ranks, reports)
-                .forEach(rank -> byState.computeIfAbsent(state(reports.get(rank)), _ -> new ArrayList<>())
+        bySuspicion(ranks, statuses)
+                .forEach(rank -> byState.computeIfAbsent(state(statuses.get(rank)), _ -> new ArrayList<>())
                         .add(rank));
         StringBuilder text = new StringBuilder();
         byState.forEach((state, alike) -> text.append("\n  ")
@@ -172,32 +172,32 @@ record Diagnosis(Roster roster) {
         return text.toString();
     }
 
-    private static Stream<Integer> bySuspicion(List<Integer> ranks, Map<Integer, RankStatus> reports) {
-        return ranks.stream().sorted(Comparator.comparingInt(rank -> -suspicion(reports.get(rank))));
+    private static Stream<Integer> bySuspicion(List<Integer> ranks, Map<Integer, RankStatus> statuses) {
+        return ranks.stream().sorted(Comparator.comparingInt(rank -> -suspicion(statuses.get(rank))));
     }
 
-    private static int suspicion(@Nullable RankStatus report) {
-        return report == null ? 2 : report.isBusy() ? 0 : 1;
+    private static int suspicion(@Nullable RankStatus status) {
+        return status == null ? 2 : status.isBusy() ? 0 : 1;
     }
 
-    private static String state(@Nullable RankStatus report) {
-        if (report == null) {
+    private static String state(@Nullable RankStatus status) {
+        if (status == null) {
             return "does not answer; it is paused, gone or cut off";
         }
-        return switch (report.state()) {
-            case LEFT -> "left the job after " + latest(report);
-            case BETWEEN_CALLS -> "in no call since " + latest(report);
+        return switch (status.state()) {
+            case LEFT -> "left the job after " + latest(status);
+            case BETWEEN_CALLS -> "in no call since " + latest(status);
             case IN_CALL ->
-                "in " + latest(report)
-                        + (report.awaited().isEmpty() ? "" : ", waiting for " + Formats.ranks(report.awaited()));
+                "in " + latest(status)
+                        + (status.awaited().isEmpty() ? "" : ", waiting for " + Formats.ranks(status.awaited()));
         };
     }
 
-    private static String latest(RankStatus report) {
-        if (!report.waitingIn().isEmpty()) {
-            return report.waitingIn();
+    private static String latest(RankStatus status) {
+        if (!status.waitingIn().isEmpty()) {
+            return status.waitingIn();
         }
-        return report.calls().isEmpty() ? "start-up" : report.calls().getLast().describe();
+        return status.calls().isEmpty() ? "start-up" : status.calls().getLast().describe();
     }
 
     private static Optional<CallRecord> counterpart(int rank, CallRecord call, RankStatus theirs) {

@@ -14,15 +14,15 @@ import java.util.List;
  * All that a newcomer needs to enter a running job.
  *
  * @param key the job's own, which does not give away the secret that it was made from
- * @param sponsors ranks to apply to; one that is still there is enough
+ * @param contacts ranks to apply to; one that is still there is enough
  * @param terms the settings that the newcomer must share
  */
-public record Invitation(String key, List<PeerInfo> sponsors, String terms) {
+public record Invitation(String key, List<PeerInfo> contacts, String terms) {
     private static final String PREFIX = "jccl1-invitation:";
-    private static final int MOST_SPONSORS = 16;
+    private static final int MAX_CONTACTS = 16;
 
     public Invitation {
-        sponsors = List.copyOf(sponsors.subList(0, Math.min(sponsors.size(), MOST_SPONSORS)));
+        contacts = List.copyOf(contacts.subList(0, Math.min(contacts.size(), MAX_CONTACTS)));
     }
 
     public static boolean isInvitation(String text) {
@@ -34,7 +34,7 @@ public record Invitation(String key, List<PeerInfo> sponsors, String terms) {
             Invitation invitation = Wire.decode(
                     Base64.getUrlDecoder().decode(text.strip().substring(PREFIX.length())),
                     in -> new Invitation(in.readUTF(), Wire.readList(PeerInfo::read, in), in.readUTF()));
-            if (!invitation.key.isEmpty() && !invitation.sponsors.isEmpty()) {
+            if (!invitation.key.isEmpty() && !invitation.contacts.isEmpty()) {
                 return invitation;
             }
         } catch (IllegalArgumentException | UncheckedIOException damaged) {
@@ -47,21 +47,21 @@ public record Invitation(String key, List<PeerInfo> sponsors, String terms) {
         return PREFIX
                 + Base64.getUrlEncoder().encodeToString(Wire.encode(this, (_, out) -> {
                     out.writeUTF(key);
-                    Wire.writeList(sponsors, PeerInfo::write, out);
+                    Wire.writeList(contacts, PeerInfo::write, out);
                     Wire.writeText(terms, out);
                 }));
     }
 
     /** Returns the local address from which the job is reached. */
     InetAddress localAddress() {
-        InetSocketAddress sponsor = sponsors.getFirst().address();
-        return Addresses.sourceFor(sponsor)
+        InetSocketAddress contact = contacts.getFirst().address();
+        return Addresses.sourceFor(contact)
                 .orElseThrow(() ->
-                        new SetupException("This host has no route to the job at " + Addresses.format(sponsor) + "."));
+                        new SetupException("This host has no route to the job at " + Addresses.format(contact) + "."));
     }
 
     @Override
     public String toString() {
-        return "an invitation to the job on " + sponsors.getFirst().host();
+        return "an invitation to the job on " + contacts.getFirst().host();
     }
 }

@@ -33,8 +33,8 @@ final class Liveness {
     /** Returns whether two ranks of a job watch each other, if they are in different processes. */
     static boolean arePartners(int one, int other, int size) {
         int distance = Math.min(Math.abs(one - other), size - Math.abs(one - other));
-        return one == ControlPlane.HUB
-                || other == ControlPlane.HUB
+        return one == ControlPlane.ROOT
+                || other == ControlPlane.ROOT
                 || IntStream.rangeClosed(1, WATCHES_EACH_WAY)
                         .anyMatch(step -> distance == Math.round(step * size / (2.0 * WATCHES_EACH_WAY + 1)));
     }

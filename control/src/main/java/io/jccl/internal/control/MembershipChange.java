@@ -36,34 +36,34 @@ final class MembershipChange {
     private long ticksCutOff;
 
     /** What a rank brings to the vote. */
-    record Terms(List<PeerInfo> applicants, List<Integer> suspects, Duration timeout) {}
+    record Request(List<PeerInfo> newcomers, List<Integer> suspects, Duration timeout) {}
 
     MembershipChange(
             ControlNetwork network,
             ControlPlane plane,
-            Terms terms,
+            Request request,
             IntPredicate unreachable,
-            BiConsumer<PeerInfo, ControlMessage> post) {
+            BiConsumer<PeerInfo, ControlMessage> send) {
         this.network = network;
         this.plane = plane;
         this.unreachable = unreachable;
         roster = plane.roster();
         int self = plane.rank();
-        suspects = terms.suspects();
-        timeout = terms.timeout();
-        long timeoutTicks = Math.max(SUSPECTS_TICKS, terms.timeout().dividedBy(TICK));
+        suspects = request.suspects();
+        timeout = request.timeout();
+        long timeoutTicks = Math.max(SUSPECTS_TICKS, request.timeout().dividedBy(TICK));
         // A leader can fall silent just as the wait for another rank ends.
         lastTick = 2 * timeoutTicks + SUSPECTS_TICKS;
         consensus = new Consensus(
                 roster.peers(),
                 self,
-                terms.applicants(),
+                request.newcomers(),
                 rank -> suspects.contains(rank) || unreachable.test(rank) ? SUSPECTS_TICKS : timeoutTicks,
                 (rank, message) -> {
                     if (rank == self) {
                         network.execute(() -> received(self, message));
                     } else {
-                        post.accept(roster.peer(rank), message);
+                        send.accept(roster.peer(rank), message);
                     }
                 });
     }
@@ -106,16 +106,17 @@ final class MembershipChange {
     private boolean step(Runnable event) {
         if (!outcome.isDone()) {
             event.run();
-            consensus.outcome().ifPresent(this::settle);
+            consensus.outcome().ifPresent(this::complete);
         }
         return !outcome.isDone();
     }
 
     /** Ranks that were silent and have since said goodbye may have finished the job beyond a partition. */
-    private void settle(List<PeerInfo> next) {
+    private void complete(List<PeerInfo> next) {
         long survivors = next.stream().filter(roster.peers()::contains).count();
-        List<Integer> exited =
-                suspects.stream().filter(rank -> plane.goodbye(rank) != null).toList();
+        List<Integer> exited = suspects.stream()
+                .filter(rank -> plane.finalStatus(rank) != null)
+                .toList();
         if (!exited.isEmpty() && 2 * survivors < roster.size()) {
             outcome.completeExceptionally(new CommTimeoutException(
                     "Fewer than half the ranks are left, and " + Formats.ranks(exited) + " fell silent before exiting."

@@ -30,8 +30,8 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     private final Dialler dialler;
     private final Watches watches;
     private final Liveness liveness;
-    private final ConnectionPool switchboard;
-    private final Map<Long, PeerInfo> applicants = new ConcurrentHashMap<>();
+    private final ConnectionPool pool;
+    private final Map<Long, PeerInfo> newcomers = new ConcurrentHashMap<>();
 
     Peers(ControlNode node, ControlNetwork network, ListeningPort port, PeerInfo self, Credentials credentials) {
         this.node = node;
@@ -40,12 +40,12 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         dialler = new Dialler(network, credentials, self.id(), port.address().getAddress());
         watches = new Watches(dialler, this);
         liveness = new Liveness(self, watches);
-        switchboard = new ConnectionPool(port, dialler, watches, this);
+        pool = new ConnectionPool(port, dialler, watches, this);
     }
 
     /** Starts to answer the port. Any thread may call this. */
     void open() {
-        switchboard.open(credentials);
+        pool.open(credentials);
     }
 
     /** Any thread may call this. */
@@ -54,12 +54,12 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     }
 
     /** Any thread may call this. */
-    List<PeerInfo> applicants() {
-        return List.copyOf(applicants.values());
+    List<PeerInfo> newcomers() {
+        return List.copyOf(newcomers.values());
     }
 
     boolean isConnected(PeerInfo peer) {
-        return switchboard.isConnected(peer.id());
+        return pool.isConnected(peer.id());
     }
 
     boolean isUnreachable(PeerInfo peer) {
@@ -73,23 +73,23 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     void send(PeerInfo to, long epoch, ControlMessage message) {
         if (!liveness.hasEnded(to.id())) {
-            switchboard.send(to, new Envelope(epoch, message));
+            pool.send(to, new Envelope(epoch, message));
         }
     }
 
     void reply(long peer, long epoch, ControlMessage message) {
-        switchboard.reply(peer, new Envelope(epoch, message));
+        pool.reply(peer, new Envelope(epoch, message));
     }
 
-    void sendToNeighbours(long epoch, ControlMessage message) {
-        switchboard.sendToNeighbours(new Envelope(epoch, message));
+    void sendToConnected(long epoch, ControlMessage message) {
+        pool.sendToConnected(new Envelope(epoch, message));
     }
 
     /** Lists a newcomer once it is watched. If it died unwatched as it was admitted, a job of one could not go on. */
-    void applied(PeerInfo newcomer) {
+    void joinRequested(PeerInfo newcomer) {
         var _ = liveness.watch(newcomer, true).thenAccept(watched -> {
             if (watched && node.rankOf(newcomer.id()) == Roster.NOT_A_MEMBER) {
-                applicants.put(newcomer.id(), newcomer);
+                newcomers.put(newcomer.id(), newcomer);
             }
         });
     }
@@ -99,20 +99,20 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         Welcome welcome = new Welcome(roster.peers());
         // Told on their watches, those who are left out never take this rank's later exit for a death.
         former.stream()
-                .filter(card -> roster.rankOf(card.id()) == Roster.NOT_A_MEMBER)
-                .forEach(card -> watches.end(card.id(), List.of(new Envelope(epoch, welcome))));
+                .filter(peer -> roster.rankOf(peer.id()) == Roster.NOT_A_MEMBER)
+                .forEach(peer -> watches.end(peer.id(), List.of(new Envelope(epoch, welcome))));
         roster.peers().stream()
-                .filter(card -> applicants.remove(card.id()) != null)
-                .forEach(card -> send(card, epoch, welcome));
+                .filter(peer -> newcomers.remove(peer.id()) != null)
+                .forEach(peer -> send(peer, epoch, welcome));
         return liveness.watchPartners(roster);
     }
 
     /** Takes proof that a peer will never send again, and has not gone on without this rank. */
     void ended(long id) {
         liveness.ended(id);
-        applicants.remove(id);
-        node.tellPlane(id, ControlPlane::gone);
-        node.tellVote(id, MembershipChange::died);
+        newcomers.remove(id);
+        node.notifyPlane(id, ControlPlane::gone);
+        node.notifyVote(id, MembershipChange::died);
     }
 
     /** Stops watching a peer that is leaving, without taking that for proof of anything. */
@@ -121,8 +121,8 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     }
 
     /** Sends last messages everywhere, and completes when all peers have hung up. */
-    CompletableFuture<?> leave(List<ControlMessage> lastWords) {
-        return CompletableFuture.allOf(switchboard.leave(lastWords), watches.leave(lastWords));
+    CompletableFuture<?> leave(List<ControlMessage> finalMessages) {
+        return CompletableFuture.allOf(pool.leave(finalMessages), watches.leave(finalMessages));
     }
 
     @Override
@@ -138,7 +138,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     }
 
     @Override
-    public Optional<ControlMessage> objection(Watch request) {
+    public Optional<ControlMessage> refusal(Watch request) {
         boolean isLeftOut = request.epoch() != ControlNode.NO_EPOCH
                 && request.epoch() < node.epoch()
                 && node.rankOf(request.peer().id()) == Roster.NOT_A_MEMBER;
@@ -147,31 +147,31 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     @Override
     public void died(long id) {
-        switchboard.hangUp(id);
-        node.tellPlane(id, ControlPlane::died);
+        pool.disconnect(id);
+        node.notifyPlane(id, ControlPlane::died);
         ended(id);
     }
 
     @Override
     public void lost(long id, String cause) {
-        applicants.remove(id);
-        switchboard.hangUp(id);
-        node.tellPlane(id, (plane, rank) -> plane.unreachable(rank, cause));
+        newcomers.remove(id);
+        pool.disconnect(id);
+        node.notifyPlane(id, (plane, rank) -> plane.unreachable(rank, cause));
     }
 
     @Override
     public void disconnected(long id) {
-        node.tellPlane(id, ControlPlane::disconnected);
+        node.notifyPlane(id, ControlPlane::disconnected);
     }
 
     @Override
     public void refused(PeerInfo peer) {
         if (liveness.hasFreedItsPort(peer, scoped(peer))) {
-            switchboard.hangUp(peer.id());
+            pool.disconnect(peer.id());
             ended(peer.id());
         } else if (!watches.covers(peer.id())) {
-            node.tellPlane(peer.id(), ControlPlane::gone);
-            node.tellVote(peer.id(), MembershipChange::refused);
+            node.notifyPlane(peer.id(), ControlPlane::gone);
+            node.notifyVote(peer.id(), MembershipChange::refused);
         }
     }
 }

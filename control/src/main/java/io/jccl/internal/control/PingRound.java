@@ -19,7 +19,7 @@ public final class PingRound {
         Deadline deadline = new Deadline(TIME_TO_ANSWER);
         while (!silent.isEmpty() && control.failure() == null && !deadline.isPast()) {
             Deadline.awaitUninterruptibly(new CompletableFuture<>(), POLL_INTERVAL);
-            silent.removeIf(peer -> control.reports().containsKey(peer) || control.isGone(peer));
+            silent.removeIf(peer -> control.statuses().containsKey(peer) || control.isGone(peer));
         }
         return silent;
     }

@@ -13,10 +13,10 @@ public final class Roster {
     private final List<PeerInfo> peers;
     private final Map<Long, Integer> rankOfId = new HashMap<>();
 
-    public Roster(List<PeerInfo> cards) {
-        this.peers = List.copyOf(cards);
-        for (int rank = 0; rank < cards.size(); rank++) {
-            rankOfId.put(cards.get(rank).id(), rank);
+    public Roster(List<PeerInfo> peers) {
+        this.peers = List.copyOf(peers);
+        for (int rank = 0; rank < peers.size(); rank++) {
+            rankOfId.put(peers.get(rank).id(), rank);
         }
     }
 

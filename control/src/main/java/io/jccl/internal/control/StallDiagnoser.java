@@ -44,7 +44,7 @@ public final class StallDiagnoser {
 
     /** Returns whether a peer's latest answer says that it waits for this rank in a send. */
     public boolean isSendingHere(int peer) {
-        RankStatus theirs = control.reports().get(peer);
+        RankStatus theirs = control.statuses().get(peer);
         return theirs != null
                 && theirs.awaited().contains(control.rank())
                 && theirs.calls().stream()
@@ -53,13 +53,13 @@ public final class StallDiagnoser {
 
     /** Describes a stall from the awaited peers' latest answers. */
     public String describeStall(Duration timeout) {
-        return diagnosis.stall(control.ownReport(), control.reports(), timeout);
+        return diagnosis.stall(control.ownStatus(), control.statuses(), timeout);
     }
 
     /** Returns a call on which this rank differs from one that has left. Ranks that only send in it cannot notice. */
     public Optional<CommException> unnoticedMismatch() {
-        RankStatus mine = control.ownReport();
-        return control.reports().values().stream()
+        RankStatus mine = control.ownStatus();
+        return control.statuses().values().stream()
                 .flatMap(theirs -> diagnosis.compare(mine, theirs).stream())
                 .filter(failure -> failure.kind() == Failure.Kind.MISMATCH)
                 .findFirst()
@@ -73,41 +73,43 @@ public final class StallDiagnoser {
 
     /** The call needs a peer that is gone. */
     public CommException absent(int peer) {
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.goodbye(peer) != null);
-        return raise(diagnosis.absent(control.ownReport(), peer, control.goodbye(peer)), peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.finalStatus(peer) != null);
+        return raise(diagnosis.absent(control.ownStatus(), peer, control.finalStatus(peer)), peer);
     }
 
     /** The link with a peer broke. */
     public CommException brokenLink(int peer, String cause) {
-        hearFrom(peer);
-        boolean answered = control.reports().containsKey(peer);
+        awaitStatusOf(peer);
+        boolean answered = control.statuses().containsKey(peer);
         return isGone(peer)
                 ? absent(peer)
-                : raise(diagnosis.brokenLink(control.ownReport(), peer, cause, answered), peer);
+                : raise(diagnosis.brokenLink(control.ownStatus(), peer, cause, answered), peer);
     }
 
     /** A peer sent a slot of another call. */
     public CommException wrongSlot(int peer) {
-        hearFrom(peer);
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
+        awaitStatusOf(peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.statuses().containsKey(peer));
         return raise(
-                diagnosis.wrongSlot(control.ownReport(), peer, control.reports().get(peer)), peer);
+                diagnosis.wrongSlot(
+                        control.ownStatus(), peer, control.statuses().get(peer)),
+                peer);
     }
 
     /** A peer sent a message of another count or type than the receive that it matches. */
     public CommException wrongMessage(CallRecord receive, CallRecord send) {
         int peer = receive.peer();
-        hearFrom(peer);
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.reports().containsKey(peer));
+        awaitStatusOf(peer);
+        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.statuses().containsKey(peer));
         return control.raise(diagnosis.wrongMessage(
-                control.rank(), receive, send, control.reports().get(peer)));
+                control.rank(), receive, send, control.statuses().get(peer)));
     }
 
     /** The call made no progress for the whole timeout. */
     public CommException timedOut(Duration timeout) {
-        StatusQuery survey = StatusQuery.ofAll(control);
-        awaitUnlessFailed(TIME_TO_ANSWER, survey::isComplete);
-        return control.raise(diagnosis.timeout(control.ownReport(), survey.reports(), timeout));
+        StatusQuery query = StatusQuery.ofAll(control);
+        awaitUnlessFailed(TIME_TO_ANSWER, query::isComplete);
+        return control.raise(diagnosis.timeout(control.ownStatus(), query.statuses(), timeout));
     }
 
     /**
@@ -120,7 +122,7 @@ public final class StallDiagnoser {
         List<Integer> busy = StatusQuery.ofAll(control).peers();
         while (!busy.isEmpty() && !deadline.isPast()) {
             Deadline.awaitUninterruptibly(never, POLL_INTERVAL);
-            Map<Integer, RankStatus> answers = Map.copyOf(control.reports());
+            Map<Integer, RankStatus> answers = Map.copyOf(control.statuses());
             busy = busy.stream()
                     .filter(peer -> !isGone(peer))
                     .filter(peer ->
@@ -133,14 +135,14 @@ public final class StallDiagnoser {
 
     /** Raises a failure, unless calls that differ from the peer's explain it better. */
     private CommException raise(Failure failure, int peer) {
-        RankStatus theirs = control.reports().get(peer);
+        RankStatus theirs = control.statuses().get(peer);
         return control.raise(
                 theirs == null
                         ? failure
-                        : diagnosis.compare(control.ownReport(), theirs).orElse(failure));
+                        : diagnosis.compare(control.ownStatus(), theirs).orElse(failure));
     }
 
-    private void hearFrom(int peer) {
+    private void awaitStatusOf(int peer) {
         awaitUnlessFailed(TIME_TO_ANSWER, StatusQuery.of(control, List.of(peer))::isComplete);
     }
 

@@ -35,16 +35,16 @@ final class StartupGather {
 
     void contribute(byte[] mine, CompletableFuture<List<byte[]>> result) {
         results.add(result);
-        if (rank == ControlPlane.HUB) {
+        if (rank == ControlPlane.ROOT) {
             collect(rank, mine);
         } else {
             lastSent = new Gather(round, List.of(mine));
-            send.accept(ControlPlane.HUB, lastSent);
+            send.accept(ControlPlane.ROOT, lastSent);
         }
     }
 
     void received(int from, Gather gather) {
-        if (rank != ControlPlane.HUB) {
+        if (rank != ControlPlane.ROOT) {
             if (gather.round() == round) {
                 finishRound(gather);
             }
@@ -56,7 +56,7 @@ final class StartupGather {
     }
 
     void disconnected(int peer) {
-        if (peer == ControlPlane.HUB && lastSent != null && !results.isEmpty()) {
+        if (peer == ControlPlane.ROOT && lastSent != null && !results.isEmpty()) {
             send.accept(peer, lastSent);
         }
     }
@@ -66,8 +66,8 @@ final class StartupGather {
         if (results.isEmpty()) {
             return List.of();
         }
-        return rank != ControlPlane.HUB
-                ? List.of(ControlPlane.HUB)
+        return rank != ControlPlane.ROOT
+                ? List.of(ControlPlane.ROOT)
                 : IntStream.range(0, size)
                         .filter(other -> !parts.containsKey(other))
                         .boxed()

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 record StatusQuery(ControlPlane control, List<Integer> peers) {
     static StatusQuery of(ControlPlane control, List<Integer> peers) {
         for (int peer : peers) {
-            control.reports().computeIfPresent(peer, (_, old) -> old.state() == RankStatus.State.LEFT ? old : null);
+            control.statuses().computeIfPresent(peer, (_, old) -> old.state() == RankStatus.State.LEFT ? old : null);
             control.ask(peer);
         }
         return new StatusQuery(control, peers);
@@ -26,13 +26,13 @@ record StatusQuery(ControlPlane control, List<Integer> peers) {
     }
 
     boolean isComplete() {
-        return peers.stream().allMatch(peer -> control.reports().containsKey(peer) || control.isGone(peer));
+        return peers.stream().allMatch(peer -> control.statuses().containsKey(peer) || control.isGone(peer));
     }
 
     /** Returns the answers so far, and this rank's own. */
-    Map<Integer, RankStatus> reports() {
-        Map<Integer, RankStatus> all = new HashMap<>(control.reports());
-        all.put(control.rank(), control.ownReport());
+    Map<Integer, RankStatus> statuses() {
+        Map<Integer, RankStatus> all = new HashMap<>(control.statuses());
+        all.put(control.rank(), control.ownStatus());
         return all;
     }
 }

@@ -17,24 +17,24 @@ import org.jspecify.annotations.Nullable;
  */
 final class StatusSocket {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
-    private static final int MOST_POLLS = 50;
+    private static final int MAX_POLLS = 50;
 
     private final ControlNetwork network;
     private final String job;
-    private final PeerInfo card;
+    private final PeerInfo self;
     private final Supplier<@Nullable ControlPlane> plane;
     private volatile @Nullable Path path;
 
-    StatusSocket(ControlNetwork network, String key, PeerInfo card, Supplier<@Nullable ControlPlane> plane) {
+    StatusSocket(ControlNetwork network, String key, PeerInfo self, Supplier<@Nullable ControlPlane> plane) {
         this.network = network;
         this.job = Credentials.of(key).token("name").substring(0, 8);
-        this.card = card;
+        this.self = self;
         this.plane = plane;
     }
 
     void open() {
         try {
-            Path socket = StatusFolder.ofThisUser().newSocket(job, card.id());
+            Path socket = StatusFolder.ofThisUser().newSocket(job, self.id());
             path = socket;
             network.answerLocally(socket, this::describe);
         } catch (IOException | UnsupportedOperationException noPlaceForIt) {
@@ -55,17 +55,17 @@ final class StatusSocket {
         if (control == null) {
             text.complete("");
         } else {
-            StatusQuery survey = StatusQuery.ofAll(control);
-            poll(control, survey, MOST_POLLS, text);
+            StatusQuery query = StatusQuery.ofAll(control);
+            poll(control, query, MAX_POLLS, text);
         }
         return text;
     }
 
-    private void poll(ControlPlane control, StatusQuery survey, int pollsLeft, CompletableFuture<String> text) {
-        if (pollsLeft > 0 && !survey.isComplete()) {
-            network.schedule(POLL_INTERVAL, () -> poll(control, survey, pollsLeft - 1, text));
+    private void poll(ControlPlane control, StatusQuery query, int pollsLeft, CompletableFuture<String> text) {
+        if (pollsLeft > 0 && !query.isComplete()) {
+            network.schedule(POLL_INTERVAL, () -> poll(control, query, pollsLeft - 1, text));
         } else {
-            text.complete(new Diagnosis(control.roster()).status(job, survey.reports(), control.failure()));
+            text.complete(new Diagnosis(control.roster()).status(job, query.statuses(), control.failure()));
         }
     }
 }

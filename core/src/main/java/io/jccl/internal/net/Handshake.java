@@ -29,7 +29,7 @@ public final class Handshake {
     private static final int NONCE_BYTES = 16;
     private static final int GREETING_BYTES = 2 * Integer.BYTES + NONCE_BYTES;
     private static final int PROOF_BYTES = 32;
-    private static final int CLAIM_AT = 1 + 2 * GREETING_BYTES;
+    private static final int CLIENT_ID_AT = 1 + 2 * GREETING_BYTES;
     private static final byte[] NOTHING = {};
 
     private enum State {
@@ -43,11 +43,11 @@ public final class Handshake {
     private final Credentials credentials;
     private final byte[] greeting;
     /** What both proofs sign: the prover's side, the server's greeting, the client's, and the claim. */
-    private final ByteBuffer transcript = ByteBuffer.allocate(CLAIM_AT + Long.BYTES);
+    private final ByteBuffer transcript = ByteBuffer.allocate(CLIENT_ID_AT + Long.BYTES);
 
     private State state;
 
-    private Handshake(Credentials credentials, State state, long claim) {
+    private Handshake(Credentials credentials, State state, long clientId) {
         this.credentials = credentials;
         this.state = state;
         byte[] nonce = new byte[NONCE_BYTES];
@@ -57,7 +57,7 @@ public final class Handshake {
                 .putInt(WIRE_VERSION)
                 .put(nonce)
                 .array();
-        transcript.putLong(CLAIM_AT, claim);
+        transcript.putLong(CLIENT_ID_AT, clientId);
     }
 
     /** Returns the accepting side. */
@@ -66,8 +66,8 @@ public final class Handshake {
     }
 
     /** Returns the connecting side, which says who it is by {@code claim}. */
-    public static Handshake client(Credentials credentials, long claim) {
-        return new Handshake(credentials, State.AWAITING_GREETING, claim);
+    public static Handshake client(Credentials credentials, long clientId) {
+        return new Handshake(credentials, State.AWAITING_GREETING, clientId);
     }
 
     /** Returns what to send as soon as the connection is made. */
@@ -95,8 +95,8 @@ public final class Handshake {
         state = State.REFUSED;
         return switch (awaited) {
             case AWAITING_GREETING -> answerGreeting(message);
-            case AWAITING_CLIENT_PROOF -> judgeClient(message);
-            case AWAITING_SERVER_PROOF -> judgeServer(message);
+            case AWAITING_CLIENT_PROOF -> verifyClient(message);
+            case AWAITING_SERVER_PROOF -> verifyServer(message);
             case PROVED, REFUSED -> throw new IllegalStateException("The handshake is over.");
         };
     }
@@ -107,8 +107,8 @@ public final class Handshake {
     }
 
     /** Returns who the client is, once that is proved. */
-    public long claim() {
-        return transcript.getLong(CLAIM_AT);
+    public long clientId() {
+        return transcript.getLong(CLIENT_ID_AT);
     }
 
     private byte[] answerGreeting(byte[] message) throws ProtocolException {
@@ -117,12 +117,12 @@ public final class Handshake {
         state = State.AWAITING_SERVER_PROOF;
         return ByteBuffer.allocate(GREETING_BYTES + Long.BYTES + PROOF_BYTES)
                 .put(greeting)
-                .putLong(claim())
+                .putLong(clientId())
                 .put(proof('C'))
                 .array();
     }
 
-    private byte[] judgeClient(byte[] message) throws ProtocolException {
+    private byte[] verifyClient(byte[] message) throws ProtocolException {
         checkVersion(message);
         int proofAt = message.length - PROOF_BYTES;
         transcript.put(1, greeting).put(1 + GREETING_BYTES, message, 0, proofAt);
@@ -133,7 +133,7 @@ public final class Handshake {
         return proof('S');
     }
 
-    private byte[] judgeServer(byte[] message) throws ProtocolException {
+    private byte[] verifyServer(byte[] message) throws ProtocolException {
         if (!MessageDigest.isEqual(proof('S'), message)) {
             throw new ProtocolException("it belongs to another job, or JCCL_SECRET differs between the ranks");
         }

@@ -63,9 +63,9 @@ public final class Sockets implements AutoCloseable {
     public @Nullable SocketChannel accept(ServerSocketChannel port) throws IOException {
         try {
             SocketChannel accepted = OpenFiles.<@Nullable SocketChannel>sparingReserve(port::accept);
-            return accepted == null ? null : probed(accepted);
+            return accepted == null ? null : withKeepalive(accepted);
         } catch (IOException e) {
-            noteDenial();
+            recordDenial();
             throw e;
         }
     }
@@ -111,16 +111,16 @@ public final class Sockets implements AutoCloseable {
     private void serveWaiting() {
         try {
             while (!waiting.isEmpty() && !loop.isShutdown()) {
-                SocketChannel socket = probed(OpenFiles.sparingReserve(SocketChannel::open));
+                SocketChannel socket = withKeepalive(OpenFiles.sparingReserve(SocketChannel::open));
                 waiting.remove().accept(socket);
             }
         } catch (IOException denied) {
-            noteDenial();
+            recordDenial();
             var _ = loop.schedule(this::serveWaiting, RETRY_INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
         }
     }
 
-    private SocketChannel probed(SocketChannel socket) throws IOException {
+    private SocketChannel withKeepalive(SocketChannel socket) throws IOException {
         adopt(socket);
         return socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, scaled(SECONDS_TO_FIRST_PROBE))
                 .setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, scaled(SECONDS_BETWEEN_PROBES))
@@ -132,7 +132,7 @@ public final class Sockets implements AutoCloseable {
         return (int) Stalls.scaled(Duration.ofSeconds(seconds)).toSeconds();
     }
 
-    private synchronized void noteDenial() {
+    private synchronized void recordDenial() {
         long now = System.nanoTime();
         if (now - lastDenialNanos >= END_OF_SHORTAGE_NANOS) {
             firstDenialNanos = now;

@@ -23,7 +23,7 @@ class HandshakeTest {
         client.accept(answer);
 
         assertThat(client.isProved() && server.isProved()).isTrue();
-        assertThat(server.claim()).isEqualTo(42);
+        assertThat(server.clientId()).isEqualTo(42);
         assertThat(text(request) + text(answer)).doesNotContain(SECRET);
     }
 

@@ -187,7 +187,7 @@ final class QpConnector {
                             secret);
         } else {
             // The dialler speaks before its request is accepted only to say that it has failed.
-            managers.get(index).accept(pair, secret, side::hasNews);
+            managers.get(index).accept(pair, secret, side::hasInput);
         }
     }
 

@@ -53,7 +53,7 @@ final class SideChannel {
     }
 
     /** Returns whether {@link #receive} has something to tell. */
-    boolean hasNews() {
+    boolean hasInput() {
         try {
             return in.available() > 0;
         } catch (IOException broken) {

@@ -136,7 +136,7 @@ final class SideChannels {
             side.setPatience(Handshake.PATIENCE);
             side.prove(handshake);
             side.setPatience(timeout);
-            use.accept(handshake.claim(), side);
+            use.accept(handshake.clientId(), side);
         } catch (IOException stranger) {
             // A rank of this job calls again.
         }

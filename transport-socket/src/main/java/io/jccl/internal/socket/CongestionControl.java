@@ -31,13 +31,13 @@ final class CongestionControl {
     private CongestionControl() {}
 
     /** Does nothing without native access, or where the system refuses. The connection works all the same. */
-    static void stopIfLocal(SocketChannel socket) throws IOException {
+    static void disablePacingIfLocal(SocketChannel socket) throws IOException {
         if (CongestionControl.class.getModule().isNativeAccessEnabled()
                 && socket.getLocalAddress() instanceof InetSocketAddress own
                 && socket.getRemoteAddress() instanceof InetSocketAddress peer
                 && (peer.getAddress().isLoopbackAddress() || peer.getAddress().equals(own.getAddress()))) {
             try (Arena arena = Arena.ofConfined()) {
-                stop(own.getPort(), peer.getPort(), arena);
+                switchToReno(own.getPort(), peer.getPort(), arena);
             } catch (Error e) {
                 throw e;
             } catch (Throwable unavailable) {
@@ -47,7 +47,7 @@ final class CongestionControl {
     }
 
     /** Java has no such option and hides the descriptor, so that is found by its two ports. */
-    private static void stop(int ownPort, int peerPort, Arena arena) throws Throwable {
+    private static void switchToReno(int ownPort, int peerPort, Arena arena) throws Throwable {
         MethodHandle getOwnName = function("getsockname", JAVA_INT, ADDRESS, ADDRESS);
         MethodHandle getPeerName = function("getpeername", JAVA_INT, ADDRESS, ADDRESS);
         for (String name : Objects.requireNonNullElse(new File("/proc/self/fd").list(), new String[0])) {

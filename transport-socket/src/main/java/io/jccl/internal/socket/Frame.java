@@ -43,7 +43,7 @@ final class Frame {
         cursor.limit(PAYLOAD + payloadBytes);
     }
 
-    void seal(long signature, int contributions, int payloadBytes) {
+    void setHeader(long signature, int contributions, int payloadBytes) {
         rewind();
         expect(payloadBytes);
         cursor.putLong(SIGNATURE, signature)

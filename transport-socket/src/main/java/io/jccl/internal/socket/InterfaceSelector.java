@@ -18,21 +18,22 @@ final class InterfaceSelector {
 
     /** Returns at least one, the best first. With no setting, it is the one that reaches the rendezvous. */
     static List<Nic> of(Job job) {
-        InetAddress home = job.address();
+        InetAddress controlAddress = job.address();
         Optional<AddressFamily> family = job.setting("SOCKET_FAMILY", AddressFamily::parse);
-        if (home.isLoopbackAddress() || job.setting("SOCKET_ADDR", text -> text).isPresent()) {
-            return List.of(alone(home));
+        if (controlAddress.isLoopbackAddress()
+                || job.setting("SOCKET_ADDR", text -> text).isPresent()) {
+            return List.of(alone(controlAddress));
         }
         // Choosing inside the parser makes a value that was meant for NCCL on other hosts a warning, not an error.
         Optional<List<Nic>> named = job.setting("SOCKET_IFNAME", text -> {
             InterfaceFilter filter = InterfaceFilter.parse(text);
-            return choose(family.map(filter::only).orElse(filter), Nic.ofThisHost(), home);
+            return choose(family.map(filter::only).orElse(filter), Nic.ofThisHost(), controlAddress);
         });
-        if (named.isPresent() || family.isEmpty() || family.get() == AddressFamily.of(home)) {
-            return named.orElse(List.of(alone(home)));
+        if (named.isPresent() || family.isEmpty() || family.get() == AddressFamily.of(controlAddress)) {
+            return named.orElse(List.of(alone(controlAddress)));
         }
         try {
-            return choose(InterfaceFilter.ANY.only(family.get()), Nic.ofThisHost(), home);
+            return choose(InterfaceFilter.ANY.only(family.get()), Nic.ofThisHost(), controlAddress);
         } catch (IllegalArgumentException e) {
             throw new SetupException("JCCL_SOCKET_FAMILY asks for " + family.get() + ". " + e.getMessage(), e);
         }
@@ -42,18 +43,18 @@ final class InterfaceSelector {
      * Returns one address of each interface that is named, all of one family. A filter that only excludes says nothing
      * in favour of the rest, and so gives a single interface.
      *
-     * @param home the address that reaches the rendezvous, and is therefore known to work
+     * @param controlAddress the address that reaches the rendezvous, and is therefore known to work
      */
-    static List<Nic> choose(InterfaceFilter filter, List<Nic> host, InetAddress home) {
-        List<String> homeNames = host.stream()
-                .filter(nic -> nic.address().equals(home))
+    static List<Nic> choose(InterfaceFilter filter, List<Nic> host, InetAddress controlAddress) {
+        List<String> controlNames = host.stream()
+                .filter(nic -> nic.address().equals(controlAddress))
                 .map(Nic::name)
                 .toList();
         List<Nic> passing = filter.selectOutward(host).stream()
-                .sorted(Comparator.comparing((Nic nic) -> !homeNames.contains(nic.name()))
+                .sorted(Comparator.comparing((Nic nic) -> !controlNames.contains(nic.name()))
                         .thenComparing(Nic::isVirtual)
-                        .thenComparing(nic -> nic.family() != AddressFamily.of(home))
-                        .thenComparing(nic -> !nic.address().equals(home)))
+                        .thenComparing(nic -> nic.family() != AddressFamily.of(controlAddress))
+                        .thenComparing(nic -> !nic.address().equals(controlAddress)))
                 .toList();
         if (passing.isEmpty()) {
             throw new IllegalArgumentException(
@@ -64,7 +65,7 @@ final class InterfaceSelector {
         return passing.stream()
                 .filter(nic -> nic.equals(best) || (nic.family() == best.family() && !nic.isVirtual()))
                 .filter(nic -> seen.add(nic.name()))
-                .limit(filter.excludes() ? 1 : SocketEndpoints.MOST_SOCKETS)
+                .limit(filter.excludes() ? 1 : SocketEndpoints.MAX_SOCKETS)
                 .toList();
     }
 

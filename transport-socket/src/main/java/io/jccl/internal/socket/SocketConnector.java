@@ -72,7 +72,7 @@ final class SocketConnector implements AutoCloseable {
                     protected void initChannel(Channel accepted) {
                         Handshake handshake = Handshake.server(credentials);
                         HandshakeHandler handler = new HandshakeHandler(handshake);
-                        var _ = handler.outcome().thenAccept(stream -> deliver(handshake.claim(), stream));
+                        var _ = handler.outcome().thenAccept(stream -> deliver(handshake.clientId(), stream));
                         accepted.pipeline().addLast(handler);
                     }
                 })

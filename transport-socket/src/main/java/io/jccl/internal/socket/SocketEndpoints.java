@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * @param socketsPerPath how many it wants between each pair of interfaces
  */
 public record SocketEndpoints(List<End> ends, int socketsPerPath) {
-    static final int MOST_SOCKETS = 64;
+    static final int MAX_SOCKETS = 64;
 
     public record End(Nic nic, int port) {
         public InetSocketAddress address() {
@@ -47,7 +47,7 @@ public record SocketEndpoints(List<End> ends, int socketsPerPath) {
     /** Returns the path of each socket of a link that this rank dials. Neighbours in the list differ if they can. */
     List<Path> socketsTo(SocketEndpoints peer) {
         List<Path> paths = pathsTo(peer);
-        int each = Math.min(Math.min(socketsPerPath, peer.socketsPerPath), MOST_SOCKETS / paths.size());
+        int each = Math.min(Math.min(socketsPerPath, peer.socketsPerPath), MAX_SOCKETS / paths.size());
         return IntStream.range(0, each * paths.size())
                 .mapToObj(socket -> paths.get(socket % paths.size()))
                 .toList();

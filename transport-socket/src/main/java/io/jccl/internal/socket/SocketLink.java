@@ -64,7 +64,7 @@ final class SocketLink implements Link {
 
     @Override
     public void publish(long signature, int contributions, int bytes) {
-        outbound[claimed()].seal(signature, contributions, bytes);
+        outbound[claimed()].setHeader(signature, contributions, bytes);
         unsent++;
         flush();
     }

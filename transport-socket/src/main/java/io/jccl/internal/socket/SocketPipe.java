@@ -34,7 +34,7 @@ final class SocketPipe implements Pipe {
     public void write(ByteBuffer from) throws IOException {
         if (!hasWrittenLong && from.remaining() >= PACED_BYTES) {
             hasWrittenLong = true;
-            CongestionControl.stopIfLocal(socket);
+            CongestionControl.disablePacingIfLocal(socket);
         }
         socket.write(from);
     }

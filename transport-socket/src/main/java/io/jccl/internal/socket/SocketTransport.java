@@ -29,63 +29,63 @@ final class SocketTransport implements Transport {
 
     private final int descriptorsAtStart = OpenFiles.inUse();
     private final Arena arena = Arena.ofShared();
-    private final SocketConnector exchange;
-    private final List<SocketEndpoints> offers;
+    private final SocketConnector connector;
+    private final List<SocketEndpoints> endpoints;
     private final int rank;
     private final int slotBytes;
 
-    private SocketTransport(SocketConnector exchange, List<SocketEndpoints> offers, int rank, int slotBytes) {
-        this.exchange = exchange;
-        this.offers = offers;
+    private SocketTransport(SocketConnector connector, List<SocketEndpoints> endpoints, int rank, int slotBytes) {
+        this.connector = connector;
+        this.endpoints = endpoints;
         this.rank = rank;
         this.slotBytes = slotBytes;
     }
 
     static SocketTransport open(Job job, int slotBytes) {
-        SocketConnector exchange = new SocketConnector(
+        SocketConnector connector = new SocketConnector(
                 "jccl-socket-" + job.rank(), job.credentials().derive("socket"));
         try {
-            SocketEndpoints own = listen(job, exchange);
+            SocketEndpoints own = listen(job, connector);
             if (job.isVerbose()) {
                 Log.info("JCCL rank %d takes TCP links at %s, sockets for each: %d"
                         .formatted(job.rank(), describe(own), own.socketsPerPath()));
             }
-            List<SocketEndpoints> offers =
+            List<SocketEndpoints> endpoints =
                     new ArrayList<>(Wire.allGather(job::allGather, own, SocketEndpoints::write, SocketEndpoints::read));
             // The wire drops the scope of a link-local address.
-            offers.set(job.rank(), own);
-            return new SocketTransport(exchange, offers, job.rank(), slotBytes);
+            endpoints.set(job.rank(), own);
+            return new SocketTransport(connector, endpoints, job.rank(), slotBytes);
         } catch (RuntimeException e) {
-            exchange.close();
+            connector.close();
             throw e;
         }
     }
 
-    private static SocketEndpoints listen(Job job, SocketConnector exchange) {
+    private static SocketEndpoints listen(Job job, SocketConnector connector) {
         PortRange ports = job.setting("PORT_RANGE", PortRange::parse).orElse(PortRange.ANY);
         int sockets = job.setting("NSOCKS_PERTHREAD", SocketTransport::socketCount)
                         .orElse(1)
                 * job.setting("SOCKET_NTHREADS", SocketTransport::socketCount).orElse(1);
         List<End> ends = new ArrayList<>();
         for (Nic nic : InterfaceSelector.of(job)) {
-            InetSocketAddress bound = exchange.listen(ports.listen(Addresses.toBind(nic.address())));
+            InetSocketAddress bound = connector.listen(ports.listen(Addresses.toBind(nic.address())));
             ends.add(new End(nic, bound.getPort()));
         }
-        return new SocketEndpoints(ends, Math.min(sockets, SocketEndpoints.MOST_SOCKETS));
+        return new SocketEndpoints(ends, Math.min(sockets, SocketEndpoints.MAX_SOCKETS));
     }
 
     private static int socketCount(String text) {
         int count = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : 0;
-        if (count < 1 || count > SocketEndpoints.MOST_SOCKETS) {
-            throw new IllegalArgumentException("Write a number from 1 to " + SocketEndpoints.MOST_SOCKETS + ".");
+        if (count < 1 || count > SocketEndpoints.MAX_SOCKETS) {
+            throw new IllegalArgumentException("Write a number from 1 to " + SocketEndpoints.MAX_SOCKETS + ".");
         }
         return count;
     }
 
     @Override
     public Optional<String> obstacle(int peer) {
-        SocketEndpoints mine = offers.get(rank);
-        SocketEndpoints theirs = offers.get(peer);
+        SocketEndpoints mine = endpoints.get(rank);
+        SocketEndpoints theirs = endpoints.get(peer);
         return mine.ends().getFirst().nic().family()
                         == theirs.ends().getFirst().nic().family()
                 ? Optional.empty()
@@ -101,11 +101,11 @@ final class SocketTransport implements Transport {
     @Override
     public Link link(int peer, int channel) {
         List<Path> paths = socketsWith(peer);
-        long linkId = ((long) Math.min(rank, peer) * offers.size() + Math.max(rank, peer)) * CHANNELS + channel;
+        long linkId = ((long) Math.min(rank, peer) * endpoints.size() + Math.max(rank, peer)) * CHANNELS + channel;
         List<CompletableFuture<SocketPipe>> streams = new ArrayList<>();
         for (Path path : paths) {
-            long streamId = linkId * SocketEndpoints.MOST_SOCKETS + streams.size();
-            streams.add(rank < peer ? dial(path, streamId) : exchange.expect(streamId));
+            long streamId = linkId * SocketEndpoints.MAX_SOCKETS + streams.size();
+            streams.add(rank < peer ? dial(path, streamId) : connector.expect(streamId));
         }
         return new SocketLink(StripedPipe.of(streams), this::checkDescriptors, arena, slotBytes);
     }
@@ -114,16 +114,16 @@ final class SocketTransport implements Transport {
         InetAddress own = path.from().nic().address();
         InetSocketAddress peer = Addresses.scoped(path.to().address(), own);
         // Binding first takes a port from all destinations, so the kernel is left to choose where there is one way.
-        return exchange.dial(own, offers.get(rank).ends().size() > 1, peer, streamId);
+        return connector.dial(own, endpoints.get(rank).ends().size() > 1, peer, streamId);
     }
 
     private List<Path> socketsWith(int peer) {
-        return offers.get(Math.min(rank, peer)).socketsTo(offers.get(Math.max(rank, peer)));
+        return endpoints.get(Math.min(rank, peer)).socketsTo(endpoints.get(Math.max(rank, peer)));
     }
 
     private void checkDescriptors() {
-        if (exchange.isOutOfDescriptors()) {
-            long forEachChannel = IntStream.range(0, offers.size())
+        if (connector.isOutOfDescriptors()) {
+            long forEachChannel = IntStream.range(0, endpoints.size())
                     .filter(peer -> peer != rank)
                     .mapToLong(peer -> socketsWith(peer).size() + (long) CONTROL_DESCRIPTORS)
                     .sum();
@@ -131,17 +131,19 @@ final class SocketTransport implements Transport {
             throw new CommException(("Rank %d cannot open a TCP link: its process has used up its limit of %d file"
                             + " descriptors. Raise ulimit -n: %d are enough for any call among %d ranks, if the"
                             + " process has one rank and opens nothing else.")
-                    .formatted(rank, OpenFiles.limit(), forAll, offers.size()));
+                    .formatted(rank, OpenFiles.limit(), forAll, endpoints.size()));
         }
     }
 
-    private static String describe(SocketEndpoints offer) {
-        return offer.ends().stream().map(end -> Addresses.format(end.address())).collect(Collectors.joining(" and "));
+    private static String describe(SocketEndpoints endpoints) {
+        return endpoints.ends().stream()
+                .map(end -> Addresses.format(end.address()))
+                .collect(Collectors.joining(" and "));
     }
 
     @Override
     public void close() {
-        exchange.close();
+        connector.close();
         arena.close();
     }
 }

@@ -14,30 +14,30 @@ final class StripedPipe implements Pipe {
     /** A socket's buffers hold this from the start, and it is about as much as the kernel sends in one piece. */
     static final int STRIPE_BYTES = 64 * 1024;
 
-    private final SocketPipe[] strands;
+    private final SocketPipe[] sockets;
     private long bytesRead;
     private long bytesWritten;
 
-    StripedPipe(List<SocketPipe> strands) {
-        this.strands = strands.toArray(SocketPipe[]::new);
+    StripedPipe(List<SocketPipe> sockets) {
+        this.sockets = sockets.toArray(SocketPipe[]::new);
     }
 
     /** Returns the pipe over some sockets, once all have connected or one has failed to. */
-    static CompletableFuture<? extends Pipe> of(List<CompletableFuture<SocketPipe>> strands) {
-        if (strands.size() == 1) {
-            return strands.getFirst();
+    static CompletableFuture<? extends Pipe> of(List<CompletableFuture<SocketPipe>> sockets) {
+        if (sockets.size() == 1) {
+            return sockets.getFirst();
         }
-        CompletableFuture<StripedPipe> braid = CompletableFuture.allOf(strands.toArray(CompletableFuture<?>[]::new))
+        CompletableFuture<StripedPipe> striped = CompletableFuture.allOf(sockets.toArray(CompletableFuture<?>[]::new))
                 .thenApply(_ -> new StripedPipe(
-                        strands.stream().map(CompletableFuture::resultNow).toList()));
-        for (CompletableFuture<SocketPipe> strand : strands) {
-            var _ = strand.whenComplete((_, error) -> {
+                        sockets.stream().map(CompletableFuture::resultNow).toList()));
+        for (CompletableFuture<SocketPipe> socket : sockets) {
+            var _ = socket.whenComplete((_, error) -> {
                 if (error != null) {
-                    braid.completeExceptionally(error);
+                    striped.completeExceptionally(error);
                 }
             });
         }
-        return braid;
+        return striped;
     }
 
     @Override
@@ -58,11 +58,11 @@ final class StripedPipe implements Pipe {
             do {
                 int start = buffer.position();
                 buffer.limit(start + Math.min(limit - start, STRIPE_BYTES - (int) (moved % STRIPE_BYTES)));
-                SocketPipe strand = strands[(int) (moved / STRIPE_BYTES % strands.length)];
+                SocketPipe socket = sockets[(int) (moved / STRIPE_BYTES % sockets.length)];
                 if (reading) {
-                    strand.read(buffer);
+                    socket.read(buffer);
                 } else {
-                    strand.write(buffer);
+                    socket.write(buffer);
                 }
                 moved += buffer.position() - start;
             } while (!buffer.hasRemaining() && buffer.position() < limit);

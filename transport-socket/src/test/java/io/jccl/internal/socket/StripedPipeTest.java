@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 
 /** The sockets are Unix ones, where a write has arrived on return, and take less than a stripe at a time. */
 class StripedPipeTest {
-    private static final int STRANDS = 3;
+    private static final int SOCKETS = 3;
 
     private final List<SocketPipe> near = new ArrayList<>();
     private final List<SocketPipe> far = new ArrayList<>();
@@ -33,7 +33,7 @@ class StripedPipeTest {
     void connect() throws IOException {
         try (ServerSocketChannel listener =
                 ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(null)) {
-            for (int strand = 0; strand < STRANDS; strand++) {
+            for (int socket = 0; socket < SOCKETS; socket++) {
                 near.add(stream(SocketChannel.open(listener.getLocalAddress())));
                 far.add(stream(listener.accept()));
             }
@@ -71,8 +71,8 @@ class StripedPipeTest {
         StripedPipe sender = new StripedPipe(near);
         while (from.hasRemaining()) {
             sender.write(from);
-            for (int strand = 0; strand < STRANDS; strand++) {
-                far.get(strand).read(arrived.get(strand));
+            for (int socket = 0; socket < SOCKETS; socket++) {
+                far.get(socket).read(arrived.get(socket));
             }
         }
         assertThat(arrived)

@@ -58,7 +58,7 @@ final class Ballot {
 
     /** Chooses the proposal if enough have promised and nobody else is worth waiting for. Returns whether it did. */
     boolean tryPropose(IntPredicate awaited) {
-        if (!proposal.isEmpty() || !suffices(promises.keySet(), awaited)) {
+        if (!proposal.isEmpty() || !isQuorum(promises.keySet(), awaited)) {
             return false;
         }
         // A roster that somebody has accepted may already be settled elsewhere, so it has to stand.
@@ -66,26 +66,26 @@ final class Ballot {
                 .filter(promise -> !promise.accepted().isEmpty())
                 .max(Comparator.comparingLong(Promise::acceptedBallot))
                 .map(Promise::accepted)
-                .orElseGet(this::votersAndApplicants);
+                .orElseGet(this::votersAndNewcomers);
         return true;
     }
 
     /** Returns the roster, once it is settled. */
     Optional<List<PeerInfo>> outcome(IntPredicate awaited) {
-        return !proposal.isEmpty() && suffices(acceptances, awaited) ? Optional.of(proposal) : Optional.empty();
+        return !proposal.isEmpty() && isQuorum(acceptances, awaited) ? Optional.of(proposal) : Optional.empty();
     }
 
-    private List<PeerInfo> votersAndApplicants() {
-        Stream<PeerInfo> applicants = promises.values().stream()
-                .flatMap(promise -> promise.applicants().stream())
-                .filter(card -> !members.contains(card));
-        return Stream.concat(promises.keySet().stream().map(members::get), applicants)
+    private List<PeerInfo> votersAndNewcomers() {
+        Stream<PeerInfo> newcomers = promises.values().stream()
+                .flatMap(promise -> promise.newcomers().stream())
+                .filter(peer -> !members.contains(peer));
+        return Stream.concat(promises.keySet().stream().map(members::get), newcomers)
                 .distinct()
                 .toList();
     }
 
     /** A quorum is everyone who is not dead, or a majority of all. Two sides of a partition cannot both have one. */
-    private boolean suffices(Set<Integer> answered, IntPredicate awaited) {
+    private boolean isQuorum(Set<Integer> answered, IntPredicate awaited) {
         int[] missing = IntStream.range(0, members.size())
                 .filter(rank -> !answered.contains(rank) && !dead.contains(rank))
                 .toArray();

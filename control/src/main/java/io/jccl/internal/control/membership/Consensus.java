@@ -34,12 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Consensus {
     /** Short, since a rank that loses the lead is not left out for that, and gets it back when it speaks. */
-    private static final long LEADERS_PATIENCE_TICKS = 3;
+    private static final long LEADER_TIMEOUT_TICKS = 3;
 
     private final List<PeerInfo> members;
     private final int self;
-    private final List<PeerInfo> applicants;
-    private final IntToLongFunction patienceTicks;
+    private final List<PeerInfo> newcomers;
+    private final IntToLongFunction timeoutTicks;
     private final BiConsumer<Integer, ControlMessage> network;
     private final SortedSet<Integer> dead = new TreeSet<>();
     /** Time is counted in ticks, so a rank that is itself paused does not find the others silent. */
@@ -59,20 +59,20 @@ public final class Consensus {
     /**
      * Prepares to vote. The first {@link #tick} begins it.
      *
-     * @param applicants newcomers that this rank would admit
-     * @param patienceTicks for how long each rank may be silent before it is left out
+     * @param newcomers newcomers that this rank would admit
+     * @param timeoutTicks for how long each rank may be silent before it is left out
      * @param network sends to a rank, which may be this one; it must not call back before it returns
      */
     public Consensus(
             List<PeerInfo> members,
             int self,
-            List<PeerInfo> applicants,
-            IntToLongFunction patienceTicks,
+            List<PeerInfo> newcomers,
+            IntToLongFunction timeoutTicks,
             BiConsumer<Integer, ControlMessage> network) {
         this.members = members;
         this.self = self;
-        this.applicants = applicants;
-        this.patienceTicks = patienceTicks;
+        this.newcomers = newcomers;
+        this.timeoutTicks = timeoutTicks;
         this.network = network;
         silentTicks = new long[members.size()];
     }
@@ -91,10 +91,10 @@ public final class Consensus {
     public void tick() {
         others().forEach(rank -> silentTicks[rank]++);
         ticksUnderLeader++;
-        if (unansweredTicks(leader) > LEADERS_PATIENCE_TICKS) {
+        if (unansweredTicks(leader) > LEADER_TIMEOUT_TICKS) {
             silentLeaders.add(leader);
         }
-        speak();
+        sendVotes();
     }
 
     /** Takes proof that a rank will never send again, and has not gone on without this one. */
@@ -105,7 +105,7 @@ public final class Consensus {
     /** Takes word that a rank refuses connections. It may be alive behind a firewall, so it only loses the lead. */
     public void refused(int rank) {
         if (silentLeaders.add(rank) && rank == leader) {
-            speak();
+            sendVotes();
         }
     }
 
@@ -118,12 +118,12 @@ public final class Consensus {
         if (message instanceof Welcome(List<PeerInfo> roster)) {
             outcome = roster;
         } else if (message instanceof Vote vote) {
-            take(from, vote);
-            conclude();
+            handle(from, vote);
+            advanceBallot();
         }
     }
 
-    private void take(int from, Vote vote) {
+    private void handle(int from, Vote vote) {
         Ballot ballot = leading;
         switch (vote) {
             case Present present -> {
@@ -134,7 +134,7 @@ public final class Consensus {
             }
             case Prepare prepare -> {
                 learnDeaths(prepare.dead());
-                answer(from, prepare.ballot(), new Promise(prepare.ballot(), acceptedBallot, accepted, applicants));
+                answer(from, prepare.ballot(), new Promise(prepare.ballot(), acceptedBallot, accepted, newcomers));
             }
             case Propose propose -> {
                 if (answer(from, propose.ballot(), new Accepted(propose.ballot()))) {
@@ -160,14 +160,14 @@ public final class Consensus {
     }
 
     private boolean learnDeaths(Collection<Integer> ranks) {
-        boolean news = dead.addAll(ranks);
-        if (news) {
-            speak();
+        boolean isNew = dead.addAll(ranks);
+        if (isNew) {
+            sendVotes();
         }
-        return news;
+        return isNew;
     }
 
-    private void speak() {
+    private void sendVotes() {
         if (outcome != null) {
             return;
         }
@@ -184,12 +184,12 @@ public final class Consensus {
             leading = ballot;
         }
         ask(ballot);
-        conclude();
+        advanceBallot();
     }
 
     private void chooseLeader() {
         int lowest = others().filter(rank -> rank < self && !silentLeaders.contains(rank))
-                .filter(rank -> silentTicks[rank] <= patienceTicks.applyAsLong(rank))
+                .filter(rank -> silentTicks[rank] <= timeoutTicks.applyAsLong(rank))
                 .findFirst()
                 .orElse(self);
         if (lowest != leader) {
@@ -198,7 +198,7 @@ public final class Consensus {
         }
     }
 
-    private void conclude() {
+    private void advanceBallot() {
         Ballot ballot = leading;
         if (ballot == null) {
             return;
@@ -218,7 +218,7 @@ public final class Consensus {
     }
 
     private boolean isAwaited(int rank) {
-        return rank == self || (!dead.contains(rank) && unansweredTicks(rank) <= patienceTicks.applyAsLong(rank));
+        return rank == self || (!dead.contains(rank) && unansweredTicks(rank) <= timeoutTicks.applyAsLong(rank));
     }
 
     private long unansweredTicks(int rank) {

@@ -13,7 +13,7 @@ public sealed interface ControlMessage
                 ControlMessage.Ask,
                 ControlMessage.Gather,
                 ControlMessage.Watch,
-                ControlMessage.Goodbye,
+                ControlMessage.Leave,
                 ControlMessage.Envelope {
     /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
     record Join(int rank, int size, PeerInfo peer) implements ControlMessage {}
@@ -31,7 +31,7 @@ public sealed interface ControlMessage
     record Watch(long epoch, PeerInfo peer) implements ControlMessage {}
 
     /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
-    record Goodbye(RankStatus last) implements ControlMessage {}
+    record Leave(RankStatus last) implements ControlMessage {}
 
     /** A message between ranks, with the number of the sender's roster, which gives its ranks their meaning. */
     record Envelope(long epoch, ControlMessage body) implements ControlMessage {}

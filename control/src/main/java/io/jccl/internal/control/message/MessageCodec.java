@@ -3,8 +3,8 @@ package io.jccl.internal.control.message;
 import io.jccl.internal.control.message.ControlMessage.Ask;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
 import io.jccl.internal.control.message.ControlMessage.Gather;
-import io.jccl.internal.control.message.ControlMessage.Goodbye;
 import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Leave;
 import io.jccl.internal.control.message.ControlMessage.Watch;
 import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.util.Wire;
@@ -64,7 +64,7 @@ public final class MessageCodec {
                 out.writeLong(watch.epoch());
                 watch.peer().write(out);
             }
-            case Goodbye goodbye -> {
+            case Leave goodbye -> {
                 out.writeByte(GOODBYE);
                 goodbye.last().write(out);
             }
@@ -106,7 +106,7 @@ public final class MessageCodec {
             case ASK -> new Ask(in.readInt());
             case GATHER -> new Gather(in.readInt(), Wire.readList(Wire::readBytes, in));
             case WATCH -> new Watch(in.readLong(), PeerInfo.read(in));
-            case GOODBYE -> new Goodbye(RankStatus.read(in));
+            case GOODBYE -> new Leave(RankStatus.read(in));
             case REPORT -> RankStatus.read(in);
             case WAIT -> WaitReport.read(in);
             case FAILURE -> new Failure(Wire.readEnum(Failure.Kind.class, in), Wire.readInts(in), in.readUTF());

@@ -34,7 +34,7 @@ public record RankStatus(int rank, State state, List<CallRecord> calls, String w
     }
 
     /** Returns this report as the rank's last. */
-    public RankStatus asGoodbye() {
+    public RankStatus asFinal() {
         return new RankStatus(rank, State.LEFT, calls, "", List.of());
     }
 

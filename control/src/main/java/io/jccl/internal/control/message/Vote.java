@@ -14,9 +14,9 @@ public sealed interface Vote extends ControlMessage {
      * The sender takes no part in lower ballots.
      *
      * @param accepted the roster that it last accepted, under {@code acceptedBallot}; empty if none
-     * @param applicants the newcomers that it would admit
+     * @param newcomers the newcomers that it would admit
      */
-    record Promise(long ballot, long acceptedBallot, List<PeerInfo> accepted, List<PeerInfo> applicants)
+    record Promise(long ballot, long acceptedBallot, List<PeerInfo> accepted, List<PeerInfo> newcomers)
             implements Vote {}
 
     /** The leader proposes a roster. */

@@ -29,7 +29,7 @@ final class VoteCodec {
             case Promise promise -> {
                 begin(PROMISE, promise.ballot(), out).writeLong(promise.acceptedBallot());
                 Wire.writeList(promise.accepted(), PeerInfo::write, out);
-                Wire.writeList(promise.applicants(), PeerInfo::write, out);
+                Wire.writeList(promise.newcomers(), PeerInfo::write, out);
             }
             case Propose(long ballot, List<PeerInfo> roster) ->
                 Wire.writeList(roster, PeerInfo::write, begin(PROPOSE, ballot, out));

@@ -63,7 +63,7 @@ final class ConnectionHandler extends ByteToMessageDecoder {
         reply(context, answer, refused ? ChannelFutureListener.CLOSE : ChannelFutureListener.CLOSE_ON_FAILURE);
         if (handshake.isProved()) {
             stopWaiting();
-            ControlConnection opened = new ControlConnection(context.channel(), handshake.claim());
+            ControlConnection opened = new ControlConnection(context.channel(), handshake.clientId());
             connection = opened;
             listener.opened(opened);
             proved.complete(opened);

@@ -2,7 +2,7 @@ package io.jccl.internal.control.net;
 
 import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
-import io.jccl.internal.control.message.ControlMessage.Goodbye;
+import io.jccl.internal.control.message.ControlMessage.Leave;
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.spi.Credentials;
 import java.util.HashMap;
@@ -37,8 +37,8 @@ public final class ConnectionPool {
 
     private final Map<Long, ControlConnection> routes = new HashMap<>();
     private final Map<Long, Outgoing> dialling = new HashMap<>();
-    private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
-    private List<ControlMessage> lastWords = List.of();
+    private final CompletableFuture<Boolean> allClosed = new CompletableFuture<>();
+    private List<ControlMessage> finalMessages = List.of();
 
     public ConnectionPool(ListeningPort port, Dialler dialler, Watches watches, Events events) {
         this.port = port;
@@ -54,10 +54,10 @@ public final class ConnectionPool {
 
     /** Sends a message, connecting first if need be. It is dropped if the dialler gives up. */
     public void send(PeerInfo to, ControlMessage message) {
-        if (!isConnected(to.id()) && !dialling.containsKey(to.id()) && lastWords.isEmpty()) {
-            Outgoing call = new Outgoing(to);
-            dialling.put(to.id(), call);
-            dialler.dial(to, call);
+        if (!isConnected(to.id()) && !dialling.containsKey(to.id()) && finalMessages.isEmpty()) {
+            Outgoing outgoing = new Outgoing(to);
+            dialling.put(to.id(), outgoing);
+            dialler.dial(to, outgoing);
         }
         reply(to.id(), message);
     }
@@ -65,18 +65,18 @@ public final class ConnectionPool {
     /** Sends a message to a peer that is connected already, or is being dialled. */
     public void reply(long peer, ControlMessage message) {
         ControlConnection route = routes.get(peer);
-        Outgoing call = dialling.get(peer);
+        Outgoing outgoing = dialling.get(peer);
         if (route != null) {
             route.send(message);
-        } else if (call != null) {
-            call.queued.add(message);
+        } else if (outgoing != null) {
+            outgoing.queued.add(message);
         }
     }
 
     /** Sends a message to every peer that is connected already, or is being dialled. */
-    public void sendToNeighbours(ControlMessage message) {
+    public void sendToConnected(ControlMessage message) {
         routes.values().forEach(connection -> connection.send(message));
-        dialling.values().forEach(call -> call.queued.add(message));
+        dialling.values().forEach(outgoing -> outgoing.queued.add(message));
     }
 
     public boolean isConnected(long peer) {
@@ -84,7 +84,7 @@ public final class ConnectionPool {
     }
 
     /** Closes all connections with a peer, which is not reported. */
-    public void hangUp(long peer) {
+    public void disconnect(long peer) {
         for (ControlConnection connection : List.copyOf(peers.keySet())) {
             if (peers.remove(connection, peer)) {
                 connection.close();
@@ -92,7 +92,7 @@ public final class ConnectionPool {
         }
         routes.remove(peer);
         dialling.remove(peer);
-        noteIfAllHungUp();
+        completeIfAllClosed();
     }
 
     /**
@@ -100,28 +100,28 @@ public final class ConnectionPool {
      * connection and lose them.
      */
     public CompletableFuture<Boolean> leave(List<ControlMessage> messages) {
-        lastWords = messages;
+        finalMessages = messages;
         port.close();
         List.copyOf(peers.keySet()).forEach(connection -> messages.forEach(connection::send));
-        noteIfAllHungUp();
-        return allHungUp;
+        completeIfAllClosed();
+        return allClosed;
     }
 
-    private void enrol(ControlConnection connection, long peer) {
+    private void add(ControlConnection connection, long peer) {
         routes.putIfAbsent(peer, connection);
         if (peers.putIfAbsent(connection, peer) == null) {
             dialler.reached(peer);
-            Outgoing call = dialling.remove(peer);
-            if (call != null) {
-                call.queued.forEach(connection::send);
+            Outgoing outgoing = dialling.remove(peer);
+            if (outgoing != null) {
+                outgoing.queued.forEach(connection::send);
             }
-            lastWords.forEach(connection::send);
+            finalMessages.forEach(connection::send);
         }
     }
 
     private void deliver(long peer, ControlMessage message) {
-        if (!(message instanceof Envelope envelope) || envelope.body() instanceof Goodbye) {
-            hangUp(peer);
+        if (!(message instanceof Envelope envelope) || envelope.body() instanceof Leave) {
+            disconnect(peer);
         }
         events.received(peer, message);
     }
@@ -136,22 +136,22 @@ public final class ConnectionPool {
                 }
             });
             events.disconnected(peer);
-            noteIfAllHungUp();
+            completeIfAllClosed();
         }
     }
 
-    private void noteIfAllHungUp() {
-        if (!lastWords.isEmpty() && peers.isEmpty()) {
-            allHungUp.complete(true);
+    private void completeIfAllClosed() {
+        if (!finalMessages.isEmpty() && peers.isEmpty()) {
+            allClosed.complete(true);
         }
     }
 
     private final class Incoming implements ControlConnection.Listener {
         @Override
         public void received(ControlConnection connection, ControlMessage message) {
-            if (!watches.take(connection, message) && connection.isOpen()) {
-                enrol(connection, connection.claim());
-                deliver(connection.claim(), message);
+            if (!watches.handle(connection, message) && connection.isOpen()) {
+                add(connection, connection.clientId());
+                deliver(connection.clientId(), message);
             }
         }
 
@@ -178,7 +178,7 @@ public final class ConnectionPool {
         @Override
         public void opened(ControlConnection connection) {
             if (isWaiting()) {
-                enrol(connection, to.id());
+                add(connection, to.id());
             } else {
                 // The peer's own connection came first, or the peer is gone.
                 connection.close();
@@ -203,7 +203,7 @@ public final class ConnectionPool {
         }
 
         @Override
-        public void gaveUp(String cause) {
+        public void unreachable(String cause) {
             dialling.remove(to.id());
         }
     }

@@ -12,13 +12,13 @@ import java.net.InetSocketAddress;
 /** A connection whose other end has proved the secret. Any thread may call it. */
 public final class ControlConnection {
     private final Channel channel;
-    private final long claim;
+    private final long clientId;
     private volatile boolean broken;
     private volatile boolean closedHere;
 
-    ControlConnection(Channel channel, long claim) {
+    ControlConnection(Channel channel, long clientId) {
         this.channel = channel;
-        this.claim = claim;
+        this.clientId = clientId;
     }
 
     /** What happens on a connection. It is told on the {@link ControlNetwork}'s thread. */
@@ -31,8 +31,8 @@ public final class ControlConnection {
     }
 
     /** Returns who the connecting side said it was. */
-    public long claim() {
-        return claim;
+    public long clientId() {
+        return clientId;
     }
 
     public InetAddress localAddress() {

@@ -23,7 +23,7 @@ public final class Dialler {
     private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(1500);
 
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
-    private static final int MOST_REFUSALS = 15;
+    private static final int MAX_REFUSALS = 15;
     private static final long LONGEST_FAILING_NANOS =
             Stalls.scaled(Duration.ofSeconds(30)).toNanos();
     /** An attempt that took longer means that this rank was paused, which is not the peer's fault. */
@@ -36,7 +36,7 @@ public final class Dialler {
         /** An attempt failed, or has to wait for a descriptor. A refusal may come from a firewall. */
         void failed(boolean refused);
 
-        void gaveUp(String cause);
+        void unreachable(String cause);
     }
 
     private final ControlNetwork network;
@@ -110,9 +110,9 @@ public final class Dialler {
             if (caller.isWaiting()) {
                 caller.failed(refused);
             }
-            if (caller.isWaiting() && (refusals >= MOST_REFUSALS || failingNanos >= LONGEST_FAILING_NANOS)) {
+            if (caller.isWaiting() && (refusals >= MAX_REFUSALS || failingNanos >= LONGEST_FAILING_NANOS)) {
                 unreachable.add(to.id());
-                caller.gaveUp(describe(error));
+                caller.unreachable(describe(error));
             }
             network.schedule(RETRY_INTERVAL, this::next);
         }

@@ -34,7 +34,7 @@ public final class Watches {
         Watch greeting();
 
         /** Returns the last message for a peer that may not watch this rank. */
-        Optional<ControlMessage> objection(Watch request);
+        Optional<ControlMessage> refusal(Watch request);
 
         void received(long peer, ControlMessage lastMessage);
 
@@ -49,8 +49,8 @@ public final class Watches {
     private final Map<Long, Peer> peers = new HashMap<>();
     private final Map<ControlConnection, Peer> owners = new HashMap<>();
     private final Set<Long> everWatched = new HashSet<>();
-    private final CompletableFuture<Boolean> allHungUp = new CompletableFuture<>();
-    private List<ControlMessage> lastWords = List.of();
+    private final CompletableFuture<Boolean> allClosed = new CompletableFuture<>();
+    private List<ControlMessage> finalMessages = List.of();
 
     public Watches(Dialler dialler, Events events) {
         this.dialler = dialler;
@@ -62,18 +62,18 @@ public final class Watches {
      *
      * @param dials whether this rank makes the connection; if not, the peer must
      */
-    public CompletableFuture<Boolean> watch(PeerInfo card, boolean dials) {
-        Peer peer = peer(card);
+    public CompletableFuture<Boolean> watch(PeerInfo info, boolean dials) {
+        Peer peer = peer(info);
         if (dials) {
             peer.dialIfNeeded();
         }
-        return peer.hasStood ? CompletableFuture.completedFuture(true) : peer.settled;
+        return peer.wasEstablished ? CompletableFuture.completedFuture(true) : peer.firstAttempt;
     }
 
     /** Returns whether a watch will tell what becomes of a peer. */
     public boolean covers(long id) {
         Peer peer = peers.get(id);
-        return peer != null && peer.hasStood;
+        return peer != null && peer.wasEstablished;
     }
 
     public boolean hasEverCovered(long id) {
@@ -81,29 +81,29 @@ public final class Watches {
     }
 
     /** Ends the watches with a peer. If it is alive and not leaving, it must get a last message. */
-    public void end(long id, List<ControlMessage> lastMessages) {
+    public void end(long id, List<ControlMessage> finalMessages) {
         Peer peer = peers.remove(id);
         if (peer != null) {
             for (ControlConnection connection : peer.connections) {
                 owners.remove(connection);
-                lastMessages.forEach(connection::send);
+                finalMessages.forEach(connection::send);
                 connection.close();
             }
-            peer.settled.complete(false);
-            noteIfAllHungUp();
+            peer.firstAttempt.complete(false);
+            completeIfAllClosed();
         }
     }
 
     /** Sends last messages on all watches, and completes when the peers have hung up. */
     public CompletableFuture<Boolean> leave(List<ControlMessage> messages) {
-        lastWords = messages;
+        finalMessages = messages;
         List.copyOf(owners.keySet()).forEach(connection -> messages.forEach(connection::send));
-        noteIfAllHungUp();
-        return allHungUp;
+        completeIfAllClosed();
+        return allClosed;
     }
 
     /** Takes a message from a connection that the port accepted. Returns false if that is no watch. */
-    boolean take(ControlConnection connection, ControlMessage message) {
+    boolean handle(ControlConnection connection, ControlMessage message) {
         Peer owner = owners.get(connection);
         if (owner != null) {
             owner.received(connection, message);
@@ -121,7 +121,7 @@ public final class Watches {
     }
 
     private void accept(ControlConnection connection, Watch request) {
-        List<ControlMessage> refusal = events.objection(request).map(List::of).orElse(lastWords);
+        List<ControlMessage> refusal = events.refusal(request).map(List::of).orElse(finalMessages);
         if (refusal.isEmpty()) {
             Peer peer = peer(request.peer());
             peer.greet(connection);
@@ -132,36 +132,36 @@ public final class Watches {
         }
     }
 
-    private Peer peer(PeerInfo card) {
-        return peers.computeIfAbsent(card.id(), _ -> new Peer(card));
+    private Peer peer(PeerInfo info) {
+        return peers.computeIfAbsent(info.id(), _ -> new Peer(info));
     }
 
-    private void noteIfAllHungUp() {
-        if (!lastWords.isEmpty() && owners.isEmpty()) {
-            allHungUp.complete(true);
+    private void completeIfAllClosed() {
+        if (!finalMessages.isEmpty() && owners.isEmpty()) {
+            allClosed.complete(true);
         }
     }
 
     private final class Peer implements Dialler.Caller {
-        private final PeerInfo card;
+        private final PeerInfo info;
         /** Both ends replace a broken watch, so there may be two. */
         private final Set<ControlConnection> connections = new HashSet<>();
         /** Only on these has the peer undertaken to send a last message. */
         private final Set<ControlConnection> confirmed = new HashSet<>();
 
-        private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
-        private boolean hasStood;
+        private final CompletableFuture<Boolean> firstAttempt = new CompletableFuture<>();
+        private boolean wasEstablished;
         private boolean dialling;
         private boolean endedWithFin;
 
-        Peer(PeerInfo card) {
-            this.card = card;
+        Peer(PeerInfo info) {
+            this.info = info;
         }
 
         void dialIfNeeded() {
             if (needsDial() && !dialling) {
                 dialling = true;
-                dialler.dial(card, this);
+                dialler.dial(info, this);
             }
         }
 
@@ -173,11 +173,11 @@ public final class Watches {
 
         void confirm(ControlConnection connection) {
             confirmed.add(connection);
-            dialler.reached(card.id());
-            everWatched.add(card.id());
-            hasStood = true;
+            dialler.reached(info.id());
+            everWatched.add(info.id());
+            wasEstablished = true;
             endedWithFin = false;
-            settled.complete(true);
+            firstAttempt.complete(true);
         }
 
         @Override
@@ -200,15 +200,15 @@ public final class Watches {
         @Override
         public void received(ControlConnection connection, ControlMessage message) {
             if (!(message instanceof Watch answer)) {
-                events.received(card.id(), message);
+                events.received(info.id(), message);
                 // A failure is only sent ahead of a goodbye.
                 if (!(message instanceof Envelope envelope && envelope.body() instanceof Failure)) {
-                    end(card.id(), List.of());
+                    end(info.id(), List.of());
                 }
-            } else if (answer.peer().id() == card.id()) {
+            } else if (answer.peer().id() == info.id()) {
                 confirm(connection);
             } else {
-                gaveUp("its port, which another rank has taken");
+                unreachable("its port, which another rank has taken");
             }
         }
 
@@ -218,24 +218,24 @@ public final class Watches {
                 connections.remove(connection);
                 endedWithFin |= confirmed.remove(connection) && connection.endedWithFin();
                 dialIfNeeded();
-                noteIfAllHungUp();
+                completeIfAllClosed();
             }
         }
 
         @Override
         public void failed(boolean refused) {
-            settled.complete(false);
+            firstAttempt.complete(false);
             if (endedWithFin) {
-                end(card.id(), List.of());
-                events.died(card.id());
+                end(info.id(), List.of());
+                events.died(info.id());
             }
         }
 
         @Override
-        public void gaveUp(String cause) {
-            end(card.id(), List.of());
-            if (hasStood) {
-                events.lost(card.id(), cause);
+        public void unreachable(String cause) {
+            end(info.id(), List.of());
+            if (wasEstablished) {
+                events.lost(info.id(), cause);
             }
         }
 
@@ -245,7 +245,7 @@ public final class Watches {
         }
 
         private boolean isWanted() {
-            return lastWords.isEmpty() && equals(peers.get(card.id()));
+            return finalMessages.isEmpty() && equals(peers.get(info.id()));
         }
     }
 }

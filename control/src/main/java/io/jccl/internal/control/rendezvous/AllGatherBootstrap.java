@@ -72,14 +72,14 @@ public final class AllGatherBootstrap implements Bootstrap {
 
     @Override
     public List<PeerInfo> exchange(Join mine) {
-        JoinedRanks attendance = new JoinedRanks();
-        attendance.add(mine);
+        JoinedRanks joined = new JoinedRanks();
+        joined.add(mine);
         String text = Base64.getEncoder().encodeToString(MessageCodec.encode(mine));
-        round(text).stream().filter(other -> !other.equals(text)).forEach(other -> attendance.add(parse(other)));
-        if (!attendance.isComplete()) {
-            throw new SetupException("The exchange of addresses left out " + Formats.ranks(attendance.missing()) + ".");
+        round(text).stream().filter(other -> !other.equals(text)).forEach(other -> joined.add(parse(other)));
+        if (!joined.isComplete()) {
+            throw new SetupException("The exchange of addresses left out " + Formats.ranks(joined.missing()) + ".");
         }
-        return attendance.cards();
+        return joined.members();
     }
 
     private List<String> round(String mine) {

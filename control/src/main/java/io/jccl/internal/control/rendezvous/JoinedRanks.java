@@ -29,10 +29,13 @@ final class JoinedRanks {
                                     join.peer().location(),
                                     join.size()));
         }
-        Join twin = joined.putIfAbsent(join.rank(), join);
-        if (twin != null) {
+        Join duplicate = joined.putIfAbsent(join.rank(), join);
+        if (duplicate != null) {
             throw new SetupException("Rank %d is claimed twice, by %s and by %s. Give each its own JCCL_RANK."
-                    .formatted(join.rank(), twin.peer().location(), join.peer().location()));
+                    .formatted(
+                            join.rank(),
+                            duplicate.peer().location(),
+                            join.peer().location()));
         }
     }
 
@@ -47,7 +50,7 @@ final class JoinedRanks {
                 .toList();
     }
 
-    List<PeerInfo> cards() {
+    List<PeerInfo> members() {
         return joined.values().stream().map(Join::peer).toList();
     }
 

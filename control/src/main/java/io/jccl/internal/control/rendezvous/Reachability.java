@@ -19,38 +19,38 @@ final class Reachability {
      *
      * @param outside the address at which a rank from another host reached the server, if one has
      */
-    static List<PeerInfo> settle(List<PeerInfo> joined, Optional<InetAddress> outside) {
-        List<PeerInfo> cards = joined.stream()
-                .map(card -> addressOf(card).isAnyLocalAddress()
-                        ? moved(card, outside.orElse(RendezvousAddress.LOOPBACK))
-                        : card)
+    static List<PeerInfo> resolve(List<PeerInfo> joined, Optional<InetAddress> outside) {
+        List<PeerInfo> peers = joined.stream()
+                .map(peer -> addressOf(peer).isAnyLocalAddress()
+                        ? moved(peer, outside.orElse(RendezvousAddress.LOOPBACK))
+                        : peer)
                 .toList();
-        for (int rank = 0; rank < cards.size(); rank++) {
-            InetAddress address = addressOf(cards.get(rank));
+        for (int rank = 0; rank < peers.size(); rank++) {
+            InetAddress address = addressOf(peers.get(rank));
             if (outside.isPresent() && address.isLoopbackAddress()) {
                 throw new SetupException(("The job spans hosts, but %s, which is loopback. Give that rank the same"
                                 + " JCCL_RENDEZVOUS as the others, and no loopback address in JCCL_SOCKET_ADDR.")
-                        .formatted(describe(cards, rank)));
+                        .formatted(describe(peers, rank)));
             }
-            if (AddressFamily.of(address) != AddressFamily.of(addressOf(cards.getFirst()))) {
+            if (AddressFamily.of(address) != AddressFamily.of(addressOf(peers.getFirst()))) {
                 throw new SetupException(("The ranks mix IPv4 and IPv6: %s, but %s. Give JCCL_RENDEZVOUS, and"
                                 + " JCCL_SOCKET_ADDR if it is set, addresses of a family that all hosts have.")
-                        .formatted(describe(cards, 0), describe(cards, rank)));
+                        .formatted(describe(peers, 0), describe(peers, rank)));
             }
         }
-        return cards;
+        return peers;
     }
 
-    private static InetAddress addressOf(PeerInfo card) {
-        return card.address().getAddress();
+    private static InetAddress addressOf(PeerInfo peer) {
+        return peer.address().getAddress();
     }
 
-    private static PeerInfo moved(PeerInfo card, InetAddress to) {
-        return new PeerInfo(card.id(), new InetSocketAddress(to, card.address().getPort()), card.host(), card.pid());
+    private static PeerInfo moved(PeerInfo peer, InetAddress to) {
+        return new PeerInfo(peer.id(), new InetSocketAddress(to, peer.address().getPort()), peer.host(), peer.pid());
     }
 
-    private static String describe(List<PeerInfo> cards, int rank) {
-        PeerInfo card = cards.get(rank);
-        return "rank " + rank + " " + card.location() + " is at " + Addresses.format(card.address());
+    private static String describe(List<PeerInfo> peers, int rank) {
+        PeerInfo peer = peers.get(rank);
+        return "rank " + rank + " " + peer.location() + " is at " + Addresses.format(peer.address());
     }
 }

@@ -15,9 +15,9 @@ import java.util.stream.Stream;
  * What the host of a rendezvous stands for, as this host sees it just now.
  *
  * @param candidates where to look for the server, in order; none if the name is unknown
- * @param hidesOutside whether it leads to loopback here, although on other hosts it may lead to this one
+ * @param loopbackOnlyHere whether it leads to loopback here, although on other hosts it may lead to this one
  */
-record RendezvousAddress(List<InetAddress> candidates, boolean hidesOutside) {
+record RendezvousAddress(List<InetAddress> candidates, boolean loopbackOnlyHere) {
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
     static final InetAddress EVERYWHERE = InetAddress.ofLiteral("0.0.0.0");
 
@@ -51,7 +51,7 @@ record RendezvousAddress(List<InetAddress> candidates, boolean hidesOutside) {
 
     /** Returns where the server listens. Other than on loopback that is one address, which sets the job's family. */
     List<InetAddress> toServe() {
-        if (hidesOutside) {
+        if (loopbackOnlyHere) {
             return List.of(EVERYWHERE);
         }
         List<InetAddress> own = candidates.stream().filter(Addresses::isOwn).toList();
@@ -70,7 +70,7 @@ record RendezvousAddress(List<InetAddress> candidates, boolean hidesOutside) {
         if (!local.isLoopbackAddress()) {
             return local;
         }
-        return hidesOutside ? EVERYWHERE : LOOPBACK;
+        return loopbackOnlyHere ? EVERYWHERE : LOOPBACK;
     }
 
     private static boolean meansLoopback(String host) {

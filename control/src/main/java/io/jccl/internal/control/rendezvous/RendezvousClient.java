@@ -140,8 +140,8 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
 
     private ControlConnection reconnect() {
         answer = new CompletableFuture<>();
-        Deadline patience = new Deadline(TIME_TO_RECONNECT);
-        while (patience.backOff()) {
+        Deadline retries = new Deadline(TIME_TO_RECONNECT);
+        while (retries.backOff()) {
             ControlConnection made = redial.get();
             if (made != null) {
                 connection = made;

@@ -36,7 +36,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
 
     private final ControlNetwork network = new ControlNetwork("jccl-rendezvous");
     private final List<ListeningPort> ports;
-    private final JoinedRanks attendance = new JoinedRanks();
+    private final JoinedRanks joined = new JoinedRanks();
     private final Map<ControlConnection, Join> waiting = new HashMap<>();
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private @Nullable ControlMessage answer;
@@ -62,7 +62,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
             List<InetAddress> addresses, PortRange ports, Credentials credentials, Duration timeout) {
         RendezvousServer server = new RendezvousServer(addresses, ports);
         server.ports.forEach(port -> port.accept(credentials, server));
-        server.network.schedule(timeout, server::giveUp);
+        server.network.schedule(timeout, server::timeOut);
         server.network.schedule(Stalls.TIME_TO_WARN, () -> server.warnOfMissing(timeout));
         server.network.execute(server::checkDescriptors);
         return server;
@@ -86,7 +86,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
     @Override
     public void received(ControlConnection connection, ControlMessage message) {
         if (!(message instanceof Join join)) {
-            giveUp();
+            timeOut();
         } else if (waiting.values().remove(join)) {
             // The rank is back after a reset.
             waiting.put(connection, join);
@@ -118,9 +118,9 @@ public final class RendezvousServer implements ControlConnection.Listener {
             outside = Optional.of(connection.localAddress());
         }
         try {
-            attendance.add(join);
-            if (attendance.isComplete()) {
-                answerAll(new Welcome(Reachability.settle(attendance.cards(), outside)));
+            joined.add(join);
+            if (joined.isComplete()) {
+                answerAll(new Welcome(Reachability.resolve(joined.members(), outside)));
             }
         } catch (SetupException e) {
             answerAll(Failure.setup(String.valueOf(e.getMessage())));
@@ -138,14 +138,14 @@ public final class RendezvousServer implements ControlConnection.Listener {
 
     private void warnOfMissing(Duration timeout) {
         if (answer == null && !waiting.isEmpty()) {
-            Stalls.warn("The rendezvous", "for " + Formats.ranks(attendance.missing()) + " to join", timeout);
+            Stalls.warn("The rendezvous", "for " + Formats.ranks(joined.missing()) + " to join", timeout);
         }
     }
 
-    private void giveUp() {
+    private void timeOut() {
         answerAll(Failure.timeout(
-                attendance.missing(),
-                "Start-up timed out: " + Formats.ranks(attendance.missing())
+                joined.missing(),
+                "Start-up timed out: " + Formats.ranks(joined.missing())
                         + " did not join. Check that every rank was started, with the same JCCL_RENDEZVOUS and"
                         + " JCCL_SECRET, or raise JCCL_TIMEOUT."));
     }

@@ -74,7 +74,7 @@ class DecodersFuzzTest {
                 return;
             }
             assertThat(invitation.key()).isNotEmpty();
-            assertThat(invitation.sponsors()).isNotEmpty();
+            assertThat(invitation.contacts()).isNotEmpty();
             assertThat(Invitation.decode(invitation.encode())).isEqualTo(invitation);
         });
     }

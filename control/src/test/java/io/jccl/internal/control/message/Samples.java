@@ -3,8 +3,8 @@ package io.jccl.internal.control.message;
 import io.jccl.internal.control.message.ControlMessage.Ask;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
 import io.jccl.internal.control.message.ControlMessage.Gather;
-import io.jccl.internal.control.message.ControlMessage.Goodbye;
 import io.jccl.internal.control.message.ControlMessage.Join;
+import io.jccl.internal.control.message.ControlMessage.Leave;
 import io.jccl.internal.control.message.ControlMessage.Watch;
 import io.jccl.internal.control.message.ControlMessage.Welcome;
 import java.net.InetAddress;
@@ -26,7 +26,7 @@ public final class Samples {
                 new Ask(3),
                 new Gather(1, List.of(new byte[] {1, 2}, new byte[0])),
                 new Watch(2, CARD),
-                new Goodbye(RankStatus.idle(1).asGoodbye()),
+                new Leave(RankStatus.idle(1).asFinal()),
                 new RankStatus(1, RankStatus.State.IN_CALL, List.of(call), call.text(), List.of(0, 2)),
                 new WaitReport(3, call.text(), true, List.of(0), List.of(new WaitReport.LinkState(0, 2, 5, 4, true))),
                 Failure.ofRank(2, "Rank 2 died."),

@@ -47,7 +47,7 @@ class HandshakeFuzzTest {
         assertThat(client.isProved()).isEqualTo(areZeros(flips, ALL_BYTES));
         assertThat(server.expectedBytes() + client.expectedBytes()).isZero();
         if (server.isProved()) {
-            assertThat(server.claim()).isEqualTo(CLAIM);
+            assertThat(server.clientId()).isEqualTo(CLAIM);
         }
     }
 
