@@ -1,18 +1,10 @@
 """The order of calls and CUDA streams, and calls that fail in a stream. It needs a GPU, and two ranks."""
 
-import threading
 import time
 
-import jccl
 import torch
 import torch.distributed as dist
-from ranks import LARGE, NEXT, RANK, SIZE, RankTest, full
-
-CYCLES_PER_SECOND = 1_500_000_000
-
-
-def keep_stream_busy(seconds=0.3):
-    torch.cuda._sleep(int(seconds * CYCLES_PER_SECOND))
+from ranks import LARGE, NEXT, RANK, SIZE, RankTest, full, keep_stream_busy
 
 
 class StreamTest(RankTest):
@@ -45,13 +37,11 @@ class Order(StreamTest):
 
         self.read_after(spin)
 
-    def test_wait_in_a_backward_pass_orders_streams_and_stays_ahead_of_them(self):
-        values, seen, ahead = full(1), full(0), []
+    def test_wait_in_a_backward_pass(self):
+        values, seen = full(1), full(0)
 
         def hook(_):
-            work = self.reduce_aside(values)
-            work.wait()
-            ahead.append(not self.side.query())
+            self.reduce_aside(values).wait()
             seen.copy_(values)
 
         leaf = full(1).requires_grad_()
@@ -59,6 +49,19 @@ class Order(StreamTest):
         leaf.register_hook(hook)
         leaf.sum().backward()
         self.assert_all(seen, SIZE)
+
+    def test_the_backward_pass_of_ddp_stays_ahead_of_the_gpu(self):
+        first, last = (torch.nn.Linear(4, 4, bias=False).cuda() for _ in range(2))
+        # From the second step on, each layer has a bucket of its own.
+        model = torch.nn.parallel.DistributedDataParallel(
+            torch.nn.Sequential(first, last), process_group=self.group, bucket_cap_mb=1e-6
+        )
+        for _ in range(3):
+            model(full(1)).sum().backward()
+        before_the_first_call, ahead = torch.cuda.Event(), []
+        last.weight.register_hook(lambda _: keep_stream_busy(1) or before_the_first_call.record())
+        first.weight.register_hook(lambda _: ahead.append(not before_the_first_call.query()))
+        model(full(1)).sum().backward()
         self.assertEqual(ahead, [True])
 
     def test_a_send_waits_for_no_later_work(self):
@@ -129,8 +132,6 @@ class Order(StreamTest):
 
 
 class Failures(StreamTest):
-    """Rank 1 makes its call, but aborts before its stream has come to it."""
-
     def test_wait_raises(self):
         values = full(1)
         with self.failing():
@@ -145,24 +146,3 @@ class Failures(StreamTest):
         values = full(1)
         with self.failing(RuntimeError):
             dist.all_reduce(values, group=self.group, async_op=True).get_future().wait()
-
-    def test_the_optimizer_never_steps(self):
-        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1).cuda(), process_group=self.group)
-        optimizer = torch.optim.SGD(model.parameters(), lr=1)
-        for _ in range(3):
-            model(full(1)).sum().backward()
-            optimizer.step()
-        before = model.module.weight.tolist()
-        loss = model(full(1)).sum()
-        with self.failing():
-            loss.backward()
-            optimizer.step()
-        self.assertEqual(model.module.weight.tolist(), before)
-
-    def failing(self, error=jccl.CommError):
-        torch.cuda.synchronize()
-        dist.barrier()
-        if RANK == 1:
-            keep_stream_busy(1.5)
-            threading.Timer(0.5, self.group.abort).start()
-        return self.assertRaisesRegex(error, "aborted")

@@ -25,28 +25,37 @@ PIPE_BYTES = 1 << 16
 _UNWATCHED = contextlib.nullcontext()
 
 
-def is_in_backward() -> bool:
+def _is_in_backward() -> bool:
     return torch._C._current_graph_task_id() >= 0
 
 
-def is_called_by_ddp() -> bool:
-    """Returns whether DistributedDataParallel has called this package in a backward pass.
+def is_called_by_reducer() -> bool:
+    """Returns whether DistributedDataParallel's own reducer has made this call, for a gradient that is just ready.
 
-    Its reducer calls from C++, with no frame in between, or through a communication hook, which takes a "bucket".
+    The reducer calls from C++, so no Python frame lies between this package and the start of the backward pass.
     """
-    if not is_in_backward():
+    node = torch._C._current_autograd_node()
+    if node is None or node.name() != "torch::autograd::AccumulateGrad":
         return False
+    caller = next(_outside_frames(), None)
+    return caller is None or _runs_backward(caller)
+
+
+def is_in_comm_hook() -> bool:
+    """DistributedDataParallel requires that a communication hook names its argument "bucket"."""
+    return any(
+        "bucket" in frame.f_code.co_varnames and isinstance(frame.f_locals.get("bucket"), GradBucket)
+        for frame in _outside_frames()
+    )
+
+
+def _outside_frames() -> Iterator[FrameType]:
+    """Yields this thread's frames that are not this package's, the innermost first."""
     frame: FrameType | None = sys._getframe()
-    outermost = None
-    while frame is not None and not _runs_backward(frame):
+    while frame is not None:
         if frame.f_globals.get("__package__") != __package__:
-            outermost = frame
+            yield frame
         frame = frame.f_back
-    return outermost is None or _has_bucket(outermost)
-
-
-def _has_bucket(frame: FrameType) -> bool:
-    return "bucket" in frame.f_code.co_varnames and isinstance(frame.f_locals.get("bucket"), GradBucket)
 
 
 def _runs_backward(frame: FrameType) -> bool:
@@ -60,7 +69,7 @@ def after_backward(action: Callable[[], object]) -> None:
 
 def heeding_ctrl_c(comm: Comm) -> contextlib.AbstractContextManager[None]:
     """Surrounds a wait. A backward pass on a GPU runs on another thread, while the main one waits in C++."""
-    if is_in_backward() and _main_thread_waits() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    if _is_in_backward() and _main_thread_waits() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         return _watcher().watching(comm)
     return _UNWATCHED
 

@@ -236,7 +236,7 @@ class Group(dist.ProcessGroup):
         if not on_gpu:
             return HostWork(self._comm, outputs, self._finished)
         self._last_in_stream = torch.cuda.current_stream(tensors[0].device).record_event()
-        return StreamWork(self._comm, outputs, tensors[0].device, self._last_in_stream)
+        return StreamWork(self._comm, outputs, self._last_in_stream)
 
     def _in_place(self, kind: Kind, tensors: list[Tensor], opts: Options, op: int = 0, root: int = 0) -> Work:
         def task(_: list[Tensor], outputs: list[Tensor]) -> None:

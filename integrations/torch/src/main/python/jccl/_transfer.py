@@ -60,7 +60,12 @@ class Transfer(Work):
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
         def serve() -> None:
             note_caller()  # The future's callbacks may make calls.
-            action(self._wait_for_error())
+            try:
+                self.wait()
+            except CommError as error:
+                action(error)
+            else:
+                action(None)
 
         threading.Thread(target=serve, name="jccl-future", daemon=True).start()
 

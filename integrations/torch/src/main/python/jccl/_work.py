@@ -10,7 +10,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.futures import Future
 
-from ._backward import after_backward, heeding_ctrl_c, is_called_by_ddp, is_in_backward
+from ._backward import after_backward, heeding_ctrl_c, is_called_by_reducer, is_in_comm_hook
 from ._comm import Comm
 from ._errors import CommError, CommTimeoutError
 from ._line import Outcome
@@ -70,15 +70,8 @@ class Work(dist.Work):
         raise NotImplementedError
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
-        """Runs the action where the current stream may use the result, and gives it the call's error."""
+        """Runs the action, with the call's error, once the future's callbacks may run."""
         raise NotImplementedError
-
-    def _wait_for_error(self) -> CommError | None:
-        try:
-            self.wait()
-        except CommError as error:
-            return error
-        return None
 
 
 class HostWork(Work):
@@ -97,32 +90,26 @@ class HostWork(Work):
         return True
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
+        if is_called_by_reducer():
+            # The reducer waits for the future in C++, where Ctrl-C does nothing. This wait comes first.
+            after_backward(self.wait)
+        elif is_in_comm_hook():
+            # PyTorch's hooks step their optimizer in a callback that never asks whether the future has failed.
+            self.wait()
         self._outcome.add_done_callback(lambda outcome: action(outcome.exception()))
-        if is_called_by_ddp():
-            # DistributedDataParallel waits for the future in C++, where Ctrl-C does nothing. This wait comes first.
-            after_backward(self._wait_for_error)
 
 
 class StreamWork(Work):
     """A collective in a CUDA stream.
 
-    When a call fails, its stream goes on with undefined data. So waiting means seeing the stream pass the call, with
-    the group in good order. A backward pass puts that off until its end, so that it can stay ahead of the GPU.
+    When a call fails, its stream goes on with undefined data. So a wait returns only once the host has seen the stream
+    pass the call while the group was healthy. This holds in a backward pass too, where any hook may step an optimizer.
     """
 
-    def __init__(self, comm: Comm, tensors: list[Tensor], device: torch.device, passed: torch.cuda.Event) -> None:
+    def __init__(self, comm: Comm, tensors: list[Tensor], passed: torch.cuda.Event) -> None:
         super().__init__(comm, tensors)
-        self._device = device
         self._passed = passed
         self._ended = False
-
-    def wait(self, timeout: timedelta = timedelta(0)) -> bool:
-        if timeout or not is_in_backward():
-            return super().wait(timeout)
-        self._comm.check()
-        torch.cuda.current_stream(self._device).wait_event(self._passed)
-        after_backward(super().wait)
-        return True
 
     def _ends_within(self, seconds: float) -> bool:
         # The library has deadlines for the call itself, and can say who is at fault, so it gets the time to.
@@ -145,4 +132,11 @@ class StreamWork(Work):
         return self._ended
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
-        action(self._wait_for_error())
+        if is_called_by_reducer():
+            # The reducer takes the result in a final callback that it queues after this one. So the check can be put
+            # off until then, and the host stays ahead of the GPU.
+            after_backward(self.wait)
+        else:
+            # A future runs its callbacks even if it has failed, so a failed call raises here and gives no future.
+            self.wait()
+        action(None)
