@@ -1,4 +1,4 @@
-"""Calls that are made during a backward pass."""
+"""Tells who makes a call during a backward pass, and lets Ctrl-C end such a call."""
 
 import _thread
 import contextlib
@@ -63,25 +63,28 @@ def _runs_backward(frame: FrameType) -> bool:
 
 
 def after_backward(action: Callable[[], object]) -> None:
-    """What the action raises comes out of backward()."""
+    """Runs the action at the end of this backward pass. If it raises, so does backward()."""
     torch.autograd.Variable._execution_engine.queue_callback(action)  # type: ignore[arg-type]
 
 
-def heeding_ctrl_c(comm: Comm) -> contextlib.AbstractContextManager[None]:
-    """Surrounds a wait. A backward pass on a GPU runs on another thread, while the main one waits in C++."""
+def interruptible(comm: Comm) -> contextlib.AbstractContextManager[None]:
+    """Lets Ctrl-C end a wait in a backward pass on a GPU.
+
+    Such a pass runs on autograd's thread, while the main thread waits in C++ and runs no signal handlers.
+    """
     if _is_in_backward() and _main_thread_waits() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         return _watcher().watching(comm)
     return _UNWATCHED
 
 
 def _main_thread_waits() -> bool:
-    """The main thread's own innermost frame is this one, so the answer there is no."""
+    """Returns whether the main thread waits for a backward pass that another thread runs."""
     frame = sys._current_frames().get(threading.main_thread().ident or 0)
     return frame is not None and _runs_backward(frame)
 
 
-class _Watcher:
-    """Takes Ctrl-C during such waits. It ends those that stall with a KeyboardInterrupt, and otherwise passes it on.
+class _InterruptWatcher:
+    """Catches Ctrl-C during such waits. A stuck wait gets the KeyboardInterrupt, or else the main thread does.
 
     Only faulthandler can take a signal from any thread. The traceback that it writes serves here to wake the watcher.
     """
@@ -116,7 +119,7 @@ class _Watcher:
 
     def _interrupt(self, waits: set[object]) -> None:
         time.sleep(SECONDS_OF_GRACE)
-        os.read(self._reader, PIPE_BYTES)  # It takes the rest of the traceback.
+        os.read(self._reader, PIPE_BYTES)  # Discard the rest of the traceback.
         with self._lock:
             self._interrupted = waits & self._waits.keys()
             for wait in self._interrupted:
@@ -126,4 +129,4 @@ class _Watcher:
                 _thread.interrupt_main()
 
 
-_watcher = functools.cache(_Watcher)
+_watcher = functools.cache(_InterruptWatcher)

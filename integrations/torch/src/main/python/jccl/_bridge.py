@@ -15,8 +15,9 @@ from ._signals import Handlers
 
 Kind = enum.IntEnum(
     "Kind",
-    "LAST_ERROR TIMEOUT START_JOIN CONTINUE_JOIN CANCEL_JOIN CLOSE ABORT CHECK SEND RECEIVE AWAIT FORGET"
-    " NOTE_BLOCKED ALL_REDUCE REDUCE BROADCAST ALL_GATHER REDUCE_SCATTER GATHER SCATTER ALL_TO_ALL BARRIER",
+    "LAST_ERROR TIMEOUT START_JOIN CONTINUE_JOIN CANCEL_JOIN CLOSE ABORT CHECK SEND RECEIVE AWAIT RELEASE"
+    " REPORT_BLOCKED ALL_REDUCE REDUCE BROADCAST ALL_GATHER ALL_GATHER_V REDUCE_SCATTER REDUCE_SCATTER_V GATHER"
+    " SCATTER ALL_TO_ALL BARRIER",
     start=0,
 )
 # An address, and a number of elements.
@@ -30,7 +31,7 @@ _starting = threading.Lock()
 
 
 class Text:
-    """A C string, in either direction."""
+    """A C string that a request passes to Java, or that Java fills in."""
 
     def __init__(self, text: str = "") -> None:
         encoded = text.encode()
@@ -42,7 +43,7 @@ class Text:
 
 
 class Bridge:
-    """Any thread may make requests. It gives up the GIL meanwhile."""
+    """The entry into the JVM. Any thread may make a request, and releases the GIL while Java serves it."""
 
     def __init__(self) -> None:
         self._handlers = Handlers()
@@ -64,7 +65,7 @@ class Bridge:
         op: int = 0,
         peer: int = 0,
     ) -> int:
-        """The element is the number of a JCCL type, and the address of a name for it or else 0."""
+        """The element is a DataType's ordinal, and the address of the dtype's name if JCCL lacks that type, or 0."""
         if self.forked:
             raise CommError('A forked process cannot use its parent\'s JVM. Start ranks with the "spawn" method.')
         words = _HEAD.pack(kind, handle, stream, *element, op, peer, *source, *sink, len(extras))

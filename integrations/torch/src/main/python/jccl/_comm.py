@@ -11,26 +11,27 @@ from torch._C._distributed_c10d import Store
 
 from ._bridge import NOWHERE, ON_HOST, Kind, Text, bridge
 from ._errors import CommError
-from ._line import Line, Outcome
-from ._meeting import Meeting
-from ._threads import is_alone, note_caller
+from ._rendezvous import Rendezvous
+from ._threads import is_only_caller, register_caller
+from ._worker import Outcome, Worker
 
-TYPE_NAMES = "uint8 int8 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 float8_e4m3fn float8_e5m2"
+# These are in the order of the constants in DataType.java and BuiltInOp.java.
+TYPE_NAMES = "int8 uint8 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 float8_e4m3fn float8_e5m2"
 TYPES = {getattr(torch, name): number for number, name in enumerate(TYPE_NAMES.split())}
 OPS = {name: number for number, name in enumerate(["SUM", "PRODUCT", "MIN", "MAX", "AVG", "BAND", "BOR", "BXOR"])}
 ANY_RANK = -1
-# How often a waiting thread heeds signals, and looks whether it is alone.
+# How often a waiting thread runs signal handlers, and checks whether another thread could make a call.
 SLICE_SECONDS = 0.05
-# The results of Joining.java's steps.
+# The results of JoinThread.java's steps.
 UNDER_WAY, NEEDS_ALL_GATHER, JOINED = range(3)
 
 
 class Comm:
-    """One thread at a time makes its collective calls. Any may make the others."""
+    """One thread at a time may make its collective calls. Any thread may call its other methods."""
 
     def __init__(self, store: Store, rank: int, size: int, timeout: timedelta, *, tuned: bool) -> None:
-        note_caller()
-        self.line = Line()
+        register_caller()
+        self.worker = Worker()
         self.bridge = bridge()
         self._request = self.bridge.request
         # Whether a signal's handler has ended a wait, which left its call running.
@@ -39,11 +40,11 @@ class Comm:
         self._closing_error: CommError | None = None
         millis = self._request(Kind.TIMEOUT, extras=[max(1, timeout // timedelta(milliseconds=1))])
         self.timeout_seconds = millis / 1000
-        meeting = Meeting(store, rank, size, self.timeout_seconds)
-        secret = Text(meeting.local_secret())
+        rendezvous = Rendezvous(store, rank, size, self.timeout_seconds)
+        secret = Text(rendezvous.local_secret())
         self._handle = self._request(Kind.START_JOIN, source=secret.span, extras=(rank, size, millis, tuned))
         try:
-            self._join(meeting)
+            self._join(rendezvous)
         except BaseException:
             self._request(Kind.CANCEL_JOIN, self._handle)
             raise
@@ -67,7 +68,7 @@ class Comm:
                 stream = torch.cuda.current_stream(either.device).cuda_stream
             if either.dtype in TYPES:
                 element = TYPES[either.dtype], 0
-            else:  # It travels as bytes, under its own name.
+            else:  # JCCL lacks this type, so it travels as bytes, with its name in the call's signature.
                 element, scale = (TYPES[torch.uint8], _name(either.dtype).span[0]), either.element_size()
         self._request(
             kind,
@@ -81,28 +82,28 @@ class Comm:
             peer,
         )
 
-    def post_send(self, ticket: int, values: Tensor, peer: int, tag: int) -> None:
-        self.call(Kind.SEND, source=values, peer=peer, extras=(ticket, tag))
+    def post_send(self, transfer_id: int, values: Tensor, peer: int, tag: int) -> None:
+        self.call(Kind.SEND, source=values, peer=peer, extras=(transfer_id, tag))
 
-    def post_receive(self, ticket: int, values: Tensor, peer: int, tag: int) -> None:
-        self.call(Kind.RECEIVE, sink=values, peer=peer, extras=(ticket, tag))
+    def post_receive(self, transfer_id: int, values: Tensor, peer: int, tag: int) -> None:
+        self.call(Kind.RECEIVE, sink=values, peer=peer, extras=(transfer_id, tag))
 
-    def await_transfer(self, ticket: int, seconds: float, *, program_blocked: bool) -> int | None:
+    def await_transfer(self, transfer_id: int, seconds: float, *, program_blocked: bool) -> int | None:
         """Returns the peer, or None if the transfer goes on."""
-        peer = self._request(Kind.AWAIT, extras=(ticket, int(seconds * 1e9), program_blocked)) - 1
+        peer = self._request(Kind.AWAIT, extras=(transfer_id, int(seconds * 1e9), program_blocked)) - 1
         return None if peer < 0 else peer
 
-    def await_line(self, outcome: Outcome) -> None:
-        """Waits for a task of the line. Meanwhile the line's call is one that blocks the program."""
+    def await_worker(self, outcome: Outcome) -> None:
+        """Waits for a task of the worker, and tells the deadlock detector that its call blocks the program."""
         while not outcome.done() and not concurrent.futures.wait([outcome], SLICE_SECONDS).done:
-            if is_alone(besides=self.line):
-                self._request(Kind.NOTE_BLOCKED, self._handle)
+            if is_only_caller(besides=self.worker):
+                self._request(Kind.REPORT_BLOCKED, self._handle)
 
-    def drain_line(self) -> None:
-        self.line.drain(self.await_line)
+    def drain_worker(self) -> None:
+        self.worker.drain(self.await_worker)
 
-    def forget_transfer(self, ticket: int) -> None:
-        self._request(Kind.FORGET, extras=[ticket])
+    def release_transfer(self, transfer_id: int) -> None:
+        self._request(Kind.RELEASE, extras=[transfer_id])
 
     def check(self) -> None:
         """Raises if the group has failed, or had when it was closed. It never blocks."""
@@ -115,7 +116,7 @@ class Comm:
         self._request(Kind.ABORT, self._handle)
 
     def close(self) -> None:
-        """Withdraws unmatched receives, and waits for the other calls."""
+        """Cancels unmatched receives, and waits for the other calls."""
         try:
             self.check()
         except CommError as error:
@@ -128,11 +129,11 @@ class Comm:
         finally:
             self._closed = True
 
-    def _join(self, meeting: Meeting) -> None:
-        """Java joins on a thread of its own, so that this one heeds signals between the steps."""
+    def _join(self, rendezvous: Rendezvous) -> None:
+        """Java joins on a thread of its own, so that this one can run signal handlers between the steps."""
         mine, everyones = Text(), Text()
         while (step := self._request(Kind.CONTINUE_JOIN, self._handle, everyones.span, mine.span)) != JOINED:
-            everyones = Text("\n".join(meeting.all_gather(str(mine))) if step == NEEDS_ALL_GATHER else "")
+            everyones = Text("\n".join(rendezvous.all_gather(str(mine))) if step == NEEDS_ALL_GATHER else "")
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""JCCL's exceptions, by the results that Bridge.java gives them."""
+"""JCCL's exceptions, and the result by which Bridge.java reports each."""
 
 import torch.distributed
 

@@ -12,7 +12,7 @@ _getsockopt = ctypes.CDLL(None).getsockopt
 
 
 def drop_jvm_sockets() -> None:
-    """Puts /dev/null in their place. It never calls the JVM, whose threads a child lacks."""
+    """Replaces each with /dev/null. It never calls the JVM, whose threads a child lacks."""
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in filter(_is_marked, map(int, os.listdir("/proc/self/fd"))):
         os.dup2(null, descriptor, inheritable=False)
@@ -20,7 +20,7 @@ def drop_jvm_sockets() -> None:
 
 
 def _is_marked(descriptor: int) -> bool:
-    """For anything but a socket, the call fails and leaves the zeros."""
+    """If the descriptor is no socket, getsockopt fails and the timeout stays zero."""
     timeout = (ctypes.c_int64 * 2)()
     size = ctypes.c_uint32(ctypes.sizeof(timeout))
     _getsockopt(descriptor, socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeout, ctypes.byref(size))

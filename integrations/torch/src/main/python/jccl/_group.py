@@ -13,32 +13,32 @@ import torch.distributed as dist
 from torch import Tensor
 from torch._C._distributed_c10d import PrefixStore, Store
 
-from ._backward import heeding_ctrl_c
+from ._backward import interruptible
 from ._bridge import Kind
 from ._comm import Comm
-from ._line import finished
 from ._plain import plain
 from ._polling import poll
 from ._tensors import (
-    deal,
+    concatenation,
     dense,
-    joined,
-    keep_for,
+    empty_concatenation,
     lengths,
+    record_use,
     reduction,
     require_length,
-    room_for,
+    split_into,
     split_lengths,
     unequal_lengths,
     write_back,
 )
-from ._threads import note_caller
+from ._threads import register_caller
 from ._transfers import Transfers
 from ._work import HostWork, StreamWork, Work
+from ._worker import finished
 
 # PyTorch has a class of options for each call.
 Options = Any
-# It takes a call's plain inputs and outputs.
+# A task takes a call's plain inputs and outputs.
 Task = Callable[[list[Tensor], list[Tensor]], None]
 
 # How long the calls of a program that has failed or been interrupted get to finish, before closing aborts them.
@@ -46,11 +46,11 @@ SECONDS_AFTER_FAILURE = 0.3
 
 
 class Group(dist.ProcessGroup):
-    """Blocking collectives, and all on a GPU, run on the caller's thread. The others run on the group's own."""
+    """Asynchronous collectives on the CPU run on the group's worker thread, and all others on the caller's."""
 
     def __init__(self, store: Store, rank: int, size: int, timeout: timedelta) -> None:
         super().__init__(rank, size)  # type: ignore[call-arg, arg-type]
-        # A tuning file is for the whole job, whose group is the first.
+        # A tuning file describes the whole job, so only the default group, which is made first, uses it.
         self._comm = Comm(PrefixStore("jccl", store), rank, size, timeout, tuned=not dist.is_initialized())
         self._transfers = Transfers(self._comm, rank, size)
         self._finished = finished()
@@ -75,9 +75,9 @@ class Group(dist.ProcessGroup):
 
     def allgather(self, outputs: list[list[Tensor]], inputs: list[Tensor], opts: Options = None) -> Work:
         def task(own: list[Tensor], parts: list[Tensor]) -> None:
-            whole = room_for(parts)
-            self._comm.call(Kind.ALL_GATHER, dense(own[0]), whole, counts=unequal_lengths(parts))
-            deal(whole, parts)
+            whole, counts = empty_concatenation(parts), unequal_lengths(parts)
+            self._comm.call(Kind.ALL_GATHER_V if counts else Kind.ALL_GATHER, dense(own[0]), whole, counts=counts)
+            split_into(whole, parts)
 
         return self._run(task, inputs, self._one_each(*outputs), opts)
 
@@ -91,7 +91,9 @@ class Group(dist.ProcessGroup):
         op = _reduction(opts, outputs[0])
 
         def task(parts: list[Tensor], own: list[Tensor]) -> None:
-            self._move(Kind.REDUCE_SCATTER, joined(parts), own[0], op=op, counts=unequal_lengths(parts))
+            counts = unequal_lengths(parts)
+            kind = Kind.REDUCE_SCATTER_V if counts else Kind.REDUCE_SCATTER
+            self._move(kind, concatenation(parts), own[0], op=op, counts=counts)
 
         return self._run(task, self._one_each(*inputs), outputs, opts)
 
@@ -108,10 +110,10 @@ class Group(dist.ProcessGroup):
 
         def task(own: list[Tensor], parts: list[Tensor]) -> None:
             require_length(parts, own[0])
-            whole = room_for(parts) if parts else None
+            whole = empty_concatenation(parts) if parts else None
             self._comm.call(Kind.GATHER, dense(own[0]), whole, peer=root)
             if whole is not None:
-                deal(whole, parts)
+                split_into(whole, parts)
 
         return self._run(task, inputs, self._one_each(*outputs) if outputs else [], opts)
 
@@ -120,15 +122,15 @@ class Group(dist.ProcessGroup):
 
         def task(parts: list[Tensor], own: list[Tensor]) -> None:
             require_length(parts, own[0])
-            self._move(Kind.SCATTER, joined(parts) if parts else None, own[0], root=root)
+            self._move(Kind.SCATTER, concatenation(parts) if parts else None, own[0], root=root)
 
         return self._run(task, self._one_each(*inputs) if inputs else [], outputs, opts)
 
     def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], opts: Options = None) -> Work:
         def task(sent: list[Tensor], received: list[Tensor]) -> None:
-            whole = room_for(received)
-            self._comm.call(Kind.ALL_TO_ALL, joined(sent), whole, counts=lengths(sent) + lengths(received))
-            deal(whole, received)
+            whole = empty_concatenation(received)
+            self._comm.call(Kind.ALL_TO_ALL, concatenation(sent), whole, counts=lengths(sent) + lengths(received))
+            split_into(whole, received)
 
         return self._run(task, self._one_each(inputs), self._one_each(outputs), opts)
 
@@ -143,7 +145,7 @@ class Group(dist.ProcessGroup):
             opts,
         )
 
-    # Their names up to PyTorch 2.12.
+    # PyTorch 2.12 and earlier call these methods by other names.
     _allgather_base = all_gather_single
     allgather_into_tensor_coalesced = all_gather_single_coalesced
     _reduce_scatter_base = reduce_scatter_single
@@ -200,35 +202,39 @@ class Group(dist.ProcessGroup):
         atexit.unregister(self._close_at_exit)
         self._finalizer.cancel()
         try:
-            if (self._comm.interrupted or _is_failure(ending)) and not poll(self._is_quiet, SECONDS_AFTER_FAILURE):
+            if (self._comm.interrupted or _is_failure(ending)) and not poll(self._is_idle, SECONDS_AFTER_FAILURE):
                 self._comm.abort()
-            self._comm.drain_line()
+            self._comm.drain_worker()
             poll(self._transfers.are_sends_posted, math.inf)
         except BaseException:
             self._comm.abort()
             raise
         finally:
-            self._comm.line.stop()
+            self._comm.worker.stop()
             self._comm.close()
-            self._transfers.settle()
+            self._transfers.collect_finished()
 
-    def _is_quiet(self) -> bool:
+    def _is_idle(self) -> bool:
         in_stream = self._last_in_stream
-        return self._comm.line.is_idle() and self._transfers.settle() and (in_stream is None or in_stream.query())
+        return (
+            self._comm.worker.is_idle()
+            and self._transfers.collect_finished()
+            and (in_stream is None or in_stream.query())
+        )
 
     def _run(self, task: Task, inputs: list[Tensor], outputs: list[Tensor], opts: Options) -> Work:
-        note_caller()
+        register_caller()
         inputs, outputs = plain(inputs, outputs)
         tensors = outputs or inputs
         on_gpu = bool(tensors) and tensors[0].is_cuda
         if (opts is None or opts.asyncOp) and not on_gpu:
-            return HostWork(self._comm, outputs, self._comm.line.submit(lambda: task(inputs, outputs)))
+            return HostWork(self._comm, outputs, self._comm.worker.submit(lambda: task(inputs, outputs)))
         if on_gpu:
             # The task's own copies need none of this, since they are allocated in the stream that uses them.
-            keep_for(torch.cuda.current_stream(tensors[0].device), inputs + outputs)
-        with heeding_ctrl_c(self._comm):
+            record_use(torch.cuda.current_stream(tensors[0].device), inputs + outputs)
+        with interruptible(self._comm):
             try:
-                self._comm.drain_line()
+                self._comm.drain_worker()
             except BaseException:
                 self._comm.interrupted = True
                 raise

@@ -23,7 +23,7 @@ USUAL_PLACES = (
 
 
 def find_library() -> Path:
-    """Returns the libjvm.so of the first that will do."""
+    """Returns the libjvm.so of the first suitable runtime. packaging/jvm.bash looks in the same places."""
     for home in _candidates():
         library = home / "lib/server/libjvm.so"
         if _version(home) >= LEAST_VERSION and library.is_file():

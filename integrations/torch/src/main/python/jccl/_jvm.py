@@ -12,7 +12,7 @@ from ._jdk import find_library
 from ._signals import shared_with_jvm
 
 JNI_VERSION = 0x00150000
-# Places in JNI's table of functions.
+# Indices into JNI's table of functions.
 FIND_CLASS, DESCRIBE_EXCEPTION, GET_STATIC_METHOD, CALL_STATIC_LONG_METHOD = 6, 16, 113, 134
 
 OPTIONS = (
@@ -20,8 +20,8 @@ OPTIONS = (
     "--enable-native-access=ALL-UNNAMED",
     "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
     "-Djava.nio.channels.spi.SelectorProvider=io.jccl.internal.torch.MarkedSockets",
-    "-Xrs",  # Signals stay Python's.
-    "-Xss8m",  # The JVM would otherwise fence off most of the main thread's stack.
+    "-Xrs",  # Python keeps its handlers of SIGINT, SIGTERM and the like.
+    "-Xss8m",  # The JVM would otherwise put its guard pages 1 MiB down the main thread's stack.
     "-XX:+UseSerialGC",
     "-XX:-UsePerfData",
     "-Xms32m",
@@ -52,8 +52,8 @@ def start(run_handlers: c_void_p) -> int:
     if status != 0:
         raise CommError(f"{library} did not start (JNI error {status}). Does this process have a JVM already?")
 
-    def jni(place: int, *arguments: Any) -> int:  # noqa: ANN401
-        result = CFUNCTYPE(c_int64, *[c_void_p] * (1 + len(arguments)))(environment[0][place])(environment, *arguments)
+    def jni(index: int, *arguments: Any) -> int:  # noqa: ANN401
+        result = CFUNCTYPE(c_int64, *[c_void_p] * (1 + len(arguments)))(environment[0][index])(environment, *arguments)
         if result == 0:
             CFUNCTYPE(None, c_void_p)(environment[0][DESCRIBE_EXCEPTION])(environment)
             raise CommError("The JVM cannot load JCCL. It has printed the reason.")

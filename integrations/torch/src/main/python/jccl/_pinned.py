@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ._tensors import dense, keep_for
+from ._tensors import dense, record_use
 
 HIGH_PRIORITY = -1
 
@@ -35,12 +35,12 @@ class PinnedCopy:
 
 
 def deliver(source: Tensor, sink: Tensor, after: Sequence[torch.cuda.Event]) -> torch.cuda.Event:
-    """Copies after those events, and returns its end. It takes another stream, so as to wait for nothing else."""
+    """Copies after those events, on another stream so that it waits for nothing else. Returns the event of its end."""
     stream = torch.cuda.Stream(sink.device if sink.is_cuda else source.device, priority=HIGH_PRIORITY)
     for event in after:
         stream.wait_event(event)
     with torch.cuda.stream(stream), torch.inference_mode():
         sink.copy_(dense(source).view_as(sink), non_blocking=sink.is_cuda and (source.is_cuda or source.is_pinned()))
-    keep_for(stream, (source, sink))
+    record_use(stream, (source, sink))
     delivered: torch.cuda.Event = stream.record_event()
     return delivered

@@ -1,4 +1,4 @@
-"""Finds the memory behind a tensor, or refuses the tensor. Only addresses cross into Java, so nothing there could."""
+"""Finds the memory behind a tensor, or refuses the tensor. Java sees only addresses, and cannot check them."""
 
 import functools
 import re
@@ -48,8 +48,8 @@ def _unwrapped(tensor: Tensor) -> Tensor:
         functional = sys.modules.get("torch.distributed._functional_collectives")
         if functional is not None and isinstance(tensor, functional.AsyncCollectiveTensor):
             return _unwrapped(tensor.trigger_wait())
-    if oddities := _oddities(_dispatch_keys(tensor).raw_repr()):
-        raise ValueError(_refusal(tensor, oddities))
+    if unsupported_keys := _unsupported_keys(_dispatch_keys(tensor).raw_repr()):
+        raise ValueError(_refusal(tensor, unsupported_keys))
     if type(tensor) is not Tensor:
         # A subclass can override any method, data_ptr() among them.
         with torch._C.DisableTorchFunctionSubclass(), torch.no_grad():
@@ -68,13 +68,13 @@ def _extent(tensor: Tensor) -> int:
 
 
 @functools.cache
-def _oddities(keys: int) -> tuple[str, ...]:
+def _unsupported_keys(keys: int) -> tuple[str, ...]:
     names = re.findall(r"\w+", str(torch._C.DispatchKeySet.from_raw_repr(keys)))[1:]
     return tuple(name for name in names if not PLAIN_KEYS.fullmatch(name))
 
 
-def _refusal(tensor: Tensor, oddities: Sequence[str]) -> str:
-    if "Python" in oddities:
+def _refusal(tensor: Tensor, unsupported_keys: Sequence[str]) -> str:
+    if "Python" in unsupported_keys:
         return (
             f"JCCL cannot tell which memory holds the values of a {type(tensor).__name__}. Pass an ordinary tensor,"
             " such as to_local() gives for a DTensor."
@@ -83,4 +83,4 @@ def _refusal(tensor: Tensor, oddities: Sequence[str]) -> str:
         return f"JCCL takes tensors on the CPU or on CUDA, not on {tensor.device}."
     if tensor.layout != torch.strided:
         return f"JCCL takes dense tensors, not {tensor.layout}."
-    return f"JCCL takes tensors that hold their own values, which one of the kind {oddities[0]} does not."
+    return f"JCCL takes tensors that hold their own values, which one of the kind {unsupported_keys[0]} does not."

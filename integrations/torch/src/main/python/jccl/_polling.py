@@ -1,4 +1,4 @@
-"""The wait for what cannot wake a thread."""
+"""Waits for a condition that cannot wake a thread, such as a CUDA event or a key in the store."""
 
 import time
 from collections.abc import Callable

@@ -7,11 +7,11 @@ import os
 import signal
 from collections.abc import Iterator
 
-from ._threads import is_alone
+from ._threads import is_only_caller
 
 STDERR = 2
-# What the main thread tells Signals.java about itself.
-HAS_COMPANY, IS_ALONE, HAS_RAISED = range(3)
+# What the main thread tells SignalHandlers.java about itself.
+HAS_OTHER_CALLERS, IS_ONLY_CALLER, HAS_RAISED = range(3)
 # The JVM suspends its threads with SIGUSR2 unless this names another signal. Java's I/O has SIGRTMAX - 2.
 SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
 
@@ -47,15 +47,15 @@ def _pin_faulthandler() -> None:
 
 
 class Handlers:
-    """Runs the handlers of signals that have arrived. Signals.java calls it, on the main thread alone."""
+    """Runs the handlers of signals that have arrived. SignalHandlers.java calls it, on the main thread alone."""
 
     def __init__(self) -> None:
         self._raised: BaseException | None = None
         # A handler can run at the very start of a function, where no "try" covers it and ctypes would drop its
         # exception. A generator resumes inside its "try".
-        turns = self._turns()
-        next(turns)
-        self.callback = ctypes.CFUNCTYPE(ctypes.c_int)(turns.__next__)
+        answers = self._answers()
+        next(answers)
+        self.callback = ctypes.CFUNCTYPE(ctypes.c_int)(answers.__next__)
 
     def reraise(self) -> None:
         """Raises what a handler has raised, if one has."""
@@ -63,11 +63,17 @@ class Handlers:
         if raised is not None:
             raise raised
 
-    def _turns(self) -> Iterator[int]:
+    def _answers(self) -> Iterator[int]:
         while True:
             try:
                 while True:
-                    yield HAS_RAISED if self._raised is not None else IS_ALONE if is_alone() else HAS_COMPANY
+                    yield (
+                        HAS_RAISED
+                        if self._raised is not None
+                        else IS_ONLY_CALLER
+                        if is_only_caller()
+                        else HAS_OTHER_CALLERS
+                    )
                     ctypes.pythonapi.PyErr_CheckSignals()
             except GeneratorExit:
                 return

@@ -31,7 +31,7 @@ def write_back(copy: torch.Tensor, tensor: torch.Tensor) -> None:
             tensor.copy_(copy.view_as(tensor))
 
 
-def keep_for(stream: torch.cuda.Stream, tensors: Sequence[torch.Tensor]) -> None:
+def record_use(stream: torch.cuda.Stream, tensors: Sequence[torch.Tensor]) -> None:
     """Keeps the allocator from reusing the memory of CUDA tensors until the stream has done its work on them."""
     for tensor in tensors:
         if tensor.is_cuda:
@@ -39,15 +39,15 @@ def keep_for(stream: torch.cuda.Stream, tensors: Sequence[torch.Tensor]) -> None
             torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage()).record_stream(stream)
 
 
-def joined(parts: Sequence[torch.Tensor]) -> torch.Tensor:
+def concatenation(parts: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([part.detach().reshape(-1) for part in parts])
 
 
-def room_for(parts: Sequence[torch.Tensor]) -> torch.Tensor:
+def empty_concatenation(parts: Sequence[torch.Tensor]) -> torch.Tensor:
     return parts[0].new_empty(sum(lengths(parts)))
 
 
-def deal(whole: torch.Tensor, parts: Sequence[torch.Tensor]) -> None:
+def split_into(whole: torch.Tensor, parts: Sequence[torch.Tensor]) -> None:
     for piece, part in zip(whole.split(lengths(parts)), parts, strict=True):
         write_back(piece, part)
 
@@ -57,19 +57,19 @@ def lengths(parts: Sequence[torch.Tensor]) -> list[int]:
 
 
 def require_length(parts: Sequence[torch.Tensor], own: torch.Tensor) -> None:
-    """Java sees only the parts' total."""
+    """Java cannot check this, since it sees only the parts' total length."""
     if any(part.numel() != own.numel() for part in parts):
         raise ValueError(f"Each tensor in the list must have {own.numel()} elements, but they have {lengths(parts)}.")
 
 
 def unequal_lengths(parts: Sequence[torch.Tensor]) -> list[int]:
-    """Returns none for equal parts."""
+    """Returns the lengths, or an empty list if they are all equal."""
     counts = lengths(parts)
     return counts if len(set(counts)) > 1 else []
 
 
 def split_lengths(tensor: torch.Tensor, rows: Sequence[int], ranks: int) -> list[int]:
-    """Takes the rows for each rank, or none for equal shares."""
+    """Returns the elements for each rank, given its rows. An empty list of rows means equal shares."""
     total = tensor.shape[0]
     shares = rows or [total // ranks] * ranks
     if len(shares) != ranks or sum(shares) != total:

@@ -1,27 +1,27 @@
-"""Which threads could still make a call. A wait is part of a deadlock only if none could."""
+"""Tracks which threads could still make a call. A wait is part of a deadlock only if no other thread could."""
 
 import sys
 import threading
 import weakref
 
-from ._line import Line
+from ._worker import Worker
 
 
 class _Token:
-    """It lives as long as its thread. Asking for the Thread would leave a lasting one behind for a thread of C++'s."""
+    """Lives as long as its thread. For a C++ thread, current_thread() would make an object that never goes away."""
 
 
 _own = threading.local()
 _callers: weakref.WeakValueDictionary[int, _Token] = weakref.WeakValueDictionary()
 
 
-def note_caller() -> None:
-    """From now on the current thread counts, whenever it is in Python code. Autograd's is not while it is idle."""
+def register_caller() -> None:
+    """Counts this thread as a possible caller whenever it is in Python code, which autograd's idle thread is not."""
     if not hasattr(_own, "token"):
         _own.token = _callers[threading.get_ident()] = _Token()
 
 
-def is_alone(besides: Line | None = None) -> bool:
+def is_only_caller(besides: Worker | None = None) -> bool:
     """Returns whether this is the main thread, and no other could make a call.
 
     A thread that has made none yet counts unless it is a daemon, as those of progress bars and data loaders are.
@@ -33,7 +33,7 @@ def is_alone(besides: Line | None = None) -> bool:
 
     def could_call(ident: int) -> bool:
         thread = threads.get(ident)
-        if isinstance(thread, Line):
+        if isinstance(thread, Worker):
             return thread is not besides and not thread.is_idle()
         return ident in _callers or (thread is not None and not thread.daemon)
 

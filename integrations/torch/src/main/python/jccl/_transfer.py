@@ -15,7 +15,7 @@ from ._errors import CallMismatchError, CommError, CommTimeoutError
 from ._pinned import PinnedCopy, deliver, pinned_like
 from ._polling import poll
 from ._tensors import dense, write_back
-from ._threads import is_alone, note_caller
+from ._threads import is_only_caller, register_caller
 from ._work import Work
 
 
@@ -59,7 +59,7 @@ class Transfer(Work):
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
         def serve() -> None:
-            note_caller()  # The future's callbacks may make calls.
+            register_caller()  # The future's callbacks may make calls.
             try:
                 self.wait()
             except CommError as error:
@@ -70,7 +70,7 @@ class Transfer(Work):
         threading.Thread(target=serve, name="jccl-future", daemon=True).start()
 
     def _work_so_far(self) -> list[torch.cuda.Event]:
-        """Marks what the current stream does with the tensor before this transfer."""
+        """Returns an event for the work that the current stream has been given before this transfer."""
         return [torch.cuda.current_stream(self.tensor.device).record_event()] if self.tensor.is_cuda else []
 
 
@@ -99,7 +99,7 @@ class PeerTransfer(Transfer):
             self._await(max(0, min(SLICE_SECONDS, left)), program_blocked=blocked)
             if left <= SLICE_SECONDS:
                 break
-            blocked = seconds == math.inf and not self._ended and is_alone()
+            blocked = seconds == math.inf and not self._ended and is_only_caller()
         return self._ended
 
     def _await(self, seconds: float, *, program_blocked: bool) -> None:
@@ -114,7 +114,7 @@ class PeerTransfer(Transfer):
             if peer is not None:
                 self.peer = peer
             self.end(failure, None if failure else self._deliver())
-            self._comm.forget_transfer(id(self))
+            self._comm.release_transfer(id(self))
 
     def _post(self) -> None:
         raise NotImplementedError
@@ -171,11 +171,13 @@ class OwnTransfer(Transfer):
         receive.end(error, delivered)
 
     def _ends_within(self, seconds: float) -> bool:
-        lone = f"Rank {self.peer} waits for a transfer with itself, with tag {self.tag}, whose other half is missing."
-        if seconds == math.inf and not self._ended and is_alone():
-            raise CallMismatchError(f"{lone} Start both isend and irecv before waiting for either.")
+        problem = (
+            f"Rank {self.peer} waits for a transfer with itself, with tag {self.tag}, whose other half is missing."
+        )
+        if seconds == math.inf and not self._ended and is_only_caller():
+            raise CallMismatchError(f"{problem} Start both isend and irecv before waiting for either.")
         if not poll(lambda: self._ended, min(seconds, self._comm.timeout_seconds)) and seconds == math.inf:
-            raise CommTimeoutError(lone)
+            raise CommTimeoutError(problem)
         return self._ended
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from ._comm import ANY_RANK, Comm
 from ._errors import CommError, CommTimeoutError
 from ._polling import poll
-from ._threads import note_caller
+from ._threads import register_caller
 from ._transfer import OwnTransfer, Receive, Send, Transfer
 
 # With each new transfer this many old ones are looked at, so that those which nobody waits for cannot pile up.
@@ -25,25 +25,25 @@ class Transfers:
 
     def __init__(self, comm: Comm, rank: int, size: int) -> None:
         self.comm, self._rank, self._size = comm, rank, size
-        self._outbox = Outbox(comm)
+        self._send_queue = SendQueue(comm)
         self._lock = threading.RLock()
         # The library has only the addresses of their tensors, and the program may drop a transfer.
         self._under_way: collections.OrderedDict[int, Transfer] = collections.OrderedDict()
         self._own: dict[tuple[int, bool], collections.deque[OwnTransfer]] = {}
 
     def send(self, tensor: Tensor, peer: int, tag: int) -> Transfer:
-        note_caller()
+        register_caller()
         self._check(peer, tag)
         if peer == self._rank:
             return self._with_itself(tensor, tag, sends=True)
         send = Send(self, tensor, peer, tag)
         self._keep(send)
-        self._outbox.add(send)
+        self._send_queue.add(send)
         return send
 
     def receive(self, tensor: Tensor, peer: int | None, tag: int) -> Transfer:
         """Without a peer, it takes from any other rank."""
-        note_caller()
+        register_caller()
         self._check(peer, tag)
         if peer == self._rank:
             return self._with_itself(tensor, tag, sends=False)
@@ -53,9 +53,9 @@ class Transfers:
         return receive
 
     def are_sends_posted(self) -> bool:
-        return self._outbox.is_empty()
+        return self._send_queue.is_empty()
 
-    def settle(self) -> bool:
+    def collect_finished(self) -> bool:
         """Takes the outcomes of the transfers that have ended, and returns whether all sends have."""
         with self._lock:
             transfers = list(self._under_way.values())
@@ -96,7 +96,7 @@ class Transfers:
         return half
 
 
-class Outbox:
+class SendQueue:
     """Posts each send once its values are on the host, and after the earlier ones with its peer and tag."""
 
     def __init__(self, comm: Comm) -> None:
@@ -111,7 +111,7 @@ class Outbox:
                 return
             if not self._waiting:
                 arguments = (self._post_ready, math.inf, *PAUSES_SECONDS)
-                threading.Thread(target=poll, args=arguments, name="jccl-outbox", daemon=True).start()
+                threading.Thread(target=poll, args=arguments, name="jccl-send-queue", daemon=True).start()
             deadline = time.monotonic() + self._comm.timeout_seconds
             self._waiting.setdefault((send.peer, send.tag), collections.deque()).append((send, deadline))
 
@@ -119,16 +119,16 @@ class Outbox:
         return not self._waiting
 
     def _post_ready(self) -> bool:
-        note_caller()
+        register_caller()
         with self._lock:
             for key, sends in list(self._waiting.items()):
-                while sends and self._has_left(*sends[0]):
+                while sends and self._try_post(*sends[0]):
                     sends.popleft()
                 if not sends:
                     del self._waiting[key]
             return not self._waiting
 
-    def _has_left(self, send: Send, deadline: float) -> bool:
+    def _try_post(self, send: Send, deadline: float) -> bool:
         try:
             self._comm.check()
             if send.is_ready():
@@ -137,7 +137,7 @@ class Outbox:
             if time.monotonic() > deadline:
                 self._comm.abort()
                 raise CommTimeoutError(
-                    f"The CUDA stream has not come to the send to rank {send.peer} within"
+                    f"The CUDA stream has not reached the send to rank {send.peer} within"
                     f" {self._comm.timeout_seconds:g} s."
                 )
         except CommError as error:

@@ -10,11 +10,11 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.futures import Future
 
-from ._backward import after_backward, heeding_ctrl_c, is_called_by_reducer, is_in_comm_hook
+from ._backward import after_backward, interruptible, is_called_by_reducer, is_in_comm_hook
 from ._comm import Comm
 from ._errors import CommError, CommTimeoutError
-from ._line import Outcome
 from ._polling import poll
+from ._worker import Outcome
 
 
 class Work(dist.Work):
@@ -29,7 +29,7 @@ class Work(dist.Work):
     def wait(self, timeout: timedelta = timedelta(0)) -> bool:
         """Without a timeout, the group's own ends the call."""
         try:
-            with heeding_ctrl_c(self._comm):
+            with interruptible(self._comm):
                 ended = self._ends_within(timeout.total_seconds() or math.inf)
         except BaseException:
             self._comm.interrupted = True
@@ -66,7 +66,7 @@ class Work(dist.Work):
         return future.then(lambda done: done.value())
 
     def _ends_within(self, seconds: float) -> bool:
-        """Waits, and notes the call's error without raising it."""
+        """Waits, and stores the call's error without raising it."""
         raise NotImplementedError
 
     def _when_ended(self, action: Callable[[BaseException | None], None]) -> None:
@@ -83,7 +83,7 @@ class HostWork(Work):
 
     def _ends_within(self, seconds: float) -> bool:
         if seconds == math.inf:
-            self._comm.await_line(self._outcome)
+            self._comm.await_worker(self._outcome)
         elif not concurrent.futures.wait([self._outcome], seconds).done:
             return False
         self._error = self._outcome.exception()
@@ -112,17 +112,17 @@ class StreamWork(Work):
         self._ended = False
 
     def _ends_within(self, seconds: float) -> bool:
-        # The library has deadlines for the call itself, and can say who is at fault, so it gets the time to.
-        patience = 2 * self._comm.timeout_seconds
-        if not poll(self._has_ended, min(seconds, patience)) and seconds > patience:
+        # The library's own timeout can name the rank at fault, so this one is longer.
+        limit_seconds = 2 * self._comm.timeout_seconds
+        if not poll(self._has_ended, min(seconds, limit_seconds)) and seconds > limit_seconds:
             self._comm.abort()
-            self._error = CommTimeoutError(f"The CUDA stream has not passed the call within {patience:g} s.")
+            self._error = CommTimeoutError(f"The CUDA stream has not passed the call within {limit_seconds:g} s.")
             self._ended = True
         return self._ended
 
     def _has_ended(self) -> bool:
         if not self._ended:
-            # A failure is known before the stream goes on, so the order of these two matters.
+            # JCCL records a failure before it lets the stream go on, so the event must be queried first.
             passed = self._passed.query()
             try:
                 self._comm.check()

@@ -13,6 +13,7 @@ import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandles;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,40 +29,42 @@ public final class Bridge {
     private static final long MISMATCH = -4;
     private static final long HANDLER_RAISED = -5;
 
-    private static final int MOST_MILLIS_FOR_A_REASON = 1000;
+    private static final int MAX_MILLIS_FOR_CAUSE = 1000;
 
-    private final Map<Long, Joining> joinings = new ConcurrentHashMap<>();
+    private final Map<Long, JoinThread> joins = new ConcurrentHashMap<>();
     private final Map<Long, Communicator> communicators = new ConcurrentHashMap<>();
     private final AtomicLong lastHandle = new AtomicLong();
     private final TorchTransfers transfers = new TorchTransfers();
-    private final Signals signals;
+    private final SignalHandlers signals;
 
     @SuppressWarnings("ThreadLocalUsage") // A process has one bridge.
     private final ThreadLocal<String> lastError = new ThreadLocal<>();
 
-    private Bridge(Signals signals) {
+    private Bridge(SignalHandlers signals) {
         this.signals = signals;
     }
 
     /**
      * Returns the address of {@code int64_t call(const void *request)}, which lives as long as the JVM. The arguments
-     * are those of {@link Signals}.
+     * are those of {@link SignalHandlers}.
      */
     public static long open(long mainThread, long runHandlers) throws ReflectiveOperationException {
         FunctionDescriptor signature = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG);
-        Bridge bridge = new Bridge(new Signals(mainThread, runHandlers));
+        Bridge bridge = new Bridge(new SignalHandlers(mainThread, runHandlers));
         var call = MethodHandles.lookup().bind(bridge, "call", signature.toMethodType());
         return Linker.nativeLinker().upcallStub(call, signature, Arena.global()).address();
     }
 
-    /** It throws nothing, since that would end the process. */
+    /** Returns a negative number for a failure, since an exception that leaves an upcall ends the process. */
     long call(long requestAddress) {
         try {
             return serve(Request.at(requestAddress));
-        } catch (RuntimeException | Error e) {
+        } catch (InterruptedException | RuntimeException | Error thrown) {
+            Throwable e =
+                    thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
             lastError.set(Objects.requireNonNullElseGet(e.getMessage(), e::toString));
             return switch (e) {
-                case Signals.HandlerRaisedException _ -> HANDLER_RAISED;
+                case SignalHandlers.HandlerRaisedException _ -> HANDLER_RAISED;
                 case RankFailedException _ -> RANK_FAILED;
                 case CommTimeoutException _ -> TIMED_OUT;
                 case CallMismatchException _ -> MISMATCH;
@@ -70,15 +73,15 @@ public final class Bridge {
         }
     }
 
-    private long serve(Request request) {
+    private long serve(Request request) throws InterruptedException {
         switch (request.kind()) {
             case LAST_ERROR -> request.reply(lastError.get());
             case TIMEOUT -> {
-                return Joining.timeoutMillis(request.extras()[0]);
+                return JoinThread.timeoutMillis(request.extras()[0]);
             }
             case START_JOIN -> {
                 long handle = lastHandle.incrementAndGet();
-                joinings.put(handle, Joining.start(request));
+                joins.put(handle, JoinThread.start(request));
                 return handle;
             }
             case CONTINUE_JOIN -> {
@@ -88,59 +91,59 @@ public final class Bridge {
             case CLOSE -> close(request.handle());
             case ABORT -> communicator(request.handle()).abort();
             case CHECK -> check(communicator(request.handle()));
-            case SEND, RECEIVE -> transfers.post(request, unheldCommunicator(request.handle()));
+            case SEND, RECEIVE -> transfers.post(request, usableCommunicator(request.handle()));
             case AWAIT -> {
                 return transfers.await(request) + 1L;
             }
-            case FORGET -> transfers.forget(request);
-            case NOTE_BLOCKED -> signals.noteBlocked(communicators.get(request.handle()));
+            case RELEASE -> transfers.release(request);
+            case REPORT_BLOCKED -> signals.reportBlocked(communicators.get(request.handle()));
             default -> {
-                Communicator comm = unheldCommunicator(request.handle());
-                signals.heedDuring(comm, () -> TorchCollectives.run(request, comm));
+                Communicator comm = usableCommunicator(request.handle());
+                signals.runInterruptibly(comm, () -> TorchCollectives.run(request, comm));
             }
         }
         return 0;
     }
 
-    private Joining.Step continueJoin(Request request) {
-        Joining joining = Objects.requireNonNull(joinings.get(request.handle()));
-        Joining.Step step = joining.advance(request);
-        if (step == Joining.Step.JOINED) {
-            signals.watch(joining.communicator());
-            communicators.put(request.handle(), joining.communicator());
-            joinings.remove(request.handle());
+    private JoinThread.Step continueJoin(Request request) throws InterruptedException {
+        JoinThread join = Objects.requireNonNull(joins.get(request.handle()));
+        JoinThread.Step step = join.advance(request);
+        if (step == JoinThread.Step.JOINED) {
+            signals.watch(join.communicator());
+            communicators.put(request.handle(), join.communicator());
+            joins.remove(request.handle());
         }
         return step;
     }
 
     private void cancelJoin(long handle) {
-        Joining joining = joinings.remove(handle);
-        if (joining == null) {
+        JoinThread join = joins.remove(handle);
+        if (join == null) {
             close(handle);
         } else {
-            joining.cancel();
+            join.cancel();
         }
     }
 
     private void close(long handle) {
-        Communicator comm = present(communicators.remove(handle));
+        Communicator comm = requireOpen(communicators.remove(handle));
         transfers.cancelReceives(comm);
         if (signals.isHandlerWithinCallOf(comm)) {
             comm.abort();
             signals.afterCall(comm::close);
         } else {
-            signals.heedDuring(comm, comm::close);
+            signals.runInterruptibly(comm, comm::close);
         }
     }
 
-    /** A rank can see that kernels were called off a moment before it hears why, and the reason is worth that wait. */
+    /** A rank can see that its kernels were aborted a moment before it learns the cause, so this waits for that. */
     private static void check(Communicator comm) {
         for (int attempt = 1; ; attempt++) {
             try {
                 comm.checkError();
                 return;
             } catch (CommException e) {
-                if (e.getClass() != CommException.class || attempt == MOST_MILLIS_FOR_A_REASON) {
+                if (e.getClass() != CommException.class || attempt == MAX_MILLIS_FOR_CAUSE) {
                     throw e;
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
@@ -149,10 +152,10 @@ public final class Bridge {
     }
 
     private Communicator communicator(long handle) {
-        return present(communicators.get(handle));
+        return requireOpen(communicators.get(handle));
     }
 
-    private Communicator unheldCommunicator(long handle) {
+    private Communicator usableCommunicator(long handle) {
         Communicator comm = communicator(handle);
         if (signals.isHandlerWithinCallOf(comm)) {
             throw new IllegalStateException("A signal's handler has used the process group while the program waits in"
@@ -161,7 +164,7 @@ public final class Bridge {
         return comm;
     }
 
-    private static Communicator present(@Nullable Communicator comm) {
+    private static Communicator requireOpen(@Nullable Communicator comm) {
         if (comm == null) {
             throw new IllegalStateException("The process group has been destroyed.");
         }

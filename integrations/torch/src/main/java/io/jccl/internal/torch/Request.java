@@ -5,11 +5,14 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import io.jccl.CommBuffer;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.api.BuiltInOp;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A call as 64-bit words in Python's memory. {@code _bridge.py} writes them, and Python numbers them alike. */
+/**
+ * A call as 64-bit words in Python's memory. {@code _bridge.py} writes them, with each enum constant as its ordinal.
+ */
 record Request(MemorySegment words) {
     enum Kind {
         LAST_ERROR,
@@ -23,13 +26,15 @@ record Request(MemorySegment words) {
         SEND,
         RECEIVE,
         AWAIT,
-        FORGET,
-        NOTE_BLOCKED,
+        RELEASE,
+        REPORT_BLOCKED,
         ALL_REDUCE,
         REDUCE,
         BROADCAST,
         ALL_GATHER,
+        ALL_GATHER_V,
         REDUCE_SCATTER,
+        REDUCE_SCATTER_V,
         GATHER,
         SCATTER,
         ALL_TO_ALL,
@@ -39,30 +44,10 @@ record Request(MemorySegment words) {
     static final long ON_HOST = -1;
     static final int ANY_RANK = -1;
 
-    private static final int MOST_BYTES_OF_A_CHAR = 3;
+    private static final int MAX_BYTES_PER_CHAR = 3;
     private static final List<Kind> KINDS = List.of(Kind.values());
-    private static final List<DataType> TYPES = List.of(
-            DataType.UINT8,
-            DataType.INT8,
-            DataType.INT32,
-            DataType.UINT32,
-            DataType.INT64,
-            DataType.UINT64,
-            DataType.FLOAT16,
-            DataType.BFLOAT16,
-            DataType.FLOAT32,
-            DataType.FLOAT64,
-            DataType.FLOAT8_E4M3,
-            DataType.FLOAT8_E5M2);
-    private static final List<ReduceOp> OPS = List.of(
-            ReduceOp.SUM,
-            ReduceOp.PROD,
-            ReduceOp.MIN,
-            ReduceOp.MAX,
-            ReduceOp.AVG,
-            ReduceOp.AND,
-            ReduceOp.OR,
-            ReduceOp.XOR);
+    private static final List<DataType> TYPES = List.of(DataType.values());
+    private static final List<ReduceOp> OPS = List.of(BuiltInOp.values());
 
     /** The words in order. The extras follow them. */
     private enum Field {
@@ -127,8 +112,9 @@ record Request(MemorySegment words) {
 
     /** Writes a string to the output, shortened if need be. */
     void reply(String text) {
-        MemorySegment room = output().segment();
-        room.setString(0, text.substring(0, (int) Math.min(text.length(), room.byteSize() / MOST_BYTES_OF_A_CHAR - 1)));
+        MemorySegment buffer = output().segment();
+        buffer.setString(0, text.substring(0, (int)
+                Math.min(text.length(), buffer.byteSize() / MAX_BYTES_PER_CHAR - 1)));
     }
 
     /** Returns the counts of unequal parts, or what else a kind of request needs. */

@@ -14,22 +14,11 @@ final class TorchCollectives {
             case ALL_REDUCE -> calls.allReduce(request.output(), request.op());
             case REDUCE -> calls.reduce(request.output(), request.output(), request.op(), request.peer());
             case BROADCAST -> calls.broadcast(request.output(), request.peer());
-            case ALL_GATHER -> {
-                long[] counts = request.extras();
-                if (counts.length == 0) {
-                    calls.allGather(request.input(), request.output());
-                } else {
-                    calls.allGather(request.input(), request.output(), counts);
-                }
-            }
-            case REDUCE_SCATTER -> {
-                long[] counts = request.extras();
-                if (counts.length == 0) {
-                    calls.reduceScatter(request.input(), request.output(), request.op());
-                } else {
-                    calls.reduceScatter(request.input(), request.output(), counts, request.op());
-                }
-            }
+            case ALL_GATHER -> calls.allGather(request.input(), request.output());
+            case ALL_GATHER_V -> calls.allGather(request.input(), request.output(), request.extras());
+            case REDUCE_SCATTER -> calls.reduceScatter(request.input(), request.output(), request.op());
+            case REDUCE_SCATTER_V ->
+                calls.reduceScatter(request.input(), request.output(), request.extras(), request.op());
             case GATHER -> calls.gather(request.input(), request.output(), request.peer());
             case SCATTER -> calls.scatter(request.input(), request.output(), request.peer());
             case ALL_TO_ALL -> {

@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The posted transfers of all groups, each under a ticket of Python's, which is a request's first extra. They outlive
+ * The posted transfers of all groups, each under an id that Python passes as a request's first extra. They outlive
  * their communicator. Any thread may call it.
  */
 final class TorchTransfers {
@@ -42,29 +42,28 @@ final class TorchTransfers {
      * Returns the peer, or -1 if the transfer goes on. The second extra is how many nanoseconds to wait, and the third
      * is 1 if the program can make no other call meanwhile.
      */
-    int await(Request request) {
+    int await(Request request) throws InterruptedException {
         long[] extras = request.extras();
         Posted transfer = posted.get(extras[0]);
-        try {
-            // It is missing if another thread has just taken its outcome.
-            if (transfer == null || !((Awaitable) transfer.done()).await(Duration.ofNanos(extras[1]), extras[2] == 1)) {
-                return UNDER_WAY;
-            }
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("Nothing interrupts Python's threads here.", e);
+        // It is missing if another thread has just taken its outcome.
+        if (transfer == null || !((Awaitable) transfer.done()).await(Duration.ofNanos(extras[1]), extras[2] == 1)) {
+            return UNDER_WAY;
         }
         if (transfer.done().isCancelled()) {
             throw new CommAbortedException("The process group was destroyed before a message came for this receive.");
         }
-        Futures.outcomeOf(transfer.done());
+        var _ = transfer.done().getNow(null); // It throws if the transfer has failed.
         return transfer.peer().get();
     }
 
-    void forget(Request request) {
+    void release(Request request) {
         posted.remove(request.extras()[0]);
     }
 
-    /** Closing would wait for them. Sends, and receives that have been matched, refuse to be cancelled. */
+    /**
+     * Cancels the receives, for which closing would otherwise wait. Sends, and receives that have been matched, refuse
+     * to be cancelled.
+     */
     void cancelReceives(Communicator comm) {
         posted.values().stream()
                 .filter(transfer -> transfer.comm().equals(comm))

@@ -1,4 +1,4 @@
-/** What the Python package calls, in the JVM that it hosts. */
+/** The Java half of the PyTorch backend, which the Python package calls. It may use core and collectives. */
 @NullMarked
 package io.jccl.internal.torch;
 

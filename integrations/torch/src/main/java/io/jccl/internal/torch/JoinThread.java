@@ -15,11 +15,11 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Connects a communicator on a thread of its own. A Python thread looks after it in short steps, between which it heeds
- * signals and runs the all-gathers through PyTorch's store. That thread keeps the deadline for them.
+ * Connects a communicator on a thread of its own. A Python thread polls it in short steps, between which it runs
+ * signal handlers and makes the all-gathers through PyTorch's store. That thread enforces their deadline.
  */
-final class Joining {
-    /** {@code _comm.py} numbers them alike. */
+final class JoinThread {
+    /** {@code _comm.py} has the same ordinals. */
     enum Step {
         UNDER_WAY,
         NEEDS_ALL_GATHER,
@@ -35,7 +35,7 @@ final class Joining {
     private final CompletableFuture<Communicator> joined = new CompletableFuture<>();
     private final Thread thread;
 
-    private Joining(CommunicatorBuilder builder) {
+    private JoinThread(CommunicatorBuilder builder) {
         thread = Thread.ofPlatform().daemon().name("jccl-join").unstarted(() -> connect(builder));
     }
 
@@ -50,10 +50,10 @@ final class Joining {
     }
 
     /**
-     * The text is the job's secret, or empty for the user's own. The extras are the rank, the size, the timeout in
-     * milliseconds, and 1 if the tuning file is for this layout.
+     * The request's text is the job's secret, or is empty if the user's own secret applies. The extras are the rank,
+     * the size, the timeout in milliseconds, and 1 if the tuning file is for this layout.
      */
-    static Joining start(Request request) {
+    static JoinThread start(Request request) {
         long[] extras = request.extras();
         CommunicatorBuilder builder =
                 Communicator.builder().rank((int) extras[0]).size((int) extras[1]);
@@ -66,22 +66,20 @@ final class Joining {
         if (!request.text().isEmpty()) {
             builder.secret(request.text());
         }
-        Joining joining = new Joining(builder);
-        joining.thread.start();
-        return joining;
+        JoinThread join = new JoinThread(builder);
+        join.thread.start();
+        return join;
     }
 
-    /** The text is all ranks' strings, a line each, if the last step asked for them. The reply is this rank's next. */
-    Step advance(Request request) {
+    /**
+     * Waits briefly for this rank's next string, and writes it as the reply. If the last step asked for an all-gather,
+     * the request's text holds its result, with one line for each rank.
+     */
+    Step advance(Request request) throws InterruptedException {
         if (!request.text().isEmpty()) {
             incoming.add(request.text());
         }
-        String mine;
-        try {
-            mine = outgoing.poll(STEP_MILLIS, TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("Nothing interrupts Python's threads here.", e);
-        }
+        String mine = outgoing.poll(STEP_MILLIS, TimeUnit.MILLISECONDS);
         if (mine == null) {
             return Step.UNDER_WAY;
         }
@@ -89,9 +87,9 @@ final class Joining {
         return mine.isEmpty() ? Step.JOINED : Step.NEEDS_ALL_GATHER;
     }
 
-    /** Returns the result, or throws what connecting has thrown. */
+    /** Returns the result, or throws a CompletionException if connecting has failed. */
     Communicator communicator() {
-        return Futures.outcomeOf(joined);
+        return joined.join();
     }
 
     void cancel() {

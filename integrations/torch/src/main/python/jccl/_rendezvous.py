@@ -1,7 +1,7 @@
 """How the ranks of a new group meet through PyTorch's store.
 
 The store has no authentication, so it gets addresses and random names, and never a secret. It also outlives groups
-and restarts of the job, so each meeting takes place under a new random name.
+and restarts of the job, so each rendezvous takes place under a new random name.
 """
 
 import contextlib
@@ -20,8 +20,8 @@ from ._errors import CommTimeoutError
 from ._polling import poll
 
 
-class Meeting:
-    """One rank's part. It polls, since the store's own wait heeds no signal and keeps other threads from the store."""
+class Rendezvous:
+    """One rank's part. It polls, because the store's own wait ignores signals and locks other threads out."""
 
     def __init__(self, store: Store, rank: int, size: int, seconds: float) -> None:
         self._store, self._rank, self._size = store, rank, size
@@ -56,25 +56,25 @@ class Meeting:
             return secret if all(self.all_gather("read" if secret else "")) else ""
 
     def _announce(self) -> str:
-        """Answers each rank's question until that rank confirms. A question may be left from an earlier meeting."""
+        """Sends the new name in answer to each rank's nonce until that rank confirms, since a nonce may be stale."""
         name = secrets.token_hex(16)
         absent = list(range(1, self._size))
 
         def answer() -> bool:
             absent[:] = [rank for rank in absent if not self._store.check([f"{name}/0/{rank}"])]
             for rank in absent:
-                if self._store.check([f"question/{rank}"]):
-                    self._store.set("answer/" + self._store.get(f"question/{rank}").decode(), name)
+                if self._store.check([f"nonce/{rank}"]):
+                    self._store.set("answer/" + self._store.get(f"nonce/{rank}").decode(), name)
             return not absent
 
         self._await(answer, lambda: absent)
         return name
 
     def _ask(self) -> str:
-        """The question is random, so only a living rank 0 can have answered it."""
-        question = secrets.token_hex(16)
-        answer = f"answer/{question}"
-        self._store.set(f"question/{self._rank}", question)
+        """Gets the name from rank 0. The nonce is new, so only a living rank 0 can have answered it."""
+        nonce = secrets.token_hex(16)
+        answer = f"answer/{nonce}"
+        self._store.set(f"nonce/{self._rank}", nonce)
         self._await(lambda: self._store.check([answer]), lambda: [0])
         # It becomes part of a path, so it must be nothing but hexadecimal digits.
         name = bytes.fromhex(self._store.get(answer).decode()).hex()

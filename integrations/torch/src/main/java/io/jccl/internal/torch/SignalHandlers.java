@@ -13,21 +13,23 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs Python's signal handlers while its main thread waits in a call, since Python runs them on no other. If one
- * raises an exception, as that of Ctrl-C does, the call is interrupted. Any thread may call it, but the main thread
+ * Runs Python's signal handlers while its main thread waits in a call, since Python runs them on no other thread. If
+ * one raises an exception, as that of Ctrl-C does, the call is interrupted. Any thread may call it, but the main thread
  * owns its state.
  */
-final class Signals {
+final class SignalHandlers {
     /** A call that ends this soon is left alone, so that an interrupt in a healthy job does its group no harm. */
     private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final long BETWEEN_RUNS_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    /** A note must lapse before the next call can count as stalled, and while a handler keeps the main thread busy. */
-    private static final long NOTE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    /**
+     * A report must expire before the next call can count as stalled, and while a handler keeps the main thread busy.
+     */
+    private static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     // What {@code _signals.py} answers once it has run the handlers.
-    private static final int IS_ALONE = 1;
+    private static final int IS_ONLY_CALLER = 1;
     private static final int HAS_RAISED = 2;
 
     private static final Linker LINKER = Linker.nativeLinker();
@@ -36,14 +38,14 @@ final class Signals {
             FunctionDescriptor.of(JAVA_LONG),
             Linker.Option.critical(false));
 
-    /** Python holds the exception itself. */
+    /** Says that a handler has raised. Python keeps the original exception, and raises it again. */
     static final class HandlerRaisedException extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 
-    private record Note(@Nullable Communicator comm, long nanos) {
+    private record BlockedReport(@Nullable Communicator comm, long nanos) {
         boolean holdsFor(Communicator other) {
-            return other.equals(comm) && System.nanoTime() - nanos < NOTE_NANOS;
+            return other.equals(comm) && System.nanoTime() - nanos < REPORT_NANOS;
         }
     }
 
@@ -54,7 +56,7 @@ final class Signals {
     /** The communicator in which the main thread waits, if no other thread of Python's could make a call. */
     private volatile @Nullable Communicator blocksProgram;
 
-    private volatile Note blockedInPython = new Note(null, 0);
+    private volatile BlockedReport blockedInPython = new BlockedReport(null, 0);
 
     private @Nullable Runnable afterCall;
     private long dueNanos;
@@ -67,7 +69,7 @@ final class Signals {
      * @param mainThread its {@code pthread_t}
      * @param runHandlers {@code int (*)(void)}
      */
-    Signals(long mainThread, long runHandlers) {
+    SignalHandlers(long mainThread, long runHandlers) {
         this.mainThread = mainThread;
         this.runHandlers = LINKER.downcallHandle(MemorySegment.ofAddress(runHandlers), FunctionDescriptor.of(JAVA_INT));
     }
@@ -78,12 +80,13 @@ final class Signals {
         embedded.judgeBlockingCallsBy(() -> comm.equals(blocksProgram) || blockedInPython.holdsFor(comm));
     }
 
-    /** Takes word that the main thread waits in Python for another thread's call, and that no third could make one. */
-    void noteBlocked(@Nullable Communicator comm) {
-        blockedInPython = new Note(comm, System.nanoTime());
+    /** Records that the main thread waits in Python for the worker's call, and that no other thread could make one. */
+    void reportBlocked(@Nullable Communicator comm) {
+        blockedInPython = new BlockedReport(comm, System.nanoTime());
     }
 
-    void heedDuring(Communicator comm, Runnable call) {
+    /** Makes a call. If it waits on the main thread, Python's handlers run meanwhile. */
+    void runInterruptibly(Communicator comm, Runnable call) {
         if (!isMainThread() || inHandler) {
             call.run();
             return;
@@ -134,7 +137,7 @@ final class Signals {
         try {
             int answer = (int) runHandlers.invokeExact();
             raised = answer == HAS_RAISED;
-            blocksProgram = answer == IS_ALONE ? waitedFor : null;
+            blocksProgram = answer == IS_ONLY_CALLER ? waitedFor : null;
         } catch (Throwable e) {
             throw new IllegalStateException("A C function throws nothing.", e);
         } finally {

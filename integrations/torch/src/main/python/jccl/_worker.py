@@ -14,17 +14,17 @@ def finished() -> Outcome:
     return outcome
 
 
-class Line(threading.Thread):
-    """Runs tasks in the order in which they come. It starts with the first that does not block."""
+class Worker(threading.Thread):
+    """Runs tasks in the order in which they come. The thread starts when the first task is submitted."""
 
     def __init__(self) -> None:
-        super().__init__(name="jccl-line", daemon=True)
+        super().__init__(name="jccl-worker", daemon=True)
         self._tasks: queue.SimpleQueue[tuple[Callable[[], None], Outcome] | None] = queue.SimpleQueue()
         self._running = False
         self._last: Outcome | None = None
 
     def submit(self, task: Callable[[], None]) -> Outcome:
-        # A future's callback runs on the line's thread, and may wait for a call of its own.
+        # A future's callback runs on this thread, and may wait for a call of its own.
         if threading.get_ident() == self.ident:
             task()
             return finished()
