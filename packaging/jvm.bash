@@ -3,7 +3,6 @@
 shopt -s nullglob
 
 readonly JDK_VERSION=25
-# shellcheck disable=SC2034 # Both scripts use it.
 readonly JDK_ADVICE="Install one, such as Temurin $JDK_VERSION or the package openjdk-$JDK_VERSION-jdk, and set JAVA_HOME to its folder."
 
 user_cache=${XDG_CACHE_HOME:-~/.cache}
@@ -23,6 +22,7 @@ is_recent_jdk() {
     ((BASH_REMATCH[1] >= JDK_VERSION))
 }
 
+# Sets $jdk to the folder of the first JDK that is new enough. The PyTorch package's _jdk.py looks in the same places.
 find_jdk() {
   local on_path home
   on_path=$(command -v javac) && on_path=$(readlink -f "$on_path")
@@ -34,6 +34,10 @@ find_jdk() {
     fi
   done
   return 1
+}
+
+require_jdk() {
+  find_jdk || die "Found no JDK $JDK_VERSION or newer. $JDK_ADVICE"
 }
 
 join_with_colons() {

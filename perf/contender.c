@@ -1,4 +1,4 @@
-/* The contender for MPI libraries. contenders.py describes the orders that it follows. */
+/* The contender for MPI libraries. contenders.py describes the requests that it serves. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,11 +129,11 @@ int main(int argc, char **argv) {
     }
     input = allocate(strtoul(argv[2], NULL, 10));
     output = allocate(strtoul(argv[2], NULL, 10));
-    FILE *orders = open_pipe(argv[1], "orders", "r");
+    FILE *requests = open_pipe(argv[1], "requests", "r");
     FILE *answers = open_pipe(argv[1], "answers", "w");
     char name[32];
     long bytes, warmups, iterations;
-    while (fscanf(orders, "%31s %ld %ld %ld native float32", name, &bytes, &warmups, &iterations) == 4) {
+    while (fscanf(requests, "%31s %ld %ld %ld native float32", name, &bytes, &warmups, &iterations) == 4) {
         enum call call = call_named(name);
         int count = (int) (bytes / (long) sizeof(float));
         if (iterations == 0) {

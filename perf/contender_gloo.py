@@ -1,4 +1,4 @@
-"""The contender for PyTorch's Gloo, which has all-reduce only in place. contenders.py describes its orders."""
+"""The contender for PyTorch's Gloo, whose all-reduce works only in place. contenders.py describes its requests."""
 
 import sys
 import time
@@ -14,27 +14,32 @@ def values(owner: int, count: int) -> torch.Tensor:
     return period.repeat(count // PERIOD + 1)[:count]
 
 
-def time_loop(tensor: torch.Tensor, iterations: int) -> float:
+def time_loop(tensor: torch.Tensor, iterations: int, group: dist.ProcessGroup | None = None) -> float:
+    """Returns the seconds that so many calls take. compare-torch times every backend with this loop."""
+    on_gpu = tensor.is_cuda
     dist.barrier()
     start = time.perf_counter()
     for _ in range(iterations):
-        dist.all_reduce(tensor)
+        dist.all_reduce(tensor, group=group)
+        if on_gpu:
+            torch.cuda.synchronize()
     return time.perf_counter() - start
 
 
-def count_wrong(tensor: torch.Tensor) -> int:
-    time_loop(tensor.copy_(values(dist.get_rank(), len(tensor))), 1)
+def count_wrong(tensor: torch.Tensor, group: dist.ProcessGroup | None = None) -> int:
+    """Makes one call on fresh values, and leaves zeros wherever its result was right."""
+    time_loop(tensor.copy_(values(dist.get_rank(), len(tensor))), 1, group)
     for owner in range(dist.get_world_size()):
-        tensor -= values(owner, len(tensor))
+        tensor -= values(owner, len(tensor)).to(tensor.device)
     return int(tensor.count_nonzero())
 
 
 def main(folder: str, largest_bytes: str, rank: str, ranks: str) -> None:
     dist.init_process_group("gloo", f"file://{folder}/store", rank=int(rank), world_size=int(ranks))
     memory = torch.zeros(int(largest_bytes) // 4)
-    with open(f"{folder}/orders{rank}") as orders, open(f"{folder}/answers{rank}", "w") as answers:
-        for order in orders:
-            size, warmups, iterations = map(int, order.split()[1:4])
+    with open(f"{folder}/requests{rank}") as requests, open(f"{folder}/answers{rank}", "w") as answers:
+        for request in requests:
+            size, warmups, iterations = map(int, request.split()[1:4])
             tensor = memory[: size // 4]
             if iterations == 0:
                 print(count_wrong(tensor), file=answers, flush=True)

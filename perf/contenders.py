@@ -1,7 +1,7 @@
-"""Starts the libraries that compete, and gives them orders.
+"""Starts the libraries that compete, and sends them requests.
 
-A contender is a job that stays up for a whole case, and sleeps while the others take their turns. Rank R reads lines
-from the pipe FOLDER/ordersR, and answers each on FOLDER/answersR:
+A contender is a job that stays up for a whole case, and sleeps while the others are timed. Rank R reads lines
+from the pipe FOLDER/requestsR, and answers each on FOLDER/answersR:
 
     CALL BYTES WARMUPS ITERATIONS MEMORY TYPE
 
@@ -134,19 +134,19 @@ class Job:
 
     folder: Path
     processes: list[subprocess.Popen[bytes]]
-    orders: list[int]
+    requests: list[int]
     answers: list[int]
 
-    def follow(self, order: str) -> list[float]:
+    def ask(self, request: str) -> list[float]:
         """Return each rank's answer."""
-        for pipe in self.orders:
-            os.write(pipe, f"{order}\n".encode())
+        for pipe in self.requests:
+            os.write(pipe, f"{request}\n".encode())
         deadline = time.monotonic() + DEADLINE_SECONDS
         answers = []
         for pipe in self.answers:
             while not select.select([pipe], [], [], 1)[0]:
                 if time.monotonic() > deadline or any(process.poll() is not None for process in self.processes):
-                    sys.exit(f"{(self.folder / 'log').read_text()}compare: no answer to {order}")
+                    sys.exit(f"{(self.folder / 'log').read_text()}compare: no answer to {request}")
             answers.append(float(os.read(pipe, 4096)))
         return answers
 
@@ -161,11 +161,11 @@ def stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
 
 @contextmanager
 def started(launch: Launch, ranks: int) -> Iterator[Job]:
-    """Closing the orders ends the ranks. Both ends of each pipe are held here, so that opening one never blocks."""
+    """The ranks end when their pipes close. Both ends of each pipe are held here, so opening one never blocks."""
     with ExitStack() as stack:
         job = Job(Path(stack.enter_context(tempfile.TemporaryDirectory())), [], [], [])
         stack.callback(stop, job.processes)
-        for name, pipes in (("orders", job.orders), ("answers", job.answers)):
+        for name, pipes in (("requests", job.requests), ("answers", job.answers)):
             for rank in range(ranks):
                 os.mkfifo(job.folder / f"{name}{rank}")
                 pipes.append(os.open(job.folder / f"{name}{rank}", os.O_RDWR))

@@ -4,7 +4,7 @@ import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.ReduceOp;
 
-/** A whole call. */
+/** Times a whole all-reduce. */
 public class AllReduceBenchmark extends PairBenchmark {
     @Override
     Runnable partOf(Communicator comm, CommBuffer input, CommBuffer output) {

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
-/** The contender for JCCL. {@code contenders.py} describes the orders that it follows. */
+/** JCCL's ranks in {@code perf/compare}. {@code contenders.py} describes the requests that they serve. */
 public final class Contender {
     private static final int PAGE_BYTES = 4096;
 
@@ -31,26 +31,26 @@ public final class Contender {
     /** Takes the folder of the pipes, and the largest size. */
     public static void main(String[] arguments) throws IOException {
         try (Communicator comm = Communicator.fromEnvironment();
-                BufferedReader orders = Files.newBufferedReader(Path.of(arguments[0], "orders" + comm.rank()));
+                BufferedReader requests = Files.newBufferedReader(Path.of(arguments[0], "requests" + comm.rank()));
                 Writer answers = Files.newBufferedWriter(Path.of(arguments[0], "answers" + comm.rank()))) {
             Contender contender = new Contender(comm, Long.parseLong(arguments[1]));
-            for (String order = orders.readLine(); order != null; order = orders.readLine()) {
-                answers.append(contender.follow(order.split(" ", -1)) + "\n").flush();
+            for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+                answers.append(contender.serve(line.split(" ", -1)) + "\n").flush();
             }
         }
     }
 
-    private double follow(String[] order) {
-        long bytes = Long.parseLong(order[1]);
-        DataType type = DataType.valueOf(order[5].toUpperCase(Locale.ROOT));
-        CommBuffer input = CommBuffer.of(memory("input", order[4]).asSlice(0, bytes), type);
-        CommBuffer output = CommBuffer.of(memory("output", order[4]).asSlice(0, bytes), type);
-        Trial trial = new Trial(comm, Trial.Call.valueOf(order[0].toUpperCase(Locale.ROOT)), input, output);
-        long iterations = Long.parseLong(order[3]);
+    private double serve(String[] request) {
+        long bytes = Long.parseLong(request[1]);
+        DataType type = DataType.valueOf(request[5].toUpperCase(Locale.ROOT));
+        CommBuffer input = CommBuffer.of(memory("input", request[4]).asSlice(0, bytes), type);
+        CommBuffer output = CommBuffer.of(memory("output", request[4]).asSlice(0, bytes), type);
+        Trial trial = new Trial(comm, Trial.Call.valueOf(request[0].toUpperCase(Locale.ROOT)), input, output);
+        long iterations = Long.parseLong(request[3]);
         if (iterations == 0) {
             return trial.countWrongPeriods();
         }
-        trial.time(Long.parseLong(order[2]));
+        trial.time(Long.parseLong(request[2]));
         return trial.time(iterations);
     }
 

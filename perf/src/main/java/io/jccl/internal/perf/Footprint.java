@@ -13,7 +13,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.DoubleStream;
 
-/** What JCCL costs a fresh JVM. The arguments name a measurement and its size, and rank 0 prints the figures. */
+/**
+ * Measures what JCCL costs a fresh JVM. The arguments name a measurement and its size, and rank 0 prints the figures.
+ */
 public final class Footprint {
     private static final long WARM_NANOS = 2_000_000_000L;
     private static final int WARM_CALLS = 5;
@@ -34,7 +36,7 @@ public final class Footprint {
         }
     }
 
-    /** Prints the wall clock. */
+    /** Prints the wall-clock time at which the first all-reduce has ended. */
     private static void firstResult(Communicator comm) {
         float[] ones = {1};
         comm.allReduce(ones, ReduceOp.SUM);

@@ -10,7 +10,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 
-/** The sum of two blocks that lie in the cache. */
+/** Times the sum of two blocks that lie in the cache. */
 public class KernelBenchmark extends MicroBenchmark {
     @Param({"FLOAT32", "FLOAT64", "FLOAT16", "BFLOAT16", "FLOAT8_E4M3", "INT32"})
     public DataType type = DataType.FLOAT32;

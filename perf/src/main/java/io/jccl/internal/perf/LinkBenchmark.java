@@ -3,7 +3,7 @@ package io.jccl.internal.perf;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 
-/** A message and its echo over one link. */
+/** Times the round trip of a message over one link. */
 public class LinkBenchmark extends PairBenchmark {
     @Override
     Runnable partOf(Communicator comm, CommBuffer input, CommBuffer output) {

@@ -60,7 +60,7 @@ final class Trial {
         }
     }
 
-    /** Makes the call once on fresh values. */
+    /** Makes the call once on fresh values, and returns how many periods of its result are wrong. */
     long countWrongPeriods() {
         fill();
         run();

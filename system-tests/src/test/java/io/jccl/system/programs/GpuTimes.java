@@ -26,7 +26,7 @@ import jcuda.driver.JCudaDriver;
 
 /**
  * One rank that times an in-place float32 sum in several ways, in interleaved rounds, and prints the medians. Every
- * time includes the wait for the GPU. {@code scripts/gpu} runs it beside {@code scripts/torch-all-reduce}.
+ * time includes the wait for the GPU. {@code scripts/gpu} runs it beside {@code perf/compare-torch}.
  */
 public final class GpuTimes {
     private static final long[] SIZES = {8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 64 << 20, 256 << 20};

@@ -1,4 +1,4 @@
-"""Lets contenders take turns at a call, and prints the table."""
+"""Times the contenders at one call in interleaved rounds, and prints the table."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from contenders import Job
 
-SECONDS_PER_TURN = 0.04
-SECONDS_PER_WARM_UP_TURN = 0.1
+SECONDS_PER_LOOP = 0.04
+SECONDS_PER_WARM_UP_LOOP = 0.1
 LEAST_ITERATIONS = 2
 # Larger calls would warm nothing more, and only take long.
 LARGEST_WARM_UP_BYTES = 16 << 20
@@ -29,17 +29,17 @@ class Entry:
     type: str = "float32"
     call: str = ""
 
-    def follow(self, call: str, size: int, iterations: int) -> list[float]:
-        return self.job.follow(f"{self.call or call} {size} {iterations // 4} {iterations} {self.memory} {self.type}")
+    def ask(self, call: str, size: int, iterations: int) -> list[float]:
+        return self.job.ask(f"{self.call or call} {size} {iterations // 4} {iterations} {self.memory} {self.type}")
 
     def check(self, call: str, size: int) -> None:
-        if any(self.follow(call, size, 0)):
+        if any(self.ask(call, size, 0)):
             sys.exit(f"compare: {self.library} {self.settings} got {call} of {size} bytes wrong.")
 
     def seconds(self, call: str, size: int, estimate: float, duration: float) -> float:
         """Return the time of one call on the slowest rank, from a loop of about that duration."""
         iterations = max(LEAST_ITERATIONS, round(duration / estimate))
-        return max(self.follow(call, size, iterations)) / iterations
+        return max(self.ask(call, size, iterations)) / iterations
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Ratio:
 
 
 @dataclass(frozen=True)
-class Race:
+class Comparison:
     sizes: Sequence[int]
     rounds: int
     warm_up_seconds: float
@@ -78,11 +78,11 @@ class Race:
         seconds: dict[tuple[int, int], list[float]] = defaultdict(list)
         for number in range(self.rounds):
             for size in self.sizes:
-                for turn in range(len(entries)):
-                    index = (turn + number) % len(entries)
+                for position in range(len(entries)):
+                    index = (position + number) % len(entries)
                     # A slow warm-up may have left an estimate that makes the loop too short to time.
                     key = index, size
-                    estimates[key] = entries[index].seconds(call, size, estimates[key], SECONDS_PER_TURN)
+                    estimates[key] = entries[index].seconds(call, size, estimates[key], SECONDS_PER_LOOP)
                     seconds[key].append(estimates[key])
         rows: dict[int, dict[str, Timing]] = defaultdict(dict)
         for size in self.sizes:
@@ -102,7 +102,7 @@ class Race:
             end = time.monotonic() + self.warm_up_seconds
             while small and time.monotonic() < end:
                 for size in small:
-                    estimates[index, size] = entry.seconds(call, size, estimates[index, size], SECONDS_PER_WARM_UP_TURN)
+                    estimates[index, size] = entry.seconds(call, size, estimates[index, size], SECONDS_PER_WARM_UP_LOOP)
         return estimates
 
 
