@@ -130,7 +130,7 @@
                   <goal>copy-dependencies</goal>
                 </goals>
                 <configuration>
-                  <excludeGroupIds>io.jccl</excludeGroupIds>
+                  <excludeGroupIds>io.jccl,org.agrona</excludeGroupIds>
                   <outputDirectory>${spark.home}/jars</outputDirectory>
                 </configuration>
               </execution>
@@ -141,7 +141,7 @@
                   <goal>copy-dependencies</goal>
                 </goals>
                 <configuration>
-                  <includeGroupIds>io.jccl</includeGroupIds>
+                  <includeGroupIds>io.jccl,org.agrona</includeGroupIds>
                   <outputDirectory>${spark.jobJars}</outputDirectory>
                 </configuration>
               </execution>

@@ -14,7 +14,7 @@ final class Agreement {
     /**
      * Throws on every rank unless all pass the same facts. It is a collective.
      *
-     * @param problem follows the numbers of the ranks that differ from rank 0
+     * @param problem ends the message, after "Ranks [1] differ from rank 0 in"
      */
     static void require(Communicator comm, String facts, String problem) {
         CRC32 checksum = new CRC32();

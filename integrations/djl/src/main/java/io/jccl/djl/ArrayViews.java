@@ -24,7 +24,9 @@ final class ArrayViews implements AutoCloseable {
     private record Copy(NDArray original, ByteBuffer bytes) {}
 
     private final NDManager scope;
-    /** A parameter that layers share comes up once for each, and a group must not write the same memory twice. */
+    /**
+     * A shared parameter is added once for each layer that has it, but a group must not write the same memory twice.
+     */
     private final Map<Extent, CommBuffer> buffers = new LinkedHashMap<>();
 
     private final List<Copy> copies = new ArrayList<>();
@@ -33,7 +35,7 @@ final class ArrayViews implements AutoCloseable {
         scope = parent.newSubManager();
     }
 
-    /** Closes a handle, and whatever DJL derives from it, with these views instead of with the model. */
+    /** Makes a handle, and whatever DJL derives from it, close with these views instead of with the model. */
     NDArray own(NDArray handle) {
         handle.attach(scope);
         return handle;
@@ -53,7 +55,7 @@ final class ArrayViews implements AutoCloseable {
         return buffers.values();
     }
 
-    /** Carries the results from the copies to their arrays. */
+    /** Copies the results back into the arrays that are not contiguous. */
     void writeBack() {
         for (Copy copy : copies) {
             NDArray original = copy.original();
@@ -64,16 +66,13 @@ final class ArrayViews implements AutoCloseable {
         }
     }
 
-    /** DJL does not tell, but each look at the bytes of any other array makes a new copy, which lives as long as it. */
+    /** DJL has no such query, but it copies a non-contiguous array to a new address whenever its bytes are read. */
     static boolean isContiguous(NDArray array) {
-        return haveSameAddress(array, array);
+        long first = address(array);
+        return address(array) == first;
     }
 
-    static boolean haveSameAddress(NDArray first, NDArray second) {
-        return address(first) == address(second);
-    }
-
-    private static long address(NDArray array) {
+    static long address(NDArray array) {
         return MemorySegment.ofBuffer(array.toByteBuffer(true)).address();
     }
 

@@ -7,7 +7,7 @@ import ai.djl.training.GradientCollector;
 import io.jccl.DataType;
 import java.util.zip.CRC32;
 
-/** A parameter, with the array that the trainer updates, and what of it travels between ranks. */
+/** A parameter, with the array that the trainer updates, which knows what must be averaged or broadcast. */
 final class ModelParameter {
     private final String name;
     private final Parameter parameter;
@@ -36,12 +36,12 @@ final class ModelParameter {
         return array.hasGradient();
     }
 
-    /** These have no gradient: each rank's forward pass moves them toward its own batch. */
+    /** Running statistics have no gradient: each rank's forward pass moves them toward its own batch. */
     boolean isRunningStatistic() {
         return parameter.getType() == Parameter.Type.RUNNING_MEAN || parameter.getType() == Parameter.Type.RUNNING_VAR;
     }
 
-    /** A forward pass may change these too, but they may be counters or constants, which an average would spoil. */
+    /** A forward pass may change other state too, but it may be a counter or a constant, which must not be averaged. */
     boolean isOtherState() {
         return parameter.getType() == Parameter.Type.OTHER && !isTrainable();
     }
@@ -87,7 +87,7 @@ final class ModelParameter {
         if (gradient.isSparse()) {
             throw unsupported("has a sparse gradient. Use SparseFormat.DENSE.");
         }
-        if (ArrayViews.haveSameAddress(gradient, views.own(array.getGradient()))
+        if (ArrayViews.address(gradient) == ArrayViews.address(views.own(array.getGradient()))
                 || !ArrayViews.isContiguous(gradient)) {
             return gradient;
         }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Replica {
     private final Communicator comm;
     private final NDManager manager;
-    /** In the block's order. An optimizer sees them in an order that differs between processes. */
+    /** They are in the block's order, because an optimizer sees them in an order that differs between processes. */
     private final List<ModelParameter> parameters;
 
     private final List<ScriptBuffers> scripts;

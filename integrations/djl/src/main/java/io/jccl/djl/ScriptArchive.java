@@ -30,19 +30,14 @@ final class ScriptArchive implements AutoCloseable {
 
     private final Path file;
 
-    private ScriptArchive(Path file) {
-        this.file = file;
-    }
-
-    static ScriptArchive of(PtSymbolBlock block) throws IOException {
-        ScriptArchive archive = new ScriptArchive(Files.createTempFile("jccl-", ".pt"));
-        try (OutputStream out = Files.newOutputStream(archive.file)) {
+    ScriptArchive(PtSymbolBlock block) throws IOException {
+        file = Files.createTempFile("jccl-", ".pt");
+        try (OutputStream out = Files.newOutputStream(file)) {
             JniUtils.writeModule(block, out, false);
         } catch (IOException | RuntimeException e) {
-            archive.close();
+            close();
             throw e;
         }
-        return archive;
     }
 
     /** Declares every buffer to be a parameter, and returns whether there was any. */
@@ -78,7 +73,7 @@ final class ScriptArchive implements AutoCloseable {
         }
     }
 
-    /** Gives a block this module. Whichever manager closes the block now goes on doing so. */
+    /** Loads this module into a block. The manager that owned the block before still owns it. */
     void loadInto(PtSymbolBlock block, NDManager manager) throws IOException, MalformedModelException {
         // DJL expects its own encoding's version, which is 1, and then the length.
         byte[] header = ByteBuffer.allocate(1 + Long.BYTES)

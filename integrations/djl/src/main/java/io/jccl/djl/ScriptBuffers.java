@@ -21,16 +21,10 @@ import java.util.stream.Stream;
  * The buffers of a TorchScript module, among which are the running statistics of batch normalisation. DJL shows only
  * a module's parameters, but it can call any method. So the module is loaded anew, with a method that returns them.
  */
-final class ScriptBuffers {
+record ScriptBuffers(PtSymbolBlock block) {
     private static final String METHOD = "jccl_buffers";
 
-    private final PtSymbolBlock block;
-
-    private ScriptBuffers(PtSymbolBlock block) {
-        this.block = block;
-    }
-
-    /** Returns those of each TorchScript module in a model that has any. */
+    /** Returns the buffers of each TorchScript module in the model, and leaves out modules that have none. */
     static List<ScriptBuffers> in(Block model, NDManager manager) {
         return blocks(model)
                 .filter(PtSymbolBlock.class::isInstance)
@@ -102,10 +96,10 @@ final class ScriptBuffers {
         }
     }
 
-    /** PyTorch itself lists them, as the extra parameters of a copy in which they are declared so. */
+    /** Lets PyTorch list the buffers, as the extra parameters of a copy in which they are declared as parameters. */
     private static List<String> bufferNames(PtSymbolBlock block, PtNDManager scope)
             throws IOException, MalformedModelException {
-        try (ScriptArchive archive = ScriptArchive.of(block)) {
+        try (ScriptArchive archive = new ScriptArchive(block)) {
             if (!archive.turnBuffersIntoParameters()) {
                 return List.of();
             }
@@ -128,7 +122,7 @@ final class ScriptBuffers {
                 .map(name -> '"' + name + "\": " + expressionFor(name))
                 .collect(Collectors.joining(", "));
         long oldModule = block.getHandle();
-        try (ScriptArchive archive = ScriptArchive.of(block)) {
+        try (ScriptArchive archive = new ScriptArchive(block)) {
             archive.addMethod(List.of("def " + METHOD + "(self):", "  return {" + entries + "}"));
             archive.loadInto(block, scope);
         }

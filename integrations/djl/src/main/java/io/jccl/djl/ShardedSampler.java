@@ -87,7 +87,8 @@ public final class ShardedSampler implements Sampler {
     }
 
     private static int[] shuffled(int count, long seed) {
-        // Random's algorithm is specified, so all JDKs shuffle alike. It starts alike for close seeds: spread them.
+        // Random's algorithm is specified, so all JDKs shuffle alike. Close seeds give similar first
+        // numbers, so they are spread out.
         Random random = new Random(seed * 0x9E3779B97F4A7C15L);
         int[] order = new int[count];
         for (int i = 0; i < count; i++) {

@@ -8,21 +8,17 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.RDDBlockId;
-import scala.Tuple2;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.jdk.javaapi.OptionConverters;
 
 /** Finds tasks that will never join, because Spark still has their results from an earlier run of the stage. */
 final class AbsentTasks {
     private AbsentTasks() {}
 
-    /** Throws if there is one. The stage's next attempt then computes all partitions. */
+    /** Throws if there is such a task. The stage's next attempt then computes all partitions. */
     static void requireNone(BarrierTaskContext task) {
         requireNoneCached(task);
-        requireAllStarted(task);
-    }
-
-    /** Spark starts no task whose shuffle output it has. When this task fails, it drops all of the stage's output. */
-    private static void requireAllStarted(BarrierTaskContext task) {
+        // Spark starts no task whose shuffle output it has. When this task fails, it drops all of the stage's output.
         int started = task.getTaskInfos().length;
         if (started < task.numPartitions()) {
             throw new SetupException("Spark has started only " + started + " of the " + task.numPartitions()
@@ -53,9 +49,8 @@ final class AbsentTasks {
     private static List<Integer> rddsBeingCached(BlockManager blocks, BarrierTaskContext task) {
         return CollectionConverters.asJava(blocks.blockInfoManager().entries().toSeq()).stream()
                 .filter(entry -> entry._2().writerTask() == task.taskAttemptId())
-                .map(Tuple2::_1)
-                .filter(RDDBlockId.class::isInstance)
-                .map(block -> ((RDDBlockId) block).rddId())
+                .flatMap(entry -> OptionConverters.toJava(entry._1().asRDDId()).stream())
+                .map(RDDBlockId::rddId)
                 .toList();
     }
 

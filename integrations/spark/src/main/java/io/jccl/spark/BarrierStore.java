@@ -49,7 +49,7 @@ final class BarrierStore implements KeyValueStore {
         boolean waiting = !round.isDone();
         if (waiting) {
             // Spark leaves an all-gather only for a task that has been killed.
-            task.markInterrupted("JCCL has given up waiting for the other tasks.");
+            task.markInterrupted("JCCL has stopped waiting for the other tasks.");
         }
         return waiting;
     }

@@ -5,7 +5,6 @@ import io.jccl.CommException;
 import io.jccl.CommTimeoutException;
 import io.jccl.Communicator;
 import io.jccl.RankFailedException;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -18,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Ties a communicator's life to a task's. The task's thread owns it, but another thread calls {@link #cancel}. */
 final class TaskMembership {
-    private static final Duration TIME_FOR_THE_CULPRIT_TO_REPORT = Duration.ofSeconds(5);
+    private static final int CANCELLATION_WAIT_SECONDS = 5;
 
     /** Causes can form a cycle. */
-    private static final int MOST_CAUSES = 16;
+    private static final int MAX_CAUSES = 16;
 
     private final CountDownLatch cancelled = new CountDownLatch(1);
 
@@ -37,7 +36,7 @@ final class TaskMembership {
         task.addTaskInterruptListener((TaskInterruptListener) (_, _) -> membership.cancel());
         Communicator comm = membership.connect(task, secret);
         task.addTaskFailureListener((TaskFailureListener) (_, failure) -> membership.fail(comm, failure));
-        // Not when the user's function returns: its iterator may be lazy, and still make calls or read buffers.
+        // Closing when the user's function returns would be too early, since its iterator may be lazy and make calls.
         task.addTaskCompletionListener((TaskCompletionListener) _ -> comm.close());
         return comm;
     }
@@ -53,21 +52,21 @@ final class TaskMembership {
                     .connect(store, "spark");
             return comm;
         } catch (CommException e) {
-            throw store.abandon() && e instanceof CommTimeoutException ? othersAreLate(task) : e;
+            throw store.abandon() && e instanceof CommTimeoutException ? joinTimeout(task) : e;
         } finally {
             stopInterrupting(comm);
         }
     }
 
-    /** JCCL's own message would blame all tasks, since an all-gather gives nothing until it gives everything. */
-    private static CommTimeoutException othersAreLate(BarrierTaskContext task) {
+    /** JCCL's own message would blame all tasks, since Spark's all-gather does not show who has arrived. */
+    private static CommTimeoutException joinTimeout(BarrierTaskContext task) {
         return new CommTimeoutException(("The task of partition %d has waited for all of JCCL_TIMEOUT, and not all of"
                         + " the %d tasks of stage %d have reached JCCL's function. Spark's web page shows which are"
                         + " still running. If their input takes that long, raise spark.executorEnv.JCCL_TIMEOUT.")
                 .formatted(task.partitionId(), task.numPartitions(), task.stageId()));
     }
 
-    /** The user's code may not expect an interrupt, and from here on an abort serves instead. */
+    /** The user's code may not expect an interrupt, and from here on cancelling aborts the communicator instead. */
     private synchronized void stopInterrupting(@Nullable Communicator comm) {
         release = comm == null ? () -> {} : comm::abort;
         if (cancelled.getCount() == 0) {
@@ -85,20 +84,20 @@ final class TaskMembership {
     private void fail(Communicator comm, Throwable failure) {
         comm.abort();
         if (isCausedByAPeer(failure)) {
-            letTheCulpritReportFirst();
+            awaitCancellation();
         }
     }
 
     private static boolean isCausedByAPeer(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .limit(MOST_CAUSES)
+                .limit(MAX_CAUSES)
                 .anyMatch(cause -> cause instanceof CommAbortedException || cause instanceof RankFailedException);
     }
 
-    /** The job's error is the first that the driver hears of, and it then cancels the other tasks. */
-    private void letTheCulpritReportFirst() {
+    /** Lets the task at fault fail first: the driver reports the first error, and then cancels the other tasks. */
+    private void awaitCancellation() {
         try {
-            var _ = cancelled.await(TIME_FOR_THE_CULPRIT_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS);
+            var _ = cancelled.await(CANCELLATION_WAIT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
