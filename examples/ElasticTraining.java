@@ -26,7 +26,7 @@ public final class ElasticTraining {
     private static final int STEPS_AFTER_REPAIR = 400;
     private static final int MOST_STEPS = 20_000;
 
-    // The whole state, which a newcomer gets from rank 0.
+    // These three fields are the whole state, which a new rank gets from rank 0.
     private final double[] weights = new double[FEATURES];
     private final int[] step = {0};
     private final int[] lastStep = {MOST_STEPS};
@@ -49,7 +49,7 @@ public final class ElasticTraining {
             while (step[0] < lastStep[0]) {
                 double[] gradient = job.step(comm -> averageGradient(comm, doomed));
 
-                // Only now does anything change, and it does on all surviving ranks alike.
+                // The state changes only after the step has succeeded, and so on all surviving ranks alike.
                 Arrays.setAll(weights, i -> weights[i] - LEARNING_RATE * gradient[i]);
                 step[0]++;
                 int ranksNow = job.communicator().size();

@@ -4,7 +4,7 @@ import io.jccl.schedule.*;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** All-reduce on a grid of ranks: sum along each row, then each column, and hand the sums back the same ways. */
+/** All-reduce on a grid of ranks: reduce-scatter along rows and then columns, and all-gather in the reverse order. */
 public class Torus implements Algorithm {
     @Override
     public String name() {
@@ -30,7 +30,9 @@ public class Torus implements Algorithm {
         return schedule.build();
     }
 
-    /** A ring of ranks whose numbers are a stride apart. Each owns some chunks, which start at the first. */
+    /**
+     * A row or column, as a ring of ranks {@code stride} apart. They own {@code each} chunks, from {@code first} on.
+     */
     record Axis(Lane lane, int rank, int size, int stride, int first, int each) {
         void sum(Place own) {
             for (int hop = 1; hop <= size; hop++) {

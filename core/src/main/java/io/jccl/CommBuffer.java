@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommBuffer {
     private final @Nullable MemorySegment segment;
-    /** The segment's array, if it tells one. Asking allocates, which a call must not. */
+    /** The segment's backing array, if it exposes one. It is cached because {@code heapBase} allocates. */
     private final @Nullable Object array;
 
     private final long deviceAddress;
@@ -167,7 +167,7 @@ public final class CommBuffer {
                 || (segment().isNative() && other.segment().isNative())) {
             return true;
         }
-        // An address on the heap is an offset into some array, and a read-only segment does not tell which.
+        // An address on the heap is an offset into some array, and a read-only segment does not expose its array.
         return (segment().isReadOnly() || other.segment().isReadOnly())
                 ? segment().asOverlappingSlice(other.segment()).isPresent()
                 : array == other.array;

@@ -1,9 +1,9 @@
 package io.jccl;
 
 /**
- * Communication failed. Subclasses name the cause. Once one of the {@link Operations} has thrown it, what its output
- * holds is undefined, and every later one on that communicator fails too. {@link Communicator#shrink} gives the
- * survivors a new communicator. Allocating and copying involve no other rank, and their failures end nothing.
+ * Communication failed. Subclasses name the cause. After one of the {@link Operations} has thrown it, the call's output
+ * is undefined, and every later call on that communicator fails too. {@link Communicator#shrink} gives the survivors a
+ * new communicator. A failure to allocate or copy involves no other rank, and does not end the job.
  */
 public class CommException extends RuntimeException {
     private static final long serialVersionUID = 1;

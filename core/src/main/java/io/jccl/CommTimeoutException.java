@@ -9,7 +9,7 @@ public final class CommTimeoutException extends CommException {
 
     private final int[] suspects;
 
-    /** Creates the exception, with no rank to blame. */
+    /** Creates the exception, with no suspects. */
     public CommTimeoutException(String message) {
         this(message, List.of());
     }

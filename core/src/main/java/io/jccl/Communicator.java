@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>Any thread may call it. Calls from several threads run one after the other, in an order that the caller must
- * keep the same on all ranks. Different communicators progress independently.
+ * <p>Any thread may call it. Calls from several threads run one after the other, and the caller must keep their order
+ * the same on all ranks. Different communicators progress independently.
  *
  * <p>Only JCCL implements this interface, and later releases add methods to it.
  */
 public interface Communicator extends Operations, AutoCloseable {
     /**
-     * Joins the job that {@code JCCL_RANK}, {@code JCCL_WORLD_SIZE} and {@code JCCL_RENDEZVOUS} describe, as {@code
-     * jccl run} sets them. It returns when all ranks have joined. The example above shows its use.
+     * Joins the job of the launcher that started this process, such as {@code jccl run} or mpirun, or the job that
+     * {@code JCCL_RANK}, {@code JCCL_WORLD_SIZE} and {@code JCCL_RENDEZVOUS} describe. It waits for all ranks.
      */
     static Communicator fromEnvironment() {
         return builder().connect();
@@ -48,8 +48,8 @@ public interface Communicator extends Operations, AutoCloseable {
 
     /**
      * Runs several calls as one. Sends and receives in a group all progress together, so they cannot deadlock, and
-     * neighbouring small all-reduces travel fused. No call may use a buffer that another in the group writes. Every
-     * rank must group its collectives alike.
+     * consecutive small all-reduces are fused. No call may use a buffer that another in the group writes. All ranks
+     * must group their collectives in the same way.
      *
      * {@snippet :
      * comm.group(calls -> {
@@ -61,7 +61,7 @@ public interface Communicator extends Operations, AutoCloseable {
     void group(Consumer<Operations> calls);
 
     /**
-     * Starts one call, or a {@linkplain #group group}, and returns at once. Leave the buffers alone until the future
+     * Starts one call, or a {@linkplain #group group}, and returns at once. Do not touch the buffers until the future
      * completes. They cannot come from a confined arena, since another thread does the work.
      *
      * {@snippet :
@@ -70,10 +70,10 @@ public interface Communicator extends Operations, AutoCloseable {
      * averaged.join();
      * }
      *
-     * <p>Calls with a collective run and complete in the order in which they were made, blocking ones included. Sends
-     * and receives alone are posted, as in MPI: they progress beside all other calls, and hold up only those that use
-     * their buffers, {@link #copy} and {@link #free} among them. A posted transfer has no deadline until a thread waits
-     * for its future or an action is chained to it.
+     * <p>Collectives, blocking or not, run and complete in the order in which they were called. If the calls are only
+     * sends and receives, they are posted, like {@code MPI_Isend}. They then progress concurrently with other calls,
+     * and delay only those that use their buffers, including {@link #copy} and {@link #free}. A posted transfer has no
+     * deadline until a thread waits for its future or an action is chained to it.
      *
      * {@snippet :
      * CompletableFuture<Void> arrived = comm.async(calls -> calls.receive(incoming, previous));
@@ -81,18 +81,18 @@ public interface Communicator extends Operations, AutoCloseable {
      * arrived.join();
      * }
      *
-     * <p>Cancelling the future withdraws a single receive that has no message yet. Nothing else can be cancelled, and
-     * timing the future out does not stop the call: only {@link #abort} does. Actions that are chained to the future
-     * may make calls, but must not wait for a later future. Those of a posted transfer run beside later calls, so their
-     * collectives are refused once a later one has run.
+     * <p>Only a single receive that is not yet matched can be cancelled through the future. A timeout on the future
+     * does not stop the call: only {@link #abort} does. An action that is chained to the future may make calls, but
+     * must not wait for a later future. After a posted transfer, the action runs concurrently with later calls, so a
+     * collective in it is refused if a later collective has already run.
      *
      * @param calls runs at once, on the calling thread, to record the calls
      */
     CompletableFuture<Void> async(Consumer<Operations> calls);
 
     /**
-     * Waits for this rank's earlier calls, posted transfers and those {@linkplain #onStream in streams} among them,
-     * and throws if the job has failed. Other ranks need not call it.
+     * Waits for this rank's earlier calls, including posted transfers and calls {@linkplain #onStream in streams}, and
+     * throws if the job has failed. Other ranks need not call it.
      *
      * {@snippet :
      * comm.onStream(stream).allReduce(gradients, ReduceOp.AVG);
@@ -118,16 +118,16 @@ public interface Communicator extends Operations, AutoCloseable {
      * Communicator row = comm.split(comm.rank() / 4, comm.rank());
      * }
      *
-     * @param colour which communicator to join; negative for none
-     * @param key orders the new ranks; ties keep the old order
-     * @return the new communicator, to be closed on its own; or null for a negative colour
+     * @param colour selects the communicator to join, or none if it is negative
+     * @param key orders the new ranks. Ranks with equal keys keep their old order
+     * @return the new communicator, which must be closed separately, or null for a negative colour
      */
     @Nullable
     Communicator split(int colour, int key);
 
     /**
-     * Returns the communicator of the ranks that are left after a failure. They work out who they are, and keep their
-     * order. Every surviving rank must call it; one that does not within the timeout is left out.
+     * Returns the communicator of the ranks that are left after a failure. They agree on who has survived, and keep
+     * their order. Every survivor must call it. A rank that does not do so within the timeout is left out.
      *
      * {@snippet :
      * try {
@@ -138,8 +138,8 @@ public interface Communicator extends Operations, AutoCloseable {
      * }
      *
      * <p>The failed call may have finished on other ranks; {@link Elastic} deals with that. Afterwards this
-     * communicator makes no more calls. If shrinking worked, the new one has taken over its buffers, and closing this
-     * one does nothing. Host buffers from before are then no faster than the caller's own.
+     * communicator takes no more calls. On success the new communicator owns its buffers, and closing this one does
+     * nothing. Host buffers that were allocated before stay valid, but are no longer zero-copy.
      *
      * @throws RankFailedException if the others have gone on without this rank
      * @throws CommTimeoutException if this rank is cut off from half the ranks or more
@@ -147,9 +147,9 @@ public interface Communicator extends Operations, AutoCloseable {
     Communicator shrink();
 
     /**
-     * Admits the newcomers that are waiting with an {@link #invitation}, as the highest ranks. Every rank must call it.
-     * If nobody waits, it costs one small all-reduce and returns this communicator. Otherwise it returns a new one, and
-     * this one is spent as after {@link #shrink}.
+     * Admits the ranks that are waiting with an {@link #invitation}, as the highest ranks. Every rank must call it. If
+     * nobody waits, it costs one small all-reduce and returns this communicator. Otherwise it returns a new one, which
+     * replaces this one as it does after {@link #shrink}.
      *
      * {@snippet :
      * comm = comm.grow();
@@ -159,8 +159,8 @@ public interface Communicator extends Operations, AutoCloseable {
     Communicator grow();
 
     /**
-     * Returns a string with which any number of newcomers can enter this job. It holds the job's key, so keep it off
-     * command lines and out of logs. It serves for as long as one of the current first 16 ranks is in the job.
+     * Returns a string with which any number of new ranks can join this job. It holds the job's key, so keep it off
+     * command lines and out of logs. It is valid while any of the current ranks 0 to 15 is in the job.
      *
      * {@snippet :
      * String invitation = comm.invitation();                              // on any one rank
@@ -170,7 +170,7 @@ public interface Communicator extends Operations, AutoCloseable {
     String invitation();
 
     /**
-     * Returns zeroed host memory of the fastest kind: where it can, memory that the host's other ranks reach without a
+     * Returns zeroed host memory of the fastest kind. If possible, the other ranks on this host can reach it without a
      * copy. It lives until it is {@linkplain #free freed} or the communicator closes. Other ranks need not call this.
      *
      * {@snippet :
@@ -193,7 +193,7 @@ public interface Communicator extends Operations, AutoCloseable {
      */
     CommBuffer allocateOnDevice(int device, DataType type, long count);
 
-    /** Gives back a buffer that this communicator allocated, as in {@code comm.free(gradients)}. */
+    /** Frees a buffer that this communicator allocated, as in {@code comm.free(gradients)}. */
     void free(CommBuffer buffer);
 
     /**
@@ -215,12 +215,12 @@ public interface Communicator extends Operations, AutoCloseable {
      */
     String lastAlgorithm();
 
-    /** Returns host memory's transport to a rank: {@code comm.transportTo(1)} may be "shm", "socket" or "self". */
+    /** Returns the transport for host memory: {@code comm.transportTo(1)} may be "shm", "socket", "ib" or "self". */
     String transportTo(int peer);
 
     /**
-     * Returns what this rank has done: {@code calls} and {@code bytes} for each collective, and for each peer the bytes
-     * that passed through their links. {@code docs/guides/rdma.md} lists those of the RDMA transport.
+     * Returns this rank's counters: {@code calls} and {@code bytes} for each collective, and the bytes that were sent
+     * to and received from each peer over links. {@code docs/guides/rdma.md} lists the counters of RDMA.
      *
      * {@snippet :
      * long calls = comm.counters().get("allReduce.calls");
@@ -243,16 +243,15 @@ public interface Communicator extends Operations, AutoCloseable {
      * Finishes the calls that were started, leaves the job, and frees the communicator and all that it allocated. It
      * does not wait for other ranks to close. The example at the top shows its use.
      *
-     * <p>An asynchronous call gets its whole timeout, and reports through its future, so first cancel a receive that no
-     * rank will serve. Another thread's blocking call gets a second, and is then {@linkplain #abort aborted}.
+     * <p>It waits up to the timeout for an asynchronous call, which reports through its future, so first cancel any
+     * receive that will never be matched. Another thread's blocking call is {@linkplain #abort aborted} after a second.
      *
-     * <p>A communicator that the program drops without closing it is closed when the collector finds it, with a
-     * warning. Its host buffers then live for as long as the program refers to them, and its GPU buffers as long as the
-     * process.
+     * <p>If the program drops a communicator, JCCL closes it with a warning when the garbage collector finds it. Its
+     * host buffers then live for as long as the program refers to them, and its GPU buffers as long as the process.
      *
-     * @throws CallMismatchException after closing, if one of the last calls differed between the ranks and none could
-     *     notice, as when two each broadcast as the root
-     * @throws CommException after closing, if a call in a stream has failed and no later call has said so
+     * @throws CallMismatchException after closing, if one of the last calls differed between the ranks and no rank
+     *     could notice, as when two ranks each broadcast as the root
+     * @throws CommException after closing, if a call in a stream has failed and no later call has reported it
      */
     @Override
     void close();

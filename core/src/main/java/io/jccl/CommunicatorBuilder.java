@@ -41,12 +41,12 @@ public final class CommunicatorBuilder {
         return set("JCCL_WORLD_SIZE", Integer.toString(size));
     }
 
-    /** Sets {@code JCCL_RENDEZVOUS}, which rank 0 serves, as in {@code rendezvous("10.0.0.1:29400")}. */
+    /** Sets {@code JCCL_RENDEZVOUS}, where rank 0 listens, as in {@code rendezvous("10.0.0.1:29400")}. */
     public CommunicatorBuilder rendezvous(String hostAndPort) {
         return set("JCCL_RENDEZVOUS", hostAndPort);
     }
 
-    /** Sets {@code JCCL_SECRET}, which every rank must know: 16 characters or more, as in {@code secret(jobToken)}. */
+    /** Sets {@code JCCL_SECRET}, the 16 or more characters that all ranks share, as in {@code secret(jobToken)}. */
     public CommunicatorBuilder secret(String secret) {
         return set("JCCL_SECRET", secret);
     }
@@ -235,15 +235,15 @@ public final class CommunicatorBuilder {
     }
 
     /**
-     * Joins the job with an id from {@link #newId}, or enters a running one with its {@link Communicator#invitation}.
-     * Both have examples. With an invitation, the job gives the rank and size.
+     * Joins a new job with an id from {@link #newId}, or a running job with its {@link Communicator#invitation}. Both
+     * of those have examples. With an invitation, the job assigns the rank and the size.
      */
     public Communicator connect(String id) {
         return Connector.load().connect(settings, id);
     }
 
     /**
-     * Joins a job whose ranks find each other through the caller's own means. All must have the same secret.
+     * Joins a job whose ranks find each other through the caller's all-gather. All must have the same secret.
      *
      * {@snippet :
      * Communicator comm = Communicator.builder().rank(rank).size(size).secret(secret)
@@ -261,7 +261,7 @@ public final class CommunicatorBuilder {
      * Communicator comm = Communicator.builder().rank(rank).size(size).secret(secret).connect(store, "run-17");
      * }
      *
-     * @param keyPrefix the same on all ranks, and used by no earlier communicator
+     * @param keyPrefix must be the same on all ranks, and differ from that of any earlier communicator
      */
     public Communicator connect(KeyValueStore store, String keyPrefix) {
         return Connector.load().connect(settings, store, keyPrefix);

@@ -33,14 +33,14 @@ import org.jspecify.annotations.Nullable;
  * <p>The job's communicator and all that are {@linkplain Communicator#split split} from it fail together. When the
  * job shrinks or grows, it closes the old splits, and a callback makes new ones.
  *
- * <p>One thread uses it. Every rank of the job must use one, newcomers too.
+ * <p>An instance belongs to one thread. Every rank of the job must use one, including those that join later.
  */
 public final class Elastic implements AutoCloseable {
     private static final long NO_STATE = -1;
-    /** Failures that cost no rank, such as a deadlock in the step, would come back for ever. */
-    private static final int MOST_FRUITLESS_RETRIES = 3;
-    /** Causes can form a cycle. */
-    private static final int MOST_CAUSES = 16;
+    /** Without a limit, a failure that removes no rank, such as a deadlock in the step, would be retried for ever. */
+    private static final int MAX_RETRIES_WITHOUT_LOSS = 3;
+    /** The causes of an exception can form a cycle. */
+    private static final int MAX_CAUSES = 16;
 
     private final Consumer<Communicator> shareState;
     private final Consumer<Communicator> rebuild;
@@ -53,12 +53,12 @@ public final class Elastic implements AutoCloseable {
     private boolean hasShared;
     private boolean hasRebuilt;
     private boolean inAttempt;
-    private int fruitlessRetries;
+    private int retriesWithoutLoss;
 
     /**
      * Takes over a communicator, and gives this rank the job's state. The example above shows its use.
      *
-     * @param shareState sends rank 0's state, its position in the work included, to all other ranks. It runs on all
+     * @param shareState sends rank 0's state, including its position in the work, to all other ranks. It runs on all
      *     ranks at the start and whenever ranks have joined, and may run again if that fails
      */
     public Elastic(Communicator comm, Consumer<Communicator> shareState) {
@@ -103,11 +103,11 @@ public final class Elastic implements AutoCloseable {
     }
 
     /**
-     * Admits any newcomers, and runs a step until it has succeeded on all surviving ranks. The example above shows its
-     * use. It throws if this rank is left out, or for any failure but a lost rank or a timeout. Those two count also as
-     * the cause of another exception, such as the one from a future's {@code join()}.
+     * Admits any new ranks, and runs a step until it has succeeded on all surviving ranks. The example above shows its
+     * use. It throws if this rank is left out, or for any failure other than a lost rank or a timeout. It also recovers
+     * from those two if another exception wraps them, as a future's {@code join()} does.
      *
-     * @param step may run several times, so it must change nothing that lasts. The calls that it starts are part of
+     * @param step may run several times, so it must have no lasting effects. The calls that it starts are part of
      *     it, whether it waits for them or not: all have ended before this returns or runs it again
      */
     public <T extends @Nullable Object> T step(Function<Communicator, T> step) {
@@ -119,7 +119,7 @@ public final class Elastic implements AutoCloseable {
                 // The step may have left calls pending or caught a failure, which the barrier alone would not notice.
                 splits.synchronize();
                 comm.synchronize();
-                // Whoever gets past this knows that every rank holds its result.
+                // A rank that passes the barrier knows that every rank holds its result.
                 comm.barrier();
             });
             if (failure == null || recover(failure) > steps) {
@@ -128,11 +128,11 @@ public final class Elastic implements AutoCloseable {
             latestResult.clear();
         }
         steps++;
-        fruitlessRetries = 0;
+        retriesWithoutLoss = 0;
         return latestResult.getFirst();
     }
 
-    /** Waits until all ranks have the last step's result. Without this, one that leaves early could be missed. */
+    /** Waits until all ranks have the last step's result. Otherwise a rank could exit while it is still needed. */
     public void finish() {
         var _ = step(_ -> true);
     }
@@ -160,7 +160,7 @@ public final class Elastic implements AutoCloseable {
             return null;
         } catch (Exception | Error thrown) { // Other languages of the JVM throw checked exceptions from any function.
             CommException failure = Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-                    .limit(MOST_CAUSES)
+                    .limit(MAX_CAUSES)
                     .filter(CommException.class::isInstance)
                     .map(CommException.class::cast)
                     .findFirst()
@@ -190,7 +190,7 @@ public final class Elastic implements AutoCloseable {
         while (failure != null) {
             // This ends the pending futures, and frees the ranks that wait for this one, in whichever communicator.
             splits.fail(failure);
-            if (fruitlessRetries > MOST_FRUITLESS_RETRIES) {
+            if (retriesWithoutLoss > MAX_RETRIES_WITHOUT_LOSS) {
                 throw failure;
             }
             shrink(failure);
@@ -209,10 +209,10 @@ public final class Elastic implements AutoCloseable {
             }
             throw e;
         }
-        fruitlessRetries = comm.size() == sizeBefore ? fruitlessRetries + 1 : 0;
+        retriesWithoutLoss = comm.size() == sizeBefore ? retriesWithoutLoss + 1 : 0;
     }
 
-    /** Newcomers join only between steps, so when one needs the state, all others have the same. */
+    /** Shares the state if a rank lacks it, and returns the highest step count. Ranks join only between steps. */
     private long reconcile() {
         long[] most = {steps, hasShared ? 0 : 1, comm.rank() == 0 && steps == NO_STATE ? 1 : 0};
         comm.allReduce(most, ReduceOp.MAX);

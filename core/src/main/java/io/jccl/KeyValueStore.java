@@ -2,7 +2,7 @@ package io.jccl;
 
 import org.jspecify.annotations.Nullable;
 
-/** A store that all ranks can reach, through which {@link CommunicatorBuilder#connect} finds them. */
+/** A store that all ranks can reach, and through which they find each other when they connect. */
 public interface KeyValueStore {
     /** Stores a short value. Values hold addresses, never the secret. */
     void put(String key, String value) throws Exception;

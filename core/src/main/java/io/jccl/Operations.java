@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
  * roots. Counts come from the buffers. A call is in place when its two buffers coincide as each method describes; any
  * other overlap is an error. Inputs are never written, unless the call is in place.
  *
- * <p>Bad arguments throw {@link IllegalArgumentException} before any data moves. If every rank had the call rejected,
- * the communicator stays usable. Otherwise the other ranks get a {@link RankFailedException}, as they always do
- * for a bad send, receive, group or asynchronous call. The one exception is an asynchronous call on a confined arena:
- * a collective is then treated as a blocking one is, and a transfer as if it had not been made. What the caller's own
- * code or memory throws during a call, as when its arena is closed meanwhile, is passed on and ends the job. All other
- * failures are {@link CommException}s.
+ * <p>Bad arguments throw {@link IllegalArgumentException} before any data moves. If all ranks reject a collective, the
+ * communicator stays usable. Otherwise the other ranks get a {@link RankFailedException}. They always get one for a bad
+ * send, receive, group or asynchronous call, unless an asynchronous call is rejected for a confined arena. Such a
+ * collective counts as a rejected blocking call, and such a transfer has no effect. An exception from the caller's own
+ * code or memory during a call, as when its arena is closed, is passed on and ends the job. All other failures are
+ * {@link CommException}s.
  *
  * <p>Only JCCL implements this interface, and later releases add methods to it.
  */
@@ -75,7 +75,7 @@ public interface Operations {
     void broadcast(@Nullable CommBuffer send, CommBuffer receive, int root);
 
     /**
-     * Lays all ranks' parts end to end, in rank order, in every rank's {@code whole}. In place if {@code part} is this
+     * Concatenates all ranks' parts, in rank order, in every rank's {@code whole}. In place if {@code part} is this
      * rank's share of {@code whole}.
      *
      * {@snippet :
@@ -118,7 +118,7 @@ public interface Operations {
     void reduceScatter(CommBuffer whole, CommBuffer part, long[] counts, ReduceOp op);
 
     /**
-     * Lays all ranks' parts end to end, in rank order, in the root's {@code whole}. In place if the root's {@code
+     * Concatenates all ranks' parts, in rank order, in the root's {@code whole}. In place if the root's {@code
      * part} is its share of {@code whole}.
      *
      * {@snippet :
@@ -136,7 +136,7 @@ public interface Operations {
      * comm.gather(myPredictions, allPredictions, new long[] {300, 0, 250}, 0);
      * }
      *
-     * @param counts the elements in each rank's part; like {@code whole}, needed on the root alone
+     * @param counts the elements in each rank's part. Only the root needs this and {@code whole}
      */
     void gather(CommBuffer part, @Nullable CommBuffer whole, long @Nullable [] counts, int root);
 
@@ -159,7 +159,7 @@ public interface Operations {
      * comm.scatter(batch, mySamples, new long[] {300, 0, 250}, 0);
      * }
      *
-     * @param counts the elements in each rank's part; like {@code whole}, needed on the root alone
+     * @param counts the elements in each rank's part. Only the root needs this and {@code whole}
      */
     void scatter(@Nullable CommBuffer whole, CommBuffer part, long @Nullable [] counts, int root);
 
@@ -211,47 +211,47 @@ public interface Operations {
     int receiveAny(CommBuffer values);
 
     /**
-     * Does the same where the call cannot return the source: in a group, or asynchronously.
+     * Receives from any other rank in a group or an asynchronous call, where the call cannot return the sender.
      *
      * {@snippet :
      * int[] worker = new int[1];
      * comm.async(calls -> calls.receiveAny(result, source -> worker[0] = source)).join();
      * }
      *
-     * @param source learns the rank, before the group returns or the future completes
+     * @param source gets the sender's rank before the group returns or the future completes
      */
     void receiveAny(CommBuffer values, IntConsumer source);
 
     /**
-     * Returns the same calls with a tag, which is otherwise 0. A receive takes only messages with its tag, whatever
-     * else has come first. Collectives still run in order, and ranks that give one different tags get a {@link
-     * CallMismatchException}.
+     * Returns the same calls with a tag, which is otherwise 0. A receive takes only messages with its tag, even if
+     * others arrived earlier. Collectives still match by their order, and ranks that pass different tags for one
+     * collective get a {@link CallMismatchException}.
      *
      * {@snippet :
      * comm.tagged(7).send(activations, next);
      * comm.tagged(layer).allReduce(gradients, ReduceOp.AVG);
      * }
      *
-     * @param tag not negative
+     * @param tag 0 or greater
      */
     Operations tagged(int tag);
 
     /**
-     * Returns the same calls, run by other algorithms than the communicator's. Every rank must choose alike.
+     * Returns the same calls, but with another choice of algorithm. All ranks must make the same choice.
      *
      * {@snippet :
      * comm.using("tree").allReduce(gradients, ReduceOp.SUM);
      * }
      *
-     * @param algorithm as in {@code JCCL_ALGO}
+     * @param algorithm a value with the syntax of {@code JCCL_ALGO}
      */
     Operations using(String algorithm);
 
     /**
-     * Returns the same calls, in the order of a CUDA stream. Each runs after the work that is already in the stream and
+     * Returns the same calls, ordered in a CUDA stream. Each runs after the work that is already in the stream and
      * before what is put there next, and returns without waiting for the GPU. It may wait for the other ranks to make
-     * the call, with a stream or without. {@code docs/guides/gpu.md} lists the cases that block after all, such as host
-     * buffers.
+     * the call, with a stream or without. {@code docs/guides/gpu.md} lists the calls that still block, such as those
+     * with host buffers.
      *
      * {@snippet :
      * Operations inStream = comm.onStream(stream);

@@ -1,6 +1,6 @@
 package io.jccl;
 
-/** A rank died, left or gave up, so the call cannot finish. It may be this one, if the others have left it out. */
+/** A rank died, left or aborted, so the call cannot finish. It is this rank if the others have gone on without it. */
 public final class RankFailedException extends CommException {
     private static final long serialVersionUID = 1;
 
@@ -12,7 +12,7 @@ public final class RankFailedException extends CommException {
         this.rank = rank;
     }
 
-    /** Returns the rank at fault. In a split of an {@link Elastic} job, one outside the split is negative. */
+    /** Returns the failed rank. In a split of an {@link Elastic} job, it is negative for a rank outside the split. */
     public int rank() {
         return rank;
     }

@@ -19,7 +19,7 @@ public interface ReduceOp {
     ReduceOp MIN = BuiltInOp.MIN;
     /** The greatest value, or NaN if any rank holds one. */
     ReduceOp MAX = BuiltInOp.MAX;
-    /** The mean. It never overflows. That of integers is exact, and rounded toward zero. */
+    /** The mean. It never overflows. For integers it is the true mean, rounded toward zero. */
     ReduceOp AVG = BuiltInOp.AVG;
     /** Bitwise and, of integers. */
     ReduceOp AND = BuiltInOp.AND;
@@ -57,7 +57,7 @@ public interface ReduceOp {
      * });
      * }
      *
-     * @param name the same on every rank
+     * @param name identifies the operation, and must be the same on every rank
      */
     static ReduceOp custom(String name, Combiner combiner) {
         return new CustomOp(Objects.requireNonNull(name, "name"), Objects.requireNonNull(combiner, "combiner"));
@@ -68,7 +68,7 @@ public interface ReduceOp {
     interface Combiner {
         /**
          * Replaces each element of {@code accumulator} by its combination with the same element of {@code operand}.
-         * The segments are equally long, may be unaligned, cover any part of the buffers, and must not be kept.
+         * The segments are equally long. They may be unaligned or cover any part of the buffers. Do not keep them.
          */
         void combine(MemorySegment accumulator, MemorySegment operand, DataType type);
     }

@@ -3,8 +3,8 @@ package io.jccl.schedule;
 /**
  * A way to run collectives: a pure function from a rank's role to its schedule. Several threads may call it at once.
  *
- * <p>Your own is found by {@link java.util.ServiceLoader}, and runs where {@code JCCL_ALGO} or {@link
- * io.jccl.Operations#using} names it. A communicator takes it on trust, so prove it with {@code jccl verify} first.
+ * <p>JCCL finds your own algorithm with {@link java.util.ServiceLoader}, and runs it where {@code JCCL_ALGO} or {@link
+ * io.jccl.Operations#using} names it. A communicator does not check it, so prove it with {@code jccl verify} first.
  */
 public interface Algorithm {
     /** Returns the name that selects it, such as "ring": lower-case letters, digits, "_" and "-". */

@@ -1,8 +1,8 @@
 package io.jccl.schedule;
 
 /**
- * What a schedule computes. A collective's data is one <em>block</em>, or one for each rank; this says which blocks
- * each rank's buffers hold.
+ * What a schedule computes. A collective's data consists of one <em>block</em>, or of one block for each rank. This
+ * enum says which blocks each rank's input and output hold.
  */
 public enum Collective {
     BROADCAST,
@@ -25,7 +25,7 @@ public enum Collective {
         };
     }
 
-    /** Returns whether one rank, the root, has a part of its own to play. */
+    /** Returns whether the collective has a root rank. */
     public boolean hasRoot() {
         return this == BROADCAST || this == REDUCE || this == GATHER || this == SCATTER;
     }

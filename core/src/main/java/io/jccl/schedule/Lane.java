@@ -21,14 +21,14 @@ public final class Lane {
     private int size;
     private @Nullable Relay lastRelay;
 
-    /** What the last step did, if it passed a chunk on. */
+    /** The last step, if it passed a chunk on. A step that repeats it on another chunk is stored as only that chunk. */
     private record Relay(int from, int to, boolean reduces) {}
 
     Lane(int channel) {
         this.channel = channel;
     }
 
-    /** Reduces the sources, in their order, into each sink. With no chunks or no sinks there is no step to add. */
+    /** Reduces the sources, in their order, into each sink. It adds no step if there are no chunks or no sinks. */
     public void step(List<Integer> chunks, List<? extends Place> sources, List<? extends Place> sinks) {
         if (!chunks.isEmpty() && !sinks.isEmpty()) {
             add(new Step(chunks, List.copyOf(sources), List.copyOf(sinks)));
@@ -40,7 +40,7 @@ public final class Lane {
         return new Place.Link(peer, channel);
     }
 
-    /** Returns the links with some peers, and then some of this rank's own places. */
+    /** Returns a list of the links with the given peers, followed by the given places of this rank. */
     public List<Place> links(List<Integer> peers, Local... own) {
         List<Place> places = new ArrayList<>(peers.size() + own.length);
         for (int peer : peers) {
@@ -55,7 +55,7 @@ public final class Lane {
         copy(List.of(chunk), INPUT, OUTPUT);
     }
 
-    /** Copies chunks within this rank. From a place to itself there is no step to add. */
+    /** Copies chunks within this rank. It adds no step if the source is the sink. */
     public void copy(List<Integer> chunks, Local source, Local sink) {
         if (source != sink) {
             step(chunks, List.of(source), List.of(sink));
@@ -107,17 +107,17 @@ public final class Lane {
         step(List.of(chunk), List.of(link(from), INPUT), List.of(link(to), OUTPUT));
     }
 
-    /** Tells some peers that this lane has come this far. */
+    /** Signals to the given peers that this lane has reached this point. */
     public void signal(List<Integer> peers) {
         awaitSignal(List.of(), peers);
     }
 
-    /** Waits for a signal from each of some peers. */
+    /** Waits for a signal from each of the given peers. */
     public void await(List<Integer> peers) {
         awaitSignal(peers, List.of());
     }
 
-    /** Waits for a signal from each of some peers, and then signals others. With no peers there is no step to add. */
+    /** Waits for a signal from each of {@code from}, and then signals {@code to}. It adds no step if both are empty. */
     public void awaitSignal(List<Integer> from, List<Integer> to) {
         if (!from.isEmpty() || !to.isEmpty()) {
             add(new Step(List.of(), links(from), links(to)));
@@ -143,7 +143,7 @@ public final class Lane {
 
     private void add(Step step) {
         patterns.add(step);
-        append(Steps.AS_IT_IS);
+        append(Steps.SAME_AS_PATTERN);
         lastRelay = null;
     }
 

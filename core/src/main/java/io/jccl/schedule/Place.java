@@ -4,24 +4,24 @@ package io.jccl.schedule;
 public sealed interface Place {
     /** This rank's own memory. */
     enum Local implements Place {
-        /** Never written. In an in-place call, writing a chunk of the output changes that chunk here too. */
+        /** The input is never written, but in an in-place call a write to the output changes the same chunk here. */
         INPUT,
         OUTPUT,
-        /** Room for one tile of any chunk. Each lane has its own, and it is undefined at the start of each tile. */
+        /** Memory for one tile of any chunk. Each lane has its own, which is undefined at the start of each tile. */
         SCRATCH
     }
 
     /**
-     * The next slot from a peer, as a source, or to it, as a sink. Each direction of a link is a queue of {@link
-     * #SLOTS} slots, and one lane alone may use each of its ends. Both ends of a slot must name the same chunks.
+     * The next slot from a peer (as a source) or to it (as a sink). Each direction of a link is a queue of {@link
+     * #SLOTS} slots, and only one lane may use each end. A slot's sender and receiver must name the same chunks.
      *
-     * @param channel below {@link #CHANNELS}; it keeps apart lanes that talk to the same peer
+     * @param channel is below {@link #CHANNELS}, and separates lanes that talk to the same peer
      */
     record Link(int peer, int channel) implements Place {
-        /** The slots that a sender can fill, on any transport, before the receiver takes one. */
+        /** The number of slots that a sender can fill, on any transport, before the receiver takes one. */
         public static final int SLOTS = 4;
 
-        /** The links between two ranks that schedules may use. */
+        /** The number of links between two ranks that schedules may use. */
         public static final int CHANNELS = 2;
     }
 
@@ -32,7 +32,7 @@ public sealed interface Place {
      * @param inputs how many ranks' inputs the output holds, where a step reads an unfinished reduction from it
      */
     record Window(int peer, Local buffer, int inputs) implements Place {
-        /** The {@code inputs} of every window but one that is read for an unfinished reduction. */
+        /** The value of {@code inputs} for every window from which no unfinished reduction is read. */
         public static final int WHOLE = 0;
 
         /** Makes a window on an input, or on an output that is written or holds a finished result. */

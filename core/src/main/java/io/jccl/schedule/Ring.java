@@ -25,7 +25,7 @@ public final class Ring {
     }
 
     /**
-     * Returns one of several rings that share the data. Odd ones run backwards, and rank r owns chunk {@code r * lanes
+     * Returns one of several rings that share the data. Odd lanes run backwards, and rank r owns chunk {@code r * lanes
      * + lane}.
      */
     public static Ring of(Role role, int lane, int lanes) {

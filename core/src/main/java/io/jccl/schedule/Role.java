@@ -1,9 +1,9 @@
 package io.jccl.schedule;
 
 /**
- * One rank's part in a collective: all that an algorithm is told.
+ * One rank's part in a collective. It is all that an algorithm knows about a call.
  *
- * @param root 0 where the collective has none
+ * @param root is 0 if the collective has no root
  */
 public record Role(Collective collective, Topology topology, int rank, int root) {
     /** Returns the number of ranks. */

@@ -3,17 +3,17 @@ package io.jccl.schedule;
 import java.util.List;
 
 /**
- * What one rank does in a collective, whatever the count.
+ * What one rank does in a collective, for any count of elements.
  *
  * <p>Each block is cut into {@code slices} chunks, so that chunk {@code block * slices + slice} means the same elements
  * on every rank. Each chunk is cut into tiles that fit a slot. A lane runs all its steps on the first tile of their
- * chunks, then all on the second, and so on. After the first tile it skips the steps whose chunks have run out, signals
- * among them. Lanes run independently of each other.
+ * chunks, then all on the second, and so on. After the first tile, it skips signals and the steps whose chunks have no
+ * tile left. Lanes run independently of each other.
  *
  * <p>If any rank's schedule has a window, each chunk is one tile, there is no scratch, and links carry only signals.
  *
- * @param slices the same on every rank
- * @param widestStep the most chunks in a step of any rank, and at least 1; a tile is a slot divided by this
+ * @param slices the number of chunks in a block, which is the same on every rank
+ * @param widestStep the most chunks in a step of any rank, and at least 1. A tile is a slot divided by this
  */
 public record Schedule(int slices, int widestStep, List<List<Step>> lanes) {
     /** Keeps copies of the lists. */

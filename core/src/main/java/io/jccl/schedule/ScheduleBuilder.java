@@ -27,7 +27,7 @@ public final class ScheduleBuilder {
         this(slices, 1);
     }
 
-    /** Starts a schedule. One rank cannot see the others' steps, so the algorithm states the widest of them all. */
+    /** Starts a schedule. {@code widestStep} is the most chunks in a step of any rank, and not only of this one. */
     public ScheduleBuilder(int slices, int widestStep) {
         if (slices < 1 || widestStep < 1) {
             throw new IllegalArgumentException(

@@ -10,7 +10,7 @@ import java.util.Map;
 public final class Topology {
     private final int[] hostOfRank;
     private final List<List<Integer>> ranksOnHost;
-    private final int[] hostByHost;
+    private final int[] ranksInRingOrder;
     private final int[] positionOfRank;
 
     private Topology(List<?> hostNames) {
@@ -26,11 +26,11 @@ public final class Topology {
             hostOfRank[rank] = host;
         }
         ranksOnHost = ranks.stream().map(List::copyOf).toList();
-        hostByHost =
+        ranksInRingOrder =
                 ranks.stream().flatMap(List::stream).mapToInt(Integer::intValue).toArray();
-        positionOfRank = new int[hostByHost.length];
-        for (int position = 0; position < hostByHost.length; position++) {
-            positionOfRank[hostByHost[position]] = position;
+        positionOfRank = new int[ranksInRingOrder.length];
+        for (int position = 0; position < ranksInRingOrder.length; position++) {
+            positionOfRank[ranksInRingOrder[position]] = position;
         }
     }
 
@@ -66,6 +66,6 @@ public final class Topology {
 
     /** Returns the rank some hops ahead of one, on the ring that passes through the hosts in order. */
     int around(int rank, int hops) {
-        return hostByHost[Math.floorMod(positionOfRank[rank] + hops, hostByHost.length)];
+        return ranksInRingOrder[Math.floorMod(positionOfRank[rank] + hops, ranksInRingOrder.length)];
     }
 }

@@ -1,6 +1,4 @@
-/**
- * What an algorithm produces: for each rank, lanes of steps. Nothing here knows a transport, a thread or a device.
- */
+/** The types with which an algorithm describes each rank's steps. They know no transport, thread or device. */
 @NullMarked
 package io.jccl.schedule;
 
