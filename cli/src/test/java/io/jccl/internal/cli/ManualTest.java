@@ -74,6 +74,25 @@ class ManualTest {
                 .contains(program);
     }
 
+    @Test
+    void theFirstProgramsCodeIsThatOfTheExamples() throws IOException {
+        String examples = Files.readString(CHECKOUT.resolve("examples/HelloAllReduce.java"))
+                + Files.readString(CHECKOUT.resolve("examples/FitLine.java"));
+        assertThat(matches(Pattern.compile("(?s)```java\n(.*?)```"), CHECKOUT.resolve("docs/start/first-program.md")))
+                .isNotEmpty()
+                .allSatisfy(block -> assertThat(examples).containsIgnoringWhitespaces(block.group(1)));
+    }
+
+    @Test
+    void theIndexListsEveryPage() throws IOException {
+        Path index = CHECKOUT.resolve("docs/README.md");
+        assertThat(matches(LINK, index))
+                .map(link -> index.resolveSibling(link.group(1)))
+                .containsAll(pages().stream()
+                        .filter(page -> !page.endsWith("README.md"))
+                        .toList());
+    }
+
     private static List<MatchResult> matches(Pattern pattern, Path page) throws IOException {
         return pattern.matcher(Files.readString(page).replace("\\\n", " "))
                 .results()
