@@ -52,12 +52,14 @@ __device__ inline void serve(const Request& request) {
         int64_t offset = max(start, int64_t(0));
         int64_t end = min(start + int64_t(PACK_BYTES), int64_t(request.bytes));
         if (end - offset == PACK_BYTES && (request.from ^ request.to) % PACK_BYTES == 0) {
-            *reinterpret_cast<uint4*>(request.to + offset) = __ldcv(reinterpret_cast<const uint4*>(request.from + offset));
+            *reinterpret_cast<uint4*>(request.to + offset) =
+                __ldcv(reinterpret_cast<const uint4*>(request.from + offset));
             continue;
         }
 #pragma unroll 1
         for (; offset < end; offset++) {
-            reinterpret_cast<uint8_t*>(request.to)[offset] = __ldcv(reinterpret_cast<const uint8_t*>(request.from) + offset);
+            reinterpret_cast<uint8_t*>(request.to)[offset] =
+                __ldcv(reinterpret_cast<const uint8_t*>(request.from) + offset);
         }
     }
 }

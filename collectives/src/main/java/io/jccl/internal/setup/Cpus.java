@@ -1,13 +1,12 @@
 package io.jccl.internal.setup;
 
 import io.jccl.internal.control.rendezvous.LocalHost;
+import io.jccl.internal.topology.SystemFiles;
 import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -18,10 +17,13 @@ import java.util.List;
  * @param available as the JVM counts them, which heeds a container's quota too
  */
 record Cpus(String machine, BigInteger mask, int available) {
-    private static final String MASK_LABEL = "Cpus_allowed:";
 
     static Cpus ofThisProcess() {
-        return new Cpus(LocalHost.identity(), readMask(), Runtime.getRuntime().availableProcessors());
+        String mask = SystemFiles.firstWordAfter("Cpus_allowed:", SystemFiles.lines("/proc/self/status"), "0");
+        return new Cpus(
+                LocalHost.identity(),
+                new BigInteger(mask.replace(",", ""), 16),
+                Runtime.getRuntime().availableProcessors());
     }
 
     /** Returns whether this machine's ranks outnumber their CPUs. Ranks bound to a core each do not. */
@@ -48,18 +50,5 @@ record Cpus(String machine, BigInteger mask, int available) {
 
     static Cpus read(DataInputStream in) throws IOException {
         return new Cpus(in.readUTF(), new BigInteger(1, Wire.readBytes(in)), in.readInt());
-    }
-
-    private static BigInteger readMask() {
-        try {
-            return Files.readAllLines(Path.of("/proc/self/status")).stream()
-                    .filter(line -> line.startsWith(MASK_LABEL))
-                    .map(line -> new BigInteger(
-                            line.substring(MASK_LABEL.length()).replace(",", "").strip(), 16))
-                    .findFirst()
-                    .orElse(BigInteger.ZERO);
-        } catch (IOException | NumberFormatException notLinux) {
-            return BigInteger.ZERO;
-        }
     }
 }

@@ -2,7 +2,7 @@ package io.jccl.internal.api;
 
 import io.jccl.ReduceOp;
 
-/** The operations that have kernels. */
+/** The operations that have kernels. The GPU's kernels know them by their order here. */
 public enum BuiltInOp implements ReduceOp {
     SUM,
     PROD,

@@ -44,18 +44,13 @@ public interface Gpu {
      */
     boolean export(Allocation allocation, long address, MemorySegment descriptor, long descriptorOffset);
 
-    /** Returns where this GPU's kernels find exported memory. That holds until it is {@linkplain #release released}. */
-    long open(MemorySegment descriptor, long descriptorOffset);
-
     /**
-     * Does the same in a job that may have failed, so that the owner may have freed the memory.
+     * Returns the address at which this GPU's kernels find exported memory, until it is {@linkplain #release released}.
      *
-     * @param checkAbort throws if so. If it returns, the memory is not freed while it is open
+     * @param checkAbort throws if the job has failed, in which case the owner may have freed the memory. If it returns,
+     *     the memory is not freed while it is open
      */
-    default long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort) {
-        checkAbort.run();
-        return open(descriptor, descriptorOffset);
-    }
+    long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort);
 
     /** Gives up all that is open, as soon as a condition holds. Any thread may be the one that tests it. */
     void release(BooleanSupplier unused);

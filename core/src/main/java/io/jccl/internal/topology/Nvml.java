@@ -3,12 +3,10 @@ package io.jccl.internal.topology;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,8 +23,6 @@ import java.util.stream.Stream;
 
 /** Asks NVIDIA's management library, which needs no CUDA context. One thread uses an instance, for one report. */
 public final class Nvml {
-    /** Each function takes up to four integers or pointers, which all travel in registers, and returns a status. */
-    static final FunctionDescriptor SHAPE = FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
 
     private static final String LIBRARY = "libnvidia-ml.so.1";
     private static final int SUCCESS = 0;
@@ -46,7 +42,6 @@ public final class Nvml {
 
     private static final long RESULT_BYTES = 256;
 
-    private final MethodHandle call = Linker.nativeLinker().downcallHandle(SHAPE);
     private final SymbolLookup symbols;
     /** Where each function leaves its result. */
     private final MemorySegment result;
@@ -61,15 +56,13 @@ public final class Nvml {
         if (Stream.of("/dev/nvidiactl", "/dev/dxg").noneMatch(device -> Files.exists(Path.of(device)))) {
             return DriverReport.missing("there is no /dev/nvidiactl");
         }
-        SymbolLookup symbols;
         try {
-            symbols = SymbolLookup.libraryLookup(LIBRARY, Arena.global());
-        } catch (IllegalArgumentException e) {
-            return DriverReport.missing(LIBRARY + " is not installed");
+            return Downcalls.load(LIBRARY)
+                    .map(Nvml::report)
+                    .orElse(DriverReport.missing(LIBRARY + " is not installed"));
         } catch (IllegalCallerException e) {
             return DriverReport.missing("this JVM forbids native access");
         }
-        return report(symbols);
     }
 
     static DriverReport report(SymbolLookup symbols) {
@@ -162,16 +155,8 @@ public final class Nvml {
     }
 
     private int call(String function, long... arguments) {
-        Optional<MemorySegment> symbol = symbols.find(function);
-        long[] all = Arrays.copyOf(arguments, SHAPE.argumentLayouts().size());
-        try {
-            return symbol.isEmpty()
-                    ? FUNCTION_NOT_FOUND
-                    : (int) call.invokeExact(symbol.get(), all[0], all[1], all[2], all[3]);
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new AssertionError("A downcall throws no checked exception.", e);
-        }
+        return symbols.find(function)
+                .map(symbol -> Downcalls.callWithErrno(symbol, arguments).intValue())
+                .orElse(FUNCTION_NOT_FOUND);
     }
 }

@@ -20,6 +20,19 @@ public final class SystemFiles {
         }
     }
 
+    public static List<String> lines(String file) {
+        return text(Path.of(file)).lines().toList();
+    }
+
+    /** Returns the value on the line that starts with a label, as in {@code /proc/self/status}. */
+    public static String firstWordAfter(String label, List<String> lines, String otherwise) {
+        return lines.stream()
+                .filter(line -> line.startsWith(label))
+                .map(line -> line.substring(label.length()).strip().split("\\s", 2)[0])
+                .findFirst()
+                .orElse(otherwise);
+    }
+
     /** Returns the whole number that a file starts with. */
     public static int number(Path file, int otherwise) {
         String word = text(file).split("[\\s.:]", 2)[0];

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.Test;
 class NvmlTest {
     private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
     private static final int REFUSED = 4;
+    private static final FunctionDescriptor SHAPE =
+            FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
 
     interface Function {
         int call(long a, long b, long c, long d);
@@ -66,11 +69,11 @@ class NvmlTest {
     }
 
     private DriverReport report() throws ReflectiveOperationException {
-        MethodHandle call = MethodHandles.lookup().findVirtual(Function.class, "call", Nvml.SHAPE.toMethodType());
+        MethodHandle call = MethodHandles.lookup().findVirtual(Function.class, "call", SHAPE.toMethodType());
         try (Arena arena = Arena.ofConfined()) {
             Map<String, MemorySegment> stubs = new HashMap<>();
             functions.forEach((name, function) ->
-                    stubs.put(name, Linker.nativeLinker().upcallStub(call.bindTo(function), Nvml.SHAPE, arena)));
+                    stubs.put(name, Linker.nativeLinker().upcallStub(call.bindTo(function), SHAPE, arena)));
             return Nvml.report(name -> Optional.ofNullable(stubs.get(name)));
         }
     }

@@ -84,7 +84,8 @@ final class PretendGpu implements Gpu {
     }
 
     @Override
-    public long open(MemorySegment descriptor, long descriptorOffset) {
+    public long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort) {
+        checkAbort.run();
         long address = descriptor.get(JAVA_LONG_UNALIGNED, descriptorOffset);
         if (!reaches(host.locate(address, 1))) {
             throw new DeviceException("Peer access is not supported between these two devices.");

@@ -8,24 +8,22 @@ import java.util.regex.Pattern;
 record AddressRange(InetAddress base, int prefixBits) {
     private static final Pattern CIDR =
             Pattern.compile("([0-9]{1,3}(?:\\.[0-9]{1,3}){3}|[0-9a-fA-F]*:[0-9a-fA-F:.]*)/([0-9]{1,3})");
-    private static final String EXPECTED =
-            "Write an address and the length of its prefix, as in 10.4.0.0/16 or fd00::/64.";
 
     static AddressRange parse(String text) {
         Matcher parts = CIDR.matcher(text);
-        if (!parts.matches()) {
-            throw new IllegalArgumentException(EXPECTED);
-        }
-        AddressRange range;
         try {
-            range = new AddressRange(InetAddress.ofLiteral(parts.group(1)), Integer.parseInt(parts.group(2)));
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(EXPECTED, e);
+            if (parts.matches()) {
+                AddressRange range =
+                        new AddressRange(InetAddress.ofLiteral(parts.group(1)), Integer.parseInt(parts.group(2)));
+                if (range.prefixBits <= range.base.getAddress().length * Byte.SIZE) {
+                    return range;
+                }
+            }
+        } catch (IllegalArgumentException noAddress) {
+            // Reported below.
         }
-        if (range.prefixBits > range.base.getAddress().length * Byte.SIZE) {
-            throw new IllegalArgumentException(EXPECTED);
-        }
-        return range;
+        throw new IllegalArgumentException(
+                "Write an address and the length of its prefix, as in 10.4.0.0/16 or fd00::/64.");
     }
 
     boolean holds(InetAddress address) {

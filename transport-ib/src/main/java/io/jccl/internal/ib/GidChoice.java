@@ -47,6 +47,6 @@ record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4, Optional<Address
         String entries = table.stream()
                 .map(gid -> gid.index() + " = " + gid.address().getHostAddress() + (gid.roceV2() ? " v2" : " v1"))
                 .collect(Collectors.joining(", "));
-        return new VerbsException("it has no " + what + " (it has " + entries + ")", 0);
+        return new VerbsException("it has no " + what + " (it has " + entries + ")");
     }
 }

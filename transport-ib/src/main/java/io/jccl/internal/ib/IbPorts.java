@@ -37,14 +37,13 @@ final class IbPorts implements AutoCloseable {
         IbPorts ports = new IbPorts(settings);
         try {
             if (settings.disabled()) {
-                throw new VerbsException("JCCL_IB_DISABLE is set", 0);
+                throw new VerbsException("JCCL_IB_DISABLE is set");
             }
             List<String> names = verbs.adapters();
             ports.hasAdapters = true;
             if (names.isEmpty()) {
                 throw new VerbsException(
-                        "libibverbs finds none of the kernel's adapters; it needs their driver, and /dev/infiniband",
-                        0);
+                        "libibverbs finds none of the kernel's adapters; it needs their driver, and /dev/infiniband");
             }
             ports.addresses = hostAddresses.get();
             names.stream().sorted(Comparator.comparing(IbPorts::sortKey)).forEach(name -> ports.open(verbs, name));
@@ -97,15 +96,15 @@ final class IbPorts implements AutoCloseable {
             }
             LinkLayer layer = port.layer();
             if (layer == null) {
-                throw new VerbsException("its link layer is none of InfiniBand, RoCE and iWARP", 0);
+                throw new VerbsException("its link layer is none of InfiniBand, RoCE and iWARP");
             }
             if (!port.active()) {
-                throw new VerbsException("the port is down", 0);
+                throw new VerbsException("the port is down");
             }
             int partition = settings.partitionIndex();
             if (partition != 0 && layer != LinkLayer.IWARP && !adapter.hasPartition(port.number(), partition)) {
                 throw new VerbsException(
-                        "its table of partition keys has none at index " + partition + ", which JCCL_IB_PKEY names", 0);
+                        "its table of partition keys has none at index " + partition + ", which JCCL_IB_PKEY names");
             }
             Gid gid = address(layer, adapter.gids(port));
             String subnet = settings.adapters()
@@ -130,7 +129,7 @@ final class IbPorts implements AutoCloseable {
 
     private Gid address(LinkLayer layer, List<Gid> table) throws VerbsException {
         if (table.isEmpty()) {
-            throw new VerbsException("none of its GIDs can be read; it may belong to another network namespace", 0);
+            throw new VerbsException("none of its GIDs can be read; it may belong to another network namespace");
         }
         return switch (layer) {
             case INFINIBAND -> table.getFirst();
@@ -146,10 +145,8 @@ final class IbPorts implements AutoCloseable {
                 .filter(candidate ->
                         !candidate.isLinkLocalAddress() && settings.gids().allows(candidate))
                 .min(Comparator.comparingInt(settings.gids()::unfitness))
-                .orElseThrow(() -> new VerbsException(
-                        "its network interface has no IP address"
-                                + settings.gids().inRange(),
-                        0))
+                .orElseThrow(() -> new VerbsException("its network interface has no IP address"
+                        + settings.gids().inRange()))
                 .getAddress();
         // An IPv4 address stands behind this mark; one of IPv6 covers it.
         ByteBuffer gid = ByteBuffer.allocate(GID_BYTES).putInt(Long.BYTES, 0xFFFF);
@@ -165,7 +162,7 @@ final class IbPorts implements AutoCloseable {
     }
 
     private static VerbsException filteredOut() {
-        return new VerbsException("JCCL_IB_HCA leaves it out", 0);
+        return new VerbsException("JCCL_IB_HCA leaves it out");
     }
 
     /** Puts {@code mlx5_2} before {@code mlx5_10}. */

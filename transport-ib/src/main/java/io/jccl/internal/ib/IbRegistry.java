@@ -58,7 +58,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
         long wanted = lockedBytes + pinnedBy(buffer);
         try {
             if (!context.memlock().allows(wanted)) {
-                throw new VerbsException(context.memlock().refusal(wanted), 0);
+                throw new VerbsException(context.memlock().refusal(wanted));
             }
             for (IbPort port : ports) {
                 buffer.add(port, port.adapter().register(buffer.address(), buffer.bytes()));

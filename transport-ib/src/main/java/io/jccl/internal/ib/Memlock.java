@@ -1,9 +1,7 @@
 package io.jccl.internal.ib;
 
 import io.jccl.internal.ib.verbs.VerbsException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.jccl.internal.topology.SystemFiles;
 import java.util.List;
 
 /**
@@ -17,17 +15,12 @@ record Memlock(long limitBytes, boolean exempt) {
     private static final int CAP_IPC_LOCK = 14;
 
     static Memlock ofThisProcess() {
-        try {
-            return parse(
-                    Files.readAllLines(Path.of("/proc/self/limits")), Files.readAllLines(Path.of("/proc/self/status")));
-        } catch (IOException unknown) {
-            return UNLIMITED;
-        }
+        return parse(SystemFiles.lines("/proc/self/limits"), SystemFiles.lines("/proc/self/status"));
     }
 
     static Memlock parse(List<String> limits, List<String> status) {
-        String limit = firstWordAfter("Max locked memory", limits, "unlimited");
-        long capabilities = Long.parseUnsignedLong(firstWordAfter("CapEff:", status, "0"), 16);
+        String limit = SystemFiles.firstWordAfter("Max locked memory", limits, "unlimited");
+        long capabilities = Long.parseUnsignedLong(SystemFiles.firstWordAfter("CapEff:", status, "0"), 16);
         return new Memlock(
                 limit.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(limit),
                 (capabilities >> CAP_IPC_LOCK & 1) == 1);
@@ -48,13 +41,5 @@ record Memlock(long limitBytes, boolean exempt) {
     String explain(VerbsException failure, long wantedBytes) {
         boolean suspect = failure.mayBeMemlock() && limitBytes != Long.MAX_VALUE;
         return failure.getMessage() + (suspect ? ": " + refusal(wantedBytes) : "");
-    }
-
-    private static String firstWordAfter(String label, List<String> lines, String otherwise) {
-        return lines.stream()
-                .filter(line -> line.startsWith(label))
-                .map(line -> line.substring(label.length()).strip().split("\\s", 2)[0])
-                .findFirst()
-                .orElse(otherwise);
     }
 }

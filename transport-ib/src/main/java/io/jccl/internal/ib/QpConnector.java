@@ -199,10 +199,10 @@ final class QpConnector {
         while (dials && !qp.tryFence()) {
             Fault fault = qp.pair().fault();
             if (fault != null) {
-                throw new VerbsException(fault.description(), 0);
+                throw new VerbsException(fault.description());
             }
             if (System.nanoTime() - start > timeout.toNanos()) {
-                throw new VerbsException("nothing came back within " + Units.duration(timeout), 0);
+                throw new VerbsException("nothing came back within " + Units.duration(timeout));
             }
             Thread.sleep(Duration.ofNanos(100_000));
         }

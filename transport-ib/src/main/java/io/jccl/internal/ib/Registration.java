@@ -3,8 +3,14 @@ package io.jccl.internal.ib;
 import io.jccl.internal.ib.verbs.MemoryRegion;
 import org.jspecify.annotations.Nullable;
 
-/** A user's buffer, and its regions on the ports that have it. */
-final class Registration implements AutoCloseable {
+/**
+ * A user's buffer, and its memory regions.
+ *
+ * @param regionsByPort null for a port on which it is not registered
+ */
+@SuppressWarnings("ArrayRecordComponent") // Nobody compares registrations.
+record Registration(
+        long address, long bytes, Kind kind, @Nullable MemoryRegion[] regionsByPort) implements AutoCloseable {
     /** Where a buffer lies, which decides when a copy is worth saving. */
     enum Kind {
         HOST,
@@ -13,28 +19,8 @@ final class Registration implements AutoCloseable {
         GPU_READ_ONLY
     }
 
-    private final long address;
-    private final long bytes;
-    private final Kind kind;
-    private final @Nullable MemoryRegion[] regionsByPort;
-
     Registration(long address, long bytes, Kind kind, int ports) {
-        this.address = address;
-        this.bytes = bytes;
-        this.kind = kind;
-        regionsByPort = new MemoryRegion[ports];
-    }
-
-    long address() {
-        return address;
-    }
-
-    long bytes() {
-        return bytes;
-    }
-
-    Kind kind() {
-        return kind;
+        this(address, bytes, kind, new MemoryRegion[ports]);
     }
 
     boolean holds(long start, long length) {

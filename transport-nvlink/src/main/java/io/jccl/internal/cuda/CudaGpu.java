@@ -109,11 +109,6 @@ final class CudaGpu implements Gpu {
     }
 
     @Override
-    public long open(MemorySegment descriptor, long descriptorOffset) {
-        return open(descriptor, descriptorOffset, () -> {});
-    }
-
-    @Override
     public long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort) {
         IpcDescriptor exported = IpcDescriptor.read(descriptor, descriptorOffset);
         if (exported.process() != process) {

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.DeviceException;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -13,7 +14,6 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
-import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -26,15 +26,16 @@ import jcuda.driver.CUresult;
  * that any thread may call {@link #bound}.
  */
 final class DriverCalls {
-    private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
     private static final int LARGEST_ARGUMENT_BYTES = 4096;
 
-    // On 64-bit Linux every integer and pointer takes a whole word, and a function ignores words that it does not take.
-    private static final MethodHandle OF_FIVE_WORDS = shapeOfWords(5);
-    private static final MethodHandle OF_ELEVEN_WORDS = shapeOfWords(11);
+    private static final MethodHandle LAUNCH = Downcalls.link(11);
 
-    private static final MethodHandle OF_IPC_HANDLE = shape(
-            ADDRESS, MemoryLayout.structLayout(MemoryLayout.sequenceLayout(Context.HANDLE_BYTES, JAVA_BYTE)), JAVA_INT);
+    private static final MethodHandle OPEN_IPC_HANDLE = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(
+                    JAVA_INT,
+                    ADDRESS,
+                    MemoryLayout.structLayout(MemoryLayout.sequenceLayout(Context.HANDLE_BYTES, JAVA_BYTE)),
+                    JAVA_INT));
 
     private final Map<DriverFunction, MemorySegment> functions = new EnumMap<>(DriverFunction.class);
     private final Arena arena = Arena.ofAuto();
@@ -74,7 +75,7 @@ final class DriverCalls {
     }
 
     int call(DriverFunction function, long a, long b, long c, long d, long e) {
-        return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(find(function), a, b, c, d, e));
+        return (int) Downcalls.call(find(function), a, b, c, d, e, 0);
     }
 
     /**
@@ -96,60 +97,27 @@ final class DriverCalls {
     /** Launches a kernel whose one parameter is a struct of longs. */
     int launch(long kernel, long blocks, long blockThreads, long stream, long[] struct) {
         MemorySegment.copy(struct, 0, argument, JAVA_LONG, 0, struct.length);
-        return invoke(() -> (int) OF_ELEVEN_WORDS.invokeExact(
-                find(DriverFunction.LAUNCH),
-                kernel,
-                blocks,
-                1L,
-                1L,
-                blockThreads,
-                1L,
-                1L,
-                0L,
-                stream,
-                arguments.address(),
-                0L));
+        MemorySegment launch = find(DriverFunction.LAUNCH);
+        long parameters = arguments.address();
+        try {
+            return (int) (long) LAUNCH.invokeExact(
+                    launch, kernel, blocks, 1L, 1L, blockThreads, 1L, 1L, 0L, stream, parameters, 0L);
+        } catch (Throwable failure) {
+            throw Downcalls.unchecked(failure);
+        }
     }
 
     /** Puts the local base of a handle's memory in the {@link #output}. */
     int openHandle(MemorySegment handle) {
         int flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
-        return invoke(
-                () -> (int) OF_IPC_HANDLE.invokeExact(find(DriverFunction.OPEN_IPC_HANDLE), output, handle, flags));
-    }
-
-    /** Calls a function of the C library. */
-    static int callLibc(String name, long a) {
-        return callLibc(name, a, 0, 0);
-    }
-
-    static int callLibc(String name, long a, long b, long c) {
-        return invoke(() -> (int) OF_FIVE_WORDS.invokeExact(LIBC.findOrThrow(name), a, b, c, 0L, 0L));
+        try {
+            return (int) OPEN_IPC_HANDLE.invokeExact(find(DriverFunction.OPEN_IPC_HANDLE), output, handle, flags);
+        } catch (Throwable failure) {
+            throw Downcalls.unchecked(failure);
+        }
     }
 
     private MemorySegment find(DriverFunction function) {
         return Objects.requireNonNull(functions.get(function));
-    }
-
-    private static MethodHandle shapeOfWords(int count) {
-        return shape(Collections.nCopies(count, JAVA_LONG).toArray(MemoryLayout[]::new));
-    }
-
-    private static MethodHandle shape(MemoryLayout... parameters) {
-        return Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_INT, parameters));
-    }
-
-    private interface Downcall {
-        int invoke() throws Throwable;
-    }
-
-    private static int invoke(Downcall downcall) {
-        try {
-            return downcall.invoke();
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new AssertionError("A downcall throws no checked exception.", e);
-        }
     }
 }

@@ -5,8 +5,8 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.jccl.DeviceException;
 import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Downcalls;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -40,12 +40,10 @@ final class DriverLoader {
     }
 
     private static SymbolLookup findDriver() {
-        try {
-            return SymbolLookup.libraryLookup(LIBRARY, Arena.global());
-        } catch (IllegalArgumentException _) {
-            throw new DeviceException("No GPU is available: the NVIDIA driver (" + LIBRARY + ") is not installed."
-                    + " Install it, give the container the host's GPUs, or use host memory.");
-        }
+        return Downcalls.load(LIBRARY)
+                .orElseThrow(() ->
+                        new DeviceException("No GPU is available: the NVIDIA driver (" + LIBRARY + ") is not installed."
+                                + " Install it, give the container the host's GPUs, or use host memory."));
     }
 
     /**

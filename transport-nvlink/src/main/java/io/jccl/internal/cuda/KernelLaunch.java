@@ -48,7 +48,7 @@ record KernelLaunch(String kernel, int blocks, int blockThreads, long[] argument
                     : Optional.of(ofStep("copy", 0, reduction, others, bytes, abortFlag));
         }
         String kernel = reduction.type().name().toLowerCase(Locale.ROOT);
-        return Optional.of(ofStep(kernel, code((BuiltInOp) reduction.op()), reduction, sinks, bytes, abortFlag));
+        return Optional.of(ofStep(kernel, ((BuiltInOp) reduction.op()).ordinal(), reduction, sinks, bytes, abortFlag));
     }
 
     private static KernelLaunch ofStep(
@@ -67,18 +67,5 @@ record KernelLaunch(String kernel, int blocks, int blockThreads, long[] argument
         long coveredBytes = sinks[0] % LINE_BYTES + bytes;
         int blocks = Math.toIntExact(Math.ceilDiv(coveredBytes, BLOCK_THREADS * PACK_BYTES));
         return new KernelLaunch(kernel, blocks, BLOCK_THREADS, step);
-    }
-
-    private static int code(BuiltInOp op) {
-        return switch (op) {
-            case SUM -> 0;
-            case PROD -> 1;
-            case MIN -> 2;
-            case MAX -> 3;
-            case AVG -> 4;
-            case AND -> 5;
-            case OR -> 6;
-            case XOR -> 7;
-        };
     }
 }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.jccl.DeviceException;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -49,7 +50,7 @@ final class MappingLocks implements AutoCloseable {
         try {
             return isLockedByAnother(asker, byteOf(process, bufferId));
         } finally {
-            DriverCalls.callLibc("close", asker);
+            Downcalls.libc("close", asker);
         }
     }
 
@@ -82,7 +83,7 @@ final class MappingLocks implements AutoCloseable {
         if (descriptor != NOT_OPEN) {
             // A forked child has the file open too, and would keep the locks.
             control(descriptor, F_OFD_SETLK, F_UNLCK, 0, TO_THE_END);
-            DriverCalls.callLibc("close", descriptor);
+            Downcalls.libc("close", descriptor);
             descriptor = NOT_OPEN;
         }
     }
@@ -109,7 +110,8 @@ final class MappingLocks implements AutoCloseable {
 
     private static int open() {
         try (Arena arena = Arena.ofConfined()) {
-            return DriverCalls.callLibc("open", arena.allocateFrom(FOLDER).address(), O_RDONLY_CLOEXEC, 0);
+            return Downcalls.libc("open", arena.allocateFrom(FOLDER).address(), O_RDONLY_CLOEXEC)
+                    .intValue();
         }
     }
 
@@ -120,7 +122,7 @@ final class MappingLocks implements AutoCloseable {
             flock.set(JAVA_SHORT, TYPE, type);
             flock.set(JAVA_LONG, START, start);
             flock.set(JAVA_LONG, LENGTH, length);
-            return DriverCalls.callLibc("fcntl", file, command, flock.address()) == 0
+            return Downcalls.libc("fcntl", file, command, flock.address()).intValue() == 0
                     ? flock.get(JAVA_SHORT, TYPE)
                     : FAILED;
         }

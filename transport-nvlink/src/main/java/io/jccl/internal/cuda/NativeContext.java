@@ -16,6 +16,7 @@ import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
 import io.jccl.internal.transport.GpuExposure;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntSupplier;
 import jcuda.Pointer;
@@ -158,7 +159,7 @@ final class NativeContext implements Context {
 
     @Override
     public GpuExposure expose(long address, long bytes) {
-        long pageBytes = DriverCalls.callLibc("getpagesize", 0);
+        long pageBytes = Downcalls.libc("getpagesize").intValue();
         long firstPage = address & -pageBytes;
         long pagedBytes = (address + bytes - firstPage + pageBytes - 1) & -pageBytes;
         int dmaBuf = exportDmaBuf(firstPage, pagedBytes);
@@ -168,7 +169,7 @@ final class NativeContext implements Context {
                         >= CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER;
         return new GpuExposure(pciAddress(), ordersWrites, dmaBuf, firstPage, pagedBytes, () -> {
             if (dmaBuf != GpuExposure.NO_DMA_BUF) {
-                DriverCalls.callLibc("close", dmaBuf);
+                Downcalls.libc("close", dmaBuf);
             }
         });
     }

@@ -114,7 +114,7 @@ class ContextGpuTest {
             assertThat(virtual.submit(() -> roundTrip(address, 7)).get()).isEqualTo(7);
         }
         other.close();
-        assertThat(gpu.open(descriptor, 0)).isEqualTo(address + 5);
+        assertThat(gpu.open(descriptor, 0, () -> {})).isEqualTo(address + 5);
         assertThat(currentContext()).isZero();
     }
 

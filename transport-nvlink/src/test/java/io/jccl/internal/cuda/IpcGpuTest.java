@@ -81,7 +81,7 @@ class IpcGpuTest {
     void thePeerFreesItsMemoryOnlyOnceItIsUnmapped() throws IOException {
         long address = allocateInPeer(4 << 20);
         String descriptor = peer.ask("export " + address).split(" ", -1)[1];
-        device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(descriptor)), 0);
+        device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(descriptor)), 0, () -> {});
         assertThat(peer.ask("free " + address)).isEqualTo("freed");
         assertThat(peer.ask("locate " + address)).isEqualTo(Long.toString(address));
         device.gpu(0).release(() -> true);
@@ -121,7 +121,7 @@ class IpcGpuTest {
         Copies.writeLong(gpu, own, address);
         String[] exported = peer.ask("export " + address).split(" ", -1);
         assertThat(Long.parseLong(exported[0])).isEqualTo(gpu.identity());
-        long[] buffers = {gpu.open(MemorySegment.ofArray(HexFormat.of().parseHex(exported[1])), 0), own};
+        long[] buffers = {gpu.open(MemorySegment.ofArray(HexFormat.of().parseHex(exported[1])), 0, () -> {}), own};
         gpu.ownStream()
                 .reduce(
                         new GpuReduction(buffers, DataType.INT64, ReduceOp.SUM, 1, 2),

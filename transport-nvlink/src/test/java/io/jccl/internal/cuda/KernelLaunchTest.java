@@ -5,13 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.api.BuiltInOp;
 import io.jccl.internal.device.GpuReduction;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class KernelLaunchTest {
+    @Test
+    void theKernelsNumberTheOperationsAsJavaDoes() throws IOException {
+        String names = Arrays.stream(BuiltInOp.values()).map(Enum::name).collect(Collectors.joining(", "));
+        assertThat(Files.readString(Path.of("../transport-nvlink/src/main/cuda/step.cuh")))
+                .contains("enum Op { " + names + " };");
+    }
+
     @Test
     void everyKernelThatIsLaunchedIsShipped() {
         List<KernelLaunch> launches = new ArrayList<>(List.of(copy(1, 8, 0), KernelLaunch.ofCopier(0, 1)));

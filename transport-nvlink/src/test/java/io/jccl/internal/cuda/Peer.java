@@ -26,7 +26,7 @@ final class Peer {
 
     private static Object serve(Device device, String[] words) {
         if (words[0].equals("open")) {
-            return device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(words[1])), 0);
+            return device.gpu(0).open(MemorySegment.ofArray(HexFormat.of().parseHex(words[1])), 0, () -> {});
         }
         long[] numbers = Arrays.stream(words).skip(1).mapToLong(Long::parseLong).toArray();
         return switch (words[0]) {

@@ -42,7 +42,7 @@ class SharingTest {
     void aRankOfTheSameProcessGetsTheAddressItself() {
         ownersDriver.declare(0, 0x1000, 0x100);
         assertThat(export(0x1021)).isTrue();
-        assertThat(ownersDriver.newDevice(ownersProcess).gpu(0).open(descriptor, AT))
+        assertThat(ownersDriver.newDevice(ownersProcess).gpu(0).open(descriptor, AT, () -> {}))
                 .isEqualTo(0x1021);
         assertThat(ownersDriver.contexts.getLast().enabledPeers).isEmpty();
     }
@@ -52,7 +52,7 @@ class SharingTest {
         long address = peer.allocate(8);
         peer.export(peersDevice.locate(address, 8), address, descriptor, AT);
         for (int round = 0; round < 2; round++) {
-            assertThat(peersDevice.gpu(0).open(descriptor, AT)).isEqualTo(address);
+            assertThat(peersDevice.gpu(0).open(descriptor, AT, () -> {})).isEqualTo(address);
         }
         assertThat(peersDriver.contexts.getLast().enabledPeers).containsExactly(1);
     }
@@ -103,7 +103,7 @@ class SharingTest {
         ownersDriver.declare(0, 0x2000, 0x100);
         AtomicBoolean passed = new AtomicBoolean();
         export(0x1000);
-        peer.open(descriptor, AT);
+        peer.open(descriptor, AT, () -> {});
         peer.release(passed::get);
         peersContext().mappingLimit = 1;
         assertThatThrownBy(() -> share(0x2000)).isInstanceOf(DeviceException.class);
@@ -115,7 +115,7 @@ class SharingTest {
     @Test
     void closingUnmapsEverythingButNotUnderARunningKernel() {
         export(owner.allocate(8));
-        peer.open(descriptor, AT);
+        peer.open(descriptor, AT, () -> {});
         peersContext().stuck = true;
         peersDevice.close();
         assertThat(peersContext().mapped).hasSize(1);
@@ -128,7 +128,7 @@ class SharingTest {
         long shared = owner.allocate(8);
         long unshared = owner.allocate(8);
         export(shared);
-        peer.open(descriptor, AT);
+        peer.open(descriptor, AT, () -> {});
         owner.free(shared);
         owner.free(unshared);
         new Deadline(LONGEST_WAIT).pollOrThrow(() -> ownersDriver.locate(unshared) == null, "a plain free");
@@ -159,7 +159,7 @@ class SharingTest {
         owner.free(address);
         ownersDevice.close();
         assertThat(ownersDriver.allocations).isEmpty();
-        assertThatThrownBy(() -> peer.open(descriptor, AT)).hasMessageContaining("has left");
+        assertThatThrownBy(() -> peer.open(descriptor, AT, () -> {})).hasMessageContaining("has left");
         assertThat(peersContext().opens).isZero();
     }
 
@@ -169,7 +169,7 @@ class SharingTest {
 
     private long share(long address) {
         export(address);
-        long opened = peer.open(descriptor, AT);
+        long opened = peer.open(descriptor, AT, () -> {});
         peer.release(() -> true);
         return opened;
     }

@@ -1,10 +1,13 @@
 package io.jccl.internal.shm;
 
+import io.jccl.internal.util.Downcalls;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -16,6 +19,9 @@ import java.util.Optional;
 /** An open file in the shared-memory folder, which starts with a nonce. It stays usable after it is unlinked. */
 final class SharedFile implements AutoCloseable {
     private static final int ZEROS_BYTES = 256 * 1024;
+    private static final int MREMAP_MAYMOVE_FIXED = 3;
+    private static final int SMALLEST_PAGE_BYTES = 4096;
+    private static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
 
     private final FileChannel channel;
 
@@ -79,7 +85,17 @@ final class SharedFile implements AutoCloseable {
         // The mapping moves to where another arena will unmap it, so its own arena must never do so.
         MemorySegment copy =
                 Uninterrupted.call(() -> channel.map(FileChannel.MapMode.PRIVATE, offset, bytes, Arena.global()));
-        Remapping.touch(Remapping.move(copy, address));
+        Downcalls.Result moved = Downcalls.libc("mremap", copy.address(), bytes, bytes, MREMAP_MAYMOVE_FIXED, address);
+        if (moved.value() != address) {
+            throw new IOException("mremap failed with errno " + moved.errno());
+        }
+        // Writing to each page, without changing it, makes the kernel copy it now.
+        MemorySegment memory = MemorySegment.ofAddress(address).reinterpret(bytes);
+        for (long at = 0; at < bytes; at += SMALLEST_PAGE_BYTES) {
+            int value = (int) INT.getVolatile(memory, at);
+            // If this fails, another thread has just written to the page.
+            var _ = INT.compareAndSet(memory, at, value, value);
+        }
     }
 
     @Override

@@ -58,7 +58,7 @@ final class ShmSetup implements AutoCloseable {
         files = gather(createFile(), FileInfo::write, FileInfo::read);
         int owner = openLowest();
         ShmGroup group =
-                new ShmGroup(gather(owner, (value, out) -> out.writeInt(value), DataInputStream::readInt), job.rank());
+                ShmGroup.of(gather(owner, (value, out) -> out.writeInt(value), DataInputStream::readInt), job.rank());
         FileInfo room = files.get(owner);
         ShmLayout layout = ShmLayout.fitting(group.size(), maxSlotBytes, room.freeBytes(), room.totalBytes());
         List<String> problems = gather(reserve(layout, group, owner), Wire::writeText, in -> in.readUTF());

@@ -15,6 +15,7 @@ import static io.jccl.internal.ib.verbs.Constants.O_NONBLOCK;
 
 import io.jccl.internal.ib.verbs.Structs.IbvAsyncEvent;
 import io.jccl.internal.ib.verbs.Structs.IbvContext;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +37,7 @@ final class AsyncEvents {
         this.context = context;
         this.iwarp = iwarp;
         // Polling first would not do, as destroying a queue pair withdraws its events.
-        RdmaLibrary.C.check("fcntl", IbvContext.ASYNC_FD.get(context), F_SETFL, O_NONBLOCK);
+        RdmaLibrary.check("fcntl", Downcalls.libc("fcntl", IbvContext.ASYNC_FD.get(context), F_SETFL, O_NONBLOCK));
     }
 
     void watch(QueuePair pair) {

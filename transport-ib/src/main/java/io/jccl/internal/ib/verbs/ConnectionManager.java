@@ -17,6 +17,8 @@ import io.jccl.internal.ib.verbs.Structs.RdmaConnParam;
 import io.jccl.internal.ib.verbs.Structs.RdmaEventChannel;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn;
 import io.jccl.internal.ib.verbs.Structs.SockaddrIn6;
+import io.jccl.internal.util.Deadline;
+import io.jccl.internal.util.Downcalls;
 import io.jccl.internal.util.Units;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -60,11 +62,11 @@ public final class ConnectionManager implements AutoCloseable {
     /** Accepts the request that brings the password, turns all others away, and stops listening. */
     public void accept(QueuePair pair, long password, BooleanSupplier peerFailed)
             throws VerbsException, InterruptedException {
-        long start = System.nanoTime();
-        Event event = next(start, peerFailed);
+        Deadline deadline = new Deadline(timeout);
+        Event event = next(deadline, peerFailed);
         while (event.type != RDMA_CM_EVENT_CONNECT_REQUEST || event.password != password) {
             reject(event);
-            event = next(start, peerFailed);
+            event = next(deadline, peerFailed);
         }
         connection = event.id;
         try (Arena arena = Arena.ofConfined()) {
@@ -108,15 +110,15 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     private void await(int type) throws VerbsException, InterruptedException {
-        long start = System.nanoTime();
-        Event event = next(start, () -> false);
+        Deadline deadline = new Deadline(timeout);
+        Event event = next(deadline, () -> false);
         while (event.id != connection) {
             reject(event);
-            event = next(start, () -> false);
+            event = next(deadline, () -> false);
         }
         if (event.type != type || event.status != 0) {
             String cause = event.status < 0 ? " (" + RdmaLibrary.describe(-event.status) + ")" : "";
-            throw new VerbsException("rdma_cm reported " + event.name + cause, 0);
+            throw new VerbsException("rdma_cm reported " + event.name + cause);
         }
     }
 
@@ -128,23 +130,23 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /** Sleeps in Java and not in C, so that it can be interrupted, and holds no carrier of a virtual thread. */
-    private Event next(long startNanos, BooleanSupplier peerFailed) throws VerbsException, InterruptedException {
+    private Event next(Deadline deadline, BooleanSupplier peerFailed) throws VerbsException, InterruptedException {
         try (Arena arena = Arena.ofConfined()) {
             long watch = arena.allocate(Pollfd.BYTES, Long.BYTES).address();
             Pollfd.FD.set(watch, RdmaEventChannel.FD.get(channel));
             Pollfd.EVENTS.set(watch, POLLIN);
-            while (System.nanoTime() - startNanos < timeout.toNanos()) {
-                if ((int) RdmaLibrary.C.call("poll", watch, 1, 0) > 0) {
+            while (!deadline.isPast()) {
+                if (Downcalls.libc("poll", watch, 1, 0).intValue() > 0) {
                     MemorySegment event = arena.allocate(JAVA_LONG);
                     cm.check("rdma_get_cm_event", channel, event.address());
                     return take(event.get(JAVA_LONG, 0));
                 }
                 if (peerFailed.getAsBoolean()) {
-                    throw new VerbsException("the peer gave up", 0);
+                    throw new VerbsException("the peer gave up");
                 }
                 Thread.sleep(1);
             }
-            throw new VerbsException("rdma_cm made no connection within " + Units.duration(timeout), 0);
+            throw new VerbsException("rdma_cm made no connection within " + Units.duration(timeout));
         }
     }
 

@@ -21,7 +21,7 @@ final class NativeVerbs implements Verbs {
         // Most machines have none, and should not pay for linking native code to learn that.
         String[] known = KERNEL_DEVICES.list();
         if (known == null || known.length == 0) {
-            throw new VerbsException("there is no RDMA adapter", 0);
+            throw new VerbsException("there is no RDMA adapter");
         }
         protectFromForks();
         return withDevices(
@@ -36,7 +36,7 @@ final class NativeVerbs implements Verbs {
                     return new NativeAdapter(library, device, relaxedOrdering);
                 }
             }
-            throw new VerbsException("it has been removed", 0);
+            throw new VerbsException("it has been removed");
         });
     }
 
@@ -51,8 +51,7 @@ final class NativeVerbs implements Verbs {
         } catch (VerbsException e) {
             throw new VerbsException(
                     e.getMessage() + ", so a fork could make the adapters send stale data. If another library has"
-                            + " registered memory first, set RDMAV_FORK_SAFE=1",
-                    0);
+                            + " registered memory first, set RDMAV_FORK_SAFE=1");
         }
     }
 

@@ -6,8 +6,6 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_WC_SUCCESS;
 import static io.jccl.internal.ib.verbs.Constants.IBV_WR_RDMA_READ;
 import static io.jccl.internal.ib.verbs.Constants.IBV_WR_RDMA_WRITE;
 import static io.jccl.internal.ib.verbs.Constants.IBV_WR_SEND;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.internal.ib.verbs.Structs.IbvContext;
 import io.jccl.internal.ib.verbs.Structs.IbvQp;
@@ -15,11 +13,9 @@ import io.jccl.internal.ib.verbs.Structs.IbvRecvWr;
 import io.jccl.internal.ib.verbs.Structs.IbvSendWr;
 import io.jccl.internal.ib.verbs.Structs.IbvSge;
 import io.jccl.internal.ib.verbs.Structs.IbvWc;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +27,6 @@ import org.jspecify.annotations.Nullable;
 public final class QueuePair implements AutoCloseable {
     /** What {@link #poll} returns when no message has come. */
     public static final int NOTHING = -1;
-
-    /** Posting and polling are inline functions in C, which call through the context's table. So does this. */
-    private static final MethodHandle OPERATION =
-            Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     /** A completion frees the places of all requests before it, so few need one. */
     private static final int SIGNAL_INTERVAL = 16;
@@ -252,13 +244,8 @@ public final class QueuePair implements AutoCloseable {
         IbvSge.LKEY.set(sge, localKey);
     }
 
+    /** Posting and polling are inline functions in C, which call through the context's table. So does this. */
     private static int call(MemorySegment operation, long first, long second, long third) {
-        try {
-            return (int) OPERATION.invokeExact(operation, first, second, third);
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new AssertionError("A downcall throws no checked exception.", e);
-        }
+        return (int) Downcalls.call(operation, first, second, third, 0, 0, 0);
     }
 }

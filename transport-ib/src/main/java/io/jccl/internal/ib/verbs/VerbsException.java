@@ -8,6 +8,10 @@ public final class VerbsException extends IOException {
 
     private final int errno;
 
+    public VerbsException(String message) {
+        this(message, 0);
+    }
+
     /** Takes C's error number, or 0 if there is none. */
     public VerbsException(String message, int errno) {
         super(message);
