@@ -100,7 +100,7 @@ final class ControlNode {
                 network,
                 current,
                 request,
-                rank -> peers.isUnreachable(current.roster().peer(rank)),
+                peers,
                 (to, message) -> peers.send(to, message instanceof Welcome ? ending + 1 : ending, message));
         change = started;
         var _ = started.outcome().whenComplete((members, error) -> {

@@ -1,57 +1,101 @@
 package io.jccl.internal.control;
 
 import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.net.Watches;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Whom a rank watches, and whom it knows to have ended. A rank has ended if it said goodbye, if a {@linkplain Watches
- * watch} saw it die, or if it was never watched and its port on this host is free. A reset or a refusal proves nothing.
- * The network's thread owns it.
+ * Decides whom a rank watches, and records which peers are proved to have ended. A peer has ended if it announced that
+ * it leaves, if a {@linkplain Watches watch} saw it die, or if it was never watched and its port on this host is free.
+ * A reset or a refused connection proves nothing. The network thread owns it.
  */
 final class Liveness {
-    /** Beside the hub, a rank watches this many on each side. They are spread out, lest they all share its host. */
-    private static final int WATCHES_EACH_WAY = 8;
+    /** Start-up waits for this many watches on each side of a rank. They are spread so as to reach other hosts. */
+    private static final int PARTNERS_EACH_WAY = 8;
 
+    /** The other watches are dialled in batches, so that they do not hold up the messages of start-up. */
+    private static final int BATCH_SIZE = 8;
+
+    private static final Duration BATCH_INTERVAL = Duration.ofMillis(10);
+
+    private final ControlNetwork network;
     private final PeerInfo self;
     private final Watches watches;
     private final Set<Long> ended = new HashSet<>();
+    private Queue<PeerInfo> toWatch = new ArrayDeque<>();
 
-    Liveness(PeerInfo self, Watches watches) {
+    Liveness(ControlNetwork network, PeerInfo self, Watches watches) {
+        this.network = network;
         this.self = self;
         this.watches = watches;
     }
 
-    /** Returns whether two ranks of a job watch each other, if they are in different processes. */
+    /** Returns whether start-up waits for a watch between two ranks, if they are in different processes. */
     static boolean arePartners(int one, int other, int size) {
         int distance = Math.min(Math.abs(one - other), size - Math.abs(one - other));
         return one == ControlPlane.ROOT
                 || other == ControlPlane.ROOT
-                || IntStream.rangeClosed(1, WATCHES_EACH_WAY)
-                        .anyMatch(step -> distance == Math.round(step * size / (2.0 * WATCHES_EACH_WAY + 1)));
+                || IntStream.rangeClosed(1, PARTNERS_EACH_WAY)
+                        .anyMatch(step -> distance == Math.round(step * size / (2.0 * PARTNERS_EACH_WAY + 1)));
     }
 
-    /** Watches this rank's partners in a roster. The future completes when each watch stands or has failed once. */
-    CompletableFuture<?> watchPartners(Roster roster) {
+    /**
+     * Returns a rank's counterparts: at least one rank of every other process. Whichever process survives then has a
+     * watch with each dead rank. The relation is symmetric.
+     */
+    static IntStream counterparts(int rank, Roster roster) {
+        Map<Object, List<Integer>> processes = IntStream.range(0, roster.size())
+                .boxed()
+                .collect(Collectors.groupingBy(each -> processOf(roster.peer(each))));
+        List<Integer> own = Objects.requireNonNull(processes.remove(processOf(roster.peer(rank))));
+        int index = own.indexOf(rank);
+        return processes.values().stream()
+                .flatMapToInt(other -> IntStream.range(0, other.size())
+                        .filter(theirs -> theirs == index % other.size() || index == theirs % own.size())
+                        .map(other::get));
+    }
+
+    /**
+     * Watches this rank's partners in a new roster at once, and its counterparts in the background. The higher rank of
+     * each pair dials. The future completes when each partner's watch is established or has failed once.
+     */
+    CompletableFuture<?> watchRoster(Roster roster) {
         ended.removeIf(id -> roster.rankOf(id) == Roster.NOT_A_MEMBER);
         int rank = roster.rankOf(self.id());
+        // A rank that has just been left out must get no new watch, since it would not be told so on that one.
+        toWatch.clear();
+        Queue<PeerInfo> queue = counterparts(rank, roster)
+                .filter(peer -> peer < rank)
+                .mapToObj(roster::peer)
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        toWatch = queue;
+        network.schedule(BATCH_INTERVAL, () -> watchNextBatch(queue));
         return CompletableFuture.allOf(IntStream.range(0, roster.size())
                 .filter(peer -> arePartners(rank, peer, roster.size()))
                 .mapToObj(peer -> watch(roster.peer(peer), peer < rank))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Returns whether the peer's end will be known, once that is settled. Ranks of one process die together. */
+    /**
+     * Completes with whether the peer's death would be noticed. Ranks of one process die together, so need no watch.
+     */
     CompletableFuture<Boolean> watch(PeerInfo peer, boolean dials) {
-        if (hasEnded(peer.id()) || (isOnThisHost(peer) && peer.pid() == self.pid())) {
+        if (hasEnded(peer.id()) || processOf(peer).equals(processOf(self))) {
             return CompletableFuture.completedFuture(!hasEnded(peer.id()));
         }
         return watches.watch(peer, dials);
@@ -71,7 +115,7 @@ final class Liveness {
      * does not count: it may have gone on without this rank first, and said so on a watch that broke.
      */
     boolean hasFreedItsPort(PeerInfo peer, InetSocketAddress address) {
-        if (!isOnThisHost(peer) || watches.hasEverCovered(peer.id())) {
+        if (!hostOf(peer).equals(hostOf(self)) || watches.hasEverCovered(peer.id())) {
             return false;
         }
         try (SocketChannel probe = SocketChannel.open()) {
@@ -82,8 +126,24 @@ final class Liveness {
         }
     }
 
-    private boolean isOnThisHost(PeerInfo peer) {
-        return peer.host().equals(self.host())
-                && peer.address().getAddress().equals(self.address().getAddress());
+    private void watchNextBatch(Queue<PeerInfo> queue) {
+        for (int count = 0; count < BATCH_SIZE && !queue.isEmpty(); count++) {
+            PeerInfo peer = queue.remove();
+            if (!hasEnded(peer.id())) {
+                watches.watchIfAffordable(peer);
+            }
+        }
+        if (!queue.isEmpty()) {
+            network.schedule(BATCH_INTERVAL, () -> watchNextBatch(queue));
+        }
+    }
+
+    /** Containers can have the same host name and process id, so the address is part of the key. */
+    private static Object hostOf(PeerInfo peer) {
+        return List.of(peer.host(), peer.address().getAddress());
+    }
+
+    private static Object processOf(PeerInfo peer) {
+        return List.of(hostOf(peer), peer.pid());
     }
 }

@@ -10,10 +10,13 @@ import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.internal.util.Stalls;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 
 /** Gives a {@link Consensus} its clock, its deadline and its way to itself. The network's thread owns it. */
 final class MembershipChange {
@@ -27,7 +30,7 @@ final class MembershipChange {
     private final ControlPlane plane;
     private final Roster roster;
     private final List<Integer> suspects;
-    private final IntPredicate unreachable;
+    private final Peers peers;
     private final Consensus consensus;
     private final long lastTick;
     private final Duration timeout;
@@ -42,11 +45,11 @@ final class MembershipChange {
             ControlNetwork network,
             ControlPlane plane,
             Request request,
-            IntPredicate unreachable,
+            Peers peers,
             BiConsumer<PeerInfo, ControlMessage> send) {
         this.network = network;
         this.plane = plane;
-        this.unreachable = unreachable;
+        this.peers = peers;
         roster = plane.roster();
         int self = plane.rank();
         suspects = request.suspects();
@@ -58,7 +61,7 @@ final class MembershipChange {
                 roster.peers(),
                 self,
                 request.newcomers(),
-                rank -> suspects.contains(rank) || unreachable.test(rank) ? SUSPECTS_TICKS : timeoutTicks,
+                rank -> suspects.contains(rank) || isUnreachable(rank) ? SUSPECTS_TICKS : timeoutTicks,
                 (rank, message) -> {
                     if (rank == self) {
                         network.execute(() -> received(self, message));
@@ -74,14 +77,15 @@ final class MembershipChange {
 
     void tick() {
         List<Integer> silent = consensus.silentFor(SUSPECTS_TICKS);
-        ticksCutOff = !silent.isEmpty() && silent.stream().allMatch(unreachable::test) ? ticksCutOff + 1 : 0;
+        ticksCutOff = !silent.isEmpty() && silent.stream().allMatch(this::isUnreachable) ? ticksCutOff + 1 : 0;
         if (network.isOutOfDescriptors()) {
             outcome.completeExceptionally(new CommException(
                     "Rank " + plane.rank() + " cannot connect to the other survivors. " + OpenFiles.shortage()));
         } else if (ticks++ > lastTick || ticksCutOff > CUT_OFF_TICKS) {
             outcome.completeExceptionally(new CommTimeoutException("The ranks could not agree on who goes on: "
                     + Formats.ranks(silent) + " did not answer, but may be alive. Those"
-                    + " that did answer must be more than half of all, lest two sides of a partition both go on."));
+                    + " that did answer must be more than half of all, or both sides of a partition could go on."
+                    + explainUnproved(silent)));
         }
         if (step(consensus::tick)) {
             if (ticks == Stalls.TIME_TO_WARN.dividedBy(TICK) && !silent.isEmpty()) {
@@ -101,6 +105,24 @@ final class MembershipChange {
 
     void refused(int rank) {
         step(() -> consensus.refused(rank));
+    }
+
+    private boolean isUnreachable(int rank) {
+        return peers.isUnreachable(roster.peer(rank));
+    }
+
+    private String explainUnproved(List<Integer> silent) {
+        Map<String, List<Integer>> ranksByReason = new TreeMap<>();
+        for (int rank : silent) {
+            peers.whyUnprovable(roster.peer(rank))
+                    .ifPresent(reason -> ranksByReason
+                            .computeIfAbsent(reason, _ -> new ArrayList<>())
+                            .add(rank));
+        }
+        return ranksByReason.entrySet().stream()
+                .map(entry -> " A death of " + Formats.ranks(entry.getValue()) + " cannot be proved, because "
+                        + entry.getKey() + ".")
+                .collect(Collectors.joining());
     }
 
     private boolean step(Runnable event) {

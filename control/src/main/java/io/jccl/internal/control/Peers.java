@@ -25,7 +25,6 @@ import java.util.stream.IntStream;
  */
 final class Peers implements ConnectionPool.Events, Watches.Events {
     private final ControlNode node;
-    private final PeerInfo self;
     private final Credentials credentials;
     private final Dialler dialler;
     private final Watches watches;
@@ -35,11 +34,10 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     Peers(ControlNode node, ControlNetwork network, ListeningPort port, PeerInfo self, Credentials credentials) {
         this.node = node;
-        this.self = self;
         this.credentials = credentials;
         dialler = new Dialler(network, credentials, self.id(), port.address().getAddress());
-        watches = new Watches(dialler, this);
-        liveness = new Liveness(self, watches);
+        watches = new Watches(self, dialler, this);
+        liveness = new Liveness(network, self, watches);
         pool = new ConnectionPool(port, dialler, watches, this);
     }
 
@@ -64,6 +62,10 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
 
     boolean isUnreachable(PeerInfo peer) {
         return dialler.isUnreachable(peer.id());
+    }
+
+    Optional<String> whyUnprovable(PeerInfo peer) {
+        return watches.whyUnprovable(peer.id());
     }
 
     IntStream endedIn(Roster roster) {
@@ -104,7 +106,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         roster.peers().stream()
                 .filter(peer -> newcomers.remove(peer.id()) != null)
                 .forEach(peer -> send(peer, epoch, welcome));
-        return liveness.watchPartners(roster);
+        return liveness.watchRoster(roster);
     }
 
     /** Takes proof that a peer will never send again, and has not gone on without this rank. */
@@ -133,8 +135,8 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     }
 
     @Override
-    public Watch greeting() {
-        return new Watch(node.epoch(), self);
+    public long epoch() {
+        return node.epoch();
     }
 
     @Override

@@ -6,7 +6,9 @@ import io.jccl.system.programs.Scripted;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** A job of {@link Scripted} processes on {@link Hosts}. */
@@ -16,6 +18,12 @@ public final class ScriptedRanks implements AutoCloseable {
 
     /** Returns once the ranks, each on the given host, have made a call. One job starts at a time. */
     public ScriptedRanks(Hosts hosts, String timeout, int... hostOfRank) throws IOException {
+        this(hosts, Map.of(), timeout, hostOfRank);
+    }
+
+    /** Gives every rank some more variables. */
+    public ScriptedRanks(Hosts hosts, Map<String, String> settings, String timeout, int... hostOfRank)
+            throws IOException {
         int size = hostOfRank.length;
         commands = new int[size];
         synchronized (ScriptedRanks.class) {
@@ -23,7 +31,9 @@ public final class ScriptedRanks implements AutoCloseable {
                 for (int rank = 0; rank < size; rank++) {
                     List<String> command = ProcessRanks.quickCommand(Scripted.class);
                     command.addAll(0, hosts.prefix(hostOfRank[rank]));
-                    processes.add(rank, size, hosts.variables(hostOfRank[rank], timeout), command);
+                    Map<String, String> variables = new HashMap<>(hosts.variables(hostOfRank[rank], timeout));
+                    variables.putAll(settings);
+                    processes.add(rank, size, variables, command);
                 }
                 processes.release(size);
                 assertThat(run("sum 1", IntStream.range(0, size).toArray())).containsOnly("size " + size);

@@ -24,8 +24,8 @@ import java.util.stream.IntStream;
 
 /** One or more TCP connections for each link, made on first use by the lower of its two ranks. */
 final class SocketTransport implements Transport {
-    /** Beside a link's own: a control connection each way, if the two ranks keep each other waiting. */
-    private static final int CONTROL_DESCRIPTORS = 2;
+    /** Beside its links, a pair of ranks can have one control connection and one watch in each direction. */
+    private static final int CONTROL_DESCRIPTORS = 4;
 
     private final int descriptorsAtStart = OpenFiles.inUse();
     private final Arena arena = Arena.ofShared();
@@ -123,11 +123,11 @@ final class SocketTransport implements Transport {
 
     private void checkDescriptors() {
         if (connector.isOutOfDescriptors()) {
-            long forEachChannel = IntStream.range(0, endpoints.size())
+            long forPeers = IntStream.range(0, endpoints.size())
                     .filter(peer -> peer != rank)
-                    .mapToLong(peer -> socketsWith(peer).size() + (long) CONTROL_DESCRIPTORS)
+                    .mapToLong(peer -> (long) CHANNELS * socketsWith(peer).size() + CONTROL_DESCRIPTORS)
                     .sum();
-            long forAll = descriptorsAtStart + OpenFiles.RESERVE + CHANNELS * forEachChannel;
+            long forAll = descriptorsAtStart + OpenFiles.RESERVE + forPeers;
             throw new CommException(("Rank %d cannot open a TCP link: its process has used up its limit of %d file"
                             + " descriptors. Raise ulimit -n: %d are enough for any call among %d ranks, if the"
                             + " process has one rank and opens nothing else.")

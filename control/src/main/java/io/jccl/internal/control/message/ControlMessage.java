@@ -1,5 +1,6 @@
 package io.jccl.internal.control.message;
 
+import java.net.InetSocketAddress;
 import java.util.List;
 
 /** Anything that travels on a control connection. */
@@ -13,6 +14,7 @@ public sealed interface ControlMessage
                 ControlMessage.Ask,
                 ControlMessage.Gather,
                 ControlMessage.Watch,
+                ControlMessage.Decline,
                 ControlMessage.Leave,
                 ControlMessage.Envelope {
     /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
@@ -27,8 +29,16 @@ public sealed interface ControlMessage
     /** A start-up all-gather: one rank's part on the way to rank 0, and all parts on the way back. */
     record Gather(int round, List<byte[]> parts) implements ControlMessage {}
 
-    /** Opens a watch, or confirms one, with the sender's card and the number of its roster. */
-    record Watch(long epoch, PeerInfo peer) implements ControlMessage {}
+    /**
+     * Opens a watch, or confirms one. It has the sender's epoch, and the connection's two ends as the sender sees them.
+     *
+     * @param optional whether the receiver may {@link Decline}
+     */
+    record Watch(long epoch, PeerInfo peer, boolean optional, InetSocketAddress local, InetSocketAddress remote)
+            implements ControlMessage {}
+
+    /** The sender cannot spare a descriptor for an optional watch. */
+    record Decline() implements ControlMessage {}
 
     /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
     record Leave(RankStatus last) implements ControlMessage {}

@@ -1,6 +1,7 @@
 package io.jccl.internal.control.message;
 
 import io.jccl.internal.control.message.ControlMessage.Ask;
+import io.jccl.internal.control.message.ControlMessage.Decline;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
 import io.jccl.internal.control.message.ControlMessage.Gather;
 import io.jccl.internal.control.message.ControlMessage.Join;
@@ -25,7 +26,8 @@ public final class MessageCodec {
     private static final int ENVELOPE = 8;
     private static final int WAIT = 9;
     private static final int WATCH = 10;
-    private static final int GOODBYE = 11;
+    private static final int LEAVE = 11;
+    private static final int DECLINE = 12;
 
     private MessageCodec() {}
 
@@ -63,10 +65,14 @@ public final class MessageCodec {
                 out.writeByte(WATCH);
                 out.writeLong(watch.epoch());
                 watch.peer().write(out);
+                out.writeBoolean(watch.optional());
+                Wire.writeAddress(watch.local(), out);
+                Wire.writeAddress(watch.remote(), out);
             }
-            case Leave goodbye -> {
-                out.writeByte(GOODBYE);
-                goodbye.last().write(out);
+            case Decline _ -> out.writeByte(DECLINE);
+            case Leave leave -> {
+                out.writeByte(LEAVE);
+                leave.last().write(out);
             }
             case RankStatus report -> {
                 out.writeByte(REPORT);
@@ -105,8 +111,11 @@ public final class MessageCodec {
             case WELCOME -> new Welcome(Wire.readList(PeerInfo::read, in));
             case ASK -> new Ask(in.readInt());
             case GATHER -> new Gather(in.readInt(), Wire.readList(Wire::readBytes, in));
-            case WATCH -> new Watch(in.readLong(), PeerInfo.read(in));
-            case GOODBYE -> new Leave(RankStatus.read(in));
+            case WATCH ->
+                new Watch(
+                        in.readLong(), PeerInfo.read(in), in.readBoolean(), Wire.readAddress(in), Wire.readAddress(in));
+            case DECLINE -> new Decline();
+            case LEAVE -> new Leave(RankStatus.read(in));
             case REPORT -> RankStatus.read(in);
             case WAIT -> WaitReport.read(in);
             case FAILURE -> new Failure(Wire.readEnum(Failure.Kind.class, in), Wire.readInts(in), in.readUTF());

@@ -35,14 +35,18 @@ public final class ControlConnection {
         return clientId;
     }
 
-    public InetAddress localAddress() {
-        return ((InetSocketAddress) channel.localAddress()).getAddress();
+    public InetSocketAddress local() {
+        return (InetSocketAddress) channel.localAddress();
+    }
+
+    InetSocketAddress remote() {
+        return (InetSocketAddress) channel.remoteAddress();
     }
 
     /** Returns whether the other end is on another host, as far as the addresses tell. */
     public boolean leavesHost() {
-        InetAddress remote = ((InetSocketAddress) channel.remoteAddress()).getAddress();
-        return !remote.isLoopbackAddress() && !remote.equals(localAddress());
+        InetAddress remote = remote().getAddress();
+        return !remote.isLoopbackAddress() && !remote.equals(local().getAddress());
     }
 
     /**

@@ -5,6 +5,7 @@ import io.jccl.internal.net.Addresses;
 import io.jccl.internal.util.Stalls;
 import io.jccl.spi.Credentials;
 import io.netty.channel.ConnectTimeoutException;
+import java.io.EOFException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -104,7 +105,8 @@ public final class Dialler {
             long now = System.nanoTime();
             boolean refused = error instanceof ProtocolException
                     || (error instanceof ConnectException && !(error instanceof ConnectTimeoutException));
-            refusals += refused ? 1 : 0;
+            // A proxy accepts the connection and then closes it, when its own connection is refused.
+            refusals += refused || error instanceof EOFException ? 1 : 0;
             failingNanos += Math.min(now - lastNanos, LONGEST_ATTEMPT_NANOS);
             lastNanos = now;
             if (caller.isWaiting()) {

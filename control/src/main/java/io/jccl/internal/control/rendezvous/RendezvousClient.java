@@ -64,7 +64,7 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
                 if (made != null) {
                     connection = made;
                     redial = () -> dial(network, address);
-                    return found.toListenOn(made.localAddress());
+                    return found.toListenOn(made.local().getAddress());
                 }
             }
             if (deadline.isWarningDue()) {

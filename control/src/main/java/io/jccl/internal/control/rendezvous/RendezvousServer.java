@@ -115,7 +115,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
     private void admit(ControlConnection connection, Join join) {
         waiting.put(connection, join);
         if (outside.isEmpty() && connection.leavesHost()) {
-            outside = Optional.of(connection.localAddress());
+            outside = Optional.of(connection.local().getAddress());
         }
         try {
             joined.add(join);

@@ -22,7 +22,7 @@ class DecodersFuzzTest {
     }
 
     static Stream<byte[]> invitations() {
-        String text = new Invitation("key", List.of(Samples.CARD), "terms").encode();
+        String text = new Invitation("key", List.of(Samples.PEER), "terms").encode();
         String body = text.substring(PREFIX.length());
         return Stream.of(Base64.getUrlDecoder().decode(body), body.getBytes(StandardCharsets.ISO_8859_1));
     }

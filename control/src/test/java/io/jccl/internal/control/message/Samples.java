@@ -13,7 +13,7 @@ import java.util.List;
 
 /** One message of each kind, for the fuzzer to start from. */
 public final class Samples {
-    static final PeerInfo CARD =
+    static final PeerInfo PEER =
             new PeerInfo(7, new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000), "node07", 5121);
 
     private Samples() {}
@@ -21,19 +21,20 @@ public final class Samples {
     public static List<ControlMessage> messages() {
         CallRecord call = new CallRecord(CallRecord.Kind.SEND, 1, 2, 3, "send(8 x FLOAT32)");
         return List.of(
-                new Join(1, 2, CARD),
-                new Welcome(List.of(CARD, CARD)),
+                new Join(1, 2, PEER),
+                new Welcome(List.of(PEER, PEER)),
                 new Ask(3),
                 new Gather(1, List.of(new byte[] {1, 2}, new byte[0])),
-                new Watch(2, CARD),
+                new Watch(2, PEER, true, PEER.address(), PEER.address()),
+                new ControlMessage.Decline(),
                 new Leave(RankStatus.idle(1).asFinal()),
                 new RankStatus(1, RankStatus.State.IN_CALL, List.of(call), call.text(), List.of(0, 2)),
                 new WaitReport(3, call.text(), true, List.of(0), List.of(new WaitReport.LinkState(0, 2, 5, 4, true))),
                 Failure.ofRank(2, "Rank 2 died."),
                 new Vote.Present(4, List.of(1)),
                 new Vote.Prepare(5, List.of(1, 2)),
-                new Vote.Promise(5, 4, List.of(CARD), List.of()),
-                new Vote.Propose(5, List.of(CARD)),
+                new Vote.Promise(5, 4, List.of(PEER), List.of()),
+                new Vote.Propose(5, List.of(PEER)),
                 new Envelope(9, new Vote.Accepted(5)));
     }
 }
