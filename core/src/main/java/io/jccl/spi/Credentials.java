@@ -6,7 +6,7 @@ import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
-/** A secret, which can be proved but not read back. Immutable. */
+/** A secret that can sign messages, but cannot be read back. Immutable. */
 public final class Credentials {
     private static final String MAC = "HmacSHA256";
 
@@ -21,7 +21,7 @@ public final class Credentials {
         return new Credentials(secret.getBytes(StandardCharsets.UTF_8));
     }
 
-    /** Returns credentials for one purpose, so that a proof made for another is of no use. */
+    /** Returns credentials for one purpose, so that a signature made for another purpose is useless. */
     public Credentials derive(String purpose) {
         return of(token(purpose));
     }

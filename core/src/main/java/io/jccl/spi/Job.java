@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * What a transport is told about the job, and its way to agree with the other ranks while it opens.
+ * What a transport is told about the job, and its way to exchange data with the other ranks while it opens.
  *
  * <p>Only JCCL implements this interface, and later releases add methods to it.
  */
@@ -16,19 +16,19 @@ public interface Job {
     /** Returns this rank's number. */
     int rank();
 
-    /** Returns the ranks and their hosts. That two ranks share a host is their claim, which a transport must prove. */
+    /** Returns the ranks and their hosts. Ranks only claim their hosts, so prove that two of them share memory. */
     Topology topology();
 
     /** Returns the local address at which the other ranks reach this one. */
     InetAddress address();
 
-    /** Returns what every connection of this job must prove. */
+    /** Returns the job's secret, which both ends of every connection must prove that they know. */
     Credentials credentials();
 
     /** Returns how long a rank may wait for another. */
     Duration timeout();
 
-    /** Returns whether the user has asked to be told what was found at start-up. */
+    /** Returns whether {@code JCCL_DEBUG} asks for a log of what was found at start-up. */
     boolean isVerbose();
 
     /**

@@ -4,9 +4,9 @@ import io.jccl.schedule.Place;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Two queues of slots, one to a peer and one from it. Each takes at least {@link Place.Link#SLOTS} slots without the
- * receiver's help. No method waits or, once warm, allocates. One thread at a time calls them, except for
- * {@link #checkDelivery}. Two links may be called at once.
+ * Two queues of slots, one to a peer and one from it. Each must take at least {@link Place.Link#SLOTS} slots without
+ * the receiver's help. No method may wait or, once warm, allocate. One thread at a time calls a link, except for {@link
+ * #checkDelivery}, but two threads may call two different links at once.
  *
  * <p>A method that finds the connection broken throws {@link java.io.UncheckedIOException}.
  */
@@ -33,7 +33,7 @@ public interface Link {
      */
     void publish(long signature, int contributions, int bytes);
 
-    /** Pushes published slots on. Returns true when all of them will arrive with no further call. */
+    /** Makes progress on the published slots. Returns true when all of them will arrive with no further call. */
     boolean flush();
 
     /**
@@ -48,15 +48,15 @@ public interface Link {
     /** Returns the contributions that the peeked slot was published with. */
     int contributions();
 
-    /** Gives the peeked slot back. */
+    /** Frees the peeked slot, so that the sender may use it again. */
     void release();
 
     /**
-     * Throws if flushed slots turn out to be lost. A rank that is stalled asks all its links, used or not, even one
-     * that another thread is calling.
+     * Throws if flushed slots turn out to be lost. A stalled rank calls this on all its links, including idle ones and
+     * one that another thread is using.
      */
     default void checkDelivery() {}
 
-    /** Returns whether slots may still be on their way after the peer has gone. If so, the link breaks behind them. */
+    /** Returns whether slots can still arrive after the peer has exited. If so, the link must break after the last. */
     boolean outlastsPeer();
 }

@@ -7,13 +7,13 @@ import java.util.Optional;
 
 /** One rank's links to the peers that one kind of transport reaches. One thread at a time calls it. */
 public interface Transport extends AutoCloseable {
-    /** The links between two ranks: those of the schedules, and one more for sends and receives. */
+    /** The number of links between two ranks: those of the schedules, and one more for sends and receives. */
     int CHANNELS = Place.Link.CHANNELS + 1;
 
-    /** Returns why it does not reach a peer, or nothing if it does. The peer comes to the same verdict. */
+    /** Returns why it cannot reach a peer, or nothing if it can. Both ranks must agree on whether it can. */
     Optional<String> obstacle(int peer);
 
-    /** Returns whether the job has hardware for it, so that leaving a pair to a slower transport is worth a warning. */
+    /** Returns whether the job has hardware for it. If so, JCCL warns when a pair must use a slower transport. */
     default boolean isExpected() {
         return false;
     }
@@ -26,15 +26,15 @@ public interface Transport extends AutoCloseable {
         return Optional.empty();
     }
 
-    /** Returns a link at once; it may go on connecting. Each is asked for at most once. */
+    /** Returns a link without waiting for it to connect. Each link is asked for at most once. */
     Link link(int peer, int channel);
 
-    /** Returns figures of its own, whose names start with its name. Any thread may ask. */
+    /** Returns entries for {@code Communicator.counters()}, named after the transport. Any thread may call it. */
     default Map<String, Long> counters() {
         return Map.of();
     }
 
-    /** Frees the links. What they have flushed is still delivered. */
+    /** Frees the links. Slots that they have flushed must still be delivered. */
     @Override
     void close();
 }

@@ -8,8 +8,8 @@ public interface TransportProvider {
     String name();
 
     /**
-     * Returns its place in line: each pair of ranks uses the transport with the lowest that reaches. Shared memory has
-     * 100, RDMA 200 and TCP 300.
+     * Returns its priority. Each pair of ranks uses the transport with the lowest number that connects them. Shared
+     * memory has 100, RDMA 200 and TCP 300.
      */
     int order();
 
@@ -24,8 +24,8 @@ public interface TransportProvider {
     }
 
     /**
-     * Opens the transport. All ranks call this together. Where it cannot serve, it returns a transport that {@linkplain
-     * Transport#obstacle says why}.
+     * Opens the transport. All ranks call this together. If it cannot be used, it returns a transport whose {@link
+     * Transport#obstacle} says why.
      */
     Transport open(Job job, int maxSlotBytes);
 }

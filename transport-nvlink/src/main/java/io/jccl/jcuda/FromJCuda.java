@@ -8,17 +8,14 @@ import jcuda.driver.CUstream;
 import jcuda.runtime.cudaStream_t;
 
 /**
- * Turns JCuda's objects, which do not tell the numbers in them, into JCCL's arguments.
- *
- * {@snippet :
- * CommBuffer gradients = FromJCuda.buffer(pointer, DataType.FLOAT32, count);
- * comm.onStream(FromJCuda.stream(stream)).allReduce(gradients, ReduceOp.AVG);
- * }
+ * Turns JCuda's objects, which hide their addresses and handles, into JCCL's arguments. {@snippet : CommBuffer
+ * gradients = FromJCuda.buffer(pointer, DataType.FLOAT32, count);
+ * comm.onStream(FromJCuda.stream(stream)).allReduce(gradients, ReduceOp.AVG); }
  */
 public final class FromJCuda {
     private FromJCuda() {}
 
-    /** Views GPU memory from either of JCuda's APIs, heeding the pointer's byte offset, as in the example above. */
+    /** Views GPU memory from either of JCuda's APIs, with the pointer's byte offset, as in the example above. */
     public static CommBuffer buffer(Pointer pointer, DataType type, long count) {
         return CommBuffer.ofDevice(Pointers.rawValue(pointer), type, count);
     }

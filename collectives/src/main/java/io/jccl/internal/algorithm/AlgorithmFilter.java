@@ -26,10 +26,10 @@ public final class AlgorithmFilter {
     /** Allows every algorithm. */
     public static final AlgorithmFilter AUTO = new AlgorithmFilter(Map.of(), Map.of());
 
-    /** Has only the collectives that lose an algorithm. */
+    /** The allowed names, for only those collectives that have an algorithm excluded. */
     private final Map<Collective, Set<String>> restrictions;
 
-    /** The users' algorithms among those names. */
+    /** The users' own algorithms that the filter names. */
     private final Map<String, Algorithm> custom;
 
     private AlgorithmFilter(Map<Collective, Set<String>> restrictions, Map<String, Algorithm> custom) {
@@ -91,7 +91,7 @@ public final class AlgorithmFilter {
         throw expected("a collective (" + words + ")", word);
     }
 
-    /** Adds a user's algorithm to {@code outside}. It has no cost to be weighed by, so it must stand alone. */
+    /** Parses a list of names. A user's algorithm goes into {@code custom}. It has no cost, so it must stand alone. */
     private static List<String> parseNames(
             String list, Supplier<Map<String, Algorithm>> users, Map<String, Algorithm> custom) {
         boolean excludes = list.startsWith("^");
@@ -121,7 +121,7 @@ public final class AlgorithmFilter {
         return names;
     }
 
-    /** Returns those of some names that have an algorithm for a collective, sorted. */
+    /** Returns the names, out of a list, that have an algorithm for a collective, sorted. */
     private static Set<String> serving(Collective collective, List<String> names, Map<String, Algorithm> custom) {
         return Stream.concat(Algorithms.CANDIDATES.stream(), custom.values().stream())
                 .filter(algorithm -> algorithm.supports(collective) && names.contains(algorithm.name()))

@@ -66,7 +66,7 @@ public final class AlgorithmSelector {
         }
     }
 
-    /** Reads a tuning file, or throws {@link IllegalArgumentException}, as for an algorithm that there is not. */
+    /** Reads a tuning file. Throws {@link IllegalArgumentException} if it is broken or names an unknown algorithm. */
     public static Tuning readTuning(String path) {
         return path.isEmpty() ? Tuning.NONE : TuningFile.read(path, AlgorithmSelector::filterOf);
     }
@@ -74,8 +74,9 @@ public final class AlgorithmSelector {
     /**
      * Returns the algorithm for a call over links, without allocating. It is a shared instance.
      *
-     * @param bytes the size of all blocks together; it does not sway gather, scatter or all-to-all
-     * @param inRankOrder whether a reduction must fold all inputs in one step in rank order, whatever the filter says
+     * @param bytes the size of all blocks together; it is ignored for gather, scatter and all-to-all
+     * @param inRankOrder whether a reduction must combine all inputs in one step in rank order, whatever the filter
+     *     says
      */
     public Algorithm choose(Collective collective, long bytes, boolean inRankOrder) {
         return (inRankOrder ? rankOrderRankings : rankings)[index(collective)].best(bytes);
@@ -83,7 +84,7 @@ public final class AlgorithmSelector {
 
     /**
      * Returns the algorithm for ranks whose buffers all lie in shared memory, or null if the collective has none or the
-     * filter or the tuning excludes direct. It folds in rank order.
+     * filter or the tuning excludes direct. It reduces in rank order.
      */
     public @Nullable Algorithm windowed(Collective collective, long bytes) {
         boolean tunedAway = bytes < windowsFromBytes

@@ -14,7 +14,7 @@ interface Candidate extends Algorithm {
         return 1;
     }
 
-    /** Returns whether each of its reductions is one step that folds all inputs in rank order. */
+    /** Returns whether each of its reductions is one step that combines all inputs in rank order. */
     default boolean reducesInRankOrder() {
         return false;
     }

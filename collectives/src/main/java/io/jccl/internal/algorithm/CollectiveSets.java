@@ -14,7 +14,7 @@ final class CollectiveSets {
                 && collective != Collective.ALL_TO_ALL;
     }
 
-    /** Returns whether each rank has a block of its own, in place of one block for an algorithm to cut up. */
+    /** Returns whether each rank has a block of its own, rather than one block that the algorithm cuts up. */
     static boolean hasBlockForEachRank(Collective collective) {
         return collective.blocks(2) == 2;
     }

@@ -1,8 +1,8 @@
 package io.jccl.internal.algorithm;
 
 /**
- * An estimate of a call's time: a latency, and a time for each byte. A <em>share</em>, here and in {@link LinkModel},
- * is a multiple of the size of all blocks together.
+ * An alpha-beta estimate of a call's time: a latency, and a time for each byte. A <em>share</em>, here and in {@link
+ * LinkModel}, is an amount of data as a fraction or multiple of the call's size.
  */
 record Cost(double latencyMicros, double microsPerByte) {
     static final Cost NOTHING = new Cost(0, 0);
@@ -24,8 +24,8 @@ record Cost(double latencyMicros, double microsPerByte) {
     }
 
     /**
-     * Returns the cost for a lane that hears back from its peers before it starts the next tile, and so pays the
-     * latency again for every tile.
+     * Returns the cost without pipelining. A lane that waits for its peers' replies before it starts the next tile pays
+     * the latency again for every tile.
      *
      * @param widestShare what the widest step carries, which sets the number of tiles
      */

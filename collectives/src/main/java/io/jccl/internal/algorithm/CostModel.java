@@ -14,17 +14,17 @@ record CostModel(int ranks, int hosts, int fewestOnHost, int mostOnHost, LinkCos
         return new CostModel(topology.size(), topology.hosts(), sizes.getMin(), sizes.getMax(), links);
     }
 
-    /** Returns the medium within a host, when some of its ranks send at once. */
+    /** Returns the link within a host, when that many of its ranks send at once. */
     LinkModel withinHost(int senders) {
         return LinkModel.of(links.withinHost(), senders);
     }
 
-    /** Returns the medium between hosts, when some ranks of each send through its adapter at once. */
+    /** Returns the link between hosts, when that many ranks of each host send through its adapter at once. */
     LinkModel betweenHosts(int senders) {
         return LinkModel.of(links.betweenHosts(), senders);
     }
 
-    /** Returns the medium for an algorithm that is blind to hosts, and so may send every message out of its host. */
+    /** Returns the link for an algorithm that ignores hosts, and so may send every message to another host. */
     LinkModel anyPair() {
         return hosts == 1 ? withinHost(ranks) : betweenHosts(mostOnHost);
     }

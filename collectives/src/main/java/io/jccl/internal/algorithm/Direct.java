@@ -12,8 +12,8 @@ import io.jccl.schedule.ScheduleBuilder;
 import java.util.List;
 
 /**
- * Every chunk goes straight to the ranks that need it, in one hop. Every reduction is one step that folds all inputs in
- * rank order, which reproducible mode depends on.
+ * Every chunk goes straight to the ranks that need it, in one hop. Every reduction is one step that combines all inputs
+ * in rank order, which reproducible mode depends on.
  *
  * <p>In a one-shot all-reduce each rank receives everything and reduces it all. In a two-shot one each rank reduces a
  * slice and hands it to the others, which takes a second hop but sends only twice the data, whatever the rank count.
@@ -115,7 +115,7 @@ final class Direct implements Candidate {
         peers.forEach(peer -> lane.send(peer, peer));
     }
 
-    /** Starts with the previous rank, which serves this one first. */
+    /** Starts with the previous rank, since that one sends to this rank first. */
     private static void recvEachOnesChunk(List<Integer> peers, Lane lane) {
         peers.reversed().forEach(peer -> lane.recv(peer, peer));
     }

@@ -42,7 +42,7 @@ final class Doubling implements Candidate {
         return cost(model.ranks(), model.anyPair());
     }
 
-    /** Returns the cost for a team. */
+    /** Returns the cost for a team with that many members. */
     static Cost cost(int members, LinkModel link) {
         int corners = Hypercube.corners(members);
         int rounds = Integer.numberOfTrailingZeros(corners);

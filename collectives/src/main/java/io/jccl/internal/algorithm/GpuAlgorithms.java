@@ -5,19 +5,19 @@ import java.util.List;
 
 /** The algorithms for buffers that kernels reach through windows. */
 public final class GpuAlgorithms {
-    /** For ranks on one GPU. It folds in rank order. */
+    /** The algorithm for ranks on one GPU. It reduces in rank order. */
     public static final Algorithm LEADER = WindowDirect.LEADER;
 
-    /** For GPUs that all reach each other. It folds in rank order. */
+    /** The algorithm for GPUs that all reach each other. It reduces in rank order. */
     public static final Algorithm PEERS = WindowDirect.SHARED;
 
-    /** Stands for every {@link #ring} where a filter is asked. */
+    /** Represents every {@link #ring} when a filter is asked whether it allows rings. */
     public static final Algorithm RANK_ORDER_RING = new WindowRing(List.of());
 
-    /** Across hosts, where ranks share a GPU. */
+    /** The algorithm across hosts whose ranks share a GPU. */
     public static final Algorithm HIERARCHICAL_ONE_RAIL = HierarchicalWindowRing.ONE_RAIL;
 
-    /** Across hosts, where each rank has a GPU. */
+    /** The algorithm across hosts whose ranks each have a GPU. */
     public static final Algorithm HIERARCHICAL = HierarchicalWindowRing.ALL_RAILS;
 
     private GpuAlgorithms() {}

@@ -13,9 +13,10 @@ import io.jccl.schedule.Topology;
 import java.util.List;
 
 /**
- * Recursive halving and doubling. To reduce, partners swap halves of what they answer for, until each has one chunk. To
- * spread, they swap all they have. It sends as little as a ring, in log n messages a phase. Where the rank count is not
- * a power of two, the ranks left over cost a further hop with all of the data: see {@link Hypercube}.
+ * Rabenseifner's algorithm. In a reduce-scatter by recursive halving, partners exchange half of their chunks in each
+ * round, until each holds one reduced chunk. In an all-gather by recursive doubling, they exchange all that they hold.
+ * It sends as little as a ring, in log n messages a phase. If the rank count is not a power of two, the extra ranks
+ * cost a further hop with all of the data: see {@link Hypercube}.
  */
 final class Halving implements Candidate {
     static final Halving INSTANCE = new Halving();
@@ -66,7 +67,7 @@ final class Halving implements Candidate {
         return schedule.build();
     }
 
-    /** Each round doubles the run of members behind this one that are known to have entered. */
+    /** The dissemination barrier. Each round doubles the number of members that are known to have entered. */
     static void barrier(Team team, Lane lane) {
         for (int distance = 1; distance < team.size(); distance *= 2) {
             lane.signal(List.of(team.rankOf((team.self() + distance) % team.size())));
@@ -74,12 +75,12 @@ final class Halving implements Candidate {
         }
     }
 
-    /** Returns the slices that a team of some members cuts each block into. */
+    /** Returns the number of slices into which a team of that size cuts each block. */
     static int slices(Collective collective, int members) {
         return collective.blocks(2) == 1 ? Hypercube.corners(members) : 1;
     }
 
-    /** A guest or the root of a broadcast handles all chunks at once. Otherwise the widest round has half. */
+    /** An extra rank, or the root of a broadcast, handles all chunks at once. Otherwise the widest round has half. */
     @Override
     public int widestStep(Collective collective, Topology topology) {
         int n = topology.size();

@@ -15,9 +15,10 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Works directly within each host, and by halving and doubling across hosts. The agents of {@link Rails} collect their
- * host's data, exchange it along their rails, and hand the results out again. So only log(hosts) hops a phase leave a
- * host, however its ranks are numbered, and its adapter carries a host's sum in place of each rank's input.
+ * A two-level algorithm: direct within each host, and halving and doubling across hosts. On each of the {@link Rails},
+ * a leader collects its host's data, exchanges it with the other hosts' leaders, and distributes the result. Only
+ * log(hosts) hops of a phase leave a host, however the ranks are numbered, and the network carries each host's sum
+ * rather than each rank's input.
  */
 final class Hierarchical implements Candidate {
     static final Hierarchical INSTANCE = new Hierarchical();
@@ -166,7 +167,7 @@ final class Hierarchical implements Candidate {
             otherRails().forEach(other -> lane.send(rails.chunks(other), INPUT, rails.leader(host, other)));
         }
 
-        /** Returns where the host's sum of this rail's chunks is. */
+        /** Sums this rail's chunks over the host, and returns the buffer that holds the sum. */
         private Local sumHost(Local sink) {
             if (neighbours.isEmpty()) {
                 return INPUT;
@@ -187,7 +188,7 @@ final class Hierarchical implements Candidate {
             return isLeader ? Lists.peers(rail, rails.count()) : Lists.range(0, rails.count());
         }
 
-        /** Returns the other ranks of this host whose blocks this agent carries. */
+        /** Returns the other ranks of this host whose blocks this leader carries. */
         private List<Integer> clients() {
             return Lists.without(rails.blocks(host, rail), role.rank());
         }

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /**
  * All-reduce across hosts whose ranks can reach each other's buffers. It is a ring of the hosts, on each of the {@link
- * Rails}. Where a rank of a plain ring would read its input, an agent reduces those of its whole host, and it writes
+ * Rails}. Where a rank of a plain ring would read its input, a leader reduces those of its whole host, and it writes
  * each result to all their outputs. So a byte leaves a host's GPUs once, and enters them once.
  */
 final class HierarchicalWindowRing implements Algorithm {

@@ -12,8 +12,8 @@ import io.jccl.schedule.Topology;
 import java.util.List;
 
 /**
- * The hierarchical algorithm for small all-reduces and barriers. Ranks report to the first rank of their host, these
- * leaders run recursive doubling among themselves, and each tells its host the result. Only log(hosts) hops cross.
+ * The hierarchical algorithm for small all-reduces and barriers. Each rank sends to the first rank of its host. These
+ * leaders run recursive doubling, and each sends the result to its host's ranks. Only log(hosts) hops cross hosts.
  */
 final class HostLeaders implements Candidate {
     static final HostLeaders INSTANCE = new HostLeaders();
@@ -42,7 +42,7 @@ final class HostLeaders implements Candidate {
         Topology topology = role.topology();
         int leader = topology.ranksOn(topology.hostOf(role.rank())).getFirst();
         if (role.rank() == leader) {
-            lead(role, lane);
+            leaderSteps(role, lane);
         } else if (role.collective() == Collective.BARRIER) {
             lane.signal(List.of(leader));
             lane.await(List.of(leader));
@@ -53,7 +53,7 @@ final class HostLeaders implements Candidate {
         return schedule.build();
     }
 
-    private static void lead(Role role, Lane lane) {
+    private static void leaderSteps(Role role, Lane lane) {
         Topology topology = role.topology();
         int host = topology.hostOf(role.rank());
         List<Integer> followers = Lists.without(topology.ranksOn(host), role.rank());

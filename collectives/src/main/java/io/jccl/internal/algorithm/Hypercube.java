@@ -11,11 +11,11 @@ import java.util.function.IntFunction;
 
 /**
  * Recursive halving and doubling within a team. The first members, as many as a power of two allows, are the
- * <em>corners</em> of a cube, and each round pairs the corners whose numbers differ in one bit. Each further member is
- * the <em>guest</em> of the corner {@code corners} below it, which acts for it during the rounds.
+ * <em>corners</em> of a hypercube, and each round pairs the corners whose numbers differ in one bit. Each remaining
+ * member is an <em>extra</em>: it sends its data to one corner before the rounds, and gets the result afterwards.
  *
- * <p>Each member owns some chunks. Between the rounds at distances d/2 and d, a corner answers for the chunks of all
- * members whose numbers equal its own modulo d.
+ * <p>Each member owns some chunks. Between the rounds at distances d/2 and d, a corner holds the chunks of all members
+ * whose numbers equal its own modulo d.
  */
 final class Hypercube {
     private final Lane lane;
@@ -32,7 +32,7 @@ final class Hypercube {
         this.corners = corners(team.size());
     }
 
-    /** Returns a cube whose corners own a chunk each, numbered from {@code firstChunk}, and whose guests own none. */
+    /** Returns a cube whose corners own a chunk each, numbered from {@code firstChunk}, and whose extras own none. */
     static Hypercube ofSlices(Lane lane, Team team, int firstChunk) {
         int corners = corners(team.size());
         return new Hypercube(lane, team, member -> member < corners ? List.of(firstChunk + member) : List.of());
@@ -88,7 +88,7 @@ final class Hypercube {
         spread(true);
     }
 
-    /** Reduces into member 0's {@code sink}: halves, and then gathers up a binomial tree. Guests must own nothing. */
+    /** Reduces into member 0's {@code sink}: halves, and then gathers up a binomial tree. Extras must own nothing. */
     void reduce(Local source, Local sink) {
         reduceScatter(source, sink);
         for (int distance = corners / 2; distance > 0; distance /= 2) {
@@ -126,7 +126,7 @@ final class Hypercube {
         }
     }
 
-    /** Doubles. After a scatter, the lowest corners still have what they handed down, and are not sent it again. */
+    /** Runs recursive doubling. After a scatter, it skips the chunks that the lower corners still hold. */
     private void spread(boolean afterScatter) {
         for (int distance = corners / 2; distance > 0 && !isExtra(); distance /= 2) {
             if (!afterScatter || (self ^ distance) >= distance) {

@@ -8,7 +8,7 @@ record LinkModel(double hopMicros, double messageMicros, double bytesPerMicro) {
         return new LinkModel(cost.latencyMicros(), cost.messageMicros(), cost.bytesPerMicro() / senders);
     }
 
-    /** Returns the latency of hops that follow each other, in each of which a rank handles some messages. */
+    /** Returns the latency of consecutive hops, in each of which a rank handles that many messages. */
     Cost hops(double hops, int messages) {
         return messages == 0 ? Cost.NOTHING : new Cost(hops * (hopMicros + (messages - 1) * messageMicros), 0);
     }

@@ -13,7 +13,7 @@ final class Lists {
         return of(end - first, index -> first + index);
     }
 
-    /** Returns the other ranks, from the next one round to the previous, so that no two ranks start with the same. */
+    /** Returns the other ranks, starting with the next one, so that no two ranks start with the same peer. */
     static List<Integer> peers(int rank, int size) {
         return of(size - 1, index -> (rank + 1 + index) % size);
     }

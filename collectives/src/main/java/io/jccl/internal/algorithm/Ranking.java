@@ -12,7 +12,7 @@ final class Ranking {
     /** Costs that differ by less than this factor are the same but for rounding. */
     private static final double TIE = 1 - 1e-9;
 
-    /** Sizes are tried eight to the octave, up to two to this power. */
+    /** Costs are compared at eight sizes per doubling, up to two to this power. */
     private static final int LARGEST_POWER = 40;
 
     private final NavigableMap<Long, Algorithm> byFirstSize;

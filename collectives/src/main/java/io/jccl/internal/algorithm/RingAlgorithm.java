@@ -9,9 +9,9 @@ import io.jccl.schedule.ScheduleBuilder;
 import java.util.List;
 
 /**
- * Each rank talks only to its two neighbours, and each host's adapter carries the data once a lap. That is the least a
- * rank can send, at the price of a hop for every rank. With two lanes, half of the data goes round each way, and one
- * lane works while the other waits.
+ * The ring: each rank receives from one neighbour and sends to the other. It sends the least data possible, at the
+ * price of a hop for every rank, and data leaves each host only once in a lap. With two lanes, half of the data goes
+ * round each way, and one lane works while the other waits.
  */
 final class RingAlgorithm implements Candidate {
     static final RingAlgorithm ONE_LANE = new RingAlgorithm(1);
@@ -57,7 +57,7 @@ final class RingAlgorithm implements Candidate {
         return schedule.build();
     }
 
-    /** Each chunk is summed on one lap of the ring, and handed round on a second. */
+    /** A reduce-scatter on one lap of the ring, and an all-gather on a second. */
     private static void allReduce(Ring ring, Lane lane) {
         reduceScatterSteps(ring, lane);
         lane.recvReduceCopySend(ring.previous(), ring.ownChunk(), ring.next());
@@ -74,7 +74,9 @@ final class RingAlgorithm implements Candidate {
         allGatherSteps(ring, lane);
     }
 
-    /** Each chunk sets out from the rank after its owner, and gains an input at every hop on its way home. */
+    /**
+     * Each chunk starts at the rank after its owner, and gains an input at every hop. The last step is the caller's.
+     */
     private static void reduceScatterSteps(Ring ring, Lane lane) {
         lane.send(ring.chunkBehind(1), ring.next());
         for (int hop = 2; hop < ring.size(); hop++) {
@@ -82,7 +84,7 @@ final class RingAlgorithm implements Candidate {
         }
     }
 
-    /** Each chunk has left its owner, and stops at the rank before it. */
+    /** Each chunk travels from its owner to the rank before that. The first step is the caller's. */
     private static void allGatherSteps(Ring ring, Lane lane) {
         for (int hop = 1; hop < ring.size() - 1; hop++) {
             lane.recvCopySend(ring.previous(), ring.chunkBehind(hop), ring.next());
@@ -133,7 +135,7 @@ final class RingAlgorithm implements Candidate {
         }
         Cost lap = latency.plus(slowest.carrying((n - 1.0) / n));
         Cost laps = lap.times(collective == Collective.ALL_REDUCE ? 2 : 1);
-        // Only an adapter or the kernel moves one lane's data while the rank attends to the other lane.
+        // Only an adapter or the kernel moves one lane's data while the rank works on the other lane.
         return lanes > 1 && (crossings > 0 || !model.links().sharedMemory()) ? laps : laps.inLockStep(1.0 / n);
     }
 

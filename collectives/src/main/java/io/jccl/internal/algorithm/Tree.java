@@ -13,9 +13,9 @@ import io.jccl.schedule.Topology;
 import java.util.List;
 
 /**
- * Sums flow up a binary tree and results flow down it, in log n hops each way. All-reduce, broadcast and reduce give
- * half of the data to each of two trees. A rank that works hard as an inner node of one is a leaf of the other, so it
- * sends about as much as in a ring.
+ * The double binary tree. Partial sums flow up a tree and results flow down it, in log n hops each way. All-reduce,
+ * broadcast and reduce give half of the data to each of two trees. An inner node of one tree is a leaf of the other, so
+ * each rank sends about as much as in a ring.
  */
 final class Tree implements Candidate {
     static final Tree INSTANCE = new Tree();
@@ -73,7 +73,7 @@ final class Tree implements Candidate {
         return node.isTop() ? new TreeNode(List.of(role.root()), node.children()) : node;
     }
 
-    /** Up and down are separate lanes, so later tiles climb while earlier ones descend. The top turns them round. */
+    /** Up and down are separate lanes, so that later tiles go up while earlier ones come down. */
     private static void allReduce(TreeNode node, List<Integer> half, Lane up, Lane down) {
         if (node.isTop()) {
             up.step(half, up.links(node.children(), INPUT), up.links(node.children(), OUTPUT));
@@ -140,7 +140,7 @@ final class Tree implements Candidate {
         Cost oneWay = link.hops(height, 2);
         return switch (collective) {
             case BROADCAST, REDUCE -> oneWay.plus(link.carrying(1));
-            // With a message in each of the two trees at every hop.
+            // Each hop has a message in each of the two trees.
             case ALL_REDUCE -> link.hops(height, 3).plus(link.carrying(1)).times(2);
             // One lane waits for each tile to come back, so no level's transfers overlap another's.
             default -> oneWay.times(2).plus(link.carrying(2.0 * height)).inLockStep(1);

@@ -19,7 +19,7 @@ import java.util.List;
  * in place.
  *
  * <p>In shared memory, or on several GPUs, each rank runs one of the steps, and all leave after a round of signals.
- * Ranks on one GPU would only take turns, so there the leader, rank 0, runs all steps and then lets the others go.
+ * Kernels on one GPU would run one after another anyway, so there rank 0 runs all steps, and then signals the others.
  */
 final class WindowDirect implements Algorithm {
     static final WindowDirect SHARED = new WindowDirect(false);

@@ -58,7 +58,7 @@ record WindowRing(List<Integer> order) implements Algorithm {
 
     /** One rank's place in the ring. Rank r owns chunk r. */
     private record RingPosition(List<Integer> ring, int rank, Lane lane) {
-        /** Each chunk is summed on one lap of the ring, and handed round on a second. */
+        /** A reduce-scatter on one lap of the ring, and an all-gather on a second. */
         void allReduce() {
             lane.step(List.of(behind(2)), List.of(new Window(previous(), INPUT), INPUT), List.of(OUTPUT));
             for (int hop = 3; hop <= ring.size(); hop++) {
@@ -69,7 +69,9 @@ record WindowRing(List<Integer> order) implements Algorithm {
             allGatherSteps(1);
         }
 
-        /** Here and in a broadcast a rank copies its own input last, when nobody reads it: it may be the output. */
+        /**
+         * Here and in a broadcast, a rank copies its own input last, when no peer reads it, as it may be the output.
+         */
         void allGather() {
             pull(previous(), new Window(previous(), INPUT));
             allGatherSteps(2);
@@ -92,7 +94,7 @@ record WindowRing(List<Integer> order) implements Algorithm {
             lane.await(unless(next() == root, next()));
         }
 
-        /** Ends by letting the previous rank go, and waiting until the next has read all that it needs. */
+        /** At the end it signals the previous rank, and waits until the next rank has read all that it needs. */
         private void allGatherSteps(int firstHop) {
             for (int hop = firstHop; hop < ring.size(); hop++) {
                 syncWithNeighbours();

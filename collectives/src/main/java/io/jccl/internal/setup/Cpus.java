@@ -12,9 +12,9 @@ import java.util.List;
 /**
  * The CPUs on which a rank may run.
  *
- * @param machine the same for ranks that compete for CPUs, whatever hosts they claim
- * @param mask a bit for each; 0 if unknown
- * @param available as the JVM counts them, which heeds a container's quota too
+ * @param machine an id that is the same for ranks that compete for CPUs, whatever hosts they claim
+ * @param mask the affinity mask, or 0 if it is unknown
+ * @param available the JVM's count of processors, which also reflects a container's quota
  */
 record Cpus(String machine, BigInteger mask, int available) {
 

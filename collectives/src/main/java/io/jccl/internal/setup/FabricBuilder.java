@@ -35,12 +35,12 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Opens transports, best first, until every pair of ranks has one. All ranks do this in step, and decide only from what
- * all have been told. The connecting thread owns it.
+ * Opens transports, best first, until every pair of ranks has one. All ranks do this together, and decide only from
+ * data that all have gathered, so they decide alike. The connecting thread owns it.
  */
 final class FabricBuilder {
 
-    /** Beside those two, the program's own thread spins while it waits for a stream. */
+    /** A third CPU is needed because the program's own thread spins while it waits for a stream. */
     private static final int CPUS_FOR_TWO_STAGING_THREADS = 3;
 
     private final ControlPlane control;
@@ -107,7 +107,7 @@ final class FabricBuilder {
                 pciAddresses -> GpuRings.of(settings.topologyFile(), settings.verbose(), pciAddresses));
     }
 
-    /** Looking for GPU buffers costs every call an exchange, which a job that can have none is spared. */
+    /** Looking for GPU buffers costs every call an all-gather, so it is turned off unless every rank has a GPU. */
     private GpuWindows gpuWindows(Topology topology, boolean allHaveGpus) {
         List<String> forced = settings.transports();
         if (!forced.equals(List.of(TransportProviders.GPU))) {

@@ -17,8 +17,8 @@ import java.util.Arrays;
 import java.util.function.Function;
 
 /**
- * A meeting at a port that nobody knows beforehand: rank 0 takes a free one and posts it as a {@link JobId}. A notice
- * may be left from an earlier attempt of the same job, so the others believe it only once something listens there.
+ * A rendezvous at a port that nobody knows beforehand. Rank 0 takes a free port and publishes it as a {@link JobId}. An
+ * id may be left from an earlier attempt of the same job, so the others accept it only once something listens there.
  */
 final class JobIdExchange {
     private static final int PROBE_MILLIS = 3000;
@@ -26,10 +26,10 @@ final class JobIdExchange {
     private JobIdExchange() {}
 
     /**
-     * Posts the notice, or waits for it.
+     * Publishes the job id on rank 0, and waits for it on the other ranks.
      *
-     * @param host rank 0's
-     * @param secret makes the job's secret from the notice's
+     * @param host the name of rank 0's host
+     * @param secret derives the job's secret from the one in the id
      */
     static RendezvousPoint meet(
             JobIdStore store, String host, Function<String, Credentials> secret, RankAndSize self, Settings settings) {
@@ -95,7 +95,7 @@ final class JobIdExchange {
         try (port) {
             store.post("");
         } catch (IOException e) {
-            // A notice that stays misleads nobody, as nothing listens at its port.
+            // An id that stays behind misleads nobody, as nothing listens at its port.
         }
     }
 }

@@ -11,14 +11,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 
-/** The noticeboard of a job on one host: a file in a folder that only its user can enter, so it can hold a secret. */
+/** The store of a job on one host. It is a file in a folder that only its user can enter, so it can hold a secret. */
 final class JobIdFile implements JobIdStore {
     private static final String PREFIX = "rendezvous-";
     private static final Duration AGE_OF_LEFTOVERS = Duration.ofDays(1);
 
     private final String name;
 
-    /** Containers may share the folder, and give their jobs the same key, but each has a loopback of its own. */
+    /** The name includes the network namespace, as containers may share the folder and the key, but not loopback. */
     JobIdFile(String key) {
         name = PREFIX + Credentials.of(key).token(networkNamespace()).substring(0, 32);
     }
@@ -49,12 +49,12 @@ final class JobIdFile implements JobIdStore {
         return "this host's /tmp";
     }
 
-    /** Removes the notices of ranks that were killed while they waited. */
+    /** Removes the files of ranks that were killed while they waited. */
     private static void removeLeftovers(Path folder) throws IOException {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, PREFIX + "*")) {
             for (Path jobId : files) {
                 File file = jobId.toFile();
-                // The time is 0 if another job has just taken its notice down, and may be about to post the next.
+                // The time is 0 if another job has just removed its file, and may be about to write the next.
                 long modified = file.lastModified();
                 if (modified > 0 && System.currentTimeMillis() - modified > AGE_OF_LEFTOVERS.toMillis()) {
                     StatusFolder.remove(jobId);

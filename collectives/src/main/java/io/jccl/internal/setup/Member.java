@@ -16,10 +16,10 @@ import java.util.function.Supplier;
 
 /** A rank that has joined its job, with its control plane and its transports. */
 public record Member(Settings settings, ControlPlane control, Fabric fabric) implements AutoCloseable {
-    /** Each further attempt takes another fault, just as the ranks are connecting. */
+    /** An attempt is repeated only if yet another rank fails while the ranks are connecting. */
     private static final int MOST_ATTEMPTS = 16;
 
-    /** Founds a job. If that fails here, it fails on all ranks that have got as far, and nothing is left open. */
+    /** Joins a new job. If that fails here, it fails on all ranks that have got as far, and nothing is left open. */
     public static Member join(Bootstrap bootstrap, int rank, int size, Credentials secret, Settings settings) {
         try {
             ControlPlane control = ControlPlaneFactory.start(bootstrap, rank, size, secret, settings.listening());
@@ -30,7 +30,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
         }
     }
 
-    /** Enters a running job. Settings that differ are caught first, since afterwards they would stop the whole job. */
+    /** Joins a running job. It compares the settings first, since a mismatch found later would stop the whole job. */
     public static Member enter(Invitation invitation, Settings settings) {
         if (!invitation.terms().equals(settings.terms())) {
             throw new SetupException(
@@ -50,7 +50,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
         return settings.tuning().fits(fabric.layout()) ? settings.tuning() : Tuning.NONE;
     }
 
-    /** Leaves the job, as all its ranks then do, if a tuning file was given that is for another layout. */
+    /** Leaves the job and throws if the tuning file is for another layout. All ranks then do the same. */
     public Member requireFittingTuning() {
         if (!tuning().equals(settings.tuning())) {
             close();
@@ -65,11 +65,11 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
         return control.invitation(settings.terms()).encode();
     }
 
-    /** Returns this rank in the job's next roster, or leaves the job. Either way this member is spent. */
+    /** Returns this rank's member of the job's next roster, or leaves the job. This member is unusable afterwards. */
     public Member regroup(boolean admitting) {
         return orLeave(control, () -> {
             ControlPlane next;
-            // The links stay until all have left their calls, so that nobody takes their closing for a death.
+            // The links stay open until all ranks have left their calls, so that nobody suspects a crash.
             try (fabric) {
                 next = control.changeMembership(admitting, settings.timeout());
             }
@@ -77,7 +77,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
         });
     }
 
-    /** Says goodbye before it closes the links, so that no peer takes their closing for a death. */
+    /** Announces that it is leaving before it closes the links, so that no peer mistakes that for a crash. */
     @Override
     public void close() {
         try (fabric) {
@@ -85,7 +85,7 @@ public record Member(Settings settings, ControlPlane control, Fabric fabric) imp
         }
     }
 
-    /** Newcomers leave when the job cannot be set up with them, so those who admitted them try once more. */
+    /** Connects the ranks of a roster. If set-up fails with new ranks, those leave, and the others try without them. */
     private static Member connectSurvivors(ControlPlane first, Settings settings, boolean admitted) {
         ControlPlane control = first;
         boolean newcomersMayBeAtFault = admitted;

@@ -14,8 +14,8 @@ import java.util.List;
  * What each rank tells all others before any link is made.
  *
  * @param problem why its settings are unusable, or empty
- * @param agreedSettings the settings that must agree
- * @param transports those on its class path
+ * @param agreedSettings the settings that must be the same on all ranks
+ * @param transports the names of the transports on its class path
  */
 record RankProfile(
         String problem,

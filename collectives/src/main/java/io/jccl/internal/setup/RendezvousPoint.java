@@ -17,19 +17,19 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Where a rank meets the others, and what it must prove there. Close it once the rank has joined.
+ * Where a rank meets the others, and the secret that it must prove there. Close it once the rank has joined.
  *
- * @param serves whether this rank serves the rendezvous
- * @param release frees what was set aside for the meeting
+ * @param serves whether this rank runs the rendezvous server
+ * @param release frees the reserved port and the published id, if there are any
  */
 public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, boolean serves, Runnable release)
         implements AutoCloseable {
-    /** Below the ports that Linux hands out, and below PyTorch's 29400 and 29500. */
+    /** These lie below Linux's ephemeral ports, and below PyTorch's 29400 and 29500. */
     private static final PortRange PORTS_BY_JOB_NUMBER = new PortRange(20_000, 28_999);
 
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
 
-    /** Takes {@code JCCL_RENDEZVOUS}, or else makes do with what the launcher offers. That may wait for rank 0. */
+    /** Uses {@code JCCL_RENDEZVOUS} if it is set, and otherwise the launcher's hints. It may wait for rank 0. */
     public static RendezvousPoint arrange(Variables variables, RankAndSize self, Settings settings) {
         Optional<InetSocketAddress> given = variables.read(Variable.RENDEZVOUS, Addresses::parse);
         if (given.isPresent()) {
@@ -78,7 +78,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
             case LaunchInfo.Address(InetSocketAddress address) ->
                 at(address, self.rank() == 0, variables, launch.job());
             case LaunchInfo.Store(InetSocketAddress address) -> {
-                // Anyone can read the store, so the notice's secret only tells this meeting from others.
+                // Anyone can read the store, so the id's secret only tells this job from others.
                 Function<String, Credentials> secret = userSecret(variables)::derive;
                 yield JobIdExchange.meet(
                         new TorchStore(address, settings.timeout()), address.getHostString(), secret, self, settings);
@@ -100,7 +100,7 @@ public record RendezvousPoint(InetSocketAddress rendezvous, Credentials secret, 
         return JobIdExchange.meet(new JobIdFile(key), LOOPBACK, Credentials::of, self, settings);
     }
 
-    /** The job's name goes into the secret, so that a rank is turned away where another job has taken the address. */
+    /** The job's name goes into the secret, so that a rank is rejected where another job has taken the address. */
     private static RendezvousPoint at(InetSocketAddress address, boolean serves, Variables variables, String job) {
         Credentials secret = userSecret(variables);
         return new RendezvousPoint(address, job.isEmpty() ? secret : secret.derive(job), serves, () -> {});

@@ -10,8 +10,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * An all-gather that also compares the ranks' secrets. Ranks that met in this way with different ones would only see
- * each other hang up. Strangers may read the strings, so each carries no more than 16 bits of a hash of the secret.
+ * An all-gather that also compares the ranks' secrets. Without it, ranks with different secrets would only see their
+ * connections close. Outsiders may read the strings, so each carries only 16 bits of a hash of the secret.
  */
 public record SecretCheck(AllGather allGather, int rank, Credentials secret) implements AllGather {
     private static final Pattern MARKED = Pattern.compile("(.*)#([0-9]{1,9})#([0-9a-f]{4})", Pattern.DOTALL);
@@ -23,7 +23,7 @@ public record SecretCheck(AllGather allGather, int rank, Credentials secret) imp
         List<Integer> differing = new ArrayList<>();
         for (String text : allGather.exchange(mine + "#" + rank + "#" + fingerprint)) {
             Matcher parts = MARKED.matcher(text);
-            // A string without the mark is another release's, or damaged, which its reader reports.
+            // A string without the suffix is damaged or from another release, which its reader reports.
             boolean marked = parts.matches();
             all.add(marked ? parts.group(1) : text);
             if (marked && !parts.group(3).equals(fingerprint)) {

@@ -23,12 +23,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rank's settings, parsed.
+ * A rank's settings, parsed once when it joins a job.
  *
- * @param variables their text, from which transports read their own
- * @param transports those that were forced; none for auto
- * @param advertised where the others are to reach this rank, if it is not to choose for itself
- * @param problem what is wrong with the settings, if these are mere stand-ins
+ * @param variables the unparsed values, from which transports read their own
+ * @param transports the names in {@code JCCL_TRANSPORT}; none for auto
+ * @param advertised the address at which the others are to reach this rank, if the user has set one
+ * @param problem what is wrong with the user's settings, in which case these are the defaults
  */
 public record Settings(
         Variables variables,
@@ -53,7 +53,7 @@ public record Settings(
         return read(variables, DEFAULT_TIMEOUT, null);
     }
 
-    /** Reads the settings. If one is wrong, returns stand-ins that serve to tell the peers so, lest they wait. */
+    /** Reads the settings. If one is wrong, returns defaults with which the rank can still tell its peers why. */
     public static Settings readLeniently(Variables variables) {
         try {
             return read(variables);
@@ -98,7 +98,7 @@ public record Settings(
         return new ListenSettings(ports, advertised);
     }
 
-    /** Returns the {@linkplain #agreedSettings binding} settings in one line. */
+    /** Returns the {@link #agreedSettings} in one line. */
     String terms() {
         return String.join(" ", agreedSettings());
     }
@@ -112,7 +112,7 @@ public record Settings(
                 Variable.TUNING_FILE.fullName() + "=" + tuningDigest());
     }
 
-    /** The same file may have another path on each host. */
+    /** Ranks compare the file's contents, since it may have another path on each host. */
     private String tuningDigest() {
         return tuning.layout().isEmpty()
                 ? "none"

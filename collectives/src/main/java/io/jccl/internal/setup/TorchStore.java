@@ -13,8 +13,8 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 
 /**
- * The noticeboard of a job of torchrun's: one key in the TCPStore that its first agent keeps at {@code MASTER_PORT}.
- * A query is a byte and its arguments; a string is a 64-bit length and its bytes; numbers are in the machine's order.
+ * The store of a torchrun job: one key in the TCPStore that its first agent runs at {@code MASTER_PORT}. A query is a
+ * type byte and its arguments. A string is a 64-bit length and its bytes. Numbers are in native byte order.
  */
 record TorchStore(InetSocketAddress address, Duration timeout) implements JobIdStore {
     private static final byte VALIDATE = 0;
@@ -27,7 +27,7 @@ record TorchStore(InetSocketAddress address, Duration timeout) implements JobIdS
     private static final String KEY = "/jccl/rendezvous";
     private static final int LONGEST_JOB_ID = 1024;
 
-    /** A SET gets no answer, so the notice is read back before the connection closes. */
+    /** A SET gets no answer, so the id is read back before the connection closes. */
     @Override
     public void post(String jobId) throws IOException {
         try (Socket store = connect()) {

@@ -3,11 +3,11 @@ package io.jccl.internal.api;
 import io.jccl.CommException;
 
 /**
- * The communicators that were split from one, at any depth, and that fail together with it. A rank that waits in any
- * of them is so freed by a failure in any other.
+ * The communicators that were split from one, at any depth, and that fail together with it. A failure in any of them
+ * therefore frees a rank that waits in any other.
  */
 public interface Splits extends AutoCloseable {
-    /** What a communicator shows to {@link io.jccl.Elastic}. */
+    /** The side of a communicator that {@link io.jccl.Elastic} uses. */
     interface Parent {
         /** Makes this communicator and its splits fail together from now on. */
         Splits superviseSplits();

@@ -7,9 +7,9 @@ import java.util.Optional;
  * What a launcher has told this process.
  *
  * @param launcher its name, for messages
- * @param job the same on all hosts of this job and in no other job; empty if the launcher has no such name
+ * @param job a name that all hosts of this job share with no other job; empty if the launcher gives none
  * @param rendezvous where the ranks meet unless {@code JCCL_RENDEZVOUS} is set
- * @param refusal why the processes that it started can make no job, and what to do
+ * @param refusal why the processes that it started cannot form a job, and what to do
  */
 public record LaunchInfo(
         String launcher,
@@ -22,7 +22,7 @@ public record LaunchInfo(
         this(launcher, rank, size, job, rendezvous, Optional.empty());
     }
 
-    /** For a launcher whose variables promise more processes than it has started. */
+    /** Describes a launcher whose variables promise more processes than it has started. */
     static LaunchInfo refused(String launcher, int started, String refusal) {
         return new LaunchInfo(launcher, 0, Optional.of(started), "", new Unknown(), Optional.of(refusal));
     }
@@ -33,7 +33,7 @@ public record LaunchInfo(
     public record ThisHost(String key) implements RendezvousHint {}
 
     /**
-     * The job's first host, where jobs that run at the same time have different numbers.
+     * The ranks meet on the job's first host, at a port that follows from the job's number.
      *
      * @param serves whether this is the first process there, which need not be rank 0
      */
@@ -45,6 +45,6 @@ public record LaunchInfo(
     /** The launcher keeps PyTorch's key-value store at this address, on rank 0's host. */
     public record Store(InetSocketAddress address) implements RendezvousHint {}
 
-    /** Only the user can say. */
+    /** The launcher does not say where rank 0 is, so the user must. */
     public record Unknown() implements RendezvousHint {}
 }

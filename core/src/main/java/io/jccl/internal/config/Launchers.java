@@ -23,7 +23,7 @@ public final class Launchers {
         slurm = new SlurmStep(this.variables);
     }
 
-    /** Launchers nest. Where the tree of processes does not show which is the innermost, the usual one comes first. */
+    /** Finds the innermost launcher. Where the process tree does not show it, the usual nesting is assumed. */
     public static Optional<LaunchInfo> find(Variables variables) {
         Launchers all = new Launchers(variables);
         return all.torchrun()
@@ -42,7 +42,7 @@ public final class Launchers {
                 .or(all::pytorch);
     }
 
-    /** For a process with no launcher. Were each of several to run alone, each would give results that look right. */
+    /** Throws if a process with no launcher seems to be one of several. Running alone, each would get wrong sums. */
     static void refuseIfOneOfSeveral(Variables all) {
         LaunchVariables variables = new LaunchVariables(all);
         // An elastic job of Kubeflow's has a range of nodes, as in 1:4, and no ranks.
@@ -78,14 +78,14 @@ public final class Launchers {
         return inner.task().beganWith(variables.assignments("TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE"));
     }
 
-    /** The many launchers that set only some of torchrun's variables. */
+    /** Recognises the many launchers that set only some of torchrun's variables. */
     private Optional<LaunchInfo> likeTorchrun() {
         return variables.has("TORCHELASTIC_RUN_ID")
                 ? Optional.empty()
                 : kubeflowPod().or(this::pytorch);
     }
 
-    /** A launcher that MPI's has started makes a larger job of it, unless its variables were there before MPI's. */
+    /** Recognises a launcher that runs under MPI's, by a larger WORLD_SIZE that MPI's did not merely inherit. */
     private Optional<LaunchInfo> within(LaunchInfo mpi) {
         boolean isLarger =
                 mpi.size().isPresent() && variables.isAbove(mpi.size().get(), "WORLD_SIZE");
@@ -179,7 +179,7 @@ public final class Launchers {
                 .orElse("");
     }
 
-    /** Some containers' hooks copy Slurm's rank and size to RANK and WORLD_SIZE, which is no launcher within. */
+    /** Recognises the prompt of srun --pty. A WORLD_SIZE that a container's hook has copied from Slurm is ignored. */
     private Optional<LaunchInfo> slurmPrompt() {
         boolean hasLauncherWithin = likeTorchrun().isPresent()
                 && variables.isAbove(1, "WORLD_SIZE")
@@ -187,7 +187,7 @@ public final class Launchers {
         return hasLauncherWithin ? Optional.empty() : slurm.atThePrompt();
     }
 
-    /** A PMI launcher that srun has started makes a larger job of the step. */
+    /** Recognises srun, unless it has started a PMI launcher that has in turn started more processes. */
     private Optional<LaunchInfo> srun() {
         return slurm.launch()
                 .filter(step -> !variables.has("PMI_RANK")

@@ -22,7 +22,7 @@ record ProcessAncestor(long pid) {
                 .toList();
     }
 
-    /** Returns the first 15 bytes of its program's name, which unlike the program's path are readable for root's. */
+    /** Returns the first 15 bytes of its program's name. Unlike the path, that is readable for root's processes. */
     String name() {
         return read("comm").strip();
     }

@@ -3,7 +3,7 @@ package io.jccl.internal.config;
 import io.jccl.SetupException;
 import java.util.Optional;
 
-/** Which rank of how many this is, as the settings say, or else the launcher. */
+/** This process's rank and the job's size, from the settings or else from the launcher. */
 public record RankAndSize(int rank, int size) {
     public static RankAndSize read(Variables variables) {
         return find(variables).orElseThrow(() -> unset(Variable.RANK));

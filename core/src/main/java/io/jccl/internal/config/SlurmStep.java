@@ -19,8 +19,8 @@ final class SlurmStep {
     }
 
     /**
-     * The lone batch script and salloc's shell have a SLURM_PROCID too, and may have a step number. Theirs are the
-     * highest of 32 bits, which some versions write as -5 and -6.
+     * Returns nothing outside a step of srun. A batch script and salloc's shell also have a SLURM_PROCID, and may have
+     * a step number, but theirs are the highest 32-bit numbers, which some versions write as -5 and -6.
      */
     Optional<LaunchInfo> launch() {
         if (!variables.isCount("SLURM_STEP_ID")) {
@@ -57,7 +57,7 @@ final class SlurmStep {
         return task().filter(task -> task.beganWith(assignments)).isPresent();
     }
 
-    /** A program or a script that srun itself starts with --pty runs in every task, and so does a step within. */
+    /** Returns whether an interactive shell lies between the task and this process. A script would run in all tasks. */
     private boolean descendsFromPrompt() {
         return task().map(task -> {
                     List<ProcessAncestor> lineage = ProcessAncestor.lineage();
@@ -71,7 +71,7 @@ final class SlurmStep {
         return variables.count("SLURM_TASK_PID").map(ProcessAncestor::new);
     }
 
-    /** A shell or an interpreter does when it is given options alone. */
+    /** Returns whether a process is interactive, as a shell or an interpreter is whose arguments are all options. */
     private static boolean showsPrompt(ProcessAncestor process) {
         String name = process.name();
         return READS_COMMANDS.matcher(name).matches()

@@ -1,6 +1,6 @@
 package io.jccl.internal.config;
 
-/** Every setting, by the name of its environment variable without the prefix. */
+/** JCCL's settings, including those of its own transports, named as in the environment but without the prefix. */
 public enum Variable {
     RANK(false),
     WORLD_SIZE(false),
@@ -47,7 +47,7 @@ public enum Variable {
         this.sharedWithNccl = sharedWithNccl;
     }
 
-    /** Returns whether {@code NCCL_x} stands in when {@code JCCL_x} is unset. */
+    /** Returns whether {@code NCCL_x} is read when {@code JCCL_x} is unset. */
     public boolean isSharedWithNccl() {
         return sharedWithNccl;
     }

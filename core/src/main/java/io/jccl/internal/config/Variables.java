@@ -11,7 +11,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The text of the environment, with the builder's settings laid over it. Immutable. */
+/** The environment variables, overridden by the builder's settings. Immutable. */
 public final class Variables {
     private final Map<String, String> values;
 

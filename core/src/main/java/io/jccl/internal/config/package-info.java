@@ -1,4 +1,4 @@
-/** Reads the environment: the settings of JCCL, and the variables that launchers set. */
+/** Reads JCCL's settings and the launchers' variables from the environment. It may use {@code util} and {@code net}. */
 @NullMarked
 package io.jccl.internal.config;
 

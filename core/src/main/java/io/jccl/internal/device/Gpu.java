@@ -16,7 +16,7 @@ public interface Gpu {
     /** Returns the address as sysfs names it. */
     String pciAddress();
 
-    /** Returns the CUDA context that JCCL works in. */
+    /** Returns the CUDA context that JCCL works in, which is the GPU's primary one. */
     long context();
 
     /** Returns the address of new memory, of at least one byte. */
@@ -52,10 +52,10 @@ public interface Gpu {
      */
     long open(MemorySegment descriptor, long descriptorOffset, Runnable checkAbort);
 
-    /** Gives up all that is open, as soon as a condition holds. Any thread may be the one that tests it. */
+    /** Lets all open memory be unmapped as soon as a condition holds. Any thread may test the condition. */
     void release(BooleanSupplier unused);
 
-    /** Returns a stream that waits for no other. */
+    /** Returns a stream of JCCL's own, which does not synchronise with the default stream. */
     GpuStream ownStream();
 
     /**

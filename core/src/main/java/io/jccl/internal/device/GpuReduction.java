@@ -10,11 +10,11 @@ import io.jccl.internal.api.BuiltInOp;
  * @param sources at most {@link #MAX_SOURCES}, which also bounds the sinks
  * @param firstInputs how many ranks' inputs the first source holds; each of the others holds one. An integer average
  *     takes the inputs of all ranks at once
- * @param ranks those of the whole reduction, by which an average divides
+ * @param ranks the number of ranks in the whole reduction, by which an average divides
  */
-@SuppressWarnings("ArrayRecordComponent") // Nobody compares folds, and a list would box each address.
+@SuppressWarnings("ArrayRecordComponent") // Nobody compares reductions, and a list would box each address.
 public record GpuReduction(long[] sources, DataType type, ReduceOp op, int firstInputs, int ranks) {
-    /** The addresses travel in the kernel's parameter, and a longer one would slow every launch. */
+    /** The addresses are part of the kernel's parameter, and a longer parameter would slow every launch. */
     public static final int MAX_SOURCES = 64;
 
     public static GpuReduction copyOf(long source) {

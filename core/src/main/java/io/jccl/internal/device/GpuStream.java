@@ -1,16 +1,16 @@
 package io.jccl.internal.device;
 
-/** A CUDA stream. Each method but {@link #isIdle} puts work at its end, and does not wait for it. */
+/** A CUDA stream. Every method but {@link #isIdle} enqueues work, and does not wait for it. */
 public interface GpuStream {
-    /** The veto of a kernel that nobody can call off. */
+    /** The abort flag of a kernel that cannot be aborted. */
     long NO_ABORT_FLAG = 0;
 
     /** Copies with a copy engine. Either address may be in pinned memory. */
     void copy(long from, long to, long bytes);
 
     /**
-     * Runs a kernel that puts a fold into every sink, with the bits that the host would give. A sink may be one of the
-     * sources, and no address need be aligned.
+     * Launches a kernel that writes a reduction to every sink, with the same bits as the host would compute. A sink may
+     * be one of the sources, and no address need be aligned.
      *
      * @param abortFlag the address of an int; if that is not 0 when the kernel starts, it touches nothing
      */
@@ -22,7 +22,7 @@ public interface GpuStream {
     /** Holds later work back until an int in pinned memory has reached a value, counting with wrap-around. */
     void await(long address, int value);
 
-    /** Runs the kernel that serves a {@link CopyQueueLayout}, until that turn is ended. */
+    /** Launches the resident copier, which serves a {@linkplain CopyQueueLayout queue} until that session ends. */
     void launchCopier(long copyQueue, int session);
 
     /** Holds later work back until the GPU has passed its latest {@link #endCall}, in whichever stream. */

@@ -3,9 +3,9 @@ package io.jccl.internal.kernel;
 import io.jccl.internal.api.BuiltInOp;
 
 /**
- * The operations on single elements. Of a float average, {@code combine} gives the weighted sum. Inlined into a kernel,
- * where the operation is a constant, each method shrinks to a few instructions without a branch, which the JIT can
- * vectorise. It would not fold a switch on an enum.
+ * The operations on single elements. For a float average, {@code combine} gives the weighted sum. In a kernel the
+ * operation is a constant, so each inlined method shrinks to a few branch-free instructions that the JIT can vectorise.
+ * The methods use {@code if} because the JIT does not constant-fold a switch on an enum.
  */
 final class Arithmetic {
     private Arithmetic() {}

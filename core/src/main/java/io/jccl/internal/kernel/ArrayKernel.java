@@ -15,11 +15,11 @@ import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Array;
 
 /**
- * Template of the kernels that the JIT vectorises by itself, for integers, float16, float32 and float64.
+ * The template of the kernels that the JIT vectorises by itself, for integers, float16, float32 and float64.
  *
- * <p>It will not vectorise a loop that stores to a segment, which might overlap an input, so results go through an
- * array that stays in cache. Nor will it load floats from a segment, so they are copied to arrays first; nor test for
- * NaN, which is left to {@link Nans}.
+ * <p>The JIT does not vectorise a loop that stores to a segment, which might overlap an input, so results go through an
+ * array that stays in cache. It does not vectorise loads of floats from a segment, so those are copied to arrays first.
+ * Nor does it vectorise a test for NaN, which is left to {@link Nans}.
  */
 final class ArrayKernel extends Kernel {
     private static final KernelSpec SPEC = Kernels.specOf(MethodHandles.lookup());

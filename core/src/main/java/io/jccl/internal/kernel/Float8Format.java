@@ -46,7 +46,7 @@ record Float8Format(int exponentBits, int largestCode, int infinityCode, int nan
         return (largestCode << droppedBits()) + rebias();
     }
 
-    /** Multiplying a subnormal float32 would be shorter, but costs some processors a hundred cycles. */
+    /** Decodes an element. Multiplying a subnormal float32 would be shorter, but can take a hundred cycles. */
     float decode(int bits) {
         int code = bits & CODE_MASK;
         int aligned = code << droppedBits();
@@ -66,7 +66,7 @@ record Float8Format(int exponentBits, int largestCode, int infinityCode, int nan
         }
         int clamped = Math.min(magnitude, maxFinite());
         int exponent = Math.max(clamped & FLOAT32_INFINITY, minNormal());
-        // The last bit of this power of two is worth that of the result, so adding it has the processor round.
+        // This power of two has the same last place as the result, so adding it makes the processor round.
         int rounder = exponent + (droppedBits() << FLOAT32_MANTISSA_BITS);
         float rounded = Float.intBitsToFloat(clamped) + Float.intBitsToFloat(rounder);
         int significand = Float.floatToRawIntBits(rounded) - rounder;

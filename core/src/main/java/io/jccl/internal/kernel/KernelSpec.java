@@ -8,8 +8,8 @@ import io.jccl.internal.api.BuiltInOp;
  * either may be the float32 accumulator of a narrow float.
  *
  * @param divides whether this is the pass that ends an average, with a divisor other than 1
- * @param shortInput whether it serves inputs of a few vectors. The code is the same, but a loop that the JIT first sees
- *     that short is compiled for it, and then takes long inputs at under half the speed
+ * @param shortInput whether it is for inputs of a few vectors. The code is the same, but the JIT tunes a loop to the
+ *     lengths that it sees first, and a loop tuned to short inputs runs long ones at under half the speed
  */
 record KernelSpec(
         DataType type, BuiltInOp op, DataType leftType, DataType outType, boolean divides, boolean shortInput) {

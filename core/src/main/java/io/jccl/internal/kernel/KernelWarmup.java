@@ -8,9 +8,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
- * Runs a vector kernel on scratch memory until it beats its plain twin. Until the optimising compiler has taken it on,
- * a vector kernel is a hundred times slower than afterwards, and allocates ten times the bytes that it reduces. No
- * caller should sit through that. One thread owns it.
+ * Runs a vector kernel on scratch memory until it is faster than the plain kernel. Until C2 has compiled it, a vector
+ * kernel is a hundred times slower, and allocates ten times the bytes that it reduces, so no call should use it before
+ * then. One thread owns it.
  */
 final class KernelWarmup {
     private static final int VECTORS_PER_ROUND = 256;
@@ -18,13 +18,13 @@ final class KernelWarmup {
     /** The compiler fits a loop to the lengths that it has seen. */
     private static final int VECTORS_PER_LONG_PASS = 32;
 
-    /** About what the compiler needs to see. After these it only needs time, and more rounds would only litter. */
+    /** C2 needs about this many rounds. After them it only needs time, and more rounds would only make garbage. */
     private static final int UNPAUSED_ROUNDS = 80;
 
     private static final int MOST_ROUNDS = 2000;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    /** One win may be no more than a pause in the twin's turn. */
+    /** A single win may only mean that the thread was paused while it timed the plain kernel. */
     private static final int WINS_IN_A_ROW = 5;
 
     private final KernelSpec spec;
@@ -34,10 +34,10 @@ final class KernelWarmup {
         this.spec = spec;
     }
 
-    /** Returns false if the vector kernel has not won within about a minute, or for as long as it was wanted. */
+    /** Returns whether the vector kernel became faster within about a minute, and while it was still wanted. */
     boolean makesFaster(Kernel vector, Kernel plain, BooleanSupplier wanted) {
-        // Compiled code is thrown away when it first meets confined memory, or memory that is not. So the vector kernel
-        // meets both here, and the twin, whose code is serving the caller, only the kind that links have.
+        // The JIT discards compiled code when that first meets another kind of arena. So the vector kernel sees both
+        // kinds here. The plain kernel's code is in use by calls, so it sees only the kind that links have.
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment confined = scratch(arena);
             MemorySegment unconfined = scratch(Arena.ofAuto());

@@ -19,13 +19,13 @@ import java.util.concurrent.ConcurrentHashMap;
  * is profiled and compiled alone, and using one never slows another. The templates themselves are never initialised.
  */
 final class Kernels {
-    /** Whether the Vector API can serve. The classes that import it are not touched otherwise. */
+    /** Whether the Vector API is usable. If it is not, the classes that import it are never loaded. */
     static final boolean VECTORIZED = canVectorize();
 
     /** Bulk kernels take multiples of this many bytes, a power of two. */
     static final int BULK_BYTES = VECTORIZED ? Vectors.BYTES : 128;
 
-    /** Grows as a class loader's table does. All reducers share the copies, so that the JIT compiles each once. */
+    /** All reducers share the copies, so that the JIT compiles each once. Like loaded classes, they are never freed. */
     private static final Map<Copy, Class<?>> COPIES = new ConcurrentHashMap<>();
 
     private record Copy(Class<? extends Kernel> template, KernelSpec spec) {}
@@ -37,13 +37,13 @@ final class Kernels {
         return instantiate(ScalarKernel.class, spec);
     }
 
-    /** Returns the fastest kernel for multiples of {@link #BULK_BYTES}. What it starts ends with the lifetime. */
+    /** Returns the fastest kernel for multiples of {@link #BULK_BYTES}. Its warm-up ends with the lifetime. */
     static Kernel bulk(KernelSpec spec, MemorySegment.Scope lifetime) {
         boolean gainsTooLittle = spec.shortInput() && !NarrowFloats.isNarrow(spec.type());
         if (!VECTORIZED || !hasVectorKernel(spec) || gainsTooLittle) {
             return plain(spec);
         }
-        // The twins order a float32 accumulator differently, so all passes that share one must be of one kind.
+        // Plain and vector kernels lay out a float32 accumulator differently, so its passes cannot switch kinds.
         boolean sharesAccumulator = spec.leftType() != spec.type() || spec.outType() != spec.type();
         return sharesAccumulator
                 ? vector(spec)

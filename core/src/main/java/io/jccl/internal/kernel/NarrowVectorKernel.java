@@ -24,8 +24,8 @@ import jdk.incubator.vector.VectorSpecies;
  * <p>Each 32-bit word of a vector holds two or four elements, its parts. Shifts take out one part of every word at a
  * time, so nothing moves between words. The float32 accumulator is left in that order: a vector for each part.
  *
- * <p>The rounding, which follows {@link NarrowFloats#encode}, has no method of its own. So late in so large a method
- * the JIT has stopped inlining, and a vector that is passed to a real call is allocated.
+ * <p>The rounding, which follows {@link NarrowFloats#encode}, is written inline. By that point of so large a method the
+ * JIT has stopped inlining, and it allocates every vector that is passed to a real call.
  */
 final class NarrowVectorKernel extends Kernel {
     private static final KernelSpec SPEC = Kernels.specOf(MethodHandles.lookup());

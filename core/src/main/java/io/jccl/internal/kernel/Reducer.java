@@ -56,7 +56,7 @@ public final class Reducer {
     }
 
     /**
-     * Folds two or more sources, from the left, into the sink. The sink is either exactly one of the sources or apart
+     * Reduces two or more sources, from the left, into the sink. The sink is either exactly one of the sources or apart
      * from them all. A pre-multiplied sum is only summed: see {@link #scale}. An integer average takes the inputs of
      * all ranks at once: see {@link IntegerMeans}.
      *
@@ -68,7 +68,8 @@ public final class Reducer {
         } else if (op == BuiltInOp.AVG && !type.isFloatingPoint()) {
             integerMeans.average(type, sources, sink, sinkOffset, bytes / type.byteSize());
         } else {
-            fold(type, op instanceof BuiltInOp builtIn ? builtIn : BuiltInOp.SUM, sources, sink, sinkOffset, bytes);
+            reduceBuiltIn(
+                    type, op instanceof BuiltInOp builtIn ? builtIn : BuiltInOp.SUM, sources, sink, sinkOffset, bytes);
         }
     }
 
@@ -109,7 +110,8 @@ public final class Reducer {
         pass(type, BuiltInOp.PROD, narrow ? WIDE_LEFT : 0, accumulator, 0, values, offset, values, offset, bytes);
     }
 
-    private void fold(DataType type, BuiltInOp op, Sources sources, MemorySegment sink, long sinkOffset, int bytes) {
+    private void reduceBuiltIn(
+            DataType type, BuiltInOp op, Sources sources, MemorySegment sink, long sinkOffset, int bytes) {
         MemorySegment left = sources.segment(0);
         long leftOffset = sources.offset(0);
         int last = sources.count() - 1;
@@ -126,7 +128,7 @@ public final class Reducer {
         pass(type, op, flags, left, leftOffset, sources.segment(last), sources.offset(last), sink, sinkOffset, bytes);
     }
 
-    /** Sets the weights of the pass that folds in source {@code index}, and returns the flags they call for. */
+    /** Sets the weights of the pass that adds source {@code index}, and returns the flags they call for. */
     private int weigh(DataType type, BuiltInOp op, Sources sources, int index) {
         if (op != BuiltInOp.AVG) {
             return 0;

@@ -28,7 +28,7 @@ final class ScalarKernel extends Kernel {
             long outOffset,
             int bytes,
             Weights weights) {
-        // With offsets that run along, JDK 25 can discard its compiled code a hundred times over on short inputs.
+        // Offsets come from the index. With running offsets, JDK 25 can deoptimise this loop again and again.
         for (int i = 0; i < bytes / RIGHT_BYTES; i++) {
             long a = get(asNative(left), leftOffset + (long) i * LEFT_BYTES, LEFT_BYTES);
             long b = get(asNative(right), rightOffset + (long) i * RIGHT_BYTES, RIGHT_BYTES);

@@ -25,7 +25,7 @@ public final class Sources {
         count = 0;
     }
 
-    /** Empties it, and lets go of the callers' memory. */
+    /** Empties it, and drops its references to the callers' memory. */
     public void reset() {
         if (segments[0] != null) {
             Arrays.fill(segments, null);

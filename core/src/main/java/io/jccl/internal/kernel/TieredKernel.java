@@ -5,14 +5,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 
 /**
- * Stands in for a vector kernel with its plain twin, which gives the same results and is quick from a cold start. Once
- * it has been used much, it starts a {@link KernelWarmup} on a short-lived thread, and hands over if that goes well.
+ * Starts with the plain kernel, which gives the same results and is quick from a cold start. After many passes it runs
+ * a {@link KernelWarmup} on a short-lived thread, and switches to the vector kernel once that is faster.
  */
 final class TieredKernel extends Kernel {
-    /** A rehearsal takes about half a second of CPU time, which a short job would not win back. */
+    /** A warm-up takes about half a second of CPU time, which a short job would not win back. */
     private static final int PASSES_BEFORE_WARMUP = 1 << 15;
 
-    /** The twins of narrow floats take one element at a time, and so lose that much sooner. */
+    /** The plain kernels of narrow floats take one element at a time, so a warm-up pays off much sooner. */
     private static final int NARROW_PASSES_BEFORE_WARMUP = 1 << 10;
 
     private final KernelSpec spec;
@@ -22,7 +22,7 @@ final class TieredKernel extends Kernel {
     private volatile Kernel current;
     private long passesLeft;
 
-    /** The suppliers make new kernels. A rehearsal ends with the lifetime, if not before. */
+    /** Each supplier must make a new kernel. A warm-up stops when the lifetime ends. */
     TieredKernel(KernelSpec spec, Supplier<Kernel> plain, Supplier<Kernel> vector, MemorySegment.Scope lifetime) {
         this.spec = spec;
         this.plain = plain;

@@ -21,7 +21,7 @@ final class Weights {
         scale = Math.scalb(1.0, Integer.numberOfLeadingZeros(ranks - 1) - Integer.SIZE);
     }
 
-    /** Sets the constants for the pass that folds in source {@code index}, which is 1 in the first pass. */
+    /** Sets the constants for the pass that adds source {@code index}, which is 1 in the first pass. */
     void prepare(DataType type, Sources sources, int index) {
         boolean narrow = NarrowFloats.isNarrow(type);
         leftFactor = index == 1 ? factor(narrow, sources.contributions(0)) : 1;

@@ -1,6 +1,4 @@
-/**
- * Reductions over host memory. Only this package may touch the incubating Vector API.
- */
+/** Reductions over host memory. Only this package may use the incubating Vector API. It may also use {@code util}. */
 @NullMarked
 package io.jccl.internal.kernel;
 

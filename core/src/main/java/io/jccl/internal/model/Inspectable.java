@@ -7,8 +7,8 @@ public interface Inspectable {
     Layout layout();
 
     /**
-     * Makes blocking calls, and returns the steps of their collectives, in microseconds of {@link System#nanoTime}. It
-     * stops noting them at a number.
+     * Runs blocking calls, and returns the steps of their collectives, up to a limit. Times are in microseconds of
+     * {@link System#nanoTime}.
      */
     List<Span> trace(Runnable calls, int mostSpans);
 }

@@ -16,7 +16,7 @@ public record Layout(Topology topology, List<String> transports) {
         return placement(topology) + (transports.isEmpty() ? "" : " over " + String.join(", ", transports));
     }
 
-    /** Tells any two placements apart, since some algorithms follow the ranks' numbers. */
+    /** Describes which ranks are on which host. Different placements get different texts, as their tunings differ. */
     public static String placement(Topology topology) {
         int ranks = topology.size();
         int hosts = topology.hosts();

@@ -1,13 +1,13 @@
 package io.jccl.internal.model;
 
 /**
- * One run of a step, real or simulated, on one tile.
+ * One execution of a step on one tile, real or simulated.
  *
- * @param step {@linkplain StepFormat in words}
- * @param startMicros when it had all that it waited for
+ * @param step the step as {@link StepFormat} writes it
+ * @param startMicros when everything that it waited for had arrived
  */
 public record Span(int rank, int lane, String step, long tile, long bytes, double startMicros, double endMicros) {
-    /** More than a timeline's viewer takes well. */
+    /** Timeline viewers do not cope with more spans than this. */
     public static final int MOST_IN_A_TRACE = 1_000_000;
 
     public Span movedBy(double micros) {

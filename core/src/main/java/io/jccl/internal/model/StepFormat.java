@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
-/** Steps as counterexamples, tables and timelines write them. */
+/** Writes steps as text, for counterexamples, tables and timelines. */
 public final class StepFormat {
     private StepFormat() {}
 

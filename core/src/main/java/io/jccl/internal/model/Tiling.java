@@ -14,12 +14,12 @@ public final class Tiling {
         return slices == 1 ? blockBytes : (Math.ceilDiv(blockBytes, slices) + CHUNK_ALIGNMENT - 1) & -CHUNK_ALIGNMENT;
     }
 
-    /** Returns the length of the piece that starts somewhere in a whole, and may start beyond its end. */
+    /** Returns the length of the piece that begins at {@code start}, which is 0 if that lies beyond the end. */
     public static long piece(long wholeBytes, long start, long mostBytes) {
         return Math.max(0, Math.min(mostBytes, wholeBytes - start));
     }
 
-    /** Returns 0 if a slot is too small for so many chunks. */
+    /** Returns the size of a tile, which is 0 if a slot is too small for the chunks of the widest step. */
     public static long tileBytes(long slotBytes, int widestStep) {
         return slotBytes / widestStep & -Long.BYTES;
     }

@@ -5,15 +5,15 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * What {@code auto} picks on one layout, as measured there. {@link TuningFile} stores it.
+ * The algorithms that {@code auto} picks on one layout, as measured there. {@link TuningFile} stores them.
  *
- * @param layout a {@link Layout} in words
- * @param windowsFromBytes from this size on, ranks look for windows whatever a rule says, since looking costs little
+ * @param layout the text of a {@link Layout}
+ * @param windowsFromBytes from this size on, ranks try zero-copy access whatever a rule says, since trying costs little
  */
 public record Tuning(String layout, long windowsFromBytes, List<Rule> rules) {
     public static final Tuning NONE = new Tuning("", 0, List.of());
 
-    /** An algorithm, by name, that serves from a size up to that of the collective's next rule. */
+    /** Names the algorithm for sizes from {@code fromBytes} up to those of the collective's next rule. */
     public record Rule(Collective collective, long fromBytes, String algorithm) {}
 
     public Tuning {

@@ -1,4 +1,4 @@
-/** What the executor, the lab and the tools must see alike: layouts, tiles, tunings and traces. */
+/** What the executor, the lab and the tools share: layouts, tiles, tunings and traces. It may use {@code util}. */
 @NullMarked
 package io.jccl.internal.model;
 

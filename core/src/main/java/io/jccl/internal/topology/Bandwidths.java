@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 
 /** What links deliver, in GB/s each way. These are NCCL's planning figures, not measurements. */
 final class Bandwidths {
-    /** Sixteen lanes of the third generation. */
+    /** The rate of PCIe 3.0 x16. */
     static final double UNKNOWN_PCI = 12;
 
     static final double UNKNOWN_NVLINK = 20;

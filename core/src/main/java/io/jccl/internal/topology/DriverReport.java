@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  * @param problem why it says nothing, or empty
  */
 public record DriverReport(String version, List<Entry> gpus, String problem) {
-    /** For a caller that needs no NVLinks. */
+    /** The report for a caller that does not need to know the NVLinks. */
     public static final DriverReport NOT_ASKED = missing("the driver was not asked");
 
     /**
@@ -24,7 +24,7 @@ public record DriverReport(String version, List<Entry> gpus, String problem) {
         return new DriverReport("", List.of(), problem);
     }
 
-    /** Adds GPUs that the driver hides from this process, as under a cgroup, for sysfs still knows their places. */
+    /** Adds GPUs that the driver hides from this process, as under a cgroup, since sysfs still knows where they are. */
     DriverReport including(List<String> addresses) {
         Stream<Entry> hidden = addresses.stream()
                 .map(PciAddress::normalize)

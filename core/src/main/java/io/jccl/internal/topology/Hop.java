@@ -38,7 +38,7 @@ public record Hop(int from, int to) {
         return route(gpus).stream().mapToDouble(Edge::gigabytesPerSecond).min().orElseThrow();
     }
 
-    /** Returns a number whose sum is least for the fewest socket crossings, then host bridges, and so on down. */
+    /** Returns a cost whose sum favours the fewest socket crossings, then the fewest host bridges, and so on. */
     long cost(List<GpuInfo> gpus) {
         return nvLinks(gpus) > 0
                 ? 0

@@ -21,7 +21,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Asks NVIDIA's management library, which needs no CUDA context. One thread uses an instance, for one report. */
+/** Queries NVML, NVIDIA's management library, which needs no CUDA context. One thread uses an instance, once. */
 public final class Nvml {
 
     private static final String LIBRARY = "libnvidia-ml.so.1";
@@ -29,7 +29,7 @@ public final class Nvml {
     private static final int DRIVER_NOT_LOADED = 9;
     private static final int FUNCTION_NOT_FOUND = 13;
     private static final int VERSION_MISMATCH = 18;
-    /** More than any GPU has. Asking of a link that does not exist only fails. */
+    /** No GPU has this many links. A query for a link that does not exist fails harmlessly. */
     private static final int MOST_LINKS = 36;
 
     private static final int LINK_ENABLED = 1;
@@ -37,7 +37,7 @@ public final class Nvml {
     private static final int PEER_READ = 0;
     private static final int PEER_WRITE = 1;
     private static final int PEER_OK = 0;
-    /** Of {@code busId} in {@code nvmlPciInfo_t}. */
+    /** The offset of {@code busId} in {@code nvmlPciInfo_t}. */
     private static final long BUS_ID_OFFSET = 36;
 
     private static final long RESULT_BYTES = 256;

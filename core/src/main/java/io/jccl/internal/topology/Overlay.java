@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Lays a file over what was found on a machine. The file has the last word on where devices sit, since it is there to
- * show what a virtual machine hides. What it leaves out, as a skeleton does NVLinks and names, comes from the machine.
+ * Merges a topology file with the detected machine. The file decides where devices sit, since its purpose is to show
+ * what a virtual machine hides. What it leaves out, such as NVLinks and names, comes from the machine.
  */
 record Overlay(Machine file, Machine found) {
     static Machine of(Machine file, Machine found) {
@@ -19,7 +19,7 @@ record Overlay(Machine file, Machine found) {
                 .machine();
     }
 
-    /** A table has no addresses, but nvidia-smi numbers GPUs in the order of theirs. It must list them all. */
+    /** Gives addresses to the GPUs of an nvidia-smi table, which are in address order, if their counts are equal. */
     static Machine withAddresses(Machine table, List<String> addresses) {
         if (table.gpus().size() != addresses.size()
                 || table.gpus().stream().anyMatch(gpu -> gpu.address().isPresent())) {
@@ -65,7 +65,7 @@ record Overlay(Machine file, Machine found) {
     }
 
     private Position positionOf(AdapterInfo adapter) {
-        // A table that does not fit moves no GPU. To move the adapters alone would part them from their GPUs.
+        // If the table's GPUs were not matched, moving only the adapters would separate them from their GPUs.
         boolean isUnfitted = file.gpus().stream().anyMatch(gpu -> gpu.address().isEmpty());
         if (isUnfitted && !found.gpus().isEmpty()) {
             return adapter.position();

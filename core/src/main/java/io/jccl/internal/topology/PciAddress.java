@@ -23,7 +23,7 @@ final class PciAddress {
                 "%04x:%s%s".formatted(domain, parts.group(2), parts.group(3) == null ? ".0" : parts.group(3)));
     }
 
-    /** Leaves alone what is no address. */
+    /** Does the same, but returns any other text unchanged. */
     static String normalize(String text) {
         return parse(text).orElse(text);
     }

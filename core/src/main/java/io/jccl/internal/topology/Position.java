@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * Where a device sits in the PCI tree.
  *
- * @param ancestors from the top down to the device, as far as they are known
+ * @param ancestors the nodes from the top down to the device, as far as they are known
  * @param gigabytesPerSecond of the device's own PCI link
  */
 public record Position(List<PciNode> ancestors, double gigabytesPerSecond) {
@@ -53,7 +53,7 @@ public record Position(List<PciNode> ancestors, double gigabytesPerSecond) {
         return depth == 0 ? TOP : ancestors.get(depth - 1).name();
     }
 
-    /** Goes by name, since one position may come from a file and the other from sysfs. */
+    /** Compares nodes by name, since one position may come from a file and the other from sysfs. */
     private int commonAncestors(Position other) {
         int shared = 0;
         while (shared < Math.min(ancestors.size(), other.ancestors.size())

@@ -9,10 +9,10 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /**
- * Finds as many rings as it can that use only NVLinks, and no direction of a link twice. It lays one ring after another
- * and backtracks. An early mistake can take too long to undo, so it starts afresh after some steps, and breaks ties in
- * another order. It ends early with a ring for each link of the poorest GPU, or when it has tried everything. One
- * thread uses it, once.
+ * Finds as many rings as it can that use only NVLinks, and no direction of a link twice. It adds one ring after
+ * another, with backtracking. An early mistake can take too long to undo, so it restarts after a number of steps, and
+ * breaks ties in another order. It stops early once it has a ring for each link of the GPU with the fewest links, or
+ * has tried everything. One thread uses it, once.
  */
 final class RingPacking {
     private static final int ATTEMPTS = 40;
@@ -36,7 +36,7 @@ final class RingPacking {
         int poorest = MOST_HOPS / size;
         for (int from = 0; from < size; from++) {
             for (int to = 0; to < size; to++) {
-                // The links to a switch serve any one peer at a time. Each GPU sends to one, and hears from one.
+                // Links to a switch count for every peer, since in one ring a GPU sends to only one of them.
                 free[from][to] = from == to ? 0 : gpus.get(from).nvLinksTo(gpus.get(to));
             }
             int switched = gpus.get(from).nvLinks().switched();
@@ -100,8 +100,8 @@ final class RingPacking {
     }
 
     /**
-     * The thickest bundle comes first, which leaves the most choice to later rings. Among equals it is the GPU with the
-     * fewest ways on, which would otherwise be stranded.
+     * Orders the next GPUs by the most free links, which leaves the most choice to later rings. Ties go to the GPU with
+     * the fewest exits, which might otherwise become a dead end.
      */
     private List<Integer> candidates(int from, boolean[] visited) {
         List<Integer> candidates = new ArrayList<>();

@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Rings through all of some GPUs, which run at once and carry equal shares. A ring that is there several times has
- * NVLinks of its own each time.
+ * Rings that each pass through every GPU of a set. They run at once and carry equal shares. A ring that is listed
+ * several times has NVLinks of its own each time.
  *
  * @param orders for each ring the indices of the GPUs, from 0
  * @param gigabytesPerSecond of all together, which is infinite for a single GPU
  */
 public record Rings(List<List<Integer>> orders, double gigabytesPerSecond) {
-    /** Searches for a bounded number of steps, not of seconds, so every rank comes to the same. */
+    /** Searches for a bounded number of steps, rather than seconds, so that every rank finds the same rings. */
     public static Rings search(List<GpuInfo> gpus) {
         if (gpus.size() < 2) {
             return new Rings(gpus.isEmpty() ? List.of() : List.of(List.of(0)), PciNode.UNLIMITED);

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 
 /** The table that {@code nvidia-smi topo -m} prints, with a row and a column for each GPU and then each adapter. */
 final class SmiMatrix {
-    /** No GPU has more. One that seems to shows the same links, to a switch, in each of its cells. */
+    /** No GPU has more NVLinks. A row that adds up to more repeats the same links to a switch in each cell. */
     private static final int MOST_DIRECT_NVLINKS = 18;
 
     private static final Pattern SEPARATOR = Pattern.compile("[\\h|,;\"]+");
@@ -128,7 +128,7 @@ final class SmiMatrix {
         return new Machine(file.name(), gpus, adapters, Map.of(), List.of(note));
     }
 
-    /** An NVLink hides how far two GPUs are by PCI, though their CPUs may give it away. */
+    /** An NVLink cell hides the PCI distance of two GPUs, but different CPU affinities show two NUMA nodes. */
     private Optional<Distance> distance(int one, int other) {
         String cell = rows.get(one).cells().get(other);
         if (!cell.startsWith("NV")) {

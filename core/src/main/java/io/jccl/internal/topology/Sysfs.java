@@ -122,7 +122,9 @@ public final class Sysfs {
         }
     }
 
-    /** Below a host bridge comes a root port, and then each switch as two bridges: its way up, and one way down. */
+    /**
+     * Below a host bridge comes a root port. Then each switch shows as two bridges, its upstream and downstream port.
+     */
     private Position positionAtEndOf(List<Path> path) {
         if (path.isEmpty()) {
             return Position.UNKNOWN;
@@ -145,7 +147,7 @@ public final class Sysfs {
         return new Position(ancestors, uplink(path, device));
     }
 
-    /** Takes the most that both ends can do: an idle GPU lowers its link's present speed. */
+    /** Returns the highest rate that both ends support. The current rate would mislead, as an idle GPU lowers it. */
     private static double uplink(List<Path> path, int index) {
         return path.subList(index - 1, index + 1).stream()
                 .filter(end -> text(end.resolve("max_link_speed")).contains("GT/s"))

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Trees over all of some GPUs, which run at once and carry equal shares.
+ * Trees that each span every GPU of a set. They run at once and carry equal shares.
  *
  * @param parents for each tree the parent of each GPU, or {@link #ROOT}
  * @param gigabytesPerSecond of a broadcast down all together, which is infinite for a single GPU

@@ -57,7 +57,7 @@ record XmlElement(TopologyFile file, int line, String name, Map<String, String> 
         return file.error(line, cause);
     }
 
-    /** The parser would read one only to skip it, and then fail with a message that hides the cause. */
+    /** The parser would skip a DOCTYPE, and then fail with a message that hides the cause. */
     private static void refuseDoctype(TopologyFile file, int firstLine) {
         for (int line = firstLine; line < file.lines().size(); line++) {
             if (file.lines().get(line).contains("<!DOCTYPE")) {

@@ -4,11 +4,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Zeroed host memory behind one buffer. It may be part of a mapping that holds many, so a program gets only a {@link
- * #view}, whose life ends on its own.
+ * The zeroed host memory behind one buffer. It may be part of a mapping that holds many buffers, so a program gets only
+ * a {@link #view}, which has its own lifetime.
  *
- * @param unshare makes the memory private, at the same address and with the same contents. Peers go on seeing it as
- *     it is now, and their writes no longer reach it
+ * @param unshare makes the memory private, at the same address and with the same contents. Peers go on seeing it as it
+ *     is now, and their writes no longer reach it
  * @param release gives the memory back. Any thread may run it, once, when no view can be used any more
  */
 public record Block(MemorySegment memory, Runnable unshare, Runnable release) {

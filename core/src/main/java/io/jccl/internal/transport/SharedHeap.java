@@ -10,9 +10,9 @@ public interface SharedHeap {
     long NOT_SHARED = -1;
 
     /**
-     * Returns memory that stays mapped until it is released, even if the transport closes first. A whole number of
-     * {@linkplain Block#PAGE_BYTES pages} starts on one. Once any block has been withdrawn, the heap gives and locates
-     * no more.
+     * Returns memory that stays mapped until it is released, even if the transport closes first. If its size is a
+     * multiple of {@link Block#PAGE_BYTES}, so is its position. Once any block has been unshared, this method throws
+     * and {@link #locate} finds nothing.
      *
      * @throws IOException if there is no room
      */
@@ -24,6 +24,6 @@ public interface SharedHeap {
     /** Maps a part of a peer's heap for as long as an arena lives, even if the transport closes first. */
     MemorySegment map(int peer, long position, long bytes, Arena arena) throws IOException;
 
-    /** Returns a peer's heap from its start to {@code end} at least. It ends the life of earlier views of that peer. */
+    /** Returns a peer's heap from its start to at least {@code end}. Earlier views of that heap may become invalid. */
     MemorySegment view(int peer, long end);
 }

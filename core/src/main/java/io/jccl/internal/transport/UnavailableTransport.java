@@ -11,7 +11,7 @@ import java.util.function.IntFunction;
  * @param reason says why, for each peer
  */
 public record UnavailableTransport(IntFunction<String> reason, boolean isExpected) implements Transport {
-    /** Creates one that nobody misses. */
+    /** Creates one whose absence gets no warning. */
     public UnavailableTransport(IntFunction<String> reason) {
         this(reason, false);
     }

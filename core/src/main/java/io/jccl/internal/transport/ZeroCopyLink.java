@@ -3,9 +3,9 @@ package io.jccl.internal.transport;
 import io.jccl.spi.Link;
 
 /**
- * A link whose adapter can take a slot's payload straight from a {@linkplain MemoryRegistry registered} buffer, and put
- * it straight into one. Addresses are of native or GPU memory. Slots keep their order and their credits either way, so
- * each end decides for itself.
+ * A link whose adapter can read a slot's payload straight from a {@linkplain MemoryRegistry registered} buffer, and
+ * write it straight into one. Addresses are of native or GPU memory. Slots keep their order and their credits whether
+ * or not they are copied, so each end decides for itself.
  */
 public interface ZeroCopyLink extends Link {
     /** A shorter payload always passes through the slot. */
@@ -24,13 +24,13 @@ public interface ZeroCopyLink extends Link {
     long nextSlot();
 
     /**
-     * Lets the peer write a slot's payload to an address, at any time until that slot is peeked. If the offer comes too
-     * late, the payload arrives in the slot. Offers must be made in the order of their slots.
+     * Lets the peer write a slot's payload to an address, at any time until that slot is peeked. If the peer learns of
+     * this too late, the payload arrives in the slot. Receives must be posted in the order of their slots.
      *
-     * @return false if it is too early for this offer
+     * @return false if it is too early to post this one
      */
     boolean postReceive(long slot, long address, long signature, int bytes);
 
-    /** Returns whether the peeked slot's payload lies where it was offered a place, and not in the slot. */
+    /** Returns whether the peeked slot's payload was written to the posted address, rather than to the slot. */
     boolean isPlaced();
 }

@@ -1,4 +1,7 @@
-/** What JCCL's own transports share beyond the SPI: their handshake, and their ways to move data without a copy. */
+/**
+ * What JCCL's own transports implement beyond the SPI, chiefly to move data without a copy. It may use {@code
+ * io.jccl.spi} and {@code topology}.
+ */
 @NullMarked
 package io.jccl.internal.transport;
 

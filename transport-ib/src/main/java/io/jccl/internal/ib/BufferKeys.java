@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How one link's rails reach a registered buffer. It is pointed at buffer after buffer, so that no call allocates. */
+/** The keys of a registered buffer on each of a link's rails. Its owner reuses it, so that no call allocates. */
 final class BufferKeys {
     private final IbPort[] ports;
     private @Nullable Registration buffer;

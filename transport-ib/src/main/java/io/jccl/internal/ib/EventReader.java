@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Reads the asynchronous events of a rank's adapters until it is interrupted, and warns of each kind once. Nothing else
- * tells that an adapter or a completion queue has failed, and the kernel keeps each event until it is read.
+ * Reads the asynchronous events of a rank's adapters until it is interrupted, and warns of each kind once. Only these
+ * events report a failed adapter or completion queue, and the kernel keeps each until it is read.
  */
 final class EventReader implements Runnable {
     /** It sleeps in Java and not in C, so that one virtual thread serves all adapters and can be interrupted. */

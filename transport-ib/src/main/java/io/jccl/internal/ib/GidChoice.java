@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4, Optional<AddressRange> range) {
     static final int AUTOMATIC = -1;
 
-    /** Takes the entries that can be read. */
+    /** Picks from the entries of a GID table that could be read. */
     Gid choose(List<Gid> table) throws VerbsException {
         if (forcedIndex != AUTOMATIC) {
             return table.stream()
@@ -32,7 +32,7 @@ record GidChoice(int forcedIndex, boolean roceV2, boolean ipv4, Optional<Address
         return range.isEmpty() || range.get().holds(address);
     }
 
-    /** Returns the words that say where an address must lie, if it must. */
+    /** Returns the clause of an error message that names the required range, if there is one. */
     String inRange() {
         return range.map(only -> " in " + only + ", which JCCL_IB_ADDR_RANGE names")
                 .orElse("");

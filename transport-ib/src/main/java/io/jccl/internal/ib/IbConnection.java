@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A link's connected queue pairs. The link's thread owns it, but for {@link #markPeerClosed}. */
 final class IbConnection implements AutoCloseable {
-    /** The side channel takes another way than the adapters' last acknowledgements, and might overtake them. */
+    /** The end of the TCP connection may overtake the adapters' last packets, so it counts only after this time. */
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private final QpEndpoint[] qps;
@@ -16,7 +16,7 @@ final class IbConnection implements AutoCloseable {
     private long peerClosedNanos;
     private volatile boolean peerClosed;
 
-    /** Takes what frees its resources, in the order to run it. */
+    /** Takes the actions that free its resources, in the order in which to run them. */
     IbConnection(List<QpEndpoint> qps, Deque<Runnable> releases) {
         this.qps = qps.toArray(QpEndpoint[]::new);
         this.releases = releases;
@@ -30,7 +30,7 @@ final class IbConnection implements AutoCloseable {
         return qps[index];
     }
 
-    /** Returns the strand that carries eager slots, credits and offers. */
+    /** Returns the queue pair that carries eager slots, credits and clear-to-sends. */
     QpEndpoint primary() {
         return qps[0];
     }

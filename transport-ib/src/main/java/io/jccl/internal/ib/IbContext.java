@@ -7,7 +7,7 @@ import io.jccl.spi.Transport;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** All that a rank knows once the ranks have told each other of their ports. Any thread may read it. */
+/** What a rank knows once all ranks have exchanged their ports. Any thread may read it. */
 record IbContext(Job job, IbSettings settings, IbPorts ports, RailPairing pairing, Memlock memlock, int slotBytes) {
     int rank() {
         return job.rank();
@@ -25,12 +25,12 @@ record IbContext(Job job, IbSettings settings, IbPorts ports, RailPairing pairin
         return ports.usable().get(pairing.infos().get(rank()).ports().indexOf(rail.local()));
     }
 
-    /** Returns what one link pins: its memory, once for each rail. */
+    /** Returns the bytes that one link pins. Its memory counts once for each rail. */
     long bytesToLockFor(int peer) {
         return railsTo(peer).size() * LinkMemory.bytes(slotBytes, qpsTo(peer));
     }
 
-    /** Returns what links pin at most, up to a number of them. In a job of several hosts, they lead to other hosts. */
+    /** Returns the bytes that up to so many links pin. In a job of several hosts, only links to other hosts count. */
     long bytesToLock(int mostLinks) {
         Topology topology = job.topology();
         return IntStream.range(0, topology.size() * Transport.CHANNELS)

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Another thread connects it; until then, published slots wait in its memory.
  */
 final class IbLink implements ZeroCopyLink {
-    /** Small messages need only the lead strand. The others, and the link's health, get a look at this interval. */
+    /** Small messages use only the primary queue pair. The others, and faults, are checked once in so many polls. */
     private static final int POLLS_PER_FULL_POLL = 64;
 
     private final CompletableFuture<IbConnection> connecting = new CompletableFuture<>();
@@ -45,7 +45,7 @@ final class IbLink implements ZeroCopyLink {
         sender = new IbSender(memory, ports, receiver, counters);
     }
 
-    /** Returns what the connecting thread completes. */
+    /** Returns the future that the connecting thread completes. */
     CompletableFuture<IbConnection> connecting() {
         return connecting;
     }
@@ -56,7 +56,7 @@ final class IbLink implements ZeroCopyLink {
 
     @Override
     public long claim(int bytes) {
-        // Before a bulk slot it polls in any case, as an offer may have come.
+        // It always polls before a bulk slot, since a clear-to-send may have arrived.
         if (bytes > EAGER_BYTES || sender.claim(bytes) == NOT_READY) {
             poll(bytes > EAGER_BYTES);
         }
@@ -92,7 +92,7 @@ final class IbLink implements ZeroCopyLink {
         } else if (isFullPollDue()) {
             pollAll();
         }
-        // A peer that has had all its slots is free to leave while this rank goes on with others.
+        // A peer that has received all its slots may leave while this rank goes on with other peers.
         if (fault != null && !(sender.isFlushed() && fault.mayBeOrderly())) {
             throw broken(fault.description());
         }
@@ -213,7 +213,7 @@ final class IbLink implements ZeroCopyLink {
         return ++polls % POLLS_PER_FULL_POLL == 0;
     }
 
-    /** Judges first and polls then, so that whatever came before a fault has been taken by the time it counts. */
+    /** Reads the fault before it polls, so that every message that preceded the fault is received first. */
     private void pollAll() {
         IbConnection connected = connected();
         if (connected != null) {

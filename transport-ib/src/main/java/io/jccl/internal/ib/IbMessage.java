@@ -7,13 +7,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A movable view of a message in a link's memory. Its link owns it.
+ * A flyweight over a message in a link's memory. Its link owns it.
  *
- * <p>The protocol uses only SEND and WRITE, since iWARP has no immediate data, and a receiver learns of everything from
- * completions. Slots are numbered. A short one travels in its message. A long one is cut into stripes; each is written
- * to the peer over a strand, and followed there by a notice. The stripes go to a bulk slot, or to the user's buffer if
- * the receiver has offered that in time. Every message on the lead strand also tells how many slots its sender has
- * released.
+ * <p>Slots are numbered. A short one travels inside its message. A long one is cut into stripes, and each stripe is an
+ * RDMA write followed by a message on the same queue pair. {@code docs/internals/rdma-protocol.md} has the details.
  */
 final class IbMessage {
     static final int HEADER_BYTES = 32;
@@ -23,9 +20,9 @@ final class IbMessage {
     static final byte EAGER = 0;
     /** A stripe of a slot has been written to a bulk slot. */
     static final byte WRITTEN = 1;
-    /** A stripe of a slot has been written to the place that was offered. */
+    /** A stripe of a slot has been written to the user's buffer that a clear-to-send named. */
     static final byte PLACED = 2;
-    /** A place in a user's buffer for a slot to come. */
+    /** The address and keys in a user's buffer to which a later slot may be written. */
     static final byte CLEAR_TO_SEND = 3;
     /** Nothing but the count of released slots. */
     static final byte CREDIT = 4;
@@ -74,7 +71,7 @@ final class IbMessage {
         memory.set(JAVA_BYTE, start + BULK_SLOT, (byte) bulkSlot);
     }
 
-    /** Takes a bit for each rail that can reach the place. */
+    /** Sets a clear-to-send's address, and a bit for each rail that can reach it. */
     void setPlace(long address, int rails) {
         memory.set(JAVA_LONG_UNALIGNED, start + ADDRESS, address);
         memory.set(JAVA_INT_UNALIGNED, start + RAILS, rails);

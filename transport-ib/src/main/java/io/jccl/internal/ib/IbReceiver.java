@@ -5,9 +5,9 @@ import static io.jccl.internal.ib.LinkMemory.WINDOW;
 import io.jccl.spi.Link;
 import java.util.Arrays;
 
-/** The receiving half of a link: puts slots together as their messages come, and gives credit. Its link owns it. */
+/** The receiving half of a link. It reassembles slots from their messages, and returns credits. Its link owns it. */
 final class IbReceiver {
-    /** Withholding fewer than this leaves a sender the slots that a link must take. */
+    /** Credits are returned in batches this large, which still leaves the sender the slots that a link must take. */
     private static final int CREDIT_BATCH = WINDOW / 2;
 
     private static final class Slot {
@@ -37,7 +37,7 @@ final class IbReceiver {
         Arrays.setAll(window, _ -> new Slot());
     }
 
-    /** Takes a slot or a stripe's notice. An eager slot keeps its cell until it is released. */
+    /** Handles an eager slot, or the message after a stripe. An eager slot keeps its cell until it is released. */
     void accept(IbMessage message, QpEndpoint qp, int cell) {
         Slot slot = window[LinkMemory.inWindow(message.slot(released))];
         slot.kind = message.kind();
@@ -89,7 +89,7 @@ final class IbReceiver {
         sendCreditIfDue(primary);
     }
 
-    /** Returns the count of released slots, for a message that is about to go out on the lead strand. */
+    /** Returns the count of released slots, for a message that is about to go out on the primary queue pair. */
     long credit() {
         credited = released;
         creditDue = false;
@@ -104,12 +104,12 @@ final class IbReceiver {
         }
     }
 
-    /** Returns whether it is still too early to offer a place for a slot. */
+    /** Returns whether it is too early to send a clear-to-send for a slot. */
     boolean isFarAhead(long slot) {
         return slot - released >= LinkMemory.RECEIVES_AHEAD;
     }
 
-    /** Offers a place, unless the slot has begun to arrive. The lead strand must have room. */
+    /** Sends a clear-to-send, unless the slot has begun to arrive. The primary queue pair must have room. */
     void postReceive(QpEndpoint primary, long slot, long signature, int bytes, long address, BufferKeys buffer) {
         if (slot >= released && window[LinkMemory.inWindow(slot)].stripesHere == 0) {
             long cell = primary.nextControlCell();

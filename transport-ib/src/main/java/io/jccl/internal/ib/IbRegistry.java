@@ -22,9 +22,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The users' buffers that are registered, and the rules for when to use them. The thread that has its turn owns it. */
+/** The registered user buffers, and the rules for when to use them. The thread that runs the calls owns it. */
 final class IbRegistry implements MemoryRegistry, AutoCloseable {
-    /** Copying less than this is quicker than waiting for the adapter to give the buffer back. */
+    /** Copying less than this is quicker than waiting for the adapter to finish reading the buffer. */
     static final long WORTHWHILE_HOST_BYTES = 32 * 1024;
 
     private final IbContext context;
@@ -33,7 +33,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     private final Runnable haltLinks;
     /** Sorted by address. */
     private final List<Registration> registered = new ArrayList<>();
-    /** What is pinned, or kept free for links that may yet be made. */
+    /** The bytes that are pinned, or reserved for links that may yet be made. */
     private long lockedBytes;
 
     private @Nullable Machine machine;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * nothing more from the peer than to be connected. Its link owns it.
  */
 final class IbSender {
-    /** A shorter stripe gains less from another rail than its own write and notice cost. */
+    /** A shorter stripe gains less from another rail than its extra write and message cost. */
     private static final int SHORTEST_STRIPE_BYTES = 32 * 1024;
 
     private static final int STRIPE_ALIGNMENT = 128;
@@ -26,7 +26,7 @@ final class IbSender {
         int bytes;
         int bulkSlot;
         long sourceAddress;
-        /** Reaches nothing, unless the payload lies in a user's buffer. */
+        /** It has no keys unless the payload lies in a user's buffer. */
         final BufferKeys source;
 
         Slot(List<IbPort> ports) {
@@ -79,7 +79,7 @@ final class IbSender {
         return releasedByPeer < bulkFreeAt[nextBulkSlot] ? Link.NOT_READY : memory.bulkOut(nextBulkSlot);
     }
 
-    /** Takes the buffer and the address of the payload, unless that lies in the claimed slot. */
+    /** Queues the claimed slot. The buffer is null if the payload lies in the slot, and then the address is unused. */
     void publish(long signature, int contributions, int bytes, @Nullable Registration buffer, long address) {
         Slot slot = window[LinkMemory.inWindow(published++)];
         slot.signature = signature;
@@ -95,7 +95,7 @@ final class IbSender {
         }
     }
 
-    /** Takes any message from the lead strand. Those come in order, which is what bounds the receives they need. */
+    /** Reads the credit in a message of the primary queue pair. Those arrive in order, which bounds the receives. */
     void takeCredit(IbMessage from) {
         releasedByPeer = from.released(releasedByPeer);
     }
@@ -184,7 +184,7 @@ final class IbSender {
         return true;
     }
 
-    /** An offer from another call is not taken, so ranks that disagree never write to each other's buffers. */
+    /** A clear-to-send of another call is ignored, so ranks that disagree never write to each other's buffers. */
     private @Nullable Destination destinationFor(Slot slot, int rails) {
         Destination destination = destinations[LinkMemory.inWindow(posted)];
         boolean fits = destination.slot == posted

@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 /**
  * This transport's settings, in NCCL's syntax and with its defaults.
  *
- * @param partitionIndex the place of a key in each port's table, as NCCL takes it
- * @param timeoutExponent as the adapter takes it, with 0 for never
+ * @param partitionIndex the index of a key in each port's table, as in NCCL
+ * @param timeoutExponent the queue pairs' retransmission timeout, with 0 for never
  * @param gpuDirectLevel how far from a GPU an adapter may be, to be given its memory
  * @param gpuReadLimitBytes longer chunks leave a GPU through the host
  */
@@ -34,7 +34,7 @@ record IbSettings(
         PortRange ports) {
     private static final int LONGEST_TIMEOUT_EXPONENT = 31;
 
-    /** A job, or the environment where there is none. */
+    /** Where the settings come from: a job, or the environment if there is no job. */
     interface Source {
         <T> Optional<T> setting(String name, Function<String, T> parser);
     }

@@ -15,15 +15,15 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Opens the transport, in step with all other ranks. They tell each other of their ports, and then each tests its rails
- * to a neighbour with a transfer: a wrong GID connects well, and only carries nothing. If any test fails the transport
- * serves no pair, as nobody can tell which end is at fault.
+ * Opens the transport, together with all other ranks. They exchange their ports, and then each tests its rails to a
+ * neighbour with a transfer, because a queue pair with a wrong GID connects but carries nothing. If any test fails, no
+ * pair uses the transport, since nobody can tell which end is at fault.
  */
 record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
-    /** A ring and a tree need fewer. Asking for all links that a large job might use would turn it away for nothing. */
+    /** A ring and a tree need fewer links. Demanding memlock for every possible link would refuse large jobs. */
     private static final int LINKS_TO_RESERVE = 16;
 
-    /** Longer than the retries of an adapter or of its driver take, so that their own verdict is heard. */
+    /** This is longer than the retries of an adapter or its driver, so that their own error is the one reported. */
     private static final Duration LONGEST_TEST = Duration.ofSeconds(90);
 
     Transport run(int maxSlotBytes) {
@@ -48,7 +48,7 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
         }
     }
 
-    /** Speaks of a rank that has adapters, if there is one, as that is where the user can help. */
+    /** Gives the reason of a rank that has adapters, if there is one, since the user can act on that. */
     private static Transport unusable(RailPairing pairing) {
         List<IbPeerInfo> infos = pairing.infos();
         int owner =
@@ -84,7 +84,7 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
                 .findFirst();
     }
 
-    /** Leaves the ranks that wait for this one's verdict half of their time. */
+    /** A test takes at most half of the job's timeout, so that the ranks waiting for its result do not time out. */
     private Duration timeout() {
         return Collections.min(List.of(LONGEST_TEST, job.timeout().dividedBy(2)));
     }

@@ -23,7 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A rank's RDMA links. The lower rank connects each on first use; the higher need not be in a call. */
 final class IbTransport implements ZeroCopyTransport {
-    /** Longer than an adapter's default retries take. A fault or the peer's going ends the wait earlier. */
+    /** This is longer than an adapter's default retries. A fault, or the peer's leaving, ends the wait earlier. */
     private static final Duration LONGEST_DRAIN = Duration.ofMinutes(1);
 
     private static final long DRAIN_POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
@@ -151,13 +151,13 @@ final class IbTransport implements ZeroCopyTransport {
         }
     }
 
-    /** The job has failed, so nobody waits for what is still on its way. */
+    /** Stops all access to users' buffers. The job has failed, so closing will not wait for data in flight. */
     private void halt() {
         halted = true;
         links.values().forEach(IbLink::halt);
     }
 
-    /** Destroying a queue pair drops what it has yet to send. */
+    /** Waits until all that was posted has arrived, since destroying a queue pair drops what it has yet to send. */
     private void drain() {
         long start = System.nanoTime();
         List<IbLink> busy = List.copyOf(links.values());

@@ -6,30 +6,31 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The one block that a link registers. It is laid out alike at both ends: a word for fences, the cells of eager slots
- * on their way out, the lead strand's receives, the bulk slots out and in, and each strand's cells for short messages.
+ * The one block that a link registers. Both ends lay it out alike: a word for fences, the cells of outgoing eager
+ * slots, the primary queue pair's receives, the bulk slots out and in, and each queue pair's cells for control
+ * messages.
  */
 record LinkMemory(MemorySegment segment, int slotBytes, int qps) {
-    /** The slots that may be on their way. It is more than a link must take, so credits can be given in batches. */
+    /** The slots that may be in flight. It is more than a link must take, so that credits can go in batches. */
     static final int WINDOW = 16;
 
     /** How many of those may be bulk slots. */
     static final int BULK_SLOTS = Place.Link.SLOTS;
 
-    /** How far ahead of the slot that it reads a receiver offers its buffer. */
+    /** How many slots ahead of the one that it reads a receiver may send a clear-to-send. */
     static final int RECEIVES_AHEAD = 8;
 
     /** A longer payload is bulk. */
     static final int EAGER_BYTES = 2048;
 
-    /** Holds all that the window allows, and the requests that are over but have not been signalled. */
+    /** The send queue holds all that the window allows, and the finished requests that were not signalled. */
     static final int SEND_DEPTH = 128;
 
     static final long FENCE = 0;
 
     /**
-     * iWARP ends a connection whose message finds no receive. A window of slots can wait unread; so can a credit for
-     * each slot in the window the other way, and an offer for each of those and for the ones just beyond.
+     * iWARP breaks a connection whose message finds no receive. A window of slots can wait unread. So can a credit for
+     * each slot in the opposite window, and a clear-to-send for each of those and for the ones just beyond.
      */
     private static final int PRIMARY_RECEIVES = WINDOW + WINDOW + (WINDOW + RECEIVES_AHEAD);
 
@@ -47,7 +48,7 @@ record LinkMemory(MemorySegment segment, int slotBytes, int qps) {
     private static final long BULK = (EAGER_IN + PRIMARY_RECEIVES * CELL_BYTES + BULK_ALIGNMENT - 1) & -BULK_ALIGNMENT;
     private static final long CONTROL_CELLS_PER_QP = SEND_DEPTH + BULK_SLOTS;
 
-    /** It has its pages to itself, as a forked child may lack them. */
+    /** The block shares no page with other data, since a forked child may lack registered pages. */
     static LinkMemory allocate(Arena arena, int slotBytes, int qps) {
         return new LinkMemory(arena.allocate(bytes(slotBytes, qps), HostPages.BYTES), slotBytes, qps);
     }
@@ -56,7 +57,7 @@ record LinkMemory(MemorySegment segment, int slotBytes, int qps) {
         return HostPages.roundUp(controlCells(slotBytes, qps));
     }
 
-    /** Strands other than the lead get only the notices of bulk slots. */
+    /** Queue pairs other than the primary one receive only the messages that follow stripes. */
     static int receives(int qp) {
         return qp == 0 ? PRIMARY_RECEIVES : BULK_SLOTS;
     }

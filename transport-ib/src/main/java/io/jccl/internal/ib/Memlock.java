@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * How much memory the process may pin. Each registration counts in full, also of pages that are pinned already.
  *
- * @param exempt whether it claims CAP_IPC_LOCK, which lifts the limit except within a user namespace
+ * @param exempt whether it has CAP_IPC_LOCK, which lifts the limit except within a user namespace
  */
 record Memlock(long limitBytes, boolean exempt) {
     static final Memlock UNLIMITED = new Memlock(Long.MAX_VALUE, false);

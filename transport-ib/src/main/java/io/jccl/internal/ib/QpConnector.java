@@ -22,8 +22,8 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Connects one link's queue pairs. Both ranks run it, on the side channel's thread, and after each of its three steps
- * tell each other how that went: they make their queue pairs, connect them, and test them with a transfer.
+ * Connects one link's queue pairs. Both ranks run it on the side channel's thread. They create their queue pairs,
+ * connect them and test them with a transfer, and exchange the outcome after each of these steps.
  */
 final class QpConnector {
     private static final int PACKET_NUMBER_MASK = (1 << 24) - 1;
@@ -32,9 +32,9 @@ final class QpConnector {
     private static final Duration LONGEST_RETRIES = Duration.ofMinutes(1);
 
     /**
-     * One rank's half of a strand.
+     * What a rank tells its peer about one queue pair.
      *
-     * @param listeningPort of its connection manager, if that accepts
+     * @param listeningPort the port of its rdma_cm listener, or 0
      */
     private record End(int pairNumber, long memoryAddress, int remoteKey, int listeningPort, long nonce) {
         void write(DataOutputStream out) throws IOException {
@@ -116,7 +116,7 @@ final class QpConnector {
             }
         }
         side.send(Wire.encode(new Outcome(problem, ownEnds), Outcome::write));
-        // Hanging up on unread bytes would reset the connection, and might cost the peer this rank's words.
+        // It reads even after a problem: closing with unread bytes resets TCP, and the peer might lose the reason.
         Outcome theirs = Wire.decode(side.receive(), Outcome::read);
         if (!problem.isEmpty() || !theirs.problem.isEmpty()) {
             // If both have a problem, the dialler's is the likelier cause.
@@ -186,12 +186,12 @@ final class QpConnector {
                             theirs.listeningPort,
                             secret);
         } else {
-            // The dialler speaks before its request is accepted only to say that it has failed.
+            // Before its request is accepted, the dialler writes to the side channel only to report a failure.
             managers.get(index).accept(pair, secret, side::hasInput);
         }
     }
 
-    /** Under iWARP the side that dialled must speak first, and this is its word. */
+    /** The dialler does an RDMA read. That also meets iWARP's rule that the dialler sends the first message. */
     private void test(int index) throws VerbsException, InterruptedException {
         QpEndpoint qp = qps.get(index);
         Duration timeout = context.job().timeout();
@@ -224,7 +224,7 @@ final class QpConnector {
                 settings.retries());
     }
 
-    /** Less than the test at start-up waits, so that the driver's own verdict is heard. */
+    /** This is shorter than the test at start-up waits, so that the driver's own error is the one reported. */
     private Duration driverTimeout() {
         return Collections.min(List.of(LONGEST_RETRIES, context.job().timeout().dividedBy(4)));
     }

@@ -84,7 +84,7 @@ final class QpEndpoint {
         pair.receive(cell, memory.address(received(cell)), LinkMemory.receiveBytes(index), localKey);
     }
 
-    /** Returns where to write a short message that is to be sent next. It stays untouched until that is over. */
+    /** Returns the cell for the next control message. It is not reused until that send has completed. */
     long nextControlCell() {
         return memory.controlCell(index, (int) (pair.posted() % LinkMemory.SEND_DEPTH));
     }
@@ -93,7 +93,7 @@ final class QpEndpoint {
         pair.send(memory.address(message), bytes, localKey);
     }
 
-    /** Says that the latest request reads a user's buffer. */
+    /** Records that the latest request reads a user's buffer. */
     void markUserRead() {
         lastUserRead = pair.posted();
     }
@@ -103,8 +103,8 @@ final class QpEndpoint {
     }
 
     /**
-     * Returns whether all that was posted has reached the peer, and asks for proof of that unless it has done so. It
-     * drops any message that arrives, so it is for a link that is not in use yet, or no longer.
+     * Returns whether all that was posted has reached the peer. To find out, it posts one RDMA read as a fence. It
+     * drops any message that arrives, so it is only for a link that is not yet in use, or no longer.
      */
     boolean tryFence() {
         if (lastFence != pair.posted() && pair.hasRoom()) {

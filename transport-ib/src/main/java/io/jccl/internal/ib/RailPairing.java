@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 
-/** Pairs the ports of two ranks into rails. It knows only what all ranks were told, so both come to the same. */
+/** Pairs the ports of two ranks into rails. It uses only data that all ranks have, so both get the same result. */
 record RailPairing(List<IbPeerInfo> infos) {
     static final int MOST_RAILS = 8;
 
@@ -44,12 +44,12 @@ record RailPairing(List<IbPeerInfo> infos) {
         // Stripes are equal, so one slow rail would hold all others back.
         int megabitsPerSecond = fastest(rails);
         rails.removeIf(rail -> rail.megabitsPerSecond() < megabitsPerSecond);
-        // The ranks of a host so spread their small messages over its adapters.
+        // The rotation spreads the small messages of a host's ranks over its adapters.
         Collections.rotate(rails, -rank);
         return List.copyOf(rails.subList(0, Math.min(rails.size(), MOST_RAILS)));
     }
 
-    /** Returns how many queue pairs a link has, which are dealt to its rails in turn. */
+    /** Returns how many queue pairs a link has, which go to its rails round-robin. */
     int qps(int rank, int peer) {
         int rails = rails(rank, peer).size();
         int wanted = Math.min(infos.get(rank).pairsPerRail(), infos.get(peer).pairsPerRail());
@@ -76,7 +76,7 @@ record RailPairing(List<IbPeerInfo> infos) {
                 : Optional.empty();
     }
 
-    /** A RoCE port that nobody has given an address still has a link-local one. It serves only if all are so. */
+    /** A RoCE port with no configured address still has a link-local one. It is used only if no port has more. */
     private List<PortInfo> portsOn(LinkLayer layer, int rank) {
         List<PortInfo> ports = infos.get(rank).ports().stream()
                 .filter(port -> port.layer() == layer)

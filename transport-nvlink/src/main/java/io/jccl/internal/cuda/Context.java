@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GPU's primary context. Each method binds it for just as long as it runs; those that {@link
+ * A GPU's primary context. Each method makes it current only while it runs. Methods that {@link
  * io.jccl.internal.device.Gpu} also has are described there. One thread at a time calls it, except that any thread may
  * release something, or ask whether the GPU is idle.
  */

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** NVIDIA GPUs. It loads the driver, and attaches to each GPU, when first needed. One thread at a time calls it. */
 public final class CudaDevice implements Device {
-    /** Drawn at random, and only once a GPU is in use: processes in different containers can have the same pid. */
+    /** A random id for this process, made on first use. A pid would not do, as containers can have the same one. */
     private static final class ThisProcess {
         static final long IDENTITY = new SecureRandom().nextLong();
     }

@@ -12,9 +12,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
 /**
- * Gives resources back to the driver, on a thread that lives while there are any to give. Some must wait for other
- * processes, and the driver's own calls wait without a deadline for all work on the GPU. The device's caller owns it,
- * and waits for either only briefly.
+ * Frees driver resources on a thread that lives while any are pending. Some must wait for other processes, and the
+ * driver's own calls wait without a deadline for all work on the GPU. The device's caller owns it, and waits only
+ * briefly.
  */
 final class DeferredReleases {
     /** Longer than another process keeps a mapping that it has stopped using. */

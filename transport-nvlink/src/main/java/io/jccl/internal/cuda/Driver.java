@@ -3,7 +3,7 @@ package io.jccl.internal.cuda;
 import io.jccl.internal.device.Allocation;
 import org.jspecify.annotations.Nullable;
 
-/** What CUDA tells without a context. It throws {@link io.jccl.DeviceException}. One thread at a time calls it. */
+/** The CUDA calls that need no context. They throw {@link io.jccl.DeviceException}. One thread at a time calls it. */
 interface Driver {
     /** Returns the number of GPUs, which is at least 1. */
     int count();

@@ -1,9 +1,9 @@
 package io.jccl.internal.cuda;
 
 /**
- * The driver functions that JCuda does not serve. It makes no stream or context from a raw handle, hides the bytes of
- * an IPC handle, gives a MIG instance its parent's UUID, makes no dma-buf, and can be set to throw for a stream that is
- * merely busy.
+ * The driver functions that JCCL calls through FFM. JCuda makes no stream or context from a raw handle, hides the bytes
+ * of an IPC handle, gives a MIG instance its parent's UUID, makes no dma-buf, and can be set to throw for a stream that
+ * is merely busy.
  */
 enum DriverFunction {
     PUSH_CONTEXT("cuCtxPushCurrent_v2"),

@@ -48,8 +48,8 @@ final class DriverLoader {
 
     /**
      * JCuda unpacks its library to a fixed name in the temporary folder, and loads whatever it finds there. Ranks that
-     * start together would crash on each other's half-written file, so they take turns: processes by a file lock,
-     * threads by this monitor.
+     * start together would crash on each other's half-written file, so a file lock keeps processes apart, and this
+     * monitor keeps threads apart.
      */
     private static synchronized void loadJCuda() {
         Path lockFile =

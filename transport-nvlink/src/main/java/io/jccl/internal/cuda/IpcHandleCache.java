@@ -6,8 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.Optional;
 
 /**
- * The IPC handles of the allocations that were exported last, and the refusals. They are kept by buffer id, which the
- * driver never reuses, so none goes stale. The device's caller owns it.
+ * An LRU cache of allocations' IPC handles, and of the fact that one cannot be exported. Its key is the buffer id,
+ * which the driver never reuses, so no entry goes stale. The device's caller owns it.
  */
 final class IpcHandleCache {
     static final int CAPACITY = 1024;

@@ -13,10 +13,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
- * The allocations of other processes that are mapped into this one. Mapping takes far longer than a small call, so
- * they stay mapped between calls. But each holds a {@linkplain MappingLocks lock} that keeps JCCL from freeing its
- * memory, and keeps that which a program has freed from being reused. So while there are any, a thread sweeps away
- * those that have fallen out of use.
+ * The allocations of other processes that are mapped into this one. Mapping takes far longer than a small call, so they
+ * stay mapped between calls. But each holds a {@linkplain MappingLocks lock} that keeps JCCL from freeing its memory,
+ * and a mapping also keeps freed memory from being reused. So a sweeper thread unmaps those that have fallen out of
+ * use.
  *
  * <p>The device's caller and the sweeper share it, under its monitor.
  */
@@ -71,7 +71,7 @@ final class IpcMappings implements AutoCloseable {
         return mapping.localBase + exported.offset();
     }
 
-    /** Notes that the GPU has finished with all that was held once a condition holds. */
+    /** Lets all held mappings be unmapped once a condition says that the GPU has finished with them. */
     synchronized void release(BooleanSupplier unused) {
         for (Mapping mapping : held) {
             mapping.held = false;

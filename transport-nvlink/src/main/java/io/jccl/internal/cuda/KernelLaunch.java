@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * One launch of a kernel. {@code step.cuh} and {@code pump.cu} hold the same numbers.
+ * One launch of a kernel. {@code step.cuh} and {@code copier.cu} hold the same numbers.
  *
  * @param kernel the name of its PTX file
  * @param argument its one parameter, a struct

@@ -54,7 +54,7 @@ final class MappingLocks implements AutoCloseable {
         }
     }
 
-    /** Shows that this process exports memory, and looks here for the locks on it. */
+    /** Takes a lock that tells peers that this process is alive, and sees the same folder as they do. */
     synchronized void announce(long process) {
         announced = announced || lock(byteOf(process));
     }

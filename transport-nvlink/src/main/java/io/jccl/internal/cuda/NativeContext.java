@@ -41,7 +41,9 @@ final class NativeContext implements Context {
     private static final int CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1;
     private static final int HOPPER = 9;
 
-    /** The same for allocating and for registering: known to every context, and mapped into every GPU. */
+    /**
+     * The flags for allocating and for registering: the memory is known to every context, and mapped into every GPU.
+     */
     private static final int PINNING = JCudaDriver.CU_MEMHOSTALLOC_PORTABLE | JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP;
 
     private final CUdevice device;
@@ -210,7 +212,7 @@ final class NativeContext implements Context {
                 : 0;
     }
 
-    /** Such a call comes at any time, and by default it would spoil a graph that another thread is capturing. */
+    /** Such a call can come at any time, and by default it would invalidate another thread's graph capture. */
     private static IntSupplier inRelaxedCaptureMode(IntSupplier call) {
         return () -> {
             int[] mode = {CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED};

@@ -16,7 +16,7 @@ final class HeapMapping {
     private final BitSet privatePages = new BitSet();
     private long users = 1;
 
-    /** Takes whole pages. Whoever makes it is its first user. */
+    /** Maps whole pages. The creator counts as the first user. */
     HeapMapping(SharedFile file, long offset, long bytes) throws IOException {
         this.file = file;
         this.offset = offset;
@@ -37,7 +37,7 @@ final class HeapMapping {
         }
     }
 
-    /** Makes the pages of a range private. One that is so already stays, since the file no longer has its contents. */
+    /** Makes the pages of a range private. It skips those that already are, as the file's copy of them is stale. */
     void unshare(long position, long bytes) throws IOException {
         int end = Math.toIntExact(Math.ceilDiv(position + bytes, PAGE_BYTES));
         int first = privatePages.nextClearBit(Math.toIntExact(position / PAGE_BYTES));

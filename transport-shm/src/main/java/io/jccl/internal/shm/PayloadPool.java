@@ -3,10 +3,10 @@ package io.jccl.internal.shm;
 import io.jccl.schedule.Place;
 
 /**
- * One end's account of a link's payload areas. Each end starts with one for each slot. An area goes to the peer with a
- * slot, and the peer gives one back for it: the coldest that it has. So a rank writes its next payload where it has
- * just read one, and those cache lines are already its own. With an area for each direction, every line would cross
- * between the cores twice, which halves the rate where they share no cache.
+ * One end's record of a link's payload areas. Each end starts with one area for each slot. An area goes to the peer
+ * with a slot, and the peer gives back the one that it has used least recently. A rank therefore writes its next
+ * payload where it has just read one, in cache lines that it already holds. With fixed areas for each direction, every
+ * line would cross between the cores twice, which halves the rate where they share no cache.
  *
  * <p>Areas are numbered from 0, and lists of them are packed into longs. The link's owner owns it.
  */
@@ -19,7 +19,7 @@ final class PayloadPool {
     /** A credit has the latest areas that were given back in its low bits, and the count of all above them. */
     private static final int COUNT_SHIFT = BITS * EACH_END;
 
-    /** The warmest is in the lowest bits. */
+    /** The list of free areas, with the most recently read in the lowest bits. */
     private long free;
 
     private int freeCount = EACH_END;
@@ -32,13 +32,13 @@ final class PayloadPool {
         }
     }
 
-    /** Counts as if so many areas had been given back each way. */
+    /** Acts as if that many areas had been given back each way. */
     void skip(long count) {
         ownCredit = count << COUNT_SHIFT;
         peersCredit = ownCredit;
     }
 
-    /** Makes a peer's number safe to use. */
+    /** Masks an area number that came from the peer, so that it cannot point outside the link. */
     static int checked(int area) {
         return area & NUMBER_MASK;
     }
@@ -82,7 +82,7 @@ final class PayloadPool {
         return ownCredit;
     }
 
-    /** Takes in the areas that are new in a credit. It may be an old one, and its count may have wrapped round. */
+    /** Adds the areas that are new in a credit. The credit may be stale, and its count may have wrapped round. */
     void accept(long credit) {
         long fresh = ((credit & ~listMask(EACH_END)) - (peersCredit & ~listMask(EACH_END))) >> COUNT_SHIFT;
         if (fresh > 0) {

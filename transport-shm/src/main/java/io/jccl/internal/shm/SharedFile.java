@@ -61,7 +61,7 @@ final class SharedFile implements AutoCloseable {
         }
     }
 
-    /** Zeroes a range. That also makes the file system find the pages now, where a lack is an error and not a crash. */
+    /** Zeroes a range. This allocates its pages now, when a full file system gives an error rather than SIGBUS. */
     void reserve(long offset, long bytes) throws IOException {
         ByteBuffer zeros = ByteBuffer.allocate((int) Math.min(bytes, ZEROS_BYTES));
         var _ = Uninterrupted.call(() -> {

@@ -77,7 +77,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
 
     @Override
     public long locate(MemorySegment segment) {
-        // A later mapping or other memory may have the addresses of one that has gone.
+        // A mapping that has been closed does not count, since other memory may have its addresses now.
         for (int i = mappings.size() - 1; i >= 0 && !unshared; i--) {
             MemorySegment mapped = mappings.get(i).memory();
             long position = segment.address() - mapped.address();
@@ -134,8 +134,8 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     }
 
     /**
-     * The blocks that share its pages become private too, and a peer may come to its part of the file at any later
-     * time. The job has failed, so it is simplest that the whole heap stops serving.
+     * Makes a block private, and with it the blocks that share its pages. A frozen peer may still write to that part of
+     * the file at any later time. The job has failed, so the whole heap simply stops serving.
      */
     private synchronized void unshare(HeapMapping mapping, long position, long length) {
         if (closed) {
@@ -157,7 +157,7 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private void reserveUpTo(long end) throws IOException {
         long missing = ShmLayout.roundUpToPage(end) - reservedBytes;
         if (missing > 0) {
-            // Asking first spares the folder's other users a full disk; pages once written stay until the file goes.
+            // Checking first avoids filling the folder for its other users, as written pages stay until the file goes.
             if (missing > store.getUsableSpace()) {
                 throw noRoom();
             }

@@ -40,7 +40,7 @@ final class ShmLink implements Link {
     private long released;
     private boolean claimed;
 
-    // Of the peeked slot.
+    // These describe the peeked slot.
     private int contributions;
     private int area;
     private boolean small;
@@ -57,7 +57,7 @@ final class ShmLink implements Link {
         });
     }
 
-    /** Makes an unused link count as if it had carried so many slots each way. Tests reach large counts by it. */
+    /** Advances an unused link's counts by that many slots each way, so that tests can reach large counts. */
     void skip(long slots) {
         published = slots;
         released = slots;
@@ -121,7 +121,7 @@ final class ShmLink implements Link {
 
     @Override
     public void release() {
-        // A claim has been promised the area that is now the warmest.
+        // An open claim already points at the warmest area, so that must not change now.
         if (small || claimed) {
             areas.giveBack(area);
         } else {

@@ -18,14 +18,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out which ranks really share memory, in three all-gathers. Each rank offers a file. Each opens the file of the
- * lowest rank that it can, and those who opened the same one are a group. Each reserves its rings in it; if one cannot,
- * its whole group does without. Closing unlinks the files. The connecting thread owns it.
+ * Finds out which ranks really share memory, in three all-gathers. First, each rank creates a file. Second, each opens
+ * the file of the lowest rank that it can, and those who opened the same one form a group. Third, each reserves its
+ * rings in that file; if one cannot, its whole group does without shared memory. Closing unlinks the files. The
+ * connecting thread owns it.
  */
 final class ShmSetup implements AutoCloseable {
     private static final String NO_PROBLEM = "";
 
-    /** A rank's file and the room beside it, or why it has none. */
+    /** A rank's file and the space in its folder, or the reason why it has no file. */
     private record FileInfo(String name, long nonce, long freeBytes, long totalBytes, String problem) {
         void write(DataOutputStream out) throws IOException {
             out.writeUTF(name);

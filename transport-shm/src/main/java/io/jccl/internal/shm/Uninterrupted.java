@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Does file work on a thread of its own. An interrupt of the caller's would close the channel for good. */
+/** Does file work on a thread of its own, because interrupting a thread inside a FileChannel closes the channel. */
 final class Uninterrupted {
     interface FileWork<T> {
         T call() throws IOException;

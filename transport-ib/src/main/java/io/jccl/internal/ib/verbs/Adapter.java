@@ -32,7 +32,7 @@ public interface Adapter extends AutoCloseable {
     QueuePair createQueuePair(int port, int partitionIndex, int sendDepth, int receiveDepth, Duration timeout)
             throws VerbsException;
 
-    /** Returns the trouble reported since the last call, and gives the queue pairs that it ends their fault. */
+    /** Returns the events since the last call, and sets the fault of each queue pair that they break. */
     List<AsyncEvent> takeEvents() throws VerbsException;
 
     @Override

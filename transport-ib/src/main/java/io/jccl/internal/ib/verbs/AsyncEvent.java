@@ -1,7 +1,7 @@
 package io.jccl.internal.ib.verbs;
 
 /**
- * Trouble that an adapter reports outside any completion.
+ * A problem that an adapter reports outside any completion.
  *
  * @param port the number of the port that it concerns, or {@link #NO_PORT}
  * @param description a clause

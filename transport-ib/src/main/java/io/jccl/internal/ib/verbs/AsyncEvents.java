@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** An adapter's asynchronous events, and the queue pairs that they can end. Any thread may call it. */
+/** An adapter's asynchronous events, and the queue pairs that they can break. Any thread may call it. */
 final class AsyncEvents {
     private final RdmaLibrary verbs;
     private final long context;
@@ -36,7 +36,7 @@ final class AsyncEvents {
         this.verbs = verbs;
         this.context = context;
         this.iwarp = iwarp;
-        // Polling first would not do, as destroying a queue pair withdraws its events.
+        // Reads must not block. Polling first would not do, as destroying a queue pair removes its pending events.
         RdmaLibrary.check("fcntl", Downcalls.libc("fcntl", IbvContext.ASYNC_FD.get(context), F_SETFL, O_NONBLOCK));
     }
 
@@ -62,7 +62,7 @@ final class AsyncEvents {
                 try {
                     apply(event).ifPresent(events::add);
                 } finally {
-                    // Until now the queue that it names could not be destroyed, nor its address go to another.
+                    // Until this acknowledgement the event's queue cannot be destroyed, so its address is not reused.
                     verbs.release("ibv_ack_async_event", event);
                 }
             }

@@ -28,8 +28,8 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /**
- * Connects one queue pair through rdma_cm, the only way that iWARP knows. The queue pair is named by its number, so it
- * stays in its adapter's one protection domain. One thread at a time calls this, and closing it disconnects.
+ * Connects one queue pair through rdma_cm, which iWARP requires. The queue pair is named by its number, so it stays in
+ * its adapter's one protection domain. One thread at a time calls this, and closing it disconnects.
  */
 public final class ConnectionManager implements AutoCloseable {
     private static final int RESOLVE_MILLIS = 10_000;
@@ -44,7 +44,7 @@ public final class ConnectionManager implements AutoCloseable {
     private long listener;
     private long connection;
 
-    /** Takes how long each step may take. */
+    /** Takes the time limit of each step. */
     public ConnectionManager(Duration timeout) throws VerbsException {
         this.timeout = timeout;
     }
@@ -59,7 +59,7 @@ public final class ConnectionManager implements AutoCloseable {
         }
     }
 
-    /** Accepts the request that brings the password, turns all others away, and stops listening. */
+    /** Accepts the request that brings the password, rejects all others, and stops listening. */
     public void accept(QueuePair pair, long password, BooleanSupplier peerFailed)
             throws VerbsException, InterruptedException {
         Deadline deadline = new Deadline(timeout);

@@ -15,7 +15,7 @@ import static io.jccl.internal.ib.verbs.Constants.IBV_WC_RNR_RETRY_EXC_ERR;
 import static io.jccl.internal.ib.verbs.Constants.IBV_WC_WR_FLUSH_ERR;
 
 /**
- * Why a queue pair works no more.
+ * Why a queue pair no longer works.
  *
  * @param description a clause
  * @param mayBeOrderly whether a peer that merely disconnects has the same effect

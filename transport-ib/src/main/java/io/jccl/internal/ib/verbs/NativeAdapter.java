@@ -31,15 +31,15 @@ import org.jspecify.annotations.Nullable;
 final class NativeAdapter implements Adapter {
     static final int ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
 
-    /** No verb tells the inline size, so it is found by asking for less and less. */
+    /** No verb reports the inline limit, so it is found by asking for less and less. */
     private static final int MOST_INLINE_BYTES = 256;
 
     private static final int INLINE_STEP_BYTES = 16;
 
-    /** By the bit that is set in {@code active_speed}: SDR to NDR. */
+    /** A lane's rate, from SDR to NDR, indexed by the bit that is set in {@code active_speed}. */
     private static final int[] LANE_MEGABITS = {2500, 5000, 10_000, 10_000, 14_000, 25_000, 50_000, 100_000};
 
-    /** By the bit that is set in {@code active_width}. */
+    /** The number of lanes, indexed by the bit that is set in {@code active_width}. */
     private static final int[] LANES = {1, 4, 8, 12, 2};
 
     /** The top bit of a partition key only tells full members from limited ones. */
@@ -58,7 +58,7 @@ final class NativeAdapter implements Adapter {
         this.verbs = verbs;
         name = IbvDevice.NAME.getString(device);
         transport = IbvDevice.TRANSPORT_TYPE.getInt(device);
-        // The flag is a wish, which the library and the drivers drop where it cannot be met.
+        // The flag is optional: the library and the drivers drop it where it is not supported.
         regionAccess = ACCESS | (relaxedOrdering ? IBV_ACCESS_RELAXED_ORDERING : 0);
         context = verbs.create("ibv_open_device", device);
         try {

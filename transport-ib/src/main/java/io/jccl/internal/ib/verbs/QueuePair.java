@@ -28,7 +28,7 @@ public final class QueuePair implements AutoCloseable {
     /** What {@link #poll} returns when no message has come. */
     public static final int NOTHING = -1;
 
-    /** A completion frees the places of all requests before it, so few need one. */
+    /** A completion frees the queue entries of all earlier requests, so only one send in so many is signalled. */
     private static final int SIGNAL_INTERVAL = 16;
 
     private static final int POLL_BATCH = 16;
@@ -106,7 +106,7 @@ public final class QueuePair implements AutoCloseable {
         return posted;
     }
 
-    /** Returns how many of them are known to be over. A write or a read is, as soon as it has been polled. */
+    /** Returns how many requests are known to have completed. Writes and reads count as soon as they are polled. */
     public long completed() {
         return completed;
     }
@@ -124,12 +124,12 @@ public final class QueuePair implements AutoCloseable {
         return fault;
     }
 
-    /** Takes the address of a queue pair or of a completion queue. Any thread may call it. */
+    /** Returns whether an address is that of this queue pair or of its completion queue. Any thread may call it. */
     boolean isOrUses(long queue) {
         return queue == pair || queue == completionQueue;
     }
 
-    /** Takes the fault that an event tells of. Any thread may call it. */
+    /** Records the fault that an asynchronous event reports. Any thread may call it. */
     void report(Fault event) {
         reported = event;
     }
@@ -142,7 +142,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     /**
-     * Prepares a write, which goes out ahead of the next {@link #send} with the same ring of the doorbell. Writes are
+     * Prepares a write, which goes out ahead of the next {@link #send} in the same call of ibv_post_send. Writes are
      * always signalled: Soft-iWARP lets TCP hold on to the pages of one that is not, even past later completions.
      */
     public void write(long address, int bytes, int localKey, long remoteAddress, int remoteKey) {
@@ -227,7 +227,7 @@ public final class QueuePair implements AutoCloseable {
         }
     }
 
-    /** Flushed receives can come ahead of the completion that tells the cause. */
+    /** Keeps the most telling fault, since flushed receives can come ahead of the completion that gives the cause. */
     private void recordFault(Fault next) {
         if (fault == null || (fault.mayBeOrderly() && !next.mayBeOrderly())) {
             fault = next;
