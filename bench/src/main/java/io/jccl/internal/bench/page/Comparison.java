@@ -6,6 +6,7 @@ import io.jccl.internal.bench.page.Chart.Line;
 import io.jccl.internal.bench.parse.Operands;
 import io.jccl.internal.bench.parse.Result;
 import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.parse.Text;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.util.Units;
 import java.util.ArrayList;

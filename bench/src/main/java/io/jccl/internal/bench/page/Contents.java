@@ -2,6 +2,7 @@ package io.jccl.internal.bench.page;
 
 import io.jccl.internal.bench.page.Crossovers.Course;
 import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.parse.Text;
 import io.jccl.internal.bench.report.Release;
 import java.util.List;
 

@@ -1,5 +1,6 @@
 package io.jccl.internal.bench.page;
 
+import io.jccl.internal.bench.parse.Text;
 import java.util.List;
 import java.util.function.Function;
 

@@ -5,6 +5,7 @@ import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
 import io.jccl.internal.bench.page.Chart.View;
 import io.jccl.internal.bench.parse.Run;
+import io.jccl.internal.bench.parse.Text;
 import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,6 +1,7 @@
 package io.jccl.internal.bench.page;
 
 import io.jccl.internal.bench.parse.Result;
+import io.jccl.internal.bench.parse.Text;
 import io.jccl.internal.bench.parse.Timing;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.util.Units;

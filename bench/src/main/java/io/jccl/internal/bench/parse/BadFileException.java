@@ -1,7 +1,5 @@
 package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.page.Text;
-
 /** A file that cannot be read or written. The message is for the user. */
 public final class BadFileException extends Exception {
     private static final long serialVersionUID = 1;

@@ -7,7 +7,6 @@ import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
-import io.jccl.internal.bench.page.Text;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.regex.Matcher;

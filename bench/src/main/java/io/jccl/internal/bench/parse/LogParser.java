@@ -1,6 +1,5 @@
 package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.page.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,7 +1,5 @@
 package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.page.Text;
-
 /**
  * What a collective was called with, apart from the size.
  *

@@ -1,6 +1,5 @@
 package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.page.Text;
 import io.jccl.internal.util.SavedText;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,5 @@
 package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.page.Text;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;

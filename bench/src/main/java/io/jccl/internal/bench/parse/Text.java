@@ -1,6 +1,5 @@
-package io.jccl.internal.bench.page;
+package io.jccl.internal.bench.parse;
 
-import io.jccl.internal.bench.parse.Run;
 import java.util.Arrays;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -14,12 +13,12 @@ public final class Text {
 
     private Text() {}
 
-    public static String printable(String text) {
+    static String printable(String text) {
         return UNPRINTABLE.matcher(text).replaceAll(" ");
     }
 
     /** Returns text from a file as one short, printable line. */
-    public static String label(String text) {
+    static String label(String text) {
         return printable(text.length() > MAX_LABEL_CHARS ? text.substring(0, MAX_LABEL_CHARS) + "…" : text)
                 .strip();
     }
@@ -30,7 +29,7 @@ public final class Text {
     }
 
     /** Returns "1 rank" or "8 ranks", and nothing for a number that is not known. */
-    static String counted(int number, String noun) {
+    public static String counted(int number, String noun) {
         return number == Run.UNKNOWN ? "" : number + " " + noun + (number == 1 ? "" : "s");
     }
 }
