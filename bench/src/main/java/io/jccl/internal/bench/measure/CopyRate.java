@@ -9,7 +9,6 @@ import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.LoopSpec;
 import io.jccl.internal.bench.spec.Workload;
 import java.util.Arrays;
-import java.util.OptionalDouble;
 
 /** Measures how fast a GPU copies its own memory, which bounds what ranks that share it can reach. */
 public final class CopyRate {
@@ -28,12 +27,11 @@ public final class CopyRate {
         timed.run(Math.max(1, loop.warmups()));
         long ownNanos = Arrays.stream(timed.run(loop.iterations())).sum();
         double nanosPerCopy = (double) new ResultExchange(comm).gather(ownNanos)[0] / loop.iterations();
-        return new DeviceRates(
-                spec.bytes(),
-                2 * spec.bytes() / nanosPerCopy,
-                spec.workload() == Workload.ALL_REDUCE && roster.sharesOneGpu()
-                        ? OptionalDouble.of(row.outOfPlace().gigabytesPerSecond(2 * spec.bytes() * spec.ranks()))
-                        : OptionalDouble.empty());
+        double copyRate = 2 * spec.bytes() / nanosPerCopy;
+        double allReduceRate = row.outOfPlace().gigabytesPerSecond(2 * spec.bytes() * spec.ranks());
+        return spec.workload() == Workload.ALL_REDUCE && roster.sharesOneGpu()
+                ? new DeviceRates(spec.bytes(), copyRate, allReduceRate, 100 * allReduceRate / copyRate)
+                : new DeviceRates(spec.bytes(), copyRate, null, null);
     }
 
     private static TimedLoop copying(CommBuffer from, CommBuffer to, Communicator comm, LoopSpec loop) {

@@ -41,7 +41,7 @@ public final class Page {
     }
 
     /** Also spares results that are no input, as the first file of "--csv *.log" is. */
-    private static void refuseToReplaceResults(Path output, List<Path> inputs) throws BadFileException {
+    static void refuseToReplaceResults(Path output, List<Path> inputs) throws BadFileException {
         if (inputs.stream().anyMatch(input -> isSameFile(input, output))) {
             throw new BadFileException(output + " is an input, and would be overwritten. Name another output.");
         }
@@ -68,7 +68,7 @@ public final class Page {
         }
     }
 
-    private static void save(Path file, String text) throws BadFileException {
+    static void save(Path file, String text) throws BadFileException {
         try {
             Files.writeString(file, text);
         } catch (IOException e) {

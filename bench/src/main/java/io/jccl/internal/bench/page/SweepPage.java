@@ -1,73 +1,39 @@
 package io.jccl.internal.bench.page;
 
 import io.jccl.internal.bench.parse.BadFileException;
+import io.jccl.internal.bench.parse.ResultFiles;
+import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.report.JsonReport;
-import io.jccl.internal.bench.report.RankList;
-import io.jccl.internal.bench.report.Row;
-import io.jccl.internal.bench.report.Summary;
 import io.jccl.internal.bench.report.SweepReport;
-import io.jccl.internal.bench.spec.SweepSpec;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** The page of one command's sweeps, which is written anew as each ends. One thread owns it. */
+/** The page of one command's sweeps, which is written again each time a sweep ends. One thread owns it. */
 public final class SweepPage {
     private final Path html;
-    private final List<Path> results = new ArrayList<>();
+    private final List<Run> runs = new ArrayList<>();
 
     public SweepPage(Path html) {
         this.html = html;
     }
 
-    /** Returns the report of one more sweep. It goes through a JSON file, so that the page is that of jccl report. */
+    /** Returns the report of one more sweep. It goes through JSON, so that the page equals that of jccl report. */
     public SweepReport nextSweep() {
-        return new SweepReport() {
-            private @Nullable JsonReport json;
-
+        return new JsonReport(this::add, List.of(), Map.of()) {
             @Override
-            public void begin(SweepSpec plan, RankList roster) {
-                json = new JsonReport(newResult("sweep " + (results.size() + 1)), List.of(), Map.of());
-                json.begin(plan, roster);
+            public void fail(String reason) {
+                // The page stays as the last whole sweep left it.
             }
-
-            @Override
-            public void add(Row row) {
-                Objects.requireNonNull(json).add(row);
-            }
-
-            @Override
-            public void end(Summary summary) {
-                Objects.requireNonNull(json).end(summary);
-                write();
-            }
-
-            @Override
-            public void fail(String reason) {}
         };
     }
 
-    private Path newResult(String name) {
+    private void add(String json) {
         try {
-            Path folder = Files.createTempDirectory("jccl-");
-            folder.toFile().deleteOnExit();
-            results.add(folder.resolve(name));
-            results.getLast().toFile().deleteOnExit();
-            return results.getLast();
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot make a temporary folder: " + e, e);
-        }
-    }
-
-    private void write() {
-        try {
-            Page.write(results, html, null);
+            runs.addAll(ResultFiles.parse("sweep " + (runs.size() + 1), json));
+            Page.refuseToReplaceResults(html, List.of());
+            Page.save(html, Html.of(Contents.of(runs)));
         } catch (BadFileException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }

@@ -1,31 +1,71 @@
 package io.jccl.internal.bench.parse;
 
-import com.google.gson.JsonArray;
+import com.google.gson.FieldNamingPolicy;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
-import com.google.gson.JsonParser;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
+import io.jccl.internal.bench.report.JsonReport;
 import java.io.IOException;
 import java.io.StringReader;
+import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the JSON of nccl-tests and JCCL. It streams, to know its line and to keep the results of a run that was killed
- * while it wrote. It never looks at {@code env}, where nccl-tests puts every secret. One thread owns it.
+ * Reads the JSON of nccl-tests and JCCL. It binds one value at a time, so that it keeps the results of a run that was
+ * killed while it wrote. It ignores {@code env}, where nccl-tests puts every secret. One thread owns it.
  */
 final class JsonRunParser {
-    private static final int NEWEST_FORMAT = 1;
+    /** Gson gives its position only as text. */
+    private static final Pattern POSITION = Pattern.compile("at line (?<line>\\d+) column (?<column>\\d+)");
 
-    /** Gson tells its place only in words. */
-    private static final Pattern PLACE = Pattern.compile("at line (?<line>\\d+) column (?<column>\\d+)");
+    // Numbers are bound as text, because nccl-tests quotes some, such as "nan", and they are checked as a log's are.
+    record Config(
+            @Nullable String collective,
+            @Nullable String ranks,
+            @Nullable String hosts,
+            @Nullable String network,
+            @Nullable String nthreads,
+            @Nullable String ngpus,
+            @Nullable List<@Nullable Device> devices) {}
 
+    record Device(
+            @Nullable String rank,
+            @Nullable String group,
+            @Nullable String hostname,
+            @Nullable String deviceInfo) {}
+
+    record Entry(
+            @Nullable String size,
+            @Nullable String count,
+            @Nullable String type,
+            @Nullable String redop,
+            @Nullable String root,
+            @Nullable String contender,
+            @Nullable Placement outOfPlace,
+            @Nullable Placement inPlace) {}
+
+    record Placement(
+            @Nullable String time,
+            @Nullable String cpuTime,
+            @Nullable String algBw,
+            @Nullable String busBw,
+            @Nullable String nwrong) {}
+
+    record OutOfBounds(@Nullable String okay) {}
+
+    private final Gson gson = new GsonBuilder()
+            .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+            .create();
     private final Source source;
     private final JsonReader reader;
     private final RunDraft run = new RunDraft();
-    private final JsonFields top = new JsonFields(new JsonObject());
     private int valueLine = 1;
 
     private JsonRunParser(String text) {
@@ -36,146 +76,165 @@ final class JsonRunParser {
     static RunDraft parse(String file, String text) throws BadFileException {
         JsonRunParser parser = new JsonRunParser(text);
         try {
-            parser.readAsFarAsItGoes();
-            parser.describeRun();
+            return parser.readAsFarAsItGoes();
         } catch (IllegalArgumentException e) {
             throw new BadFileException(file, parser.valueLine, e.getMessage() + ".");
         }
-        return parser.run;
     }
 
-    private void readAsFarAsItGoes() {
+    private RunDraft readAsFarAsItGoes() {
         try {
-            readTop();
-        } catch (IOException | JsonParseException e) {
-            valueLine = place("line");
-            if (!source.exhausted) {
-                throw new IllegalArgumentException("the JSON is malformed near column " + place("column"), e);
+            reader.beginObject();
+            while (reader.hasNext()) {
+                readField(reader.nextName());
             }
+            reader.endObject();
+            require(reader.peek() == JsonToken.END_DOCUMENT, "more follows the JSON");
+        } catch (IOException | JsonParseException | IllegalStateException e) {
+            valueLine = position("line");
+            // Gson throws IllegalStateException for a value such as a list in the place of a number.
+            boolean wrongKind = e instanceof IllegalStateException || e.getCause() instanceof IllegalStateException;
+            String flaw = wrongKind
+                    ? Text.label(reader.getPath().replace("$.", "")) + " has the wrong kind of value"
+                    : "the JSON is malformed near column " + position("column");
+            require(source.exhausted, flaw);
             run.notes.add("The file is cut short, so the run may have stopped early.");
         }
-        if (run.results.isEmpty()) {
-            throw new IllegalArgumentException(
-                    "the file ends without results. Expected what -J of nccl-tests or of \"jccl bench\" writes");
+        require(
+                !run.results.isEmpty(),
+                "the file ends without results. Expected what -J of nccl-tests or of \"jccl bench\" writes");
+        return run;
+    }
+
+    private void readField(String name) throws IOException {
+        valueLine = position("line");
+        switch (reader.peek() == JsonToken.NULL ? "" : name) {
+            case "jccl_format_version" -> checkFormat(whole(name, next(String.class), 0));
+            case "jccl_version" -> run.program = "JCCL " + next(String.class);
+            case "nccl_version" -> {
+                int code = whole(name, next(String.class), 0);
+                run.program = "NCCL %d.%d.%d".formatted(code / 10_000, code / 100 % 100, code % 100);
+            }
+            case "args" ->
+                nextTexts()
+                        .limit(1)
+                        .filter(command -> run.test.isEmpty() && command.contains("_perf"))
+                        .forEach(command -> run.test = command.substring(command.lastIndexOf('/') + 1));
+            case "simulated" -> run.simulated = next(String.class).equals("true");
+            case "config" -> readConfig(next(Config.class));
+            case "results" -> readResults();
+            case "out_of_bounds" -> {
+                if ("false".equals(next(OutOfBounds.class).okay())) {
+                    run.noteFailedCheck();
+                }
+            }
+            case "errors" ->
+                nextTexts()
+                        .filter(error -> !error.isBlank())
+                        .forEach(error -> run.notes.add("Error: " + Text.label(error)));
+            default -> next(JsonElement.class);
         }
     }
 
-    private void readTop() throws IOException {
-        reader.beginObject();
-        while (reader.hasNext()) {
-            String name = reader.nextName();
-            valueLine = place("line");
-            if (name.equals("results")) {
-                readResults();
-                continue;
-            }
-            top.object().add(name, JsonParser.parseReader(reader));
-            if (name.equals("jccl_format_version") && top.whole(name, 0) > NEWEST_FORMAT) {
-                throw new IllegalArgumentException(
-                        "jccl_format_version is %s, and this JCCL reads up to %d. Use the newer JCCL that wrote it"
-                                .formatted(top.text(name), NEWEST_FORMAT));
-            }
-            if (name.equals("config")) {
-                readConfig(top.fields(name));
-            }
-        }
-        reader.endObject();
-        if (reader.peek() != JsonToken.END_DOCUMENT) {
-            throw new IllegalArgumentException("more follows the JSON");
-        }
+    private void checkFormat(int version) {
+        require(
+                version <= JsonReport.FORMAT_VERSION,
+                "jccl_format_version is %d, and this JCCL reads up to %d. Use the newer JCCL that wrote it"
+                        .formatted(version, JsonReport.FORMAT_VERSION));
+        run.program = run.program.isEmpty() ? "JCCL" : run.program;
     }
 
     private void readResults() throws IOException {
-        if (reader.peek() != JsonToken.BEGIN_ARRAY) {
-            throw new IllegalArgumentException("results is not a list");
-        }
         reader.beginArray();
         while (reader.hasNext()) {
-            valueLine = place("line");
-            JsonFields result = JsonFields.of("a result", JsonParser.parseReader(reader));
-            // nccl-tests closes the result that it was measuring when it failed.
-            if (result.has("out_of_place") || result.has("in_place") || reader.hasNext()) {
-                run.results.add(result(result));
-            } else {
+            valueLine = position("line");
+            Entry entry = next(Entry.class);
+            if (entry.outOfPlace == null && entry.inPlace == null) {
+                // nccl-tests closes the result that it was measuring when it failed.
+                require(!reader.hasNext(), "this result has neither out_of_place nor in_place");
                 run.notes.add("The last result has no times, so the run stopped early.");
+                continue;
             }
+            run.results.add(new Result(
+                    Result.amount("size", required("size", entry.size)),
+                    Result.amount("count", required("count", entry.count)),
+                    new Operands(
+                            required("type", entry.type), text(entry.redop, ""), Operands.root(text(entry.root, "-1"))),
+                    text(entry.contender, ""),
+                    entry.outOfPlace == null ? Timing.ABSENT : timing(entry.outOfPlace),
+                    entry.inPlace == null ? Timing.ABSENT : timing(entry.inPlace)));
         }
         reader.endArray();
     }
 
-    private Result result(JsonFields result) {
-        if (!result.has("out_of_place") && !result.has("in_place")) {
-            throw new IllegalArgumentException("this result has neither out_of_place nor in_place");
-        }
-        return new Result(
-                Result.amount("size", result.text("size")),
-                Result.amount("count", result.text("count")),
-                new Operands(result.text("type"), result.text("redop", ""), Operands.root(result.text("root", "-1"))),
-                result.text("contender", ""),
-                result.has("out_of_place") ? timing(result.fields("out_of_place")) : Timing.ABSENT,
-                result.has("in_place") ? timing(result.fields("in_place")) : Timing.ABSENT);
-    }
-
-    private Timing timing(JsonFields placement) {
-        boolean cpuTime = placement.has("cpu_time");
-        if (cpuTime) {
+    private Timing timing(Placement placement) {
+        if (placement.cpuTime != null) {
             run.noteCpuTimes();
         }
         return new Timing(
-                Timing.figure("time", placement.text(cpuTime ? "cpu_time" : "time")),
-                Timing.figure("alg_bw", placement.text("alg_bw")),
-                Timing.figure("bus_bw", placement.text("bus_bw")),
-                Timing.figure("nwrong", placement.text("nwrong", "N/A")));
+                Timing.figure("time", required("time", placement.cpuTime == null ? placement.time : placement.cpuTime)),
+                Timing.figure("alg_bw", required("alg_bw", placement.algBw)),
+                Timing.figure("bus_bw", required("bus_bw", placement.busBw)),
+                Timing.figure("nwrong", text(placement.nwrong, "N/A")));
     }
 
-    private void readConfig(JsonFields config) {
-        run.test = config.text("collective", "");
-        run.ranks = config.whole("ranks", Run.UNKNOWN);
-        run.hosts = config.whole("hosts", Run.UNKNOWN);
-        run.system = config.text("network", "");
+    private void readConfig(Config config) {
+        run.test = text(config.collective, run.test);
+        run.ranks = whole("ranks", config.ranks, Run.UNKNOWN);
+        run.hosts = whole("hosts", config.hosts, Run.UNKNOWN);
+        run.system = text(config.network, "");
         DeviceList devices = new DeviceList();
-        JsonArray entries = config.list("devices");
+        List<@Nullable Device> entries = Objects.requireNonNullElse(config.devices, List.of());
+        boolean listsEveryRank = false;
         for (int index = 0; index < entries.size(); index++) {
-            JsonFields device = JsonFields.of("a device", entries.get(index));
-            devices.add(
-                    device.whole("rank", index),
-                    device.whole("group", 0),
-                    device.text("hostname", ""),
-                    device.text("device_info", ""));
+            Device device = present("a device", entries.get(index));
+            int rank = whole("rank", device.rank, index);
+            devices.add(rank, whole("group", device.group, 0), text(device.hostname, ""), text(device.deviceInfo, ""));
+            listsEveryRank |= index == 1 && rank == 1;
         }
         // nccl-tests lists only the first rank of each process.
-        int ranksPerProcess = Math.clamp((long) config.whole("nthreads", 1) * config.whole("ngpus", 1), 1, 1 << 20);
-        boolean listsEveryRank =
-                entries.size() > 1 && JsonFields.of("a device", entries.get(1)).whole("rank", 1) == 1;
-        devices.describe(run, listsEveryRank ? 1 : ranksPerProcess);
+        long ranksPerProcess = (long) whole("nthreads", config.nthreads, 1) * whole("ngpus", config.ngpus, 1);
+        devices.describe(run, listsEveryRank ? 1 : Math.clamp(ranksPerProcess, 1, 1 << 20));
     }
 
-    private void describeRun() {
-        run.simulated = top.text("simulated", "").equals("true");
-        if (top.has("jccl_format_version")) {
-            run.program = "JCCL " + top.text("jccl_version", "");
-        } else if (top.has("nccl_version")) {
-            int code = top.whole("nccl_version", 0);
-            run.program = "NCCL %d.%d.%d".formatted(code / 10_000, code / 100 % 100, code % 100);
-        }
-        JsonArray arguments = top.list("args");
-        if (run.test.isEmpty() && !arguments.isEmpty() && arguments.get(0).isJsonPrimitive()) {
-            String command = arguments.get(0).getAsString();
-            run.test = command.contains("_perf") ? command.substring(command.lastIndexOf('/') + 1) : "";
-        }
-        if (top.fields("out_of_bounds").text("okay", "").equals("false")) {
-            run.noteFailedCheck();
-        }
-        for (JsonElement error : top.list("errors")) {
-            if (error.isJsonPrimitive() && !error.getAsString().isBlank()) {
-                run.notes.add("Error: " + Text.label(error.getAsString()));
-            }
-        }
+    private <T> T next(Class<T> type) {
+        return present("a value", gson.fromJson(reader, type));
     }
 
-    private int place(String part) {
-        Matcher place = PLACE.matcher(reader.toString());
-        return place.find() ? Integer.parseInt(place.group(part)) : 1;
+    private Stream<String> nextTexts() {
+        return Stream.of(next(String[].class)).filter(Objects::nonNull);
+    }
+
+    private int position(String part) {
+        Matcher position = POSITION.matcher(reader.toString());
+        return position.find() ? Integer.parseInt(position.group(part)) : 1;
+    }
+
+    private static int whole(String name, @Nullable String text, int fallback) {
+        long value = text == null ? fallback : Result.amount(name, text.strip());
+        require(value <= 999_999_999, name + " is too large");
+        return (int) value;
+    }
+
+    private static String text(@Nullable String text, String fallback) {
+        return Objects.requireNonNullElse(text, fallback).strip();
+    }
+
+    private static String required(String name, @Nullable String text) {
+        return present(name, text).strip();
+    }
+
+    private static <T> T present(String name, @Nullable T value) {
+        if (value == null) {
+            throw new IllegalArgumentException(name + " is missing");
+        }
+        return value;
+    }
+
+    private static void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new IllegalArgumentException(otherwise);
+        }
     }
 
     /** Tells a file that ends too soon from one that is malformed, which Gson's exceptions do not. */

@@ -20,7 +20,7 @@ public final class ResultFiles {
         Set<String> names = new HashSet<>();
         int rows = 0;
         for (Path file : distinct) {
-            List<RunDraft> drafts = parse(file.toString(), text(file));
+            List<RunDraft> drafts = drafts(file.toString(), text(file));
             String name = Text.label(shortestName(file, distinct));
             for (int index = 0; index < drafts.size(); index++) {
                 String numbered = drafts.size() == 1 ? name : name + " #" + (index + 1);
@@ -38,7 +38,12 @@ public final class ResultFiles {
         return runs;
     }
 
-    static List<RunDraft> parse(String file, String text) throws BadFileException {
+    /** Returns the runs in a text that is already in memory, and gives each the same name. */
+    public static List<Run> parse(String name, String text) throws BadFileException {
+        return drafts(name, text).stream().map(draft -> draft.finish(name)).toList();
+    }
+
+    private static List<RunDraft> drafts(String file, String text) throws BadFileException {
         if (text.isBlank()) {
             throw new BadFileException(file, 1, "the file is empty.");
         }

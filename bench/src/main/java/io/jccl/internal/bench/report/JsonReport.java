@@ -1,14 +1,12 @@
 package io.jccl.internal.bench.report;
 
+import com.google.gson.FieldNamingPolicy;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
-import com.google.gson.JsonArray;
-import com.google.gson.JsonObject;
 import io.jccl.internal.bench.spec.SweepSpec;
 import io.jccl.internal.config.Variable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -16,73 +14,75 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The JSON file of nccl-tests, with a few fields added. It is written when the sweep ends. Rank 0's thread owns it. */
-public final class JsonReport implements SweepReport {
+public class JsonReport implements SweepReport {
     /** Raise it when a field goes or changes its meaning, and keep the old sample among the tests. */
-    static final int FORMAT_VERSION = 1;
-
-    private static final int NCCL_TESTS_LAYOUT = 3;
+    public static final int FORMAT_VERSION = 1;
 
     private final Gson gson = new GsonBuilder()
+            .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
             .setPrettyPrinting()
-            .serializeNulls()
+            .serializeSpecialFloatingPointValues()
             .disableHtmlEscaping()
             .create();
-    private final JsonObject root = new JsonObject();
-    private final JsonArray results = new JsonArray();
-    private final Path file;
+    private final Consumer<String> output;
+    private final ResultJson json = new ResultJson();
     private int iterations;
 
     /** If the file exists it is kept, and the report goes to the first free name that ends in .0, .1 and so on. */
     public JsonReport(Path file, List<String> arguments, Map<String, String> environment) {
-        this.file = file;
-        root.addProperty("version", NCCL_TESTS_LAYOUT);
-        root.addProperty("jccl_format_version", FORMAT_VERSION);
-        root.addProperty("jccl_version", Release.version());
-        root.addProperty("start_time", now());
-        root.add("args", gson.toJsonTree(arguments));
-        root.add("env", gson.toJsonTree(settingsIn(environment)));
+        this(text -> save(file, text), arguments, environment);
+    }
+
+    protected JsonReport(Consumer<String> output, List<String> arguments, Map<String, String> environment) {
+        this.output = output;
+        json.startTime = now();
+        json.args = arguments;
+        json.env = settingsIn(environment);
     }
 
     @Override
     public void begin(SweepSpec plan, RankList roster) {
         iterations = plan.loopOfRound().iterations();
-        root.addProperty("simulated", roster.isSimulated());
-        root.add("config", JsonParts.config(plan, roster));
-        root.add("results", results);
+        json.simulated = roster.isSimulated();
+        json.config = ResultJson.Config.of(plan, roster);
     }
 
     @Override
     public void add(Row row) {
-        results.add(JsonParts.result(row, iterations));
+        json.results.add(ResultJson.Entry.of(row, iterations));
     }
 
     @Override
     public void end(Summary summary) {
-        root.add("out_of_bounds", JsonParts.outOfBounds(summary));
-        root.add("average_bus_bandwidth", JsonParts.busBandwidth(summary));
-        if (summary.deviceRates() != null) {
-            root.add("device_rates", JsonParts.deviceRates(summary.deviceRates()));
-        }
-        write(List.of());
+        Object okay = summary.requiredBusBandwidth().isPresent() ? summary.isFastEnough() : "unchecked";
+        json.outOfBounds = new ResultJson.OutOfBounds(summary.wrong(), summary.wrong() == 0);
+        json.averageBusBandwidth = new ResultJson.Bandwidth(summary.busBandwidth(), okay);
+        json.deviceRates = summary.deviceRates();
+        write();
     }
 
     @Override
     public void fail(String reason) {
-        write(List.of(reason));
+        json.errors = List.of(reason);
+        write();
     }
 
-    private void write(List<String> errors) {
-        root.add("errors", gson.toJsonTree(errors));
-        root.addProperty("end_time", now());
+    private void write() {
+        json.endTime = now();
+        output.accept(gson.toJson(json));
+    }
+
+    private static void save(Path file, String text) {
         Path free = file;
         for (int suffix = 0; Files.isRegularFile(free); suffix++) {
             free = Path.of(file + "." + suffix);
         }
-        try (Writer writer = Files.newBufferedWriter(free)) {
-            writer.append(gson.toJson(root)).append('\n');
+        try {
+            Files.writeString(free, text + "\n");
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write " + free + ": " + e, e);
         }

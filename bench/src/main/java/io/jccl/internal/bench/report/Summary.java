@@ -17,15 +17,16 @@ public record Summary(
     private static final double SHARE_THAT_PASSES = 0.9;
 
     /**
-     * A GPU's rates at one size, in bytes read plus written.
+     * A GPU's rates at one size, in bytes read plus written. The components are keys of the result file.
      *
-     * @param allReduce present if all ranks all-reduced on that one GPU
+     * @param allReduceBw null unless all ranks all-reduced on that one GPU
+     * @param allReducePct that rate as a percentage of the copy's
      */
-    public record DeviceRates(long bytes, double copy, OptionalDouble allReduce) {
-        double allReducePercent() {
-            return 100 * allReduce.orElseThrow() / copy;
-        }
-    }
+    public record DeviceRates(
+            long size,
+            double copyBw,
+            @Nullable Double allReduceBw,
+            @Nullable Double allReducePct) {}
 
     public boolean isFastEnough() {
         return busBandwidth >= SHARE_THAT_PASSES * requiredBusBandwidth.orElse(0);

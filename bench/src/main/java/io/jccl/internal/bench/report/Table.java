@@ -79,13 +79,13 @@ public final class Table implements SweepReport {
                         + (summary.requiredBusBandwidth().isPresent() ? verdict(summary.isFastEnough()) : ""));
         DeviceRates rates = summary.deviceRates();
         if (rates != null) {
-            footer("Device copy rate", format("%.2f GB/s read plus written, at %d bytes", rates.copy(), rates.bytes()));
-            rates.allReduce()
-                    .ifPresent(rate -> footer(
-                            "All-reduce rate",
-                            format(
-                                    "%.2f GB/s as 2 x ranks x size / time, %.1f%% of the copy rate",
-                                    rate, rates.allReducePercent())));
+            footer(
+                    "Device copy rate",
+                    format("%.2f GB/s read plus written, at %d bytes", rates.copyBw(), rates.size()));
+            if (rates.allReduceBw() != null && rates.allReducePct() != null) {
+                String pattern = "%.2f GB/s as 2 x ranks x size / time, %.1f%% of the copy rate";
+                footer("All-reduce rate", format(pattern, rates.allReduceBw(), rates.allReducePct()));
+            }
         }
         comment("");
         comment("Collective test concluded: " + program);

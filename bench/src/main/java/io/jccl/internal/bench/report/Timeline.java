@@ -1,5 +1,7 @@
 package io.jccl.internal.bench.report;
 
+import com.google.gson.Gson;
+import com.google.gson.TypeAdapter;
 import com.google.gson.stream.JsonWriter;
 import io.jccl.internal.model.Span;
 import java.io.IOException;
@@ -11,16 +13,31 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes steps in the JSON trace format that Perfetto opens: a process for each contender and rank, and a track for
  * each lane. A step's slice begins where the one before it ended, so it holds the wait, and within it lies its work.
  */
 public final class Timeline {
-    private record Track(int process, int lane) {}
+    /** A slice of a track if the phase is X, or the name of a process or track if it is M. Times are microseconds. */
+    record Event(
+            String ph,
+            String name,
+            int pid,
+            int tid,
+            @Nullable BigDecimal ts,
+            @Nullable BigDecimal dur,
+            @Nullable Object args) {}
 
+    record Tile(long tile, long bytes) {}
+
+    private final TypeAdapter<Event> events = new Gson().getAdapter(Event.class);
     private final JsonWriter json;
-    private int lastId;
+
+    // The ids of the process and the track that are being written. Both come from one sequence.
+    private int process;
+    private int track;
 
     private Timeline(JsonWriter json) {
         this.json = json;
@@ -29,11 +46,10 @@ public final class Timeline {
     /** Takes each contender's spans, those of a lane in order. All contenders start at time 0. */
     public static void write(Path file, Map<String, List<Span>> spansByContender) {
         try (JsonWriter json = new JsonWriter(Files.newBufferedWriter(file))) {
-            json.beginObject()
-                    .name("displayTimeUnit")
-                    .value("ns")
-                    .name("traceEvents")
-                    .beginArray();
+            json.setSerializeNulls(false);
+            // A trace may hold a million steps, so its events are written one by one.
+            json.beginObject().name("displayTimeUnit").value("ns");
+            json.name("traceEvents").beginArray();
             Timeline timeline = new Timeline(json);
             for (var contender : spansByContender.entrySet()) {
                 timeline.add(contender.getKey(), contender.getValue());
@@ -52,51 +68,36 @@ public final class Timeline {
                         TreeMap::new,
                         Collectors.groupingBy(Span::lane, TreeMap::new, Collectors.toList())));
         for (var rank : byRankAndLane.entrySet()) {
-            int process = ++lastId;
-            name(new Track(process, process), "process_name", contender + ": rank " + rank.getKey());
+            process = ++track;
+            name("process_name", contender + ": rank " + rank.getKey());
             for (var lane : rank.getValue().entrySet()) {
-                Track track = new Track(process, ++lastId);
-                name(track, "thread_name", "lane " + lane.getKey());
-                addLane(track, lane.getValue(), origin);
+                track++;
+                name("thread_name", "lane " + lane.getKey());
+                addLane(lane.getValue(), origin);
             }
         }
     }
 
-    private void addLane(Track track, List<Span> spans, double origin) throws IOException {
+    private void addLane(List<Span> spans, double origin) throws IOException {
         long previousEnd = 0;
         for (Span span : spans) {
             long start = Math.round(1e3 * (span.startMicros() - origin));
             long end = Math.round(1e3 * (span.endMicros() - origin));
-            slice(track, span.step(), previousEnd, end);
-            json.name("args")
-                    .beginObject()
-                    .name("tile")
-                    .value(span.tile())
-                    .name("bytes")
-                    .value(span.bytes());
-            json.endObject().endObject();
+            slice(span.step(), previousEnd, end, new Tile(span.tile(), span.bytes()));
             if (end > start) {
-                slice(track, "work", start, end);
-                json.endObject();
+                slice("work", start, end, null);
             }
             previousEnd = end;
         }
     }
 
     /** Whole nanoseconds keep a slice from ending, by rounding, after the next has begun. */
-    private void slice(Track track, String name, long startNanos, long endNanos) throws IOException {
-        begin(track, "X", name);
-        json.name("ts").value(BigDecimal.valueOf(startNanos, 3));
-        json.name("dur").value(BigDecimal.valueOf(endNanos - startNanos, 3));
+    private void slice(String name, long startNanos, long endNanos, @Nullable Tile tile) throws IOException {
+        BigDecimal duration = BigDecimal.valueOf(endNanos - startNanos, 3);
+        events.write(json, new Event("X", name, process, track, BigDecimal.valueOf(startNanos, 3), duration, tile));
     }
 
-    private void name(Track track, String kind, String name) throws IOException {
-        begin(track, "M", kind);
-        json.name("args").beginObject().name("name").value(name).endObject().endObject();
-    }
-
-    private void begin(Track track, String phase, String name) throws IOException {
-        json.beginObject().name("ph").value(phase).name("name").value(name);
-        json.name("pid").value(track.process).name("tid").value(track.lane);
+    private void name(String kind, String name) throws IOException {
+        events.write(json, new Event("M", kind, process, track, null, null, Map.of("name", name)));
     }
 }

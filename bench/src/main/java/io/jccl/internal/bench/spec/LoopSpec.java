@@ -1,7 +1,5 @@
 package io.jccl.internal.bench.spec;
 
-import java.util.List;
-
 /**
  * How one measurement is taken.
  *
@@ -23,11 +21,7 @@ public record LoopSpec(
         GROUPED,
         BARRIER_AFTER_EACH_CALL,
         ONE_CALL_AT_A_TIME,
-        UNTIMED_BARRIER_AFTER_EACH_ITERATION;
-
-        public int flag() {
-            return List.of(values()).indexOf(this);
-        }
+        UNTIMED_BARRIER_AFTER_EACH_ITERATION
     }
 
     /** The values of {@code -a}, in order: how the ranks' times become one. */

@@ -70,12 +70,25 @@ class JsonRunParserTest {
         }
     }
 
+    @Test
+    void aCutInItsOwnFormatIsNeverTakenForAFlaw() throws Exception {
+        String whole =
+                formatOne().replace("\"actual_iterations\": 2", "\"actual_iterations\": 2}, {\"in_place\": null");
+        for (int end = whole.lastIndexOf("\"in_place\""); end < whole.lastIndexOf('}'); end++) {
+            assertThat(run(whole.substring(0, end)).notes()).anyMatch(note -> note.contains("cut short"));
+        }
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             "jccl_format_version": 1 | "jccl_format_version": 2 | 3: jccl_format_version is 2, and this JCCL reads up
             "time": 128.0            | "time": "soon"           | 56: time is "soon", not a number
-            "count": 262144          | "count": []              | 56: count is not a plain value
+            "count": 262144          | "count": []              | 58: results[0].count has the wrong kind
             "count": 262144,         | "count": 262144          | 59: the JSON is malformed
+            "count": 262144,         | "amount": 262144,        | 56: count is missing
+            "results": [             | "results": [null,        | 55: a value is missing
+            "results": [             | "results": 1, "rest": [  | 55: results has the wrong kind
+            "errors": [],            | "errors": []}, {         | 123: the JSON is malformed
             "results"                | "outcomes"               | 124: the file ends without results
             """)
     void namesTheLineAndCauseOfAFlaw(String good, String bad, String message) throws Exception {

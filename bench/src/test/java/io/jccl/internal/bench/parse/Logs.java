@@ -11,9 +11,7 @@ public final class Logs {
     private Logs() {}
 
     static List<Run> runs(String name, String text) throws BadFileException {
-        return ResultFiles.parse(name, text).stream()
-                .map(draft -> draft.finish(name))
-                .toList();
+        return ResultFiles.parse(name, text);
     }
 
     public static Run run(String text) throws BadFileException {

@@ -119,7 +119,6 @@ class ReportsTest {
                 "",
                 new Measurement(128, OptionalLong.of(3), each, "ring"),
                 new Measurement(16_384, OptionalLong.empty(), each, "ring")));
-        report.end(new Summary(
-                3, 4.128, OptionalDouble.empty(), new Summary.DeviceRates(1 << 20, 40, OptionalDouble.of(32))));
+        report.end(new Summary(3, 4.128, OptionalDouble.empty(), new Summary.DeviceRates(1 << 20, 40, 32.0, 80.0)));
     }
 }
