@@ -1,18 +1,12 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.DataType;
 import io.jccl.internal.bench.measure.BenchBuffers;
 import io.jccl.internal.bench.measure.Meter;
-import io.jccl.internal.bench.measure.RankDiscovery;
 import io.jccl.internal.bench.measure.Rounds;
-import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.LoopSpec;
-import io.jccl.internal.bench.spec.LoopSpec.Average;
-import io.jccl.internal.bench.spec.LoopSpec.Blocking;
-import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.Workload;
 import java.io.PrintStream;
 import java.util.List;
@@ -24,19 +18,17 @@ public record FusionBenchmark(int tensors, long tensorBytes, int iterations, Rou
 
     @Override
     public boolean run(Communicator comm) {
-        RankList roster = RankDiscovery.take(comm, List.of());
-        Case spec = new Case(Workload.ALL_REDUCE, DataType.FLOAT32, Reduction.SUM, 0, comm.size(), tensorBytes);
-        try (BenchBuffers buffers =
-                new BenchBuffers(comm, roster, new BufferSpec(BufferSpec.Kind.OWN, 0), tensorBytes, tensors)) {
+        Case spec = Case.ofFloats(Workload.ALL_REDUCE, comm.size(), tensorBytes);
+        try (BenchBuffers buffers = new BenchBuffers(comm, BufferSpec.OWN_ALIGNED, tensorBytes, tensors)) {
             Meter meter = new Meter(comm, buffers, spec);
             List<DoubleSupplier> contenders = List.of(
-                    () -> microsForAll(meter, spec, Blocking.ONE_CALL_AT_A_TIME),
-                    () -> microsForAll(meter, spec, Blocking.GROUPED));
+                    () -> microsForAll(meter, spec, LoopSpec.Blocking.ONE_CALL_AT_A_TIME),
+                    () -> microsForAll(meter, spec, LoopSpec.Blocking.GROUPED));
             rounds.warmUp(comm, contenders);
             double[][] micros = rounds.run(contenders);
             if (comm.rank() == 0) {
                 out.println("# All-reduce of " + tensors + " float tensors of " + spec.bytes() + " bytes, in place");
-                out.println("# " + roster.summary());
+                out.println("# " + buffers.ranks().summary());
                 out.println(rounds.heading());
                 out.println(rounds.line("separate calls (us)", round -> micros[0][round]));
                 out.println(rounds.line("one group (us)", round -> micros[1][round]));
@@ -47,8 +39,8 @@ public record FusionBenchmark(int tensors, long tensorBytes, int iterations, Rou
         }
     }
 
-    private double microsForAll(Meter meter, Case spec, Blocking blocking) {
-        LoopSpec loop = new LoopSpec(1, iterations, tensors, blocking, 1, false, Average.MAX);
-        return tensors * meter.measure(spec, true, loop).micros();
+    private double microsForAll(Meter meter, Case spec, LoopSpec.Blocking blocking) {
+        LoopSpec loop = new LoopSpec(1, iterations, tensors, blocking, 1, false, LoopSpec.Average.MAX);
+        return tensors * meter.measure(spec, true, loop, "").micros();
     }
 }

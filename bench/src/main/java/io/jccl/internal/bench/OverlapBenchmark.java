@@ -1,25 +1,22 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.internal.bench.measure.BenchBuffers;
 import io.jccl.internal.bench.measure.CallIssuer;
 import io.jccl.internal.bench.measure.Computation;
 import io.jccl.internal.bench.measure.Meter;
-import io.jccl.internal.bench.measure.RankDiscovery;
 import io.jccl.internal.bench.measure.Rounds;
-import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.LoopSpec;
-import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.Workload;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
 
 /** Measures how much of an asynchronous all-reduce hides behind computation. */
 public record OverlapBenchmark(long bytes, int iterations, Rounds rounds, PrintStream out) implements Benchmark {
@@ -28,32 +25,26 @@ public record OverlapBenchmark(long bytes, int iterations, Rounds rounds, PrintS
 
     @Override
     public boolean run(Communicator comm) {
-        RankList roster = RankDiscovery.take(comm, List.of());
-        Case spec = new Case(Workload.ALL_REDUCE, DataType.FLOAT32, Reduction.SUM, 0, comm.size(), bytes);
+        Case spec = Case.ofFloats(Workload.ALL_REDUCE, comm.size(), bytes);
         LoopSpec loop = new LoopSpec(1, iterations, 1, LoopSpec.Blocking.GROUPED, 1, false, LoopSpec.Average.MAX);
-        try (BenchBuffers buffers = new BenchBuffers(comm, roster, new BufferSpec(BufferSpec.Kind.OWN, 0), bytes, 1)) {
+        try (BenchBuffers buffers = new BenchBuffers(comm, BufferSpec.OWN_ALIGNED, bytes, 1)) {
             Meter meter = new Meter(comm, buffers, spec);
-            DoubleSupplier blocking = () -> meter.measure(spec, false, loop).micros();
-            rounds.warmUp(
-                    comm,
-                    List.of(
-                            blocking,
-                            () -> meter.measure(spec, false, loop, during(comm, () -> {}))
-                                    .micros()));
+            DoubleSupplier blocking = () -> meter.measure(spec, false, loop, "").micros();
+            Function<Runnable, DoubleSupplier> alone = work -> () ->
+                    meter.measure(spec, false, loop.unchecked(), _ -> work).micros();
+            Function<Runnable, DoubleSupplier> both = work ->
+                    () -> meter.measure(spec, false, loop, during(comm, work)).micros();
+            rounds.warmUp(comm, List.of(blocking, both.apply(() -> {})));
             Computation work = new Computation((long) (1e3 * COMPUTATION_PER_ALL_REDUCE * blocking.getAsDouble()));
             double[][] micros = rounds.run(List.of(
                     blocking,
-                    () -> meter.measure(spec, false, loop.unchecked(), _ -> work::onCpu)
-                            .micros(),
-                    () -> meter.measure(spec, false, loop, during(comm, work::onCpu))
-                            .micros(),
-                    () -> meter.measure(spec, false, loop.unchecked(), _ -> work::elsewhere)
-                            .micros(),
-                    () -> meter.measure(spec, false, loop, during(comm, work::elsewhere))
-                            .micros()));
+                    alone.apply(work::onCpu),
+                    both.apply(work::onCpu),
+                    alone.apply(work::elsewhere),
+                    both.apply(work::elsewhere)));
             if (comm.rank() == 0) {
                 out.println("# Asynchronous all-reduce of " + spec.bytes() + " bytes beside computation");
-                out.println("# " + roster.summary());
+                out.println("# " + buffers.ranks().summary());
                 out.println("# hidden = (all-reduce + computation - both) / all-reduce");
                 out.println(rounds.heading());
                 out.println(rounds.line("blocking all-reduce (us)", round -> micros[0][round]));

@@ -7,30 +7,25 @@ import io.jccl.internal.bench.measure.JitWarmup;
 import io.jccl.internal.bench.measure.Meter;
 import io.jccl.internal.bench.measure.Rounds;
 import io.jccl.internal.bench.measure.Tracing;
-import io.jccl.internal.bench.report.Measurement;
-import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Row;
 import io.jccl.internal.bench.report.Summary;
-import io.jccl.internal.bench.report.Timeline;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.LoopSpec;
 import io.jccl.internal.bench.spec.SweepSpec;
-import io.jccl.internal.model.Span;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's way through a {@link Sweep}. The rank's thread owns it. */
-final class RankSweep implements AutoCloseable {
+final class RankSweep {
     // The warm-up wants many calls, so it also runs small sizes where the sweep has none, and stops short of huge ones.
     private static final long FIRST_WARMUP_BYTES = 1024;
     private static final long LAST_WARMUP_BYTES = 4 << 20;
@@ -41,7 +36,6 @@ final class RankSweep implements AutoCloseable {
     private static final int LATER_WARMUP_DIVISOR = 20;
 
     private final Communicator comm;
-    private final RankList roster;
     private final SweepSpec plan;
     private final List<Case> largestCases;
     private final List<String> contenders;
@@ -50,18 +44,12 @@ final class RankSweep implements AutoCloseable {
     private long wrong;
     private @Nullable Row lastRow;
 
-    RankSweep(Communicator comm, RankList roster, SweepSpec plan) {
+    RankSweep(Communicator comm, SweepSpec plan, BenchBuffers buffers) {
         this.comm = comm;
-        this.roster = roster;
         this.plan = plan;
+        this.buffers = buffers;
         largestCases = plan.largestCases(comm.size());
         contenders = plan.contenders().isEmpty() ? List.of("") : plan.contenders();
-        buffers = new BenchBuffers(
-                comm,
-                roster,
-                plan.memory(),
-                plan.sizes().largestBytes(),
-                plan.loop().callsPerIteration());
     }
 
     void run(Consumer<Row> rows) {
@@ -91,12 +79,10 @@ final class RankSweep implements AutoCloseable {
 
     /** Every rank must call it. */
     Summary summarise(OptionalDouble requiredBusBandwidth) {
-        Summary.DeviceRates rates = null;
-        if (plan.memory().kind() == BufferSpec.Kind.DEVICE
-                && lastRow != null
-                && lastRow.spec().bytes() > 0) {
-            rates = CopyRate.beside(lastRow, comm, roster, buffers, plan.loop());
-        }
+        boolean onGpu = plan.memory().kind() == BufferSpec.Kind.DEVICE;
+        var rates = onGpu && lastRow != null && lastRow.spec().bytes() > 0
+                ? CopyRate.beside(lastRow, comm, buffers, plan.loop())
+                : null;
         return new Summary(wrong, busBandwidths.getAverage(), requiredBusBandwidth, rates);
     }
 
@@ -105,19 +91,8 @@ final class RankSweep implements AutoCloseable {
         Case spec = largestCases.getLast();
         Meter meter = new Meter(comm, buffers, spec);
         Tracing tracing = new Tracing(comm, contenders.size());
-        Map<String, List<Span>> spans = new LinkedHashMap<>();
-        for (String contender : contenders) {
-            List<Span> steps = tracing.ofAllRanks(meter.call(spec, contender));
-            spans.put(contender.isEmpty() ? tracing.algorithm() : contender, steps);
-        }
-        if (comm.rank() == 0) {
-            Timeline.write(file, spans);
-        }
-    }
-
-    @Override
-    public void close() {
-        buffers.close();
+        contenders.forEach(contender -> tracing.trace(contender, meter.call(spec, contender)));
+        tracing.write(file);
     }
 
     private void warmUp(Meter meter, Case largest) {
@@ -137,29 +112,21 @@ final class RankSweep implements AutoCloseable {
         JitWarmup.run(comm, isFirst ? limit : limit.dividedBy(LATER_WARMUP_DIVISOR), steps);
     }
 
-    private List<Long> warmupSizes(long largestBytes) {
+    private long[] warmupSizes(long largestBytes) {
         long last = Math.min(largestBytes, LAST_WARMUP_BYTES);
-        List<Long> sizes = new ArrayList<>();
-        for (long bytes = Math.min(plan.sizes().minBytes(), FIRST_WARMUP_BYTES); bytes < last; ) {
-            sizes.add(bytes);
-            bytes = Math.max(1, 2 * bytes);
-        }
-        sizes.add(last);
-        return sizes;
+        long first = Math.min(plan.sizes().minBytes(), FIRST_WARMUP_BYTES);
+        LongStream smaller = LongStream.iterate(first, bytes -> bytes < last, bytes -> Math.max(1, 2 * bytes));
+        return LongStream.concat(smaller, LongStream.of(last)).toArray();
     }
 
     private List<Row> measure(Meter meter, Case spec, LoopSpec loop, int count) {
-        Rounds rounds = new Rounds(count, Duration.ZERO);
         boolean inPlace = plan.workload().canRunInPlace();
         LoopSpec secondLoop = inPlace ? loop : loop.unchecked();
-        var first = rounds.inTurn(contenders, contender -> meter.measure(spec, false, loop, contender));
-        var second = rounds.inTurn(contenders, contender -> meter.measure(spec, inPlace, secondLoop, contender));
+        var first = Rounds.medians(count, contenders, contender -> meter.measure(spec, false, loop, contender));
+        var second =
+                Rounds.medians(count, contenders, contender -> meter.measure(spec, inPlace, secondLoop, contender));
         return IntStream.range(0, contenders.size())
-                .mapToObj(i -> new Row(
-                        spec,
-                        contenders.get(i),
-                        Measurement.medianOf(first.get(i)),
-                        Measurement.medianOf(second.get(i))))
+                .mapToObj(i -> new Row(spec, contenders.get(i), first.get(i), second.get(i)))
                 .toList();
     }
 }

@@ -1,7 +1,6 @@
 package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
-import io.jccl.DataType;
 import io.jccl.internal.bench.measure.BenchBuffers;
 import io.jccl.internal.bench.measure.JitWarmup;
 import io.jccl.internal.bench.measure.Meter;
@@ -11,13 +10,11 @@ import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.bench.report.Measurement;
 import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.LoopSpec;
-import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.Workload;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.model.Tuning;
 import io.jccl.internal.util.Units;
 import io.jccl.schedule.Collective;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -60,9 +57,9 @@ final class RankTuning {
     }
 
     void tune(Workload workload, List<String> names) {
-        Case any = new Case(workload, DataType.FLOAT32, Reduction.SUM, 0, comm.size(), 0);
+        Case any = Case.ofFloats(workload, comm.size(), 0);
         Meter meter = new Meter(comm, buffers, any);
-        Case barrier = new Case(Workload.BARRIER, DataType.FLOAT32, Reduction.SUM, 0, comm.size(), 0);
+        Case barrier = Case.ofFloats(Workload.BARRIER, comm.size(), 0);
         warmUp(meter, any, barrier, names);
         double barrierMicros =
                 Collections.min(median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MOST_FINAL_ROUNDS)
@@ -119,14 +116,14 @@ final class RankTuning {
     /** Each contender makes as many calls as its expected time allows. */
     private Map<String, Double> median(
             Meter meter, Case spec, List<String> names, Map<String, Double> expected, int rounds) {
-        List<List<Measurement>> results = new Rounds(rounds, Duration.ZERO).inTurn(names, name -> {
+        List<Measurement> results = Rounds.medians(rounds, names, name -> {
             double micros = expected.getOrDefault(name, MICROS_PER_MEASUREMENT / 10);
             int calls = Math.clamp((long) (MICROS_PER_MEASUREMENT / micros), 1, MOST_CALLS);
             return meter.measure(spec, false, LoopSpec.plain(calls == 1 ? 0 : 1, calls), name);
         });
         Map<String, Double> times = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
-            times.put(names.get(i), Measurement.medianOf(results.get(i)).micros());
+            times.put(names.get(i), results.get(i).micros());
         }
         return times;
     }

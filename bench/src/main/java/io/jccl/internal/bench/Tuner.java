@@ -2,8 +2,6 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 import io.jccl.internal.bench.measure.BenchBuffers;
-import io.jccl.internal.bench.measure.RankDiscovery;
-import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.bench.spec.Workload;
@@ -15,7 +13,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.StreamSupport;
 
 /**
  * Measures which algorithm is fastest at each size, and hands the {@link Tuning} to rank 0.
@@ -33,13 +30,12 @@ public record Tuner(
         implements Benchmark {
     @Override
     public boolean run(Communicator comm) {
-        RankList roster = RankDiscovery.take(comm, List.of());
         Layout layout = ((Inspectable) comm).layout();
         if (comm.size() == 1) {
             throw new IllegalArgumentException("A lone rank has nothing to tune. Start the job as for jccl bench.");
         }
         say(comm, "# Tuning " + layout + ". Times are in microseconds.");
-        try (BenchBuffers buffers = new BenchBuffers(comm, roster, memory, sizes.largestBytes(), 1)) {
+        try (BenchBuffers buffers = new BenchBuffers(comm, memory, sizes.largestBytes(), 1)) {
             RankTuning run = new RankTuning(this, comm, buffers);
             contenders.forEach(run::tune);
             if (comm.rank() == 0) {
@@ -59,6 +55,6 @@ public record Tuner(
     List<Long> sizesOf(Workload workload) {
         return workload == Workload.BARRIER
                 ? List.of(0L)
-                : StreamSupport.stream(sizes.bytes().spliterator(), false).toList();
+                : sizes.stream().boxed().toList();
     }
 }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
-import io.jccl.internal.bench.report.ExchangeTable;
 import io.jccl.internal.bench.report.Samples;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.PointToPointSpec;
@@ -56,7 +55,8 @@ class PointToPointBenchmarkTest {
         "BIBW, 1000 400.00 1000.00 666.67 200.00 200.00 200.00 3 0"
     })
     void figuresFollowFromTheIterationsTimes(Pattern pattern, String row) {
-        new ExchangeTable(exchange(pattern), out).add(1000, new Samples(new double[] {12, 40, 8}), 0);
+        new PointToPointBenchmark(exchange(pattern), Duration.ZERO, out)
+                .printRow(1000, new Samples(new double[] {12, 40, 8}), 0);
         assertThat(String.join(" ", rows().getFirst())).isEqualTo(row);
     }
 

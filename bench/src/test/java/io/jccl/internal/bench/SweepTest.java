@@ -174,12 +174,12 @@ class SweepTest {
                 : proceed.call();
         assertPasses();
         assertThat(trial.roster.members()).extracting(Member::device).containsExactly(0, gpus - 1, 0);
-        assertThat(trial.summary.deviceRates().copy()).isPositive();
+        assertThat(trial.summary.deviceRates().copyBw()).isPositive();
         if (gpus == 1) {
             double rate = 2 * 3 * 1024 / trial.rows.getFirst().outOfPlace().micros() / 1e3;
-            assertThat(trial.summary.deviceRates().allReduce()).hasValueCloseTo(rate, withinPercentage(0.001));
+            assertThat(trial.summary.deviceRates().allReduceBw()).isCloseTo(rate, withinPercentage(0.001));
         } else {
-            assertThat(trial.summary.deviceRates().allReduce()).isEmpty();
+            assertThat(trial.summary.deviceRates().allReduceBw()).isNull();
         }
     }
 

@@ -97,7 +97,14 @@ public final class Units {
 
     /** Returns a number with up to four significant digits. */
     public static String number(double value) {
-        return new BigDecimal(value, new MathContext(4)).stripTrailingZeros().toPlainString();
+        return number(value, 4);
+    }
+
+    /** Returns a finite number with up to so many significant digits, and never with an exponent. */
+    public static String number(double value, int digits) {
+        return new BigDecimal(value, new MathContext(digits))
+                .stripTrailingZeros()
+                .toPlainString();
     }
 
     private static BigDecimal parseNanos(String text) {

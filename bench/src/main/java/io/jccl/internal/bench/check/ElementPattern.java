@@ -3,6 +3,7 @@ package io.jccl.internal.bench.check;
 import io.jccl.DataType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.function.IntToLongFunction;
 
 /**
@@ -18,9 +19,10 @@ final class ElementPattern {
 
     ElementPattern(DataType type, IntToLongFunction elementAt) {
         elementBytes = type.byteSize();
-        table = Arena.ofAuto().allocate((long) (STARTS + BLOCK_ELEMENTS) * elementBytes, Long.BYTES);
+        table = Arena.ofAuto().allocate((long) (STARTS + BLOCK_ELEMENTS) * elementBytes + Long.BYTES);
         for (int index = 0; index < STARTS + BLOCK_ELEMENTS; index++) {
-            Elements.set(table, type, index, elementAt.applyAsLong(index));
+            // The low bytes come first, and the next element overwrites the rest.
+            table.set(ValueLayout.JAVA_LONG_UNALIGNED, (long) index * elementBytes, elementAt.applyAsLong(index));
         }
     }
 

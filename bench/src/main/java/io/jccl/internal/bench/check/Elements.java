@@ -1,13 +1,7 @@
 package io.jccl.internal.bench.check;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import io.jccl.DataType;
 import io.jccl.internal.kernel.NarrowFloats;
-import java.lang.foreign.MemorySegment;
 
 /** Single elements of any type, held as the low bits of a long. */
 final class Elements {
@@ -41,14 +35,5 @@ final class Elements {
 
     static boolean isUnsigned(DataType type) {
         return type == DataType.UINT8 || type == DataType.UINT32 || type == DataType.UINT64;
-    }
-
-    static void set(MemorySegment elements, DataType type, long index, long bits) {
-        switch (type.byteSize()) {
-            case 1 -> elements.setAtIndex(JAVA_BYTE, index, (byte) bits);
-            case 2 -> elements.setAtIndex(JAVA_SHORT, index, (short) bits);
-            case 4 -> elements.setAtIndex(JAVA_INT, index, (int) bits);
-            default -> elements.setAtIndex(JAVA_LONG, index, bits);
-        }
     }
 }

@@ -6,33 +6,49 @@ import io.jccl.DataType;
 import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.spec.BufferSpec;
 import io.jccl.internal.bench.spec.Case;
-import java.io.IOException;
+import io.jccl.internal.topology.SystemFiles;
 import java.lang.foreign.Arena;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** One rank's input and output areas, from which all of a benchmark's calls take their buffers. Its thread owns it. */
 public final class BenchBuffers implements AutoCloseable {
     private static final int PAGE_BYTES = 4096;
 
     private final Arena arena = Arena.ofShared();
+    private final RankList ranks;
     private final int offsetElements;
     private final long capacityBytes;
     private final CommBuffer input;
     private final CommBuffer output;
 
-    /** The communicator frees what it allocated when it closes. */
+    /** Every rank must make one at the same time. The communicator frees what it allocated when it closes. */
+    public BenchBuffers(Communicator comm, BufferSpec memory, long largestBytes, int callsPerIteration) {
+        this(comm, memory, largestBytes, callsPerIteration, RankDiscovery::findGpus);
+    }
+
     public BenchBuffers(
-            Communicator comm, RankList roster, BufferSpec memory, long largestBytes, int callsPerIteration) {
+            Communicator comm,
+            BufferSpec memory,
+            long largestBytes,
+            int callsPerIteration,
+            Supplier<List<String>> gpus) {
+        ranks = RankDiscovery.take(comm, memory.kind() == BufferSpec.Kind.DEVICE ? gpus.get() : List.of());
         if (memory.kind() != BufferSpec.Kind.DEVICE) {
-            refuseToExhaustHost(2.0 * largestBytes * callsPerIteration * roster.ranksOnHostOf(comm.rank()));
+            refuseToExhaustHost(2.0 * largestBytes * callsPerIteration * ranks.ranksOnHostOf(comm.rank()));
         }
         offsetElements = memory.offsetElements();
         capacityBytes = Math.multiplyExact(largestBytes, callsPerIteration);
         long words = Math.ceilDiv(capacityBytes, Long.BYTES) + offsetElements + 1;
-        int gpu = roster.members().get(comm.rank()).device();
+        int gpu = ranks.members().get(comm.rank()).device();
         input = allocate(comm, memory.kind(), gpu, words);
         output = allocate(comm, memory.kind(), gpu, words);
+    }
+
+    /** Returns the job's ranks, with the devices that hold their buffers. */
+    public RankList ranks() {
+        return ranks;
     }
 
     /** Returns how many calls of a case fit side by side. */
@@ -73,20 +89,14 @@ public final class BenchBuffers implements AutoCloseable {
 
     /** Linux would grant the memory, and then kill some process when it is touched. */
     private static void refuseToExhaustHost(double neededBytes) {
-        double hostBytes = hostMemoryBytes();
+        // The first line has the total in KiB. If it cannot be read, there is no known limit.
+        String total =
+                SystemFiles.text(Path.of("/proc/meminfo")).split("\n", 2)[0].replaceAll("\\D", "");
+        double hostBytes = total.isEmpty() ? Double.POSITIVE_INFINITY : 1024 * Double.parseDouble(total);
         if (neededBytes > hostBytes) {
             throw new IllegalArgumentException(
                     "The ranks on this host need %.1f GiB for buffers, and it has %.1f GiB. Lower -e or -m."
                             .formatted(neededBytes / (1 << 30), hostBytes / (1 << 30)));
-        }
-    }
-
-    private static double hostMemoryBytes() {
-        try {
-            String totalKibibytes = Files.readAllLines(Path.of("/proc/meminfo")).getFirst();
-            return 1024 * Double.parseDouble(totalKibibytes.replaceAll("\\D", ""));
-        } catch (IOException e) {
-            return Double.POSITIVE_INFINITY;
         }
     }
 }

@@ -2,7 +2,6 @@ package io.jccl.internal.bench.measure;
 
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
-import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.Row;
 import io.jccl.internal.bench.report.Summary.DeviceRates;
 import io.jccl.internal.bench.spec.Case;
@@ -18,7 +17,7 @@ public final class CopyRate {
     private CopyRate() {}
 
     /** Rank 0 copies as many bytes as the row's size, while the others wait. Every rank must call it. */
-    public static DeviceRates beside(Row row, Communicator comm, RankList roster, BenchBuffers buffers, LoopSpec loop) {
+    public static DeviceRates beside(Row row, Communicator comm, BenchBuffers buffers, LoopSpec loop) {
         Case spec = row.spec();
         CommBuffer from = buffers.inputs(spec, 0, 1);
         CommBuffer to = buffers.outputs(spec, 0, 1);
@@ -29,7 +28,7 @@ public final class CopyRate {
         double nanosPerCopy = (double) new ResultExchange(comm).gather(ownNanos)[0] / loop.iterations();
         double copyRate = 2 * spec.bytes() / nanosPerCopy;
         double allReduceRate = row.outOfPlace().gigabytesPerSecond(2 * spec.bytes() * spec.ranks());
-        return spec.workload() == Workload.ALL_REDUCE && roster.sharesOneGpu()
+        return spec.workload() == Workload.ALL_REDUCE && buffers.ranks().sharesOneGpu()
                 ? new DeviceRates(spec.bytes(), copyRate, allReduceRate, 100 * allReduceRate / copyRate)
                 : new DeviceRates(spec.bytes(), copyRate, null, null);
     }

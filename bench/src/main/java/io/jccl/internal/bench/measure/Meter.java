@@ -42,10 +42,7 @@ public final class Meter {
         return wrongSoFar;
     }
 
-    public Measurement measure(Case spec, boolean inPlace, LoopSpec loop) {
-        return measure(spec, inPlace, loop, "");
-    }
-
+    /** Measures with the algorithm of this name or, if that is empty, with the communicator's own choice. */
     public Measurement measure(Case spec, boolean inPlace, LoopSpec loop, String algorithm) {
         Measurement result =
                 measure(spec, inPlace, loop, CallIssuer.of(comm, algorithm, spec.workload(), loop.blocking()));
@@ -108,7 +105,7 @@ public final class Meter {
 
     private List<BenchCall> callsAt(Case spec, boolean inPlace, long firstPlace, int count) {
         return LongStream.range(firstPlace, firstPlace + count)
-                .mapToObj(place -> new BenchCall(
+                .mapToObj(place -> BenchCall.of(
                         spec, comm.rank(), inputs(spec, inPlace, place, 1), buffers.outputs(spec, place, 1)))
                 .toList();
     }

@@ -3,20 +3,20 @@ package io.jccl.internal.bench.measure;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.internal.bench.check.Checker;
+import io.jccl.internal.bench.spec.BenchCall;
 import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.PointToPointSpec;
 import io.jccl.internal.bench.spec.PointToPointSpec.Pattern;
 import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.Workload;
 import java.util.Arrays;
-import java.util.SplittableRandom;
 
 /** One rank's part in an exchange of messages of one size. Both ranks must make the same calls. Its thread owns it. */
 public final class PointToPointLoop {
-    private static final int PIECE_BYTES = 1 << 20;
-
     private final Communicator comm;
     private final PointToPointSpec exchange;
+    private final Case spec;
     private final int peer;
     private final CommBuffer outgoing;
     private final CommBuffer incoming;
@@ -28,7 +28,7 @@ public final class PointToPointLoop {
         this.comm = comm;
         this.exchange = exchange;
         peer = 1 - comm.rank();
-        Case spec = new Case(Workload.BROADCAST, DataType.UINT8, Reduction.SUM, 0, 2, bytes);
+        spec = new Case(Workload.SENDRECV, DataType.UINT8, Reduction.SUM, 0, 2, bytes);
         outgoing = buffers.inputs(spec, 0, 1);
         incoming = buffers.outputs(spec, 0, 1);
         nothing = incoming.slice(0, 0);
@@ -52,26 +52,12 @@ public final class PointToPointLoop {
 
     /** Runs one more iteration, on contents that differ by rank and size, and returns both ranks' count. */
     public long countWrongBytes() {
-        for (long at = 0; at < outgoing.count(); at += PIECE_BYTES) {
-            byte[] own = contents(comm.rank(), at);
-            comm.copy(CommBuffer.of(own, DataType.UINT8), outgoing.slice(at, own.length));
-            byte[] spoilt = contents(peer, at);
-            for (int i = 0; i < spoilt.length; i++) {
-                spoilt[i] = (byte) ~spoilt[i];
-            }
-            comm.copy(CommBuffer.of(spoilt, DataType.UINT8), incoming.slice(at, spoilt.length));
-        }
+        Checker checker = new Checker(comm, spec);
+        BenchCall call = BenchCall.of(spec, comm.rank(), outgoing, incoming);
+        checker.prepare(call, spec.bytes());
         iterate();
         boolean receives = exchange.pattern() != Pattern.BW || comm.rank() == 1;
-        long wrong = 0;
-        for (long at = 0; receives && at < incoming.count(); at += PIECE_BYTES) {
-            byte[] expected = contents(peer, at);
-            byte[] actual = new byte[expected.length];
-            comm.copy(incoming.slice(at, actual.length), CommBuffer.of(actual, DataType.UINT8));
-            for (int i = 0; i < actual.length; i++) {
-                wrong += actual[i] == expected[i] ? 0 : 1;
-            }
-        }
+        long wrong = receives ? checker.countWrong(call, false, spec.bytes()) : 0;
         return Arrays.stream(new ResultExchange(comm).gather(wrong)).sum();
     }
 
@@ -110,11 +96,5 @@ public final class PointToPointLoop {
             }
             comm.send(answer, peer);
         }
-    }
-
-    private byte[] contents(int sender, long at) {
-        byte[] piece = new byte[(int) Math.min(PIECE_BYTES, outgoing.count() - at)];
-        new SplittableRandom(2 * (outgoing.count() + at) + sender).nextBytes(piece);
-        return piece;
     }
 }

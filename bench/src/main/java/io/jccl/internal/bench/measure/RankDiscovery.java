@@ -7,8 +7,7 @@ import io.jccl.internal.bench.report.RankList.Member;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.device.Device;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.jccl.internal.topology.SystemFiles;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -33,7 +32,7 @@ public final class RankDiscovery {
     }
 
     /** Every rank must call it. The ranks of a host take its GPUs in turn, if any are given. */
-    public static RankList take(Communicator comm, List<String> gpus) {
+    static RankList take(Communicator comm, List<String> gpus) {
         ResultExchange tally = new ResultExchange(comm);
         List<String> hosts = tally.gather(hostName());
         int localRank = Collections.frequency(hosts.subList(0, comm.rank()), hosts.get(comm.rank()));
@@ -46,28 +45,21 @@ public final class RankDiscovery {
                 .mapToObj(comm::transportTo)
                 .distinct()
                 .collect(Collectors.joining("\n")));
-        return new RankList(IntStream.range(0, comm.size())
+        List<Member> members = IntStream.range(0, comm.size())
                 .mapToObj(rank -> new Member(
                         pids[rank],
                         hosts.get(rank),
                         (int) devices[rank],
                         deviceNames.get(rank),
                         transports.get(rank).lines().toList()))
-                .toList());
-    }
-
-    private static String hostName() {
-        return Variables.of(System.getenv())
-                .read(Variable.HOSTID, Function.identity())
-                .orElseGet(RankDiscovery::kernelHostName);
+                .toList();
+        return new RankList(members, "");
     }
 
     /** Asks no name server, which may be slow or absent. */
-    private static String kernelHostName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException e) {
-            return "unknown";
-        }
+    private static String hostName() {
+        return Variables.of(System.getenv())
+                .read(Variable.HOSTID, Function.identity())
+                .orElseGet(() -> SystemFiles.text(Path.of("/proc/sys/kernel/hostname")));
     }
 }

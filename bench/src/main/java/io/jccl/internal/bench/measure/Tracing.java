@@ -4,13 +4,17 @@ import com.google.gson.Gson;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.internal.bench.report.Timeline;
 import io.jccl.internal.model.Inspectable;
 import io.jccl.internal.model.Span;
 import io.jccl.internal.util.Log;
 import io.jccl.schedule.Topology;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Traces calls on all ranks, and brings their steps to rank 0, on its clock. The rank's thread owns it. */
 public final class Tracing {
@@ -23,7 +27,7 @@ public final class Tracing {
     private final Inspectable inspectable;
     private final int mostSpans;
     private final double microsAheadOfRankZero;
-    private String algorithm = "";
+    private final Map<String, List<Span>> spansByContender = new LinkedHashMap<>();
 
     /** Every rank must make one. */
     public Tracing(Communicator comm, int calls) {
@@ -33,19 +37,21 @@ public final class Tracing {
         microsAheadOfRankZero = compareClocks();
     }
 
-    /** Returns the name of the latest traced call's algorithm. */
-    public String algorithm() {
-        return algorithm;
+    /** Writes the timeline of the traced calls. It does nothing on the ranks other than 0. */
+    public void write(Path file) {
+        if (comm.rank() == 0) {
+            Timeline.write(file, spansByContender);
+        }
     }
 
-    /** Returns nothing on the other ranks. */
-    public List<Span> ofAllRanks(Runnable call) {
+    /** Traces one call. If the contender is empty, the trace takes the name of the algorithm that ran. */
+    public void trace(String contender, Runnable call) {
         List<Span> own = List.of();
         for (int run = 0; run <= REHEARSALS; run++) {
             comm.barrier();
             own = inspectable.trace(call, mostSpans);
         }
-        algorithm = comm.lastAlgorithm();
+        String name = contender.isEmpty() ? comm.lastAlgorithm() : contender;
         if (own.size() == mostSpans) {
             Log.warn("The trace holds only the first %d steps of rank %d.".formatted(mostSpans, comm.rank()));
         }
@@ -57,7 +63,7 @@ public final class Tracing {
         long[] lengths = new ResultExchange(comm).gather(text.length);
         if (comm.rank() != 0) {
             comm.send(CommBuffer.of(text, DataType.UINT8), 0);
-            return List.of();
+            return;
         }
         List<Span> all = new ArrayList<>(own);
         for (int rank = 1; rank < comm.size(); rank++) {
@@ -65,7 +71,7 @@ public final class Tracing {
             comm.receive(CommBuffer.of(theirs, DataType.UINT8), rank);
             all.addAll(List.of(gson.fromJson(new String(theirs, StandardCharsets.UTF_8), Span[].class)));
         }
-        return all;
+        spansByContender.put(name, all);
     }
 
     /** A host's ranks share a clock. Another host's is right to within half of the quickest round trip. */
@@ -90,9 +96,7 @@ public final class Tracing {
                 quickest = Math.min(quickest, trip);
             }
         }
-        return new ResultExchange(comm)
-                        .gather(Math.round(ahead))[
-                        topology.ranksOn(topology.hostOf(comm.rank())).getFirst()]
-                / 1e3;
+        int firstOfOwnHost = topology.ranksOn(topology.hostOf(comm.rank())).getFirst();
+        return new ResultExchange(comm).gather(Math.round(ahead))[firstOfOwnHost] / 1e3;
     }
 }

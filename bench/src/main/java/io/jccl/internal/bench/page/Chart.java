@@ -17,6 +17,24 @@ record Chart(String title, String subtitle, Axis x, Axis y, List<View> views, in
         RATIO
     }
 
+    /** What is plotted against size and against ranks. */
+    enum Metric {
+        LATENCY("latency", Axis.TIME),
+        BUS_BANDWIDTH("bus bandwidth", Axis.BANDWIDTH);
+
+        final String label;
+        final Axis axis;
+
+        Metric(String label, Axis axis) {
+            this.label = label;
+            this.axis = axis;
+        }
+
+        double of(Series.Point point) {
+            return this == LATENCY ? point.micros() : point.busBandwidth();
+        }
+    }
+
     record View(String label, List<Line> lines) {
         View {
             lines = lines.stream().filter(line -> !line.dots().isEmpty()).toList();

@@ -61,8 +61,10 @@ record Comparison(Series measured, Series simulated) {
         List<Pair> pairs = pairs();
         DoubleSummaryStatistics logs =
                 pairs.stream().mapToDouble(pair -> Math.log(pair.ratio())).summaryStatistics();
+        String simulatedName = Text.join(
+                Naming.SEPARATOR, simulated.contender(), simulated.run().name());
         return new Sheet(
-                Naming.inFull(measured) + " beside " + simulatedName(),
+                Naming.inFull(measured) + " beside " + Naming.marked(simulatedName, true),
                 Figures.format(
                         "simulated / measured: geometric mean %.2f, from %.2f to %.2f",
                         Math.exp(logs.getAverage()), Math.exp(logs.getMin()), Math.exp(logs.getMax())),
@@ -74,13 +76,6 @@ record Comparison(Series measured, Series simulated) {
                                 Sheet.cell(pair.simulatedMicros()),
                                 Sheet.cell(pair.ratio())))
                         .toList());
-    }
-
-    private String simulatedName() {
-        return Naming.marked(
-                Text.join(
-                        Naming.SEPARATOR, simulated.contender(), simulated.run().name()),
-                true);
     }
 
     private static Stream<Series> twins(Series measured, List<Series> simulation) {

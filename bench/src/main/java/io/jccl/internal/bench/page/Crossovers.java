@@ -44,13 +44,10 @@ final class Crossovers {
                 new TreeSet<>(rivals.getFirst().points().tailMap(0L, false).keySet());
         rivals.forEach(series -> sharedSizes.retainAll(series.points().keySet()));
         AlgorithmComparison race = new AlgorithmComparison();
-        for (int index = 0; index < rivals.size(); index++) {
-            for (long bytes : sharedSizes) {
-                race.add(
-                        names.get(index),
-                        bytes,
-                        rivals.get(index).at(bytes).orElseThrow().micros());
-            }
+        for (Series series : rivals) {
+            String name = naming.plainName(series);
+            sharedSizes.forEach(bytes ->
+                    race.add(name, bytes, series.at(bytes).orElseThrow().micros()));
         }
         boolean withinRun = !Groups.differ(rivals, series -> series.run().name());
         List<AlgorithmComparison.Lead> leads = race.leads();

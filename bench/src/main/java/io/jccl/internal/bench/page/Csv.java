@@ -4,8 +4,7 @@ import io.jccl.internal.bench.parse.Operands;
 import io.jccl.internal.bench.parse.Result;
 import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.parse.Timing;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import io.jccl.internal.util.Units;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -18,8 +17,6 @@ final class Csv {
 
     /** A spreadsheet that separates by semicolons starts a cell after one, whatever the quotes. */
     private static final Pattern FORMULA_START = Pattern.compile("(^|;)(?=[\\s\"]*[-=+@])");
-
-    private static final MathContext DIGITS = new MathContext(12);
 
     private Csv() {}
 
@@ -35,9 +32,7 @@ final class Csv {
 
     /** Returns nothing for a figure that is missing. */
     static String number(double figure) {
-        return Double.isFinite(figure)
-                ? BigDecimal.valueOf(figure).round(DIGITS).stripTrailingZeros().toPlainString()
-                : "";
+        return Double.isFinite(figure) ? Units.number(figure, 12) : "";
     }
 
     private static String line(Run run, Result result) {

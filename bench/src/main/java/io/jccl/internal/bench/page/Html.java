@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
+import java.util.Objects;
 
 /**
  * Packs the contents, the scripts and the style into one file. Text from the inputs gets there only as JSON, in which
@@ -43,9 +44,7 @@ final class Html {
     /** Ends lines as a browser does before it checks a script's hash. */
     private static String resource(String name) {
         try (InputStream in = Html.class.getResourceAsStream(name)) {
-            if (in == null) {
-                throw new IllegalStateException(name + " is missing from the class path.");
-            }
+            Objects.requireNonNull(in, name + " is missing from the class path.");
             return new String(in.readAllBytes(), UTF_8).replace("\r\n", "\n");
         } catch (IOException e) {
             throw new UncheckedIOException(e);

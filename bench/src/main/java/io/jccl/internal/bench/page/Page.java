@@ -3,11 +3,11 @@ package io.jccl.internal.bench.page;
 import io.jccl.internal.bench.parse.BadFileException;
 import io.jccl.internal.bench.parse.ResultFiles;
 import io.jccl.internal.bench.parse.Run;
+import java.io.FileNotFoundException;
+import java.io.FileWriter;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -69,19 +69,12 @@ public final class Page {
     }
 
     static void save(Path file, String text) throws BadFileException {
-        try {
-            Files.writeString(file, text);
+        // Unlike Files, FileWriter reports the system's own words, such as "Permission denied".
+        try (FileWriter out = new FileWriter(file.toFile(), StandardCharsets.UTF_8)) {
+            out.write(text);
         } catch (IOException e) {
-            throw new BadFileException("Cannot write " + file + ": " + reason(e) + ".");
+            throw new BadFileException(
+                    "Cannot write " + (e instanceof FileNotFoundException ? "" : file + ": ") + e.getMessage() + ".");
         }
-    }
-
-    private static String reason(IOException failure) {
-        return switch (failure) {
-            case NoSuchFileException _ -> "No such file or folder";
-            case AccessDeniedException _ -> "Permission denied";
-            case FileSystemException named -> String.valueOf(named.getReason());
-            default -> String.valueOf(failure.getMessage());
-        };
     }
 }

@@ -3,6 +3,7 @@ package io.jccl.internal.bench.page;
 import io.jccl.internal.bench.page.Chart.Axis;
 import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
+import io.jccl.internal.bench.page.Chart.Metric;
 import io.jccl.internal.bench.page.Chart.View;
 import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.parse.Text;
@@ -10,6 +11,7 @@ import io.jccl.internal.util.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -30,12 +32,9 @@ final class ScalingCharts {
                         : Stream.of(family))
                 .flatMap(ScalingCharts::withoutRepeats)
                 .toList();
-        List<Long> falling = all.stream()
-                .flatMap(series -> series.points().keySet().stream())
-                .distinct()
-                .sorted(Comparator.reverseOrder())
-                .toList();
-        for (long bytes : falling) {
+        TreeSet<Long> allSizes = new TreeSet<>();
+        all.forEach(series -> allSizes.addAll(series.points().keySet()));
+        for (long bytes : allSizes.reversed()) {
             boolean distinct = sizes.isEmpty() || bytes < Series.SAME_SIZE * (double) sizes.getFirst();
             if (distinct && rankCountsAt(bytes) > 1) {
                 sizes.addFirst(bytes);
@@ -71,7 +70,8 @@ final class ScalingCharts {
     }
 
     private List<Line> lines(long bytes, Metric metric) {
-        List<Integer> colours = Colours.of(families.stream().map(List::getFirst).toList(), Series::contender);
+        List<Integer> colours =
+                Series.colours(families.stream().map(List::getFirst).toList(), Series::contender);
         List<Line> lines = new ArrayList<>();
         for (List<Series> family : families) {
             List<Dot> dots = family.stream()

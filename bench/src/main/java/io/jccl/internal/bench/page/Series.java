@@ -7,10 +7,14 @@ import io.jccl.internal.bench.parse.Timing;
 import io.jccl.internal.bench.spec.Workload;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * The results of a run that have one contender and the same operands: a line in a chart.
@@ -50,6 +54,16 @@ record Series(Run run, Operands operands, String contender, List<Result> results
         return new Series(run, results.getFirst().operands(), contender, results, points);
     }
 
+    /** Numbers the colours of lines, so that a simulated line has the colour of the measured one with the same key. */
+    static List<Integer> colours(List<Series> lines, Function<Series, Object> key) {
+        List<Integer> repeats = Groups.repeats(lines, line -> List.of(key.apply(line), line.simulated()));
+        Map<Object, Integer> colours = new HashMap<>();
+        return IntStream.range(0, lines.size())
+                .mapToObj(index -> List.of(key.apply(lines.get(index)), repeats.get(index)))
+                .map(pair -> colours.computeIfAbsent(pair, _ -> colours.size()))
+                .toList();
+    }
+
     /** Returns the point at this size, or just below. */
     Optional<Point> at(long bytes) {
         return Optional.ofNullable(points.floorEntry(bytes))
@@ -70,10 +84,8 @@ record Series(Run run, Operands operands, String contender, List<Result> results
         Optional<Result> fastest = results.stream()
                 .filter(result -> result.bytes() > 0 && result.charted().busBandwidth() > 0)
                 .max(Comparator.comparingDouble(result -> result.charted().busBandwidth()));
-        double bandwidth =
-                fastest.map(result -> result.charted().busBandwidth()).orElse(0.0);
-        double shown =
-                fastest.map(result -> bandwidth / gigabytesPerSecond(result)).orElse(0.0);
+        double bandwidth = fastest.isEmpty() ? 0 : fastest.get().charted().busBandwidth();
+        double shown = fastest.isEmpty() ? 0 : bandwidth / gigabytesPerSecond(fastest.get());
         if (bandwidth >= COARSE_BANDWIDTH || run.ranks() == Run.UNKNOWN) {
             return shown;
         }

@@ -3,6 +3,7 @@ package io.jccl.internal.bench.page;
 import io.jccl.internal.bench.page.Chart.Axis;
 import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
+import io.jccl.internal.bench.page.Chart.Metric;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ final class SizeCharts {
     private static Chart chart(List<Series> together, Metric metric) {
         Naming naming = new Naming(together);
         List<Integer> colours =
-                Colours.of(together, series -> List.of(series.contender(), series.ranks(), series.operands()));
+                Series.colours(together, series -> List.of(series.contender(), series.ranks(), series.operands()));
         List<Line> lines = new ArrayList<>();
         for (Series series : together) {
             List<Dot> dots = series.points().values().stream()

@@ -115,11 +115,7 @@ final class JsonRunParser {
                 int code = whole(name, next(String.class), 0);
                 run.program = "NCCL %d.%d.%d".formatted(code / 10_000, code / 100 % 100, code % 100);
             }
-            case "args" ->
-                nextTexts()
-                        .limit(1)
-                        .filter(command -> run.test.isEmpty() && command.contains("_perf"))
-                        .forEach(command -> run.test = command.substring(command.lastIndexOf('/') + 1));
+            case "args" -> nextTexts().findFirst().ifPresent(this::readCommand);
             case "simulated" -> run.simulated = next(String.class).equals("true");
             case "config" -> readConfig(next(Config.class));
             case "results" -> readResults();
@@ -128,11 +124,14 @@ final class JsonRunParser {
                     run.noteFailedCheck();
                 }
             }
-            case "errors" ->
-                nextTexts()
-                        .filter(error -> !error.isBlank())
-                        .forEach(error -> run.notes.add("Error: " + Text.label(error)));
+            case "errors" -> nextTexts().forEach(error -> run.notes.add("Error: " + Text.label(error)));
             default -> next(JsonElement.class);
+        }
+    }
+
+    private void readCommand(String command) {
+        if (run.test.isEmpty() && command.contains("_perf")) {
+            run.test = command.substring(command.lastIndexOf('/') + 1);
         }
     }
 
@@ -183,18 +182,18 @@ final class JsonRunParser {
         run.ranks = whole("ranks", config.ranks, Run.UNKNOWN);
         run.hosts = whole("hosts", config.hosts, Run.UNKNOWN);
         run.system = text(config.network, "");
-        DeviceList devices = new DeviceList();
         List<@Nullable Device> entries = Objects.requireNonNullElse(config.devices, List.of());
         boolean listsEveryRank = false;
         for (int index = 0; index < entries.size(); index++) {
             Device device = present("a device", entries.get(index));
             int rank = whole("rank", device.rank, index);
-            devices.add(rank, whole("group", device.group, 0), text(device.hostname, ""), text(device.deviceInfo, ""));
+            run.addDevice(
+                    rank, whole("group", device.group, 0), text(device.hostname, ""), text(device.deviceInfo, ""));
             listsEveryRank |= index == 1 && rank == 1;
         }
         // nccl-tests lists only the first rank of each process.
         long ranksPerProcess = (long) whole("nthreads", config.nthreads, 1) * whole("ngpus", config.ngpus, 1);
-        devices.describe(run, listsEveryRank ? 1 : Math.clamp(ranksPerProcess, 1, 1 << 20));
+        run.describeDevices(listsEveryRank ? 1 : Math.clamp(ranksPerProcess, 1, 1 << 20));
     }
 
     private <T> T next(Class<T> type) {
@@ -202,7 +201,7 @@ final class JsonRunParser {
     }
 
     private Stream<String> nextTexts() {
-        return Stream.of(next(String[].class)).filter(Objects::nonNull);
+        return Stream.of(next(String[].class)).filter(text -> text != null && !text.isBlank());
     }
 
     private int position(String part) {

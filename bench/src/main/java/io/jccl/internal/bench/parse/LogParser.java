@@ -28,7 +28,6 @@ final class LogParser {
     private final LineCleaner cleaner = new LineCleaner();
     private final List<RunDraft> runs = new ArrayList<>();
     private RunDraft run = new RunDraft();
-    private DeviceList devices = new DeviceList();
     private @Nullable Columns columns;
     private @Nullable OpenRow openRow;
     private int line;
@@ -146,13 +145,8 @@ final class LogParser {
 
     private void readDevice(Matcher entry) {
         leaveTable();
-        int rank = Integer.parseInt(entry.group(1));
-        if (rank == 0) {
-            // An earlier list may belong to a run that died before its table.
-            devices = new DeviceList();
-        }
         int group = entry.group(2) == null ? 0 : Integer.parseInt(entry.group(2));
-        devices.add(rank, group, entry.group(3), entry.group(4));
+        run.addDevice(Integer.parseInt(entry.group(1)), group, entry.group(3), entry.group(4));
         cleaner.learnHost(entry.group(3));
     }
 
@@ -201,11 +195,10 @@ final class LogParser {
             run.notes.add("The table has no footer, so the run may have stopped early.");
         }
         if (!run.results.isEmpty()) {
-            devices.describe(run, 1);
+            run.describeDevices(1);
             runs.add(run);
         }
         run = new RunDraft();
-        devices = new DeviceList();
         columns = null;
         openRow = null;
     }

@@ -1,8 +1,11 @@
 package io.jccl.internal.bench.parse;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** What a file has said of a run so far. Its parser's thread owns it. */
@@ -21,6 +24,44 @@ final class RunDraft {
     boolean simulated;
     int ranks = Run.UNKNOWN;
     int hosts = Run.UNKNOWN;
+
+    private final Map<Integer, Integer> groupByRank = new HashMap<>();
+    private final Set<String> hostNames = new HashSet<>();
+    private final Set<String> models = new LinkedHashSet<>();
+
+    void addDevice(int rank, int group, String host, String description) {
+        if (rank == 0) {
+            // An earlier list may belong to a run that died before its table.
+            groupByRank.clear();
+            hostNames.clear();
+            models.clear();
+        }
+        groupByRank.put(rank, group);
+        hostNames.add(host);
+        models.add(description.replaceFirst("^\\s*\\[[^]]*]", "").strip());
+    }
+
+    /** Works out from the list of devices what the file has not stated in other ways. */
+    void describeDevices(int ranksPerEntry) {
+        if (groupByRank.isEmpty()) {
+            return;
+        }
+        int groups = Set.copyOf(groupByRank.values()).size();
+        if (groups > 1) {
+            notes.add("The job was split into " + groups + " groups. The ranks are those of one.");
+        }
+        if (ranks == Run.UNKNOWN) {
+            // People cut the middle out of a long list, so the highest rank says more than its length.
+            int highest = groupByRank.keySet().stream().reduce(0, Math::max);
+            ranks = (highest + ranksPerEntry) / groups;
+        }
+        if (hosts == Run.UNKNOWN && (long) groupByRank.size() * ranksPerEntry >= ranks) {
+            hosts = hostNames.size();
+        }
+        if (system.isEmpty()) {
+            system = String.join(", ", models);
+        }
+    }
 
     void noteCpuTimes() {
         notes.add("The times are those that the CPU took to queue the calls.");

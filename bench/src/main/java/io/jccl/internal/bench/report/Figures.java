@@ -1,7 +1,5 @@
 package io.jccl.internal.bench.report;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.Locale;
 
 /** Numbers as nccl-tests prints them, in any locale. */
@@ -14,7 +12,7 @@ public final class Figures {
     }
 
     /** Uses two decimals, one, none or an exponent: the first that fits the width. */
-    static String fit(double value, int width) {
+    public static String fit(double value, int width) {
         for (String pattern : new String[] {"%.2f", "%.1f", "%.0f", "%.1e"}) {
             String text = format(pattern, value);
             if (text.length() <= width) {
@@ -22,9 +20,5 @@ public final class Figures {
             }
         }
         return format("%.0e", value);
-    }
-
-    static String sixDigits(double value) {
-        return new BigDecimal(value, new MathContext(6)).stripTrailingZeros().toPlainString();
     }
 }

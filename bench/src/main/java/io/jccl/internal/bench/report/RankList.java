@@ -20,10 +20,6 @@ public record RankList(List<Member> members, String simulatedNetwork) {
      */
     public record Member(long pid, String host, int device, String deviceName, List<String> transports) {}
 
-    public RankList(List<Member> members) {
-        this(members, "");
-    }
-
     public static RankList simulated(Topology topology, String network) {
         return new RankList(
                 IntStream.range(0, topology.size())

@@ -9,7 +9,9 @@ import io.jccl.internal.bench.spec.Case;
 import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.bench.spec.SweepSpec;
 import io.jccl.internal.bench.spec.TypeNames;
+import io.jccl.internal.util.Units;
 import java.io.PrintStream;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -75,7 +77,7 @@ public final class Table implements SweepReport {
         }
         footer(
                 "Avg bus bandwidth",
-                Figures.sixDigits(summary.busBandwidth())
+                Units.number(summary.busBandwidth(), 6)
                         + (summary.requiredBusBandwidth().isPresent() ? verdict(summary.isFastEnough()) : ""));
         DeviceRates rates = summary.deviceRates();
         if (rates != null) {
@@ -149,15 +151,14 @@ public final class Table implements SweepReport {
                 fit(row.busBandwidth(measurement), 6),
                 wrong.isPresent() ? wrong.getAsLong() : "N/A");
         Samples each = measurement.iterationMicros();
-        return each == null
-                ? time
-                : time
-                        + format(
-                                ITERATION_COLUMNS,
-                                fit(each.min(), 7),
-                                fit(each.max(), 7),
-                                fit(each.percentile(99), 7),
-                                fit(each.variationPercent(), 7));
+        if (each == null) {
+            return time;
+        }
+        double[] figures = {each.min(), each.max(), each.percentile(99), each.variationPercent()};
+        return time
+                + format(
+                        ITERATION_COLUMNS,
+                        Arrays.stream(figures).mapToObj(one -> fit(one, 7)).toArray());
     }
 
     private static String centre(String title, int width) {

@@ -9,39 +9,27 @@ import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 
-/** One rank's call for a case: its buffers, how to make it, and what it must deliver. Immutable. */
-public final class BenchCall {
+/** One rank's call for a case: its buffers, how to make it, and what it must deliver. */
+public record BenchCall(Case spec, int rank, CommBuffer input, CommBuffer output) {
     /** The source of a piece that all ranks contribute to. */
     public static final int ALL_RANKS = -1;
 
     /** A range of the output, which must equal the input of {@code source} from element {@code sourceFirst} on. */
     public record Piece(long first, long count, int source, long sourceFirst) {}
 
-    private final Case spec;
-    private final int rank;
-    private final CommBuffer input;
-    private final CommBuffer output;
-
     /** Each area has the case's whole count. The call is in place if the two are the same. */
-    public BenchCall(Case spec, int rank, CommBuffer inputArea, CommBuffer outputArea) {
-        this.spec = spec;
-        this.rank = rank;
-        input = switch (spec.workload()) {
-            case ALL_GATHER, ALL_GATHERV, GATHER, GATHERV -> ownShare(inputArea);
+    public static BenchCall of(Case spec, int rank, CommBuffer inputArea, CommBuffer outputArea) {
+        long start = spec.startOfShare(rank);
+        long count = spec.countOfShare(rank);
+        CommBuffer input = switch (spec.workload()) {
+            case ALL_GATHER, ALL_GATHERV, GATHER, GATHERV -> inputArea.slice(start, count);
             default -> inputArea;
         };
-        output = switch (spec.workload()) {
-            case REDUCE_SCATTER, REDUCE_SCATTERV, SCATTER, SCATTERV -> ownShare(outputArea);
+        CommBuffer output = switch (spec.workload()) {
+            case REDUCE_SCATTER, REDUCE_SCATTERV, SCATTER, SCATTERV -> outputArea.slice(start, count);
             default -> outputArea;
         };
-    }
-
-    public CommBuffer input() {
-        return input;
-    }
-
-    public CommBuffer output() {
-        return output;
+        return new BenchCall(spec, rank, input, output);
     }
 
     /** Returns whether the call reads this rank's input. */
@@ -129,10 +117,6 @@ public final class BenchCall {
     /** Each sender rotates the shares by its rank, so that every rank sends and receives the whole count. */
     private long exchangedCount(int sender, int receiver) {
         return spec.countOfShare(Math.floorMod(receiver - sender, spec.ranks()));
-    }
-
-    private CommBuffer ownShare(CommBuffer whole) {
-        return whole.slice(spec.startOfShare(rank), spec.countOfShare(rank));
     }
 
     private int neighbour(int distance) {

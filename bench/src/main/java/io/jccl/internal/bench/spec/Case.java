@@ -12,6 +12,11 @@ import io.jccl.DataType;
 public record Case(Workload workload, DataType type, Reduction reduction, int root, int ranks, long requestedBytes) {
     private static final int SHARE_ALIGNMENT_BYTES = 16;
 
+    /** Returns the case that sums floats, with rank 0 as any root. */
+    public static Case ofFloats(Workload workload, int ranks, long bytes) {
+        return new Case(workload, DataType.FLOAT32, Reduction.SUM, 0, ranks, bytes);
+    }
+
     public Case withSize(long bytes) {
         return new Case(workload, type, reduction, root, ranks, bytes);
     }

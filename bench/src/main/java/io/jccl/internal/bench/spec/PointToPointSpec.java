@@ -11,27 +11,22 @@ public record PointToPointSpec(
     public static final int BY_SIZE = 0;
 
     private static final long SMALL_BYTES = 8192;
-    private static final int LARGE_SHARE = 10;
+    private static final int LARGE_DIVISOR = 10;
     private static final long MOST_BYTES_IN_GROUP = 16 << 20;
 
     /** Who sends, and when. */
     public enum Pattern {
         /** A message and its echo. */
-        LATENCY(1000),
+        LATENCY,
         /** A window of messages from rank 0, and an empty answer. */
-        BW(200),
+        BW,
         /** A window each way at once. */
-        BIBW(200);
-
-        private final int smallIterations;
-
-        Pattern(int smallIterations) {
-            this.smallIterations = smallIterations;
-        }
+        BIBW
     }
 
     public int iterationsAt(long bytes) {
-        return iterations != BY_SIZE ? iterations : pattern.smallIterations / (bytes <= SMALL_BYTES ? 1 : LARGE_SHARE);
+        int ofSmallMessages = pattern == Pattern.LATENCY ? 1000 : 200;
+        return iterations != BY_SIZE ? iterations : ofSmallMessages / (bytes <= SMALL_BYTES ? 1 : LARGE_DIVISOR);
     }
 
     /** Returns the room that each direction needs. Messages that are received side by side each have their own. */

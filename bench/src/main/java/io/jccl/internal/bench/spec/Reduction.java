@@ -6,15 +6,22 @@ import java.util.Locale;
 
 /** The values of {@code -o}. */
 public enum Reduction {
-    SUM,
-    PROD,
-    MAX,
-    MIN,
-    AVG,
-    MULSUM,
-    AND,
-    OR,
-    XOR;
+    SUM(ReduceOp.SUM),
+    PROD(ReduceOp.PROD),
+    MAX(ReduceOp.MAX),
+    MIN(ReduceOp.MIN),
+    AVG(ReduceOp.AVG),
+    MULSUM(ReduceOp.SUM),
+    AND(ReduceOp.AND),
+    OR(ReduceOp.OR),
+    XOR(ReduceOp.XOR);
+
+    @SuppressWarnings("ImmutableEnumChecker") // The built-in operations have no state.
+    private final ReduceOp op;
+
+    Reduction(ReduceOp op) {
+        this.op = op;
+    }
 
     /** Returns what a rank multiplies its input by in {@link #MULSUM}. */
     public static int multiplierOf(int rank) {
@@ -30,16 +37,6 @@ public enum Reduction {
     }
 
     ReduceOp opOf(int rank) {
-        return switch (this) {
-            case SUM -> ReduceOp.SUM;
-            case PROD -> ReduceOp.PROD;
-            case MAX -> ReduceOp.MAX;
-            case MIN -> ReduceOp.MIN;
-            case AVG -> ReduceOp.AVG;
-            case MULSUM -> ReduceOp.preMultipliedSum(multiplierOf(rank));
-            case AND -> ReduceOp.AND;
-            case OR -> ReduceOp.OR;
-            case XOR -> ReduceOp.XOR;
-        };
+        return this == MULSUM ? ReduceOp.preMultipliedSum(multiplierOf(rank)) : op;
     }
 }

@@ -20,20 +20,19 @@ public record Sizes(long minBytes, long maxBytes, long stepBytes, int factor) {
 
     /** Returns the sizes in ascending order. */
     public Iterable<Long> bytes() {
-        return () -> LongStream.iterate(minBytes, size -> size <= maxBytes, this::next)
-                .iterator();
+        return () -> stream().iterator();
     }
 
     /** Returns the last size, which is at most {@code maxBytes}. */
     public long largestBytes() {
-        long largest = minBytes;
-        if (!growByFactor()) {
-            return stepBytes <= 0 ? largest : maxBytes - (maxBytes - minBytes) % stepBytes;
+        if (growByFactor()) {
+            return stream().max().orElseThrow();
         }
-        for (long size : bytes()) {
-            largest = size;
-        }
-        return largest;
+        return stepBytes <= 0 ? minBytes : maxBytes - (maxBytes - minBytes) % stepBytes;
+    }
+
+    public LongStream stream() {
+        return LongStream.iterate(minBytes, size -> size <= maxBytes, this::next);
     }
 
     private long next(long size) {

@@ -3,24 +3,31 @@ package io.jccl.internal.bench.spec;
 import io.jccl.schedule.Collective;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The calls that a sweep can measure, under the names of nccl-tests. A final V marks shares of different lengths. */
 public enum Workload {
-    ALL_REDUCE,
-    BROADCAST,
-    REDUCE,
-    ALL_GATHER,
-    REDUCE_SCATTER,
-    GATHER,
-    SCATTER,
-    ALLTOALL,
-    SENDRECV,
-    BARRIER,
-    ALL_GATHERV,
-    REDUCE_SCATTERV,
-    GATHERV,
-    SCATTERV,
-    ALLTOALLV;
+    ALL_REDUCE(Collective.ALL_REDUCE),
+    BROADCAST(Collective.BROADCAST),
+    REDUCE(Collective.REDUCE),
+    ALL_GATHER(Collective.ALL_GATHER),
+    REDUCE_SCATTER(Collective.REDUCE_SCATTER),
+    GATHER(Collective.GATHER),
+    SCATTER(Collective.SCATTER),
+    ALLTOALL(Collective.ALL_TO_ALL),
+    SENDRECV(null),
+    BARRIER(Collective.BARRIER),
+    ALL_GATHERV(Collective.ALL_GATHER),
+    REDUCE_SCATTERV(Collective.REDUCE_SCATTER),
+    GATHERV(Collective.GATHER),
+    SCATTERV(Collective.SCATTER),
+    ALLTOALLV(Collective.ALL_TO_ALL);
+
+    private final @Nullable Collective collective;
+
+    Workload(@Nullable Collective collective) {
+        this.collective = collective;
+    }
 
     public String label() {
         return name().toLowerCase(Locale.ROOT);
@@ -28,40 +35,19 @@ public enum Workload {
 
     /** Returns what schedules know it as. A send and a receive have no schedule. */
     public Optional<Collective> collective() {
-        return Optional.ofNullable(
-                switch (this) {
-                    case ALL_REDUCE -> Collective.ALL_REDUCE;
-                    case BROADCAST -> Collective.BROADCAST;
-                    case REDUCE -> Collective.REDUCE;
-                    case ALL_GATHER, ALL_GATHERV -> Collective.ALL_GATHER;
-                    case REDUCE_SCATTER, REDUCE_SCATTERV -> Collective.REDUCE_SCATTER;
-                    case GATHER, GATHERV -> Collective.GATHER;
-                    case SCATTER, SCATTERV -> Collective.SCATTER;
-                    case ALLTOALL, ALLTOALLV -> Collective.ALL_TO_ALL;
-                    case BARRIER -> Collective.BARRIER;
-                    case SENDRECV -> null;
-                });
+        return Optional.ofNullable(collective);
     }
 
     public boolean reduces() {
-        return switch (this) {
-            case ALL_REDUCE, REDUCE, REDUCE_SCATTER, REDUCE_SCATTERV -> true;
-            default -> false;
-        };
+        return collective != null && collective.reduces();
     }
 
     public boolean hasRoot() {
-        return switch (this) {
-            case BROADCAST, REDUCE, GATHER, SCATTER, GATHERV, SCATTERV -> true;
-            default -> false;
-        };
+        return collective != null && collective.hasRoot();
     }
 
     public boolean canRunInPlace() {
-        return switch (this) {
-            case ALLTOALL, ALLTOALLV, SENDRECV, BARRIER -> false;
-            default -> true;
-        };
+        return collective != null && collective != Collective.ALL_TO_ALL && this != BARRIER;
     }
 
     /** Returns the bytes that cross the busiest link for each byte of the size, under the best algorithm. */
@@ -72,16 +58,10 @@ public enum Workload {
 
     /** Returns whether the size is divided among the ranks. */
     boolean hasShares() {
-        return switch (this) {
-            case ALL_REDUCE, BROADCAST, REDUCE, SENDRECV, BARRIER -> false;
-            default -> true;
-        };
+        return collective != null && collective.blocks(2) > 1;
     }
 
     public boolean hasUnequalShares() {
-        return switch (this) {
-            case ALL_GATHERV, REDUCE_SCATTERV, GATHERV, SCATTERV, ALLTOALLV -> true;
-            default -> false;
-        };
+        return this != SENDRECV && name().endsWith("V");
     }
 }

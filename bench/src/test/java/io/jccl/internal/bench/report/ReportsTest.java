@@ -113,7 +113,7 @@ class ReportsTest {
                 Duration.ZERO);
         Member member = new Member(100, "node01", 0, "[0000:0f:00] A GPU", List.of("shm"));
         Samples each = timesEach ? new Samples(new double[] {160, 96}) : null;
-        report.begin(plan, new RankList(List.of(member, member)));
+        report.begin(plan, new RankList(List.of(member, member), ""));
         report.add(new Row(
                 plan.largestCases(2).getFirst(),
                 "",
