@@ -8,9 +8,12 @@ import jcuda.driver.CUstream;
 import jcuda.runtime.cudaStream_t;
 
 /**
- * Turns JCuda's objects, which hide their addresses and handles, into JCCL's arguments. {@snippet : CommBuffer
- * gradients = FromJCuda.buffer(pointer, DataType.FLOAT32, count);
- * comm.onStream(FromJCuda.stream(stream)).allReduce(gradients, ReduceOp.AVG); }
+ * Turns JCuda's objects, which hide their addresses and handles, into JCCL's arguments.
+ *
+ * {@snippet :
+ * CommBuffer gradients = FromJCuda.buffer(pointer, DataType.FLOAT32, count);
+ * comm.onStream(FromJCuda.stream(stream)).allReduce(gradients, ReduceOp.AVG);
+ * }
  */
 public final class FromJCuda {
     private FromJCuda() {}
