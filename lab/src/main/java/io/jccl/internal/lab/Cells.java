@@ -17,7 +17,7 @@ record Cells(CallGraph call, boolean inPlace) {
                 : List.of(outOfPlace, new Cells(call, true));
     }
 
-    int cells() {
+    int count() {
         return 2 * call.ranks * call.chunks;
     }
 

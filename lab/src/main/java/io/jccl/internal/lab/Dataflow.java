@@ -13,34 +13,34 @@ import org.jspecify.annotations.Nullable;
 /** Executes one tile on symbolic values, and checks every read. */
 final class Dataflow {
     private final CallGraph call;
-    private final Cells memory;
-    private final @Nullable Value[] cells;
+    private final Cells cells;
+    private final @Nullable Value[] contents;
     private final @Nullable StepEvent[] writers;
     private final Map<Integer, @Nullable Value[]> scratchOfLane = new HashMap<>();
     private final Map<StepEvent, Value[]> sent = new HashMap<>();
 
-    private Dataflow(CallGraph call, Cells memory) {
+    private Dataflow(CallGraph call, Cells cells) {
         this.call = call;
-        this.memory = memory;
-        this.cells = new Value[memory.cells()];
-        this.writers = new StepEvent[memory.cells()];
+        this.cells = cells;
+        this.contents = new Value[cells.count()];
+        this.writers = new StepEvent[cells.count()];
         for (int rank = 0; rank < call.ranks; rank++) {
             Value input = new Value.Input(rank);
             for (int chunk = 0; chunk < call.chunks; chunk++) {
-                cells[memory.cell(rank, Local.INPUT, chunk)] = call.holds(rank, Local.INPUT, chunk) ? input : null;
+                contents[cells.cell(rank, Local.INPUT, chunk)] = call.holds(rank, Local.INPUT, chunk) ? input : null;
             }
         }
     }
 
     /** Returns what each cell holds at the end. */
-    static @Nullable Value[] run(CallGraph call, List<StepEvent> order, Cells memory) {
-        Dataflow dataflow = new Dataflow(call, memory);
+    static @Nullable Value[] run(CallGraph call, List<StepEvent> order, Cells cells) {
+        Dataflow dataflow = new Dataflow(call, cells);
         for (StepEvent event : order) {
             if (!event.isSignal()) {
                 dataflow.execute(event);
             }
         }
-        return dataflow.cells;
+        return dataflow.contents;
     }
 
     private void execute(StepEvent event) {
@@ -68,7 +68,7 @@ final class Dataflow {
             }
             results[i] = Value.Fold.of(Arrays.asList(column));
             if (results[i].contributions() > call.ranks) {
-                throw memory.flaw(
+                throw cells.flaw(
                         Flaw.WRONG_RESULT,
                         "Chunk %d %s after %s."
                                 .formatted(event.chunks[i], OutputCheck.fault(results[i], call.ranks), event));
@@ -83,7 +83,7 @@ final class Dataflow {
             int chunk = event.chunks[i];
             Value value = place == Local.SCRATCH ? scratch(event)[chunk] : readCell(event, place, chunk);
             if (value == null) {
-                throw memory.flaw(
+                throw cells.flaw(
                         Flaw.UNDEFINED_READ,
                         "Nothing has written chunk %d of %s when %s reads it."
                                 .formatted(chunk, StepFormat.of(place), event));
@@ -98,8 +98,8 @@ final class Dataflow {
     }
 
     private @Nullable Value readCell(StepEvent event, Place place, int chunk) {
-        int cell = memory.cell(event, place, chunk);
-        Value value = cells[cell];
+        int cell = cells.cell(event, place, chunk);
+        Value value = contents[cell];
         StepEvent writer = writers[cell];
         if (value == null || writer == null) {
             return value;
@@ -107,7 +107,7 @@ final class Dataflow {
         if (StepEvent.buffer(place) == Local.INPUT) {
             // A reduction may scale an input as it copies it, so there even a plain copy changes it.
             if (call.collective.reduces() || !value.equals(new Value.Input(event.owner(place)))) {
-                throw memory.flaw(
+                throw cells.flaw(
                         Flaw.UNDEFINED_READ,
                         "Chunk %d of an input is read by %s after %s has overwritten it."
                                 .formatted(chunk, event, writer));
@@ -140,8 +140,8 @@ final class Dataflow {
             if (sink == Local.SCRATCH) {
                 scratch(event)[event.chunks[i]] = values[i];
             } else {
-                int cell = memory.cell(event, sink, event.chunks[i]);
-                cells[cell] = values[i];
+                int cell = cells.cell(event, sink, event.chunks[i]);
+                contents[cell] = values[i];
                 writers[cell] = event;
             }
         }
@@ -152,6 +152,6 @@ final class Dataflow {
     }
 
     private Counterexample uncountable(String text) {
-        return memory.flaw(Flaw.UNCOUNTABLE, text);
+        return cells.flaw(Flaw.UNCOUNTABLE, text);
     }
 }

@@ -79,13 +79,13 @@ public final class Drawing {
 
     private void drawArrow(StepEvent from, StepEvent to) {
         double length = Math.hypot(x(to) - x(from), y(to) - y(from));
-        double reach = (length - RADIUS - 2) / length;
+        double share = (length - RADIUS - 2) / length;
         add(
                 "<line x1='%d' y1='%d' x2='%.1f' y2='%.1f' stroke='%s' stroke-width='1.5' marker-end='url(#head)'/>",
                 x(from),
                 y(from),
-                x(from) + reach * (x(to) - x(from)),
-                y(from) + reach * (y(to) - y(from)),
+                x(from) + share * (x(to) - x(from)),
+                y(from) + share * (y(to) - y(from)),
                 colour(from, 45));
     }
 

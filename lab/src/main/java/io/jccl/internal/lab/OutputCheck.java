@@ -11,18 +11,18 @@ import org.jspecify.annotations.Nullable;
 /** Compares every output with what the collective promises. */
 final class OutputCheck {
     private final CallGraph call;
-    private final Cells memory;
-    private final @Nullable Value[] cells;
+    private final Cells cells;
+    private final @Nullable Value[] contents;
 
-    private OutputCheck(CallGraph call, Cells memory, @Nullable Value[] cells) {
+    private OutputCheck(CallGraph call, Cells cells, @Nullable Value[] contents) {
         this.call = call;
-        this.memory = memory;
         this.cells = cells;
+        this.contents = contents;
     }
 
     /** Returns whether every reduction was one step in rank order. */
-    static boolean check(CallGraph call, Cells memory, @Nullable Value[] cells) {
-        OutputCheck results = new OutputCheck(call, memory, cells);
+    static boolean check(CallGraph call, Cells cells, @Nullable Value[] contents) {
+        OutputCheck results = new OutputCheck(call, cells, contents);
         Value inRankOrder = Value.Fold.of(
                 IntStream.range(0, call.ranks).<Value>mapToObj(Value.Input::new).toList());
         boolean foldsInRankOrder = true;
@@ -40,7 +40,7 @@ final class OutputCheck {
     /** Says which inputs a reduction has more than once or not at all, or returns "" if it has each once. */
     static String fault(Value value, int ranks) {
         int[] timesOfRank = new int[ranks];
-        value.tally(timesOfRank);
+        value.countInputs(timesOfRank);
         List<String> faults = new ArrayList<>();
         List<Integer> missing = new ArrayList<>();
         for (int rank = 0; rank < ranks; rank++) {
@@ -73,7 +73,7 @@ final class OutputCheck {
                 throw wrong(rank, chunk, fault);
             }
             if (first != null) {
-                throw memory.flaw(
+                throw cells.flaw(
                         Flaw.DIFFERENT_BITS,
                         "Chunk %d is %s on rank %d, but %s on rank %d."
                                 .formatted(chunk, first, firstRank, value, rank));
@@ -96,7 +96,7 @@ final class OutputCheck {
     }
 
     private Value output(int rank, int chunk) {
-        Value value = cells[memory.cell(rank, Local.OUTPUT, chunk)];
+        Value value = contents[cells.cell(rank, Local.OUTPUT, chunk)];
         if (value == null) {
             throw wrong(rank, chunk, "is never written");
         }
@@ -104,6 +104,6 @@ final class OutputCheck {
     }
 
     private Counterexample wrong(int rank, int chunk, String fault) {
-        return memory.flaw(Flaw.WRONG_RESULT, "Chunk %d of rank %d's output %s.".formatted(chunk, rank, fault));
+        return cells.flaw(Flaw.WRONG_RESULT, "Chunk %d of rank %d's output %s.".formatted(chunk, rank, fault));
     }
 }

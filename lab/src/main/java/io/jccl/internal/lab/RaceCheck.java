@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks that each access to a cell follows its last write, and that each write follows the reads since then. */
 final class RaceCheck {
-    private final Cells memory;
+    private final Cells cells;
     private final HappensBefore happensBefore;
     private final Map<Integer, History> histories = new HashMap<>();
 
@@ -22,15 +22,15 @@ final class RaceCheck {
         final List<StepEvent> reads = new ArrayList<>();
     }
 
-    private RaceCheck(Cells memory, HappensBefore happensBefore) {
-        this.memory = memory;
+    private RaceCheck(Cells cells, HappensBefore happensBefore) {
+        this.cells = cells;
         this.happensBefore = happensBefore;
     }
 
-    static void check(CallGraph call, List<StepEvent> order, Cells memory, HappensBefore happensBefore) {
+    static void check(CallGraph call, List<StepEvent> order, Cells cells, HappensBefore happensBefore) {
         int[] lanesOfRank = new int[call.ranks];
         call.lanes.forEach(lane -> lanesOfRank[lane.getFirst().rank]++);
-        RaceCheck races = new RaceCheck(memory, happensBefore);
+        RaceCheck races = new RaceCheck(cells, happensBefore);
         for (StepEvent event : order) {
             // Without windows, a rank's only lane has its memory to itself.
             if (call.hasWindows || lanesOfRank[event.rank] > 1) {
@@ -45,7 +45,7 @@ final class RaceCheck {
             return;
         }
         for (int chunk : event.chunks) {
-            History history = histories.computeIfAbsent(memory.cell(event, place, chunk), _ -> new History());
+            History history = histories.computeIfAbsent(cells.cell(event, place, chunk), _ -> new History());
             if (history.write != null) {
                 requireOrder(history.write, event, place, chunk);
             }
@@ -61,7 +61,7 @@ final class RaceCheck {
 
     private void requireOrder(StepEvent earlier, StepEvent later, Place place, int chunk) {
         if (earlier.lane != later.lane && !happensBefore.orders(earlier, later, chunk)) {
-            throw memory.flaw(
+            throw cells.flaw(
                     Flaw.RACE,
                     "Two steps race for chunk %d of rank %d's %s: %s and %s."
                             .formatted(

@@ -14,7 +14,7 @@ sealed interface Value {
     int contributions();
 
     /** Adds to each rank's tally the times that its input occurs here. */
-    void tally(int[] timesOfRank);
+    void countInputs(int[] timesOfRank);
 
     /** One rank's input. */
     record Input(int rank) implements Value {
@@ -24,7 +24,7 @@ sealed interface Value {
         }
 
         @Override
-        public void tally(int[] timesOfRank) {
+        public void countInputs(int[] timesOfRank) {
             timesOfRank[rank]++;
         }
 
@@ -45,7 +45,7 @@ sealed interface Value {
         }
 
         @Override
-        public void tally(int[] timesOfRank) {
+        public void countInputs(int[] timesOfRank) {
             // A chain is as deep as the ring is long, so this keeps its own stack.
             Deque<Value> pending = new ArrayDeque<>(operands);
             while (!pending.isEmpty()) {
@@ -53,7 +53,7 @@ sealed interface Value {
                 if (value instanceof Fold fold) {
                     fold.operands.forEach(pending::push);
                 } else {
-                    value.tally(timesOfRank);
+                    value.countInputs(timesOfRank);
                 }
             }
         }

@@ -31,9 +31,9 @@ public final class Verifier {
             HappensBefore happensBefore = new HappensBefore(call);
             ReturnCheck.check(call, happensBefore);
             boolean foldsInRankOrder = true;
-            for (Cells memory : Cells.placements(call)) {
-                RaceCheck.check(call, order, memory, happensBefore);
-                foldsInRankOrder &= OutputCheck.check(call, memory, Dataflow.run(call, order, memory));
+            for (Cells cells : Cells.placements(call)) {
+                RaceCheck.check(call, order, cells, happensBefore);
+                foldsInRankOrder &= OutputCheck.check(call, cells, Dataflow.run(call, order, cells));
             }
             return new Verdict.Proven(foldsInRankOrder);
         } catch (Counterexample counterexample) {

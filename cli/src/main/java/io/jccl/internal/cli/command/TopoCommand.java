@@ -76,10 +76,10 @@ public final class TopoCommand implements Callable<Integer> {
         return 0;
     }
 
-    private String render(TopologyReport chart) {
+    private String render(TopologyReport report) {
         if (json) {
-            return TopologyJson.render(chart);
+            return TopologyJson.render(report);
         }
-        return svg ? TopologySvg.render(chart) : TopologyText.render(chart);
+        return svg ? TopologySvg.render(report) : TopologyText.render(report);
     }
 }

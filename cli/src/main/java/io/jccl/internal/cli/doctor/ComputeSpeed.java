@@ -31,17 +31,17 @@ final class ComputeSpeed {
         return best;
     }
 
-    static List<Finding> judge(List<String> hostOfRank, List<Double> paces) {
-        double median = paces.stream().sorted().toList().get(paces.size() / 2);
-        List<Finding> slow = IntStream.range(0, paces.size())
-                .filter(rank -> paces.get(rank) < SLOW_SHARE * median)
+    static List<Finding> judge(List<String> hostOfRank, List<Double> speeds) {
+        double median = speeds.stream().sorted().toList().get(speeds.size() / 2);
+        List<Finding> slow = IntStream.range(0, speeds.size())
+                .filter(rank -> speeds.get(rank) < SLOW_SHARE * median)
                 .mapToObj(rank -> Finding.warn(
                         CHECK,
                         "rank %d on %s is slow: it computes at %d%% of the median"
-                                .formatted(rank, hostOfRank.get(rank), Math.round(100 * paces.get(rank) / median)),
+                                .formatted(rank, hostOfRank.get(rank), Math.round(100 * speeds.get(rank) / median)),
                         "look there for other load, ranks bound to one core, a CPU quota or a lowered clock"))
                 .toList();
-        double least = paces.stream().min(Double::compare).orElseThrow();
+        double least = speeds.stream().min(Double::compare).orElseThrow();
         return slow.isEmpty()
                 ? List.of(Finding.ok(
                         CHECK, "the slowest computes at " + Math.round(100 * least / median) + "% of the median"))

@@ -25,7 +25,9 @@ public final class Doctor {
         Variables variables = Variables.of(environment);
         List<Finding> findings = new ArrayList<>(HostChecks.run(ROOT, environment));
         try {
-            if (RankAndSize.find(variables).filter(seat -> seat.size() > 1).isPresent()) {
+            if (RankAndSize.find(variables)
+                    .filter(rankAndSize -> rankAndSize.size() > 1)
+                    .isPresent()) {
                 try (Communicator comm = Communicator.fromEnvironment()) {
                     List<Finding> ofJob = new JobChecks(comm).run(hostName(variables), findings);
                     return comm.rank() == 0 ? report(ofJob, out) : 0;

@@ -24,13 +24,13 @@ record JobChecks(Communicator comm) {
         findings.addAll(FindingSummary.of(hostOfRank, gatherLists(ofThisRank, Finding::write, Finding::read)));
 
         comm.barrier();
-        List<Double> paces = gather(
+        List<Double> speeds = gather(
                 ComputeSpeed.measure(),
-                (Double pace, DataOutputStream out) -> out.writeDouble(pace),
+                (Double speed, DataOutputStream out) -> out.writeDouble(speed),
                 DataInputStream::readDouble);
-        findings.addAll(ComputeSpeed.judge(hostOfRank, paces));
+        findings.addAll(ComputeSpeed.judge(hostOfRank, speeds));
 
-        List<LinkMeasurement> mine = PairwiseMeasurement.play(
+        List<LinkMeasurement> mine = PairwiseMeasurement.measureAllPairs(
                 comm, hosts.stream().map(hostOfRank::indexOf).toList());
         List<LinkMeasurement> all = gatherLists(mine, LinkMeasurement::write, LinkMeasurement::read).stream()
                 .flatMap(List::stream)

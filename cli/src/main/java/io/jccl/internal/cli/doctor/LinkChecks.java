@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Finds the slow links among the transfers between all pairs of hosts. */
-record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
+record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
     private static final String CHECK = "link";
     private static final double SLOW_SHARE = 0.5;
     /** All pairs of 8 hosts. */
@@ -19,8 +19,8 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
             return List.of(Finding.skip(CHECK, "all ranks are on one host"));
         }
         double usual = usualRate();
-        List<LinkMeasurement> slow = transfers.stream()
-                .filter(transfer -> transfer.megabitsPerSecond() < SLOW_SHARE * usual)
+        List<LinkMeasurement> slow = measurements.stream()
+                .filter(path -> path.megabitsPerSecond() < SLOW_SHARE * usual)
                 .sorted(Comparator.comparingDouble(LinkMeasurement::megabitsPerSecond))
                 .toList();
         List<Finding> findings = new ArrayList<>(healthyPairs(slow));
@@ -33,7 +33,7 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                 unexplained.removeAll(blamed);
             }
         }
-        unexplained.stream().limit(MOST_LINES).forEach(transfer -> findings.add(slowPath(transfer, usual)));
+        unexplained.stream().limit(MOST_LINES).forEach(path -> findings.add(slowPath(path, usual)));
         if (unexplained.size() > MOST_LINES) {
             findings.add(Finding.fail(
                     CHECK, (unexplained.size() - MOST_LINES) + " more paths are slow", "look at what they share"));
@@ -47,18 +47,18 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
 
     /** One slow host spoils most pairs of a small job, so the median is no guide. In a large one, nor is the best. */
     private double usualRate() {
-        return transfers.stream()
+        return measurements.stream()
                 .map(LinkMeasurement::megabitsPerSecond)
                 .sorted(Comparator.reverseOrder())
                 .toList()
-                .get(transfers.size() / 10);
+                .get(measurements.size() / 10);
     }
 
     /** Returns all that a host has sent if all of it was slow, and likewise all that it has received. */
     private List<LinkMeasurement> slowWithAll(int host, List<LinkMeasurement> slow) {
         List<LinkMeasurement> blamed = new ArrayList<>();
-        for (Predicate<LinkMeasurement> way : List.<Predicate<LinkMeasurement>>of(
-                transfer -> transfer.from() == host, transfer -> transfer.to() == host)) {
+        for (Predicate<LinkMeasurement> way :
+                List.<Predicate<LinkMeasurement>>of(path -> path.from() == host, path -> path.to() == host)) {
             if (slow.stream().filter(way).count() == hosts.size() - 1) {
                 slow.stream().filter(way).forEach(blamed::add);
             }
@@ -68,7 +68,7 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
 
     private Finding slowHost(int host, List<LinkMeasurement> blamed, double usual) {
         String does = blamed.stream()
-                .map(transfer -> transfer.from() == host ? "sends" : "receives")
+                .map(path -> path.from() == host ? "sends" : "receives")
                 .distinct()
                 .collect(Collectors.joining(" and "));
         LinkMeasurement best = blamed.stream()
@@ -81,18 +81,17 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                 "check its cable, its switch port, its speed (ethtool, ibstat) and any limit on it (tc qdisc)");
     }
 
-    private Finding slowPath(LinkMeasurement transfer, double usual) {
+    private Finding slowPath(LinkMeasurement path, double usual) {
         return Finding.fail(
                 CHECK,
-                "%s to %s is slow: %s"
-                        .formatted(hosts.get(transfer.from()), hosts.get(transfer.to()), compare(transfer, usual)),
+                "%s to %s is slow: %s".formatted(hosts.get(path.from()), hosts.get(path.to()), compare(path, usual)),
                 "check the route, the switches and the MTU between the two");
     }
 
     private List<Finding> healthyPairs(List<LinkMeasurement> slow) {
-        List<LinkMeasurement> healthy = new ArrayList<>(transfers);
+        List<LinkMeasurement> healthy = new ArrayList<>(measurements);
         healthy.removeAll(slow);
-        if (transfers.size() > 2 * MOST_LINES) {
+        if (measurements.size() > 2 * MOST_LINES) {
             var rates = healthy.stream()
                     .mapToDouble(LinkMeasurement::megabitsPerSecond)
                     .summaryStatistics();
@@ -101,7 +100,7 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                     "%d of %d paths carry from %s to %s"
                             .formatted(
                                     healthy.size(),
-                                    transfers.size(),
+                                    measurements.size(),
                                     Units.measuredRate(rates.getMin()),
                                     Units.measuredRate(rates.getMax()))));
         }
@@ -127,11 +126,8 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> transfers) {
                                 there.transport()));
     }
 
-    private static String compare(LinkMeasurement transfer, double usual) {
+    private static String compare(LinkMeasurement path, double usual) {
         return "%s over %s, where others reach %s"
-                .formatted(
-                        Units.measuredRate(transfer.megabitsPerSecond()),
-                        transfer.transport(),
-                        Units.measuredRate(usual));
+                .formatted(Units.measuredRate(path.megabitsPerSecond()), path.transport(), Units.measuredRate(usual));
     }
 }

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /** Which switch and port each cable leads to, as lldpd has heard. */
 final class LldpCheck {
     private static final String LLDP = "LLDP";
-    private static final int PATIENCE_SECONDS = 5;
+    private static final int TIMEOUT_SECONDS = 5;
     private static final Pattern FACT = Pattern.compile("(?m)^lldp\\.(\\S+?)\\.((?:chassis|port)\\.\\w+)=(.*)$");
 
     private LldpCheck() {}
@@ -71,7 +71,7 @@ final class LldpCheck {
                     .start();
             try {
                 return CompletableFuture.supplyAsync(() -> outputOf(process), Thread::startVirtualThread)
-                        .completeOnTimeout(Optional.empty(), PATIENCE_SECONDS, TimeUnit.SECONDS)
+                        .completeOnTimeout(Optional.empty(), TIMEOUT_SECONDS, TimeUnit.SECONDS)
                         .join();
             } finally {
                 process.destroyForcibly();

@@ -36,8 +36,8 @@ final class PairwiseMeasurement {
     }
 
     /** All ranks call it. Returns what this rank has sent, which is nothing unless it stands for its host. */
-    static List<LinkMeasurement> play(Communicator comm, List<Integer> rankOfHost) {
-        PairwiseMeasurement tournament = new PairwiseMeasurement(comm);
+    static List<LinkMeasurement> measureAllPairs(Communicator comm, List<Integer> rankOfHost) {
+        PairwiseMeasurement measurement = new PairwiseMeasurement(comm);
         int host = rankOfHost.indexOf(comm.rank());
         List<LinkMeasurement> sent = new ArrayList<>();
         for (int round = 0; round < rankOfHost.size(); round++) {
@@ -46,11 +46,11 @@ final class PairwiseMeasurement {
             if (host >= 0 && partner != host) {
                 int peer = rankOfHost.get(partner);
                 if (partner < host) {
-                    tournament.serve(peer);
+                    measurement.serve(peer);
                 }
-                sent.add(tournament.measure(host, partner, peer));
+                sent.add(measurement.measure(host, partner, peer));
                 if (partner > host) {
-                    tournament.serve(peer);
+                    measurement.serve(peer);
                 }
             }
         }
@@ -64,7 +64,7 @@ final class PairwiseMeasurement {
         }
         List<Double> fastestFirst = new ArrayList<>();
         long bytes = FIRST_BYTES;
-        while (!isSettled(fastestFirst)) {
+        while (!hasConverged(fastestFirst)) {
             long nanos = timeNanos(bytes, peer);
             if (nanos >= LONG_ENOUGH.toNanos()) {
                 fastestFirst.add(8000.0 * bytes / nanos);
@@ -73,40 +73,40 @@ final class PairwiseMeasurement {
                 bytes = (long) (bytes * Math.min(8, 1.3 * LONG_ENOUGH.toNanos() / nanos));
             }
         }
-        announce(END, peer);
+        sendHeader(END, peer);
         return new LinkMeasurement(host, partner, comm.transportTo(peer), fastestFirst.getFirst(), roundTripNanos);
     }
 
-    private static boolean isSettled(List<Double> fastestFirst) {
+    private static boolean hasConverged(List<Double> fastestFirst) {
         return fastestFirst.size() == MOST_TRANSFERS
                 || (fastestFirst.size() > 1 && fastestFirst.get(1) >= AGREEMENT * fastestFirst.getFirst());
     }
 
     private long timeNanos(long bytes, int peer) {
         long start = System.nanoTime();
-        announce(bytes, peer);
+        sendHeader(bytes, peer);
         for (long left = bytes; left > 0; left -= PIECE_BYTES) {
             comm.send(piece.slice(0, Math.min(left, PIECE_BYTES)), peer);
         }
-        hear(peer);
+        receiveHeader(peer);
         return System.nanoTime() - start;
     }
 
     private void serve(int peer) {
-        for (long bytes = hear(peer); bytes != END; bytes = hear(peer)) {
+        for (long bytes = receiveHeader(peer); bytes != END; bytes = receiveHeader(peer)) {
             for (long left = bytes; left > 0; left -= PIECE_BYTES) {
                 comm.receive(piece.slice(0, Math.min(left, PIECE_BYTES)), peer);
             }
-            announce(bytes, peer);
+            sendHeader(bytes, peer);
         }
     }
 
-    private void announce(long bytes, int peer) {
+    private void sendHeader(long bytes, int peer) {
         header[0] = bytes;
         comm.send(CommBuffer.of(header), peer);
     }
 
-    private long hear(int peer) {
+    private long receiveHeader(int peer) {
         comm.receive(CommBuffer.of(header), peer);
         return header[0];
     }

@@ -21,9 +21,9 @@ import java.util.concurrent.TimeUnit;
  * that input ends. Its main thread receives, and never waits for a rank while it does.
  */
 public final class Agent implements OutputSink {
-    private static final Duration TIME_TO_TELL_EXITS = Duration.ofSeconds(3);
+    private static final Duration TIME_TO_REPORT_EXITS = Duration.ofSeconds(3);
 
-    private final AgentChannel line = new AgentChannel(System.in, new FileOutputStream(FileDescriptor.out));
+    private final AgentChannel launcher = new AgentChannel(System.in, new FileOutputStream(FileDescriptor.out));
 
     private Agent() {}
 
@@ -32,9 +32,9 @@ public final class Agent implements OutputSink {
         try {
             agent.serve();
         } catch (LaunchException | SetupException e) {
-            agent.line.send(new AgentMessage.Refusal(String.valueOf(e.getMessage())));
+            agent.launcher.send(new AgentMessage.CannotStart(String.valueOf(e.getMessage())));
         } catch (IOException e) {
-            agent.line.send(new AgentMessage.Refusal(e.toString()));
+            agent.launcher.send(new AgentMessage.CannotStart(e.toString()));
         }
     }
 
@@ -44,24 +44,24 @@ public final class Agent implements OutputSink {
     }
 
     @Override
-    public Voice newVoice(int rank, Channel channel) {
+    public Writer newWriter(int rank, Channel channel) {
         return (text, length) -> {
             String bytes = Base64.getEncoder().encodeToString(Arrays.copyOf(text, length));
             // With the launcher gone the output is dropped, so that a rank can still end in good order.
-            line.send(new AgentMessage.Output(rank, channel, bytes));
+            launcher.send(new AgentMessage.Output(rank, channel, bytes));
         };
     }
 
     @Override
     public long finishedWrites() {
-        return line.sent();
+        return launcher.sent();
     }
 
     private void serve() throws IOException, InterruptedException {
         try (PortReservation reserved = NewJob.reservePort()) {
-            line.send(new AgentMessage.Ready(
+            launcher.send(new AgentMessage.Ready(
                     build(), reserved.port(), System.getenv().getOrDefault("SSH_CONNECTION", "")));
-            if (line.receive(_ -> {}) instanceof AgentMessage.Start start) {
+            if (launcher.receive(_ -> {}) instanceof AgentMessage.Start start) {
                 run(start);
             }
         }
@@ -70,39 +70,40 @@ public final class Agent implements OutputSink {
     private void run(AgentMessage.Start start) throws IOException, InterruptedException {
         SortedMap<Integer, Map<String, String>> variables = new TreeMap<>();
         start.ranks().forEach(rank -> variables.put(rank, start.job().variablesOf(rank)));
-        CountDownLatch untold = new CountDownLatch(variables.size());
+        CountDownLatch unreported = new CountDownLatch(variables.size());
         LocalRanks.Plan plan = new LocalRanks.Plan(start.program(), variables, Redirect.PIPE);
-        try (LocalRanks ranks = new LocalRanks(plan, this, event -> tell(event, untold))) {
+        try (LocalRanks ranks = new LocalRanks(plan, this, event -> reportExit(event, unreported))) {
             ranks.start();
             if (variables.containsKey(0)) {
-                line.send(new AgentMessage.InputWanted());
+                launcher.send(new AgentMessage.InputWanted());
             }
-            while (line.receive(_ -> {}) instanceof AgentMessage.Input(String bytes)) {
+            while (launcher.receive(_ -> {}) instanceof AgentMessage.Input(String bytes)) {
                 Thread.ofPlatform()
                         .daemon()
-                        .start(() -> feed(ranks.input(), Base64.getDecoder().decode(bytes)));
+                        .start(() ->
+                                writeInput(ranks.input(), Base64.getDecoder().decode(bytes)));
             }
             ranks.stop();
             ranks.output().drain();
-            var _ = untold.await(TIME_TO_TELL_EXITS.toMillis(), TimeUnit.MILLISECONDS);
+            var _ = unreported.await(TIME_TO_REPORT_EXITS.toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 
-    private void tell(LaunchEvent event, CountDownLatch untold) {
+    private void reportExit(LaunchEvent event, CountDownLatch unreported) {
         if (event instanceof LaunchEvent.Exit exit) {
-            line.send(new AgentMessage.Exit(exit.rank(), exit.pid(), exit.status()));
-            untold.countDown();
+            launcher.send(new AgentMessage.Exit(exit.rank(), exit.pid(), exit.status()));
+            unreported.countDown();
         }
     }
 
-    private void feed(OutputStream input, byte[] bytes) {
+    private void writeInput(OutputStream input, byte[] bytes) {
         try {
             if (bytes.length == 0) {
                 input.close();
             } else {
                 input.write(bytes);
                 input.flush();
-                line.send(new AgentMessage.InputWanted());
+                launcher.send(new AgentMessage.InputWanted());
             }
         } catch (IOException unwanted) {
             // Rank 0 has closed its input, so no more is asked for.

@@ -64,7 +64,7 @@ final class AgentChannel {
      * @param noise takes the lines that are no messages
      */
     @Nullable
-    AgentMessage receive(Consumer<String> noise) {
+    AgentMessage receive(Consumer<String> otherLines) {
         try {
             for (String line = in.readLine(); line != null; line = in.readLine()) {
                 Matcher parts = MESSAGE.matcher(line);
@@ -72,16 +72,16 @@ final class AgentChannel {
                 if (type != null) {
                     return (AgentMessage) JSON.fromJson(parts.group(2), type);
                 }
-                noise.accept(line);
+                otherLines.accept(line);
             }
             return null;
-        } catch (IOException | JsonParseException brokenOff) {
+        } catch (IOException | JsonParseException closed) {
             return null;
         }
     }
 
     /** Returns at once, even if a sender is stuck. */
-    void hangUp() {
+    void closeOutput() {
         Thread.ofVirtual().start(() -> {
             try {
                 out.close();

@@ -20,7 +20,7 @@ sealed interface AgentMessage {
     record Start(Program program, NewJob job, List<Integer> ranks) implements AgentMessage {}
 
     /** An agent cannot start its ranks. */
-    record Refusal(String reason) implements AgentMessage {}
+    record CannotStart(String reason) implements AgentMessage {}
 
     record Output(int rank, OutputSink.Channel channel, String bytes) implements AgentMessage {}
 

@@ -12,7 +12,7 @@ public final class Console implements OutputSink {
     private final OutputStream out;
     private final OutputStream err;
     private final boolean tagsRanks;
-    private @Nullable Author unfinishedLine;
+    private @Nullable TaggingWriter unfinishedLine;
     private long finishedWrites;
 
     public Console(OutputStream out, OutputStream err) {
@@ -31,8 +31,8 @@ public final class Console implements OutputSink {
     }
 
     @Override
-    public Voice newVoice(int rank, Channel channel) {
-        return new Author(channel == Channel.OUTPUT ? out : err, tagsRanks ? "[" + rank + "] " : "");
+    public Writer newWriter(int rank, Channel channel) {
+        return new TaggingWriter(channel == Channel.OUTPUT ? out : err, tagsRanks ? "[" + rank + "] " : "");
     }
 
     @Override
@@ -41,22 +41,22 @@ public final class Console implements OutputSink {
     }
 
     /** Returns the voice for what ssh and the shell of a host have to say. */
-    Voice newVoice(String host) {
-        return new Author(err, "[" + host + "] ");
+    Writer newWriter(String host) {
+        return new TaggingWriter(err, "[" + host + "] ");
     }
 
     /** Prints a message of the launcher's own. */
-    void say(String message) throws IOException {
+    void printMessage(String message) throws IOException {
         byte[] line = ("jccl: " + message + "\n").getBytes(Charset.defaultCharset());
-        new Author(err, "").write(line, line.length);
+        new TaggingWriter(err, "").write(line, line.length);
     }
 
-    private final class Author implements Voice {
+    private final class TaggingWriter implements Writer {
         private final OutputStream stream;
         private final byte[] tag;
         private byte lastByte;
 
-        Author(OutputStream stream, String tag) {
+        TaggingWriter(OutputStream stream, String tag) {
             this.stream = stream;
             this.tag = tag.getBytes(StandardCharsets.US_ASCII);
         }
@@ -65,7 +65,7 @@ public final class Console implements OutputSink {
         @Override
         public void write(byte[] text, int length) throws IOException {
             synchronized (Console.this) {
-                Author interrupted = unfinishedLine;
+                TaggingWriter interrupted = unfinishedLine;
                 unfinishedLine = text[length - 1] == '\n' ? null : this;
                 if (!equals(interrupted)) {
                     lastByte = '\n';

@@ -11,7 +11,7 @@ sealed interface LaunchEvent {
     record LostHost(String host, List<Integer> ranks) implements LaunchEvent {}
 
     /** A host could not start its ranks. */
-    record FalseStart(String message) implements LaunchEvent {}
+    record StartFailure(String message) implements LaunchEvent {}
 
     record ClosedConsole() implements LaunchEvent {}
 }

@@ -98,7 +98,7 @@ public final class Launcher {
             switch (events.take()) {
                 case LaunchEvent.Exit exit -> ending = endingOf(exit);
                 case LaunchEvent.LostHost lost -> ending = endingOf(lost);
-                case LaunchEvent.FalseStart(String message) -> throw new LaunchException(message);
+                case LaunchEvent.StartFailure(String message) -> throw new LaunchException(message);
                 case LaunchEvent.ClosedConsole _ -> {
                     return STATUS_OF_CLOSED_PIPE;
                 }
@@ -111,7 +111,7 @@ public final class Launcher {
                 endJobAfter(ending, ranks, size);
                 return ending.status();
             }
-            say(ending.description() + ".");
+            printMessage(ending.description() + ".");
             firstFailure = firstFailure == 0 ? ending.status() : firstFailure;
         }
         ranks.stop();
@@ -121,20 +121,20 @@ public final class Launcher {
 
     /** Names the rank last of all, where the errors that follow from its failure do not bury it. */
     private void endJobAfter(Ending failure, Ranks ranks, int size) throws IOException, InterruptedException {
-        boolean endedUnasked = ranks.awaitExit(TIME_TO_REPORT);
+        boolean endedByThemselves = ranks.awaitExit(TIME_TO_REPORT);
         ranks.stop();
         ranks.output().drain();
         // A lone process speaks for itself, unless it had no chance to.
         if (size > 1 || failure.isAbrupt()) {
-            say(failure.description()
+            printMessage(failure.description()
                     + (size > 1 ? ", the first to fail." : ".")
-                    + (endedUnasked ? "" : " The ranks that still ran were stopped."));
+                    + (endedByThemselves ? "" : " The ranks that still ran were stopped."));
         }
     }
 
-    private void say(String message) throws IOException {
+    private void printMessage(String message) throws IOException {
         if (!signalled) {
-            console.say(message);
+            console.printMessage(message);
         }
     }
 

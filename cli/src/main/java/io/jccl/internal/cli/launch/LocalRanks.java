@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Ranks that are children of this process. */
 final class LocalRanks implements Ranks {
-    private static final Duration TIME_TO_OBEY_SIGNAL = Duration.ofSeconds(3);
+    private static final Duration GRACE_PERIOD = Duration.ofSeconds(3);
     private static final Duration SILENCE_AT_END = Duration.ofSeconds(1);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
@@ -28,17 +28,17 @@ final class LocalRanks implements Ranks {
     record Plan(Program program, SortedMap<Integer, Map<String, String>> variablesOfRanks, Redirect input) {}
 
     private final Plan plan;
-    private final OutputSink audience;
+    private final OutputSink sink;
     private final Consumer<LaunchEvent> events;
     private final OutputThreads output;
     private final Watchdog watchdog = new Watchdog();
     private final List<Process> processes = new CopyOnWriteArrayList<>();
 
-    LocalRanks(Plan plan, OutputSink audience, Consumer<LaunchEvent> events) throws IOException {
+    LocalRanks(Plan plan, OutputSink sink, Consumer<LaunchEvent> events) throws IOException {
         this.plan = plan;
-        this.audience = audience;
+        this.sink = sink;
         this.events = events;
-        this.output = new OutputThreads(audience, SILENCE_AT_END, events);
+        this.output = new OutputThreads(sink, SILENCE_AT_END, events);
     }
 
     @Override
@@ -62,9 +62,9 @@ final class LocalRanks implements Ranks {
         List<ProcessHandle> asked =
                 withDescendants(processes.stream().filter(Process::isAlive).map(Process::toHandle));
         asked.forEach(ProcessHandle::destroy);
-        if (!await(asked, TIME_TO_OBEY_SIGNAL)) {
+        if (!await(asked, GRACE_PERIOD)) {
             withDescendants(asked.stream().filter(ProcessHandle::isAlive)).forEach(ProcessHandle::destroyForcibly);
-            awaitExit(TIME_TO_OBEY_SIGNAL);
+            awaitExit(GRACE_PERIOD);
         }
     }
 
@@ -83,7 +83,7 @@ final class LocalRanks implements Ranks {
         ProcessBuilder builder = new ProcessBuilder(command)
                 .redirectInput(rank == 0 ? plan.input() : Redirect.from(new File("/dev/null")));
         builder.environment().putAll(variables);
-        watchdog.mark(builder);
+        watchdog.addMarker(builder);
         Process process;
         try {
             process = builder.start();
@@ -92,8 +92,8 @@ final class LocalRanks implements Ranks {
         }
         processes.add(process);
         watchdog.watch(processes);
-        output.start(process.getInputStream(), new Relay(audience.newVoice(rank, Channel.OUTPUT), Channel.OUTPUT));
-        output.start(process.getErrorStream(), new Relay(audience.newVoice(rank, Channel.ERRORS), Channel.ERRORS));
+        output.start(process.getInputStream(), new Relay(sink.newWriter(rank, Channel.OUTPUT), Channel.OUTPUT));
+        output.start(process.getErrorStream(), new Relay(sink.newWriter(rank, Channel.ERRORS), Channel.ERRORS));
         var _ = process.onExit().thenRun(() -> {
             watchdog.watch(processes);
             events.accept(new LaunchEvent.Exit(rank, "", process.pid(), process.exitValue()));

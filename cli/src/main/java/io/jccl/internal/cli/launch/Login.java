@@ -24,7 +24,7 @@ record Login(Host host) {
             "-oServerAliveCountMax=8");
 
     /** Ctrl-C reaches all of the terminal's processes, but the line must last until the ranks have stopped. */
-    private static final List<String> SHIELD = List.of("/bin/sh", "-c", "trap '' INT; exec \"$@\"", "jccl");
+    private static final List<String> IGNORING_SIGINT = List.of("/bin/sh", "-c", "trap '' INT; exec \"$@\"", "jccl");
 
     /** The settings, less those that differ between ranks or hosts. */
     private static final Pattern FORWARDED =
@@ -38,7 +38,7 @@ record Login(Host host) {
     }
 
     List<String> command() {
-        List<String> command = new ArrayList<>(SHIELD);
+        List<String> command = new ArrayList<>(IGNORING_SIGINT);
         if (!isLocal()) {
             command.addAll(SSH);
             if (!host.user().isEmpty()) {

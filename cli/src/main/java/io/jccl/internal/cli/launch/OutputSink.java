@@ -10,12 +10,12 @@ interface OutputSink {
     }
 
     /** One author on one channel. One thread at a time writes with it. */
-    interface Voice {
+    interface Writer {
         /** Writes at least one byte. */
         void write(byte[] text, int length) throws IOException;
     }
 
-    Voice newVoice(int rank, Channel channel);
+    Writer newWriter(int rank, Channel channel);
 
     /** Returns how many writes there have been, once the one under way is done. */
     long finishedWrites();

@@ -9,25 +9,25 @@ import java.util.function.Consumer;
 
 /** The threads that carry output to an audience. One thread starts them; any may wait for them. */
 final class OutputThreads {
-    private final OutputSink audience;
+    private final OutputSink sink;
     private final Duration silenceAtEnd;
     private final Consumer<LaunchEvent> events;
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
 
-    OutputThreads(OutputSink audience, Duration silenceAtEnd, Consumer<LaunchEvent> events) {
-        this.audience = audience;
+    OutputThreads(OutputSink sink, Duration silenceAtEnd, Consumer<LaunchEvent> events) {
+        this.sink = sink;
         this.silenceAtEnd = silenceAtEnd;
         this.events = events;
     }
 
-    void start(Runnable carrier) {
-        threads.add(Thread.ofPlatform().daemon().name("jccl-relay").start(carrier));
+    void start(Runnable task) {
+        threads.add(Thread.ofPlatform().daemon().name("jccl-relay").start(task));
     }
 
     void start(InputStream stream, Relay relay) {
         start(() -> {
             try (stream) {
-                relay.carry(stream);
+                relay.copy(stream);
             } catch (IOException e) {
                 events.accept(new LaunchEvent.ClosedConsole());
             }
@@ -42,7 +42,7 @@ final class OutputThreads {
         long writesBefore = -1;
         for (Thread thread : threads) {
             while (!thread.join(silenceAtEnd)) {
-                long writes = audience.finishedWrites();
+                long writes = sink.finishedWrites();
                 if (writes == writesBefore) {
                     return;
                 }

@@ -29,9 +29,9 @@ public record Program(@Nullable MainClass main, List<String> words) {
 
     /** Returns a program that is part of the {@code jccl} command, with a user's algorithms. */
     public static Program ofOwnClass(
-            Class<?> main, UserAlgorithms additions, List<String> jvmOptions, List<String> arguments) {
+            Class<?> main, UserAlgorithms users, List<String> jvmOptions, List<String> arguments) {
         return new Program(
-                new MainClass(main.getName(), true, jvmOptions, additions.classes(), additions.libraries()), arguments);
+                new MainClass(main.getName(), true, jvmOptions, users.classes(), users.libraries()), arguments);
     }
 
     /** Compiles a source file, once for all ranks. */

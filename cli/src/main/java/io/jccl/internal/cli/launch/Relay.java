@@ -16,41 +16,41 @@ final class Relay {
 
     private static final int MAX_LINE_BYTES = 16 << 20;
 
-    private final OutputSink.Voice voice;
-    private byte[] held = new byte[8192];
-    private int heldBytes;
+    private final OutputSink.Writer writer;
+    private byte[] buffer = new byte[8192];
+    private int bufferedBytes;
     private boolean showsProgress;
     private boolean awaitsWarning;
 
-    Relay(OutputSink.Voice voice, OutputSink.Channel channel) {
-        this.voice = voice;
+    Relay(OutputSink.Writer writer, OutputSink.Channel channel) {
+        this.writer = writer;
         this.awaitsWarning = channel == OutputSink.Channel.ERRORS;
     }
 
     /** Returns when the stream ends. */
-    void carry(InputStream from) throws IOException {
+    void copy(InputStream from) throws IOException {
         int count;
-        while ((count = from.read(held, heldBytes, held.length - heldBytes)) > 0) {
-            heldBytes += count;
-            int linesEnd = endOfWholeLines(heldBytes - count);
+        while ((count = from.read(buffer, bufferedBytes, buffer.length - bufferedBytes)) > 0) {
+            bufferedBytes += count;
+            int linesEnd = endOfWholeLines(bufferedBytes - count);
             if (awaitsWarning) {
                 linesEnd -= dropWarning(linesEnd);
             }
-            pass(showsProgress || heldBytes == MAX_LINE_BYTES ? heldBytes : linesEnd);
-            if (heldBytes == held.length) {
-                held = Arrays.copyOf(held, 2 * held.length);
+            flush(showsProgress || bufferedBytes == MAX_LINE_BYTES ? bufferedBytes : linesEnd);
+            if (bufferedBytes == buffer.length) {
+                buffer = Arrays.copyOf(buffer, 2 * buffer.length);
             }
         }
-        pass(heldBytes);
+        flush(bufferedBytes);
     }
 
     private int endOfWholeLines(int firstNewByte) {
         int end = 0;
-        for (int i = firstNewByte; i < heldBytes; i++) {
-            if (held[i] == '\n') {
+        for (int i = firstNewByte; i < bufferedBytes; i++) {
+            if (buffer[i] == '\n') {
                 end = i + 1;
                 showsProgress = false;
-            } else if (held[i] == '\r') {
+            } else if (buffer[i] == '\r') {
                 showsProgress = true;
             }
         }
@@ -61,8 +61,8 @@ final class Relay {
     private int dropWarning(int linesEnd) {
         int length = INCUBATOR_WARNING.length;
         for (int start = 0; start + length <= linesEnd; start++) {
-            boolean startsLine = start == 0 || held[start - 1] == '\n';
-            if (startsLine && Arrays.equals(held, start, start + length, INCUBATOR_WARNING, 0, length)) {
+            boolean startsLine = start == 0 || buffer[start - 1] == '\n';
+            if (startsLine && Arrays.equals(buffer, start, start + length, INCUBATOR_WARNING, 0, length)) {
                 remove(start, length);
                 awaitsWarning = false;
                 return length;
@@ -71,15 +71,15 @@ final class Relay {
         return 0;
     }
 
-    private void pass(int bytes) throws IOException {
+    private void flush(int bytes) throws IOException {
         if (bytes > 0) {
-            voice.write(held, bytes);
+            writer.write(buffer, bytes);
             remove(0, bytes);
         }
     }
 
     private void remove(int start, int bytes) {
-        heldBytes -= bytes;
-        System.arraycopy(held, start + bytes, held, start, heldBytes - start);
+        bufferedBytes -= bytes;
+        System.arraycopy(buffer, start + bytes, buffer, start, bufferedBytes - start);
     }
 }

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.launch;
 
 import io.jccl.internal.cli.launch.OutputSink.Channel;
-import io.jccl.internal.cli.launch.OutputSink.Voice;
+import io.jccl.internal.cli.launch.OutputSink.Writer;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Base64;
@@ -15,16 +15,16 @@ import java.util.function.Consumer;
 
 /** One host of a job, as the launcher sees it through its agent. The thread that listens to that owns its state. */
 final class RemoteHost {
-    private record Speaker(int rank, Channel channel) {}
+    private record RankChannel(int rank, Channel channel) {}
 
     private final Login login;
     private final List<Integer> ranks;
     private final Console console;
     private final Consumer<LaunchEvent> events;
     private final Process shell;
-    private final AgentChannel line;
+    private final AgentChannel agent;
     private final Set<Integer> running;
-    private final Map<Speaker, Voice> voices = new HashMap<>();
+    private final Map<RankChannel, Writer> writers = new HashMap<>();
     private final CompletableFuture<AgentMessage.Ready> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
@@ -35,12 +35,12 @@ final class RemoteHost {
         this.events = events;
         this.running = new TreeSet<>(ranks);
         this.shell = new ProcessBuilder(login.command()).start();
-        this.line = new AgentChannel(shell.getInputStream(), shell.getOutputStream());
+        this.agent = new AgentChannel(shell.getInputStream(), shell.getOutputStream());
     }
 
-    void connect(OutputThreads carriers) {
-        carriers.start(shell.getErrorStream(), new Relay(console.newVoice(name()), Channel.ERRORS));
-        carriers.start(this::listen);
+    void connect(OutputThreads threads) {
+        threads.start(shell.getErrorStream(), new Relay(console.newWriter(name()), Channel.ERRORS));
+        threads.start(this::listen);
     }
 
     Login login() {
@@ -63,11 +63,11 @@ final class RemoteHost {
 
     /** Returns at once, so that a host that has gone silent holds up no other. */
     void start(Program program, NewJob job) {
-        Thread.ofVirtual().start(() -> line.send(new AgentMessage.Start(program, job, ranks)));
+        Thread.ofVirtual().start(() -> agent.send(new AgentMessage.Start(program, job, ranks)));
     }
 
-    void hangUp() {
-        line.hangUp();
+    void closeOutput() {
+        agent.closeOutput();
         if (!ready.isDone()) {
             disconnect();
         }
@@ -78,10 +78,10 @@ final class RemoteHost {
     }
 
     private void listen() {
-        line.sendText(login.script(System.getenv()));
-        Voice noise = console.newVoice(name());
+        agent.sendText(login.script(System.getenv()));
+        Writer otherLines = console.newWriter(name());
         AgentMessage message;
-        while ((message = line.receive(text -> write(noise, (text + "\n").getBytes(Charset.defaultCharset()))))
+        while ((message = agent.receive(text -> write(otherLines, (text + "\n").getBytes(Charset.defaultCharset()))))
                 != null) {
             handle(message);
         }
@@ -96,11 +96,12 @@ final class RemoteHost {
     private void handle(AgentMessage message) {
         switch (message) {
             case AgentMessage.Ready answer when answer.build().equals(Agent.build()) -> ready.complete(answer);
-            case AgentMessage.Ready _ -> refuse("It has other sources of JCCL than this host. Copy this JCCL there.");
-            case AgentMessage.Refusal(String reason) -> refuse(reason);
+            case AgentMessage.Ready _ ->
+                failStart("It has other sources of JCCL than this host. Copy this JCCL there.");
+            case AgentMessage.CannotStart(String reason) -> failStart(reason);
             case AgentMessage.Output(int rank, Channel channel, String bytes) ->
                 write(
-                        voices.computeIfAbsent(new Speaker(rank, channel), _ -> console.newVoice(rank, channel)),
+                        writers.computeIfAbsent(new RankChannel(rank, channel), _ -> console.newWriter(rank, channel)),
                         Base64.getDecoder().decode(bytes));
             case AgentMessage.Exit(int rank, long pid, int status) -> {
                 running.remove(rank);
@@ -112,21 +113,21 @@ final class RemoteHost {
             case AgentMessage.InputWanted _ ->
                 Thread.ofPlatform()
                         .daemon()
-                        .start(() -> line.send(
+                        .start(() -> agent.send(
                                 new AgentMessage.Input(Base64.getEncoder().encodeToString(StandardInput.readSome()))));
-            case AgentMessage.Start _, AgentMessage.Input _ -> refuse("Its shell echoes its input.");
+            case AgentMessage.Start _, AgentMessage.Input _ -> failStart("Its shell echoes its input.");
         }
     }
 
-    private void refuse(String reason) {
+    private void failStart(String reason) {
         String message = "On " + name() + ": " + reason;
         ready.completeExceptionally(new LaunchException(message));
-        events.accept(new LaunchEvent.FalseStart(message));
+        events.accept(new LaunchEvent.StartFailure(message));
     }
 
-    private void write(Voice voice, byte[] text) {
+    private void write(Writer writer, byte[] text) {
         try {
-            voice.write(text, text.length);
+            writer.write(text, text.length);
         } catch (IOException e) {
             events.accept(new LaunchEvent.ClosedConsole());
         }

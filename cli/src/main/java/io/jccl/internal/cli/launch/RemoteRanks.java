@@ -72,7 +72,7 @@ final class RemoteRanks implements Ranks {
 
     @Override
     public void stop() throws InterruptedException {
-        hosts.forEach(RemoteHost::hangUp);
+        hosts.forEach(RemoteHost::closeOutput);
         awaitExit(TIME_TO_STOP);
     }
 
@@ -88,7 +88,7 @@ final class RemoteRanks implements Ranks {
 
     private String chooseRendezvous() {
         String host = RendezvousHost.choose(hosts.stream()
-                .map(each -> new RendezvousHost.Sighting(
+                .map(each -> new RendezvousHost.HostInfo(
                         each.name(),
                         each.login().isLocal(),
                         each.ready().resultNow().sshConnection()))

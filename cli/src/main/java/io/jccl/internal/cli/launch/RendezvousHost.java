@@ -18,12 +18,12 @@ final class RendezvousHost {
     private RendezvousHost() {}
 
     /** What is known of one host. Its {@code SSH_CONNECTION} counts only if it is not the launcher's own host. */
-    record Sighting(String name, boolean isLocal, String sshConnection) {}
+    record HostInfo(String name, boolean isLocal, String sshConnection) {}
 
     /** Takes the hosts with rank 0's first. */
-    static String choose(List<Sighting> hosts) {
-        Sighting first = hosts.getFirst();
-        if (hosts.size() == 1 || hosts.stream().allMatch(Sighting::isLocal)) {
+    static String choose(List<HostInfo> hosts) {
+        HostInfo first = hosts.getFirst();
+        if (hosts.size() == 1 || hosts.stream().allMatch(HostInfo::isLocal)) {
             return NewJob.LOOPBACK;
         }
         if (!first.isLocal()) {
@@ -38,7 +38,7 @@ final class RendezvousHost {
                 .orElseGet(Login::ownHostName);
     }
 
-    private static Optional<InetAddress> end(Sighting host, int field) {
+    private static Optional<InetAddress> end(HostInfo host, int field) {
         String[] fields = host.sshConnection().split(" ", -1);
         try {
             return fields.length <= field

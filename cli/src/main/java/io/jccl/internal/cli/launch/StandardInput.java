@@ -20,14 +20,14 @@ final class StandardInput {
     static byte[] readSome() {
         try {
             byte[] chunk = new byte[CHUNK_BYTES];
-            return Arrays.copyOf(chunk, isAnothersTerminal() ? 0 : Math.max(0, System.in.read(chunk)));
+            return Arrays.copyOf(chunk, isBackgroundOfTerminal() ? 0 : Math.max(0, System.in.read(chunk)));
         } catch (IOException e) {
             return new byte[0];
         }
     }
 
     /** A job that was put in the background would be stopped for reading its terminal. */
-    private static boolean isAnothersTerminal() throws IOException {
+    private static boolean isBackgroundOfTerminal() throws IOException {
         if (!Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString().matches("/dev/(pts/|tty).*")) {
             return false;
         }

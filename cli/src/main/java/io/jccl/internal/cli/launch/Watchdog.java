@@ -29,20 +29,21 @@ final class Watchdog implements AutoCloseable {
             """;
 
     /** Its name is unique, so that the ranks of a launcher that is itself a rank bear both marks. */
-    private final String mark = "_JCCL_" + UUID.randomUUID().toString().replace("-", "");
+    private final String markerVariable =
+            "_JCCL_" + UUID.randomUUID().toString().replace("-", "");
 
     private final BufferedWriter input;
 
     Watchdog() throws IOException {
-        input = new ProcessBuilder("/bin/sh", "-c", SCRIPT, "jccl-watchdog", mark)
+        input = new ProcessBuilder("/bin/sh", "-c", SCRIPT, "jccl-watchdog", markerVariable)
                 .redirectOutput(Redirect.DISCARD)
                 .redirectError(Redirect.DISCARD)
                 .start()
                 .outputWriter();
     }
 
-    void mark(ProcessBuilder rank) {
-        rank.environment().put(mark, "1");
+    void addMarker(ProcessBuilder rank) {
+        rank.environment().put(markerVariable, "1");
     }
 
     /** Replaces the list of processes to kill. Call it after each exit, since the system reuses process ids. */

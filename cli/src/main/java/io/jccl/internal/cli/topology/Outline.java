@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** A machine's PCI tree as indented rows, each hub above what it holds. */
 final class Outline {
     enum Kind {
-        HUB,
+        PCI_NODE,
         GPU,
         ADAPTER,
         UNIDENTIFIED
@@ -62,21 +62,21 @@ final class Outline {
     }
 
     private static void addRows(List<Leaf> leaves, int level, int depth, List<Row> rows) {
-        Map<String, List<Leaf>> byHub = new LinkedHashMap<>();
+        Map<String, List<Leaf>> byNode = new LinkedHashMap<>();
         for (Leaf leaf : leaves) {
             if (leaf.hubs().size() == level) {
                 rows.add(new Row(depth, leaf.kind(), leaf.name(), leaf.detail()));
             } else {
-                byHub.computeIfAbsent(leaf.hubs().get(level).name(), _ -> new ArrayList<>())
+                byNode.computeIfAbsent(leaf.hubs().get(level).name(), _ -> new ArrayList<>())
                         .add(leaf);
             }
         }
-        for (List<Leaf> below : byHub.values()) {
-            PciNode hub = below.getFirst().hubs().get(level);
-            boolean rootPort = hub.across() == Distance.PIX && Double.isInfinite(hub.gigabytesPerSecond());
+        for (List<Leaf> below : byNode.values()) {
+            PciNode node = below.getFirst().hubs().get(level);
+            boolean rootPort = node.across() == Distance.PIX && Double.isInfinite(node.gigabytesPerSecond());
             if (!rootPort) {
-                String uplink = speed(level == 0 ? "to others " : "uplink ", hub.gigabytesPerSecond());
-                rows.add(new Row(depth, Kind.HUB, hub.name(), uplink));
+                String uplink = speed(level == 0 ? "to others " : "uplink ", node.gigabytesPerSecond());
+                rows.add(new Row(depth, Kind.PCI_NODE, node.name(), uplink));
             }
             addRows(below, level + 1, rootPort ? depth : depth + 1, rows);
         }

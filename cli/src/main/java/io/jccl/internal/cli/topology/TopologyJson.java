@@ -17,36 +17,36 @@ public final class TopologyJson {
 
     private TopologyJson() {}
 
-    public static String render(TopologyReport chart) {
+    public static String render(TopologyReport report) {
         Gson gson = new GsonBuilder()
                 .setPrettyPrinting()
                 .serializeNulls()
                 .disableHtmlEscaping()
                 .create();
         JsonArray gpus = new JsonArray();
-        for (int index = 0; index < chart.gpus().size(); index++) {
-            gpus.add(gpu(chart, index));
+        for (int index = 0; index < report.gpus().size(); index++) {
+            gpus.add(gpu(report, index));
         }
         JsonArray adapters = new JsonArray();
-        chart.machine().adapters().forEach(adapter -> adapters.add(adapter(adapter)));
+        report.machine().adapters().forEach(adapter -> adapters.add(adapter(adapter)));
 
         JsonObject json = new JsonObject();
         json.addProperty("version", VERSION);
-        json.addProperty("source", chart.machine().source());
+        json.addProperty("source", report.machine().source());
         json.add("gpus", gpus);
         json.add("adapters", adapters);
-        json.add("rings", gson.toJsonTree(chart.rings().orders()));
-        json.addProperty("rings_gigabytes_per_second", finite(chart.rings().gigabytesPerSecond()));
-        json.add("trees", gson.toJsonTree(chart.trees().parents()));
-        json.addProperty("trees_gigabytes_per_second", finite(chart.trees().gigabytesPerSecond()));
-        json.add("notes", gson.toJsonTree(chart.notes()));
+        json.add("rings", gson.toJsonTree(report.rings().orders()));
+        json.addProperty("rings_gigabytes_per_second", finite(report.rings().gigabytesPerSecond()));
+        json.add("trees", gson.toJsonTree(report.trees().parents()));
+        json.addProperty("trees_gigabytes_per_second", finite(report.trees().gigabytesPerSecond()));
+        json.add("notes", gson.toJsonTree(report.notes()));
         return gson.toJson(json);
     }
 
-    private static JsonObject gpu(TopologyReport chart, int index) {
-        GpuInfo gpu = chart.gpus().get(index);
+    private static JsonObject gpu(TopologyReport report, int index) {
+        GpuInfo gpu = report.gpus().get(index);
         JsonArray nvLinks = new JsonArray();
-        chart.gpus().forEach(peer -> nvLinks.add(peer.equals(gpu) ? 0 : gpu.nvLinksTo(peer)));
+        report.gpus().forEach(peer -> nvLinks.add(peer.equals(gpu) ? 0 : gpu.nvLinksTo(peer)));
         JsonObject json = new JsonObject();
         json.addProperty("index", index);
         json.addProperty("address", gpu.address().orElse(null));
@@ -55,10 +55,12 @@ public final class TopologyJson {
         json.addProperty("nvswitch", gpu.nvLinks().switched() > 0);
         json.addProperty(
                 "adapter",
-                chart.nearestTo(index).map(nearest -> nearest.adapter().name()).orElse(null));
+                report.nearestTo(index).map(nearest -> nearest.adapter().name()).orElse(null));
         json.addProperty(
                 "adapter_distance",
-                chart.nearestTo(index).map(nearest -> nearest.distance().name()).orElse(null));
+                report.nearestTo(index)
+                        .map(nearest -> nearest.distance().name())
+                        .orElse(null));
         return json;
     }
 

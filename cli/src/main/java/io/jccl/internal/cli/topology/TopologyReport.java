@@ -61,7 +61,7 @@ public record TopologyReport(Machine machine, Rings rings, Trees trees, List<Ada
     }
 
     /** Returns each different ring or tree, and how often it is there. */
-    static Map<List<Integer>, Long> tally(List<List<Integer>> routes) {
+    static Map<List<Integer>, Long> countRepeats(List<List<Integer>> routes) {
         return routes.stream()
                 .collect(Collectors.groupingBy(Function.identity(), LinkedHashMap::new, Collectors.counting()));
     }

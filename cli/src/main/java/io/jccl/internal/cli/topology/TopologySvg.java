@@ -26,36 +26,36 @@ public final class TopologySvg {
             .title { font-weight: bold; }
             .detail { fill: #666; }
             .centred { text-anchor: middle; }
-            .hub, .unidentified { fill: #e6e6e6; }
+            .pci_node, .unidentified { fill: #e6e6e6; }
             .gpu { fill: #c5e8a8; }
             .adapter { fill: #b9d7f4; }
             .nvlink { stroke: #4c9a10; }
             .pci { stroke: #d2691e; stroke-dasharray: 4 3; }
             """;
 
-    private final TopologyReport chart;
+    private final TopologyReport report;
     private final StringBuilder body = new StringBuilder();
     /** The middle of the row that is being drawn. */
     private int y = MARGIN + ROW / 2;
 
     private int width;
 
-    private TopologySvg(TopologyReport chart) {
-        this.chart = chart;
+    private TopologySvg(TopologyReport report) {
+        this.report = report;
     }
 
-    public static String render(TopologyReport chart) {
-        return new TopologySvg(chart).draw();
+    public static String render(TopologyReport report) {
+        return new TopologySvg(report).draw();
     }
 
     private String draw() {
-        line("title", chart.title());
-        drawTree(Outline.of(chart.machine()));
-        if (chart.gpus().size() > 1) {
-            line("title", chart.ringsTitle());
-            TopologyReport.tally(chart.rings().orders()).forEach(this::drawRing);
+        line("title", report.title());
+        drawTree(Outline.of(report.machine()));
+        if (report.gpus().size() > 1) {
+            line("title", report.ringsTitle());
+            TopologyReport.countRepeats(report.rings().orders()).forEach(this::drawRing);
         }
-        chart.notes().forEach(note -> line("detail", note));
+        report.notes().forEach(note -> line("detail", note));
         return String.format(Locale.ROOT, """
                 <svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d" viewBox="0 0 %1$d %2$d">
                 <style>
@@ -92,7 +92,7 @@ public final class TopologySvg {
 
     /** More links make a thicker line. */
     private void drawNvLinks(int x, Map<String, Integer> yOfGpu) {
-        List<GpuInfo> gpus = chart.gpus();
+        List<GpuInfo> gpus = report.gpus();
         int switchY = (int)
                 yOfGpu.values().stream().mapToInt(Integer::intValue).average().orElse(0);
         for (int one = 0; one < gpus.size(); one++) {
@@ -125,12 +125,12 @@ public final class TopologySvg {
         int x = MARGIN + 2 * INDENT;
         for (Hop hop : Rings.hops(ring)) {
             String gpu = String.valueOf(hop.from());
-            String kind = hop.nvLinks(chart.gpus()) > 0 ? "nvlink" : "pci";
+            String kind = hop.nvLinks(report.gpus()) > 0 ? "nvlink" : "pci";
             int start = x + boxWidth(gpu);
             box(x, boxWidth(gpu), "gpu", gpu);
             x += HOP;
             add("<path class=\"%s\" stroke-width=\"2\" d=\"M%d %dH%d\"/>", kind, start, y + 5, x);
-            text((start + x) / 2, y - 5, "detail centred", hop.label(chart.gpus()));
+            text((start + x) / 2, y - 5, "detail centred", hop.label(report.gpus()));
         }
         box(x, boxWidth("0"), "gpu", String.valueOf(ring.getFirst()));
         y += ROW + ROW / 4;

@@ -14,33 +14,33 @@ import java.util.stream.IntStream;
 public final class TopologyText {
     private TopologyText() {}
 
-    public static String render(TopologyReport chart) {
+    public static String render(TopologyReport report) {
         List<List<String>> sections = new ArrayList<>();
-        sections.add(List.of(chart.title()));
-        sections.add(columns(Outline.of(chart.machine()).stream()
+        sections.add(List.of(report.title()));
+        sections.add(columns(Outline.of(report.machine()).stream()
                 .map(row -> List.of("  ".repeat(row.depth()) + row.name(), row.detail()))
                 .toList()));
-        if (!chart.gpus().isEmpty()) {
-            sections.add(gpuTable(chart));
+        if (!report.gpus().isEmpty()) {
+            sections.add(gpuTable(report));
         }
-        if (chart.gpus().size() > 1) {
-            sections.add(rings(chart));
-            sections.add(trees(chart.trees()));
+        if (report.gpus().size() > 1) {
+            sections.add(rings(report));
+            sections.add(trees(report.trees()));
         }
-        sections.add(chart.notes());
+        sections.add(report.notes());
         return sections.stream()
                 .filter(lines -> !lines.isEmpty())
                 .map(lines -> String.join("\n", lines))
                 .collect(Collectors.joining("\n\n"));
     }
 
-    private static List<String> gpuTable(TopologyReport chart) {
+    private static List<String> gpuTable(TopologyReport report) {
         List<List<String>> rows = new ArrayList<>(List.of(List.of("GPU", "Nearest adapter", "NVLinks")));
-        for (int gpu = 0; gpu < chart.gpus().size(); gpu++) {
-            String adapter = chart.nearestTo(gpu)
+        for (int gpu = 0; gpu < report.gpus().size(); gpu++) {
+            String adapter = report.nearestTo(gpu)
                     .map(nearest -> nearest.adapter().name() + " (" + nearest.distance() + ")")
                     .orElse("none");
-            rows.add(List.of(String.valueOf(gpu), adapter, nvLinks(chart.gpus().get(gpu), chart.gpus())));
+            rows.add(List.of(String.valueOf(gpu), adapter, nvLinks(report.gpus().get(gpu), report.gpus())));
         }
         return columns(rows);
     }
@@ -56,12 +56,12 @@ public final class TopologyText {
         return direct.isEmpty() ? "none" : direct;
     }
 
-    private static List<String> rings(TopologyReport chart) {
-        List<String> lines = new ArrayList<>(List.of(chart.ringsTitle()));
-        TopologyReport.tally(chart.rings().orders()).forEach((ring, times) -> {
+    private static List<String> rings(TopologyReport report) {
+        List<String> lines = new ArrayList<>(List.of(report.ringsTitle()));
+        TopologyReport.countRepeats(report.rings().orders()).forEach((ring, times) -> {
             StringBuilder line = new StringBuilder("%4d x  %d".formatted(times, ring.getFirst()));
             for (Hop hop : Rings.hops(ring)) {
-                line.append(" -%s- %d".formatted(hop.label(chart.gpus()), hop.to()));
+                line.append(" -%s- %d".formatted(hop.label(report.gpus()), hop.to()));
             }
             lines.add(line.toString());
         });
@@ -74,7 +74,7 @@ public final class TopologyText {
                 .formatted(
                         Formats.count(trees.parents().size(), "tree"),
                         TopologyReport.rounded(trees.gigabytesPerSecond())));
-        TopologyReport.tally(trees.parents())
+        TopologyReport.countRepeats(trees.parents())
                 .forEach((parents, times) ->
                         lines.add("%4d x  %s".formatted(times, subtree(parents.indexOf(Trees.ROOT), parents))));
         return lines;

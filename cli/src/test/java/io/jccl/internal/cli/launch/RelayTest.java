@@ -32,16 +32,16 @@ class RelayTest {
 
     @Test
     void anotherRankStartsOnALineOfItsOwn() throws IOException {
-        relay(console, 0, Channel.OUTPUT).carry(stream("\r10%"));
-        relay(console, 1, Channel.ERRORS).carry(stream("trouble\n"));
+        relay(console, 0, Channel.OUTPUT).copy(stream("\r10%"));
+        relay(console, 1, Channel.ERRORS).copy(stream("trouble\n"));
         assertThat(screen.toString(UTF_8)).isEqualTo("\r10%\ntrouble\n");
     }
 
     @Test
     void aTagStartsEachLineAndSurvivesProgress() throws IOException {
         Console tagging = console.withTags();
-        relay(tagging, 3, Channel.OUTPUT).carry(stream("a\r\n\n10%\r20%"));
-        relay(tagging, 12, Channel.ERRORS).carry(stream("b\n"));
+        relay(tagging, 3, Channel.OUTPUT).copy(stream("a\r\n\n10%\r20%"));
+        relay(tagging, 12, Channel.ERRORS).copy(stream("b\n"));
         assertThat(screen.toString(UTF_8)).isEqualTo("[3] a\r\n[3] \n[3] 10%\r[3] 20%\n[12] b\n");
     }
 
@@ -54,14 +54,14 @@ class RelayTest {
     @Test
     void aLineOfAnyLengthArrives() throws IOException {
         String line = "x".repeat(17 << 20) + "\n";
-        relay(console, 0, Channel.OUTPUT).carry(stream(line));
+        relay(console, 0, Channel.OUTPUT).copy(stream(line));
         assertThat(screen.size()).isEqualTo(line.length());
     }
 
     /** Returns the screen after each piece has been read, and once more after the stream's end. */
     private List<String> screensAfterEach(String... pieces) throws IOException {
         List<String> screens = new ArrayList<>();
-        relay(console, 1, Channel.ERRORS).carry(new InputStream() {
+        relay(console, 1, Channel.ERRORS).copy(new InputStream() {
             private int next;
 
             @Override
@@ -82,7 +82,7 @@ class RelayTest {
     }
 
     private static Relay relay(Console console, int rank, Channel channel) {
-        return new Relay(console.newVoice(rank, channel), channel);
+        return new Relay(console.newWriter(rank, channel), channel);
     }
 
     private static InputStream stream(String text) {

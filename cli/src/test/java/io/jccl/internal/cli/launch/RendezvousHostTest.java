@@ -2,14 +2,14 @@ package io.jccl.internal.cli.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.cli.launch.RendezvousHost.Sighting;
+import io.jccl.internal.cli.launch.RendezvousHost.HostInfo;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RendezvousHostTest {
-    private static final Sighting BEHIND_A_JUMP_HOST = new Sighting("other", false, "203.0.113.9 5000 203.0.113.2 22");
+    private static final HostInfo BEHIND_A_JUMP_HOST = new HostInfo("other", false, "203.0.113.9 5000 203.0.113.2 22");
 
     @ParameterizedTest
     @CsvSource({
@@ -20,13 +20,13 @@ class RendezvousHostTest {
         "'', first"
     })
     void theAddressThatSshReachedServesIfOtherHostsCanUseIt(String connection, String expected) {
-        assertThat(RendezvousHost.choose(List.of(new Sighting("first", false, connection), BEHIND_A_JUMP_HOST)))
+        assertThat(RendezvousHost.choose(List.of(new HostInfo("first", false, connection), BEHIND_A_JUMP_HOST)))
                 .isEqualTo(expected);
     }
 
     @Test
     void theLauncherIsNotMistakenForItsJumpHost() {
-        assertThat(RendezvousHost.choose(List.of(new Sighting("localhost", true, ""), BEHIND_A_JUMP_HOST)))
+        assertThat(RendezvousHost.choose(List.of(new HostInfo("localhost", true, ""), BEHIND_A_JUMP_HOST)))
                 .isEqualTo(Login.ownHostName());
     }
 

@@ -29,7 +29,7 @@ class TopologyReportTest {
 
     @Test
     void theTextShowsTheTreeTheLinksAndTheRings() throws IOException {
-        assertThat(TopologyText.render(chart(TABLE))).contains("""
+        assertThat(TopologyText.render(report(TABLE))).contains("""
                 NUMA node 0     to others 10 GB/s
                   PCI switch 0  uplink 12 GB/s
                     GPU 0       PCI 12 GB/s
@@ -55,7 +55,7 @@ class TopologyReportTest {
     @Test
     void theJsonOfVersionOne() throws IOException {
         JsonObject json =
-                JsonParser.parseString(TopologyJson.render(chart("""
+                JsonParser.parseString(TopologyJson.render(report("""
                 <system><cpu numaid="3">
                   <pci busid="0000:01:00.0"><gpu/></pci>
                   <pci busid="0000:02:00.0"><nic><net name="mlx5_0" port="1" speed="400000"/></nic></pci>
@@ -78,11 +78,11 @@ class TopologyReportTest {
     void theDrawingIsXmlWhateverTheNames() throws Exception {
         Document svg = DocumentBuilderFactory.newDefaultInstance()
                 .newDocumentBuilder()
-                .parse(new InputSource(new StringReader(TopologySvg.render(chart(TABLE)))));
+                .parse(new InputSource(new StringReader(TopologySvg.render(report(TABLE)))));
         assertThat(svg.getDocumentElement().getTextContent()).contains("a<b&c", "GPU 2", "NV2", "1 ring");
     }
 
-    private TopologyReport chart(String text) throws IOException {
+    private TopologyReport report(String text) throws IOException {
         return TopologyReport.of(TopologyFile.read(
                 Files.writeString(folder.resolve("topology"), text).toString()));
     }

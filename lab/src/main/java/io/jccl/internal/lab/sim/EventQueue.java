@@ -13,70 +13,70 @@ final class EventQueue {
     private static final int RECENT_BITS = 12;
 
     /** Something that can ask to be woken, for one time at once. */
-    abstract static class Sleeper {
+    abstract static class Actor {
         private double time;
-        private @Nullable Sleeper next;
+        private @Nullable Actor next;
 
         abstract void wake(double now);
     }
 
-    private static final class Moment {
+    private static final class Bucket {
         final long nanos;
 
         @Nullable
-        Sleeper first;
+        Actor first;
 
-        Sleeper last;
+        Actor last;
 
-        Moment(long nanos, Sleeper sleeper) {
+        Bucket(long nanos, Actor actor) {
             this.nanos = nanos;
-            first = sleeper;
-            last = sleeper;
+            first = actor;
+            last = actor;
         }
     }
 
     // A binary heap. Its keys lie apart from the moments, so that sorting touches little memory.
     private long[] keys = new long[64];
-    private Moment[] moments = new Moment[64];
+    private Bucket[] buckets = new Bucket[64];
     private int size;
 
-    private @Nullable Sleeper urgent;
+    private @Nullable Actor urgent;
     private double now;
 
     /** By a hash of the time. One that has been pushed out only makes its time have two queues. */
-    private final @Nullable Moment[] recent = new Moment[1 << RECENT_BITS];
+    private final @Nullable Bucket[] recent = new Bucket[1 << RECENT_BITS];
 
-    void add(double time, Sleeper sleeper) {
-        sleeper.time = time;
-        sleeper.next = null;
+    void add(double time, Actor actor) {
+        actor.time = time;
+        actor.next = null;
         long nanos = (long) (time * 1e3);
         int place = (int) ((nanos * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - RECENT_BITS));
-        Moment moment = recent[place];
-        if (moment != null && moment.nanos == nanos && moment.first != null) {
-            moment.last.next = sleeper;
-            moment.last = sleeper;
+        Bucket bucket = recent[place];
+        if (bucket != null && bucket.nanos == nanos && bucket.first != null) {
+            bucket.last.next = actor;
+            bucket.last = actor;
         } else {
-            moment = new Moment(nanos, sleeper);
-            recent[place] = moment;
-            push(moment);
+            bucket = new Bucket(nanos, actor);
+            recent[place] = bucket;
+            push(bucket);
         }
     }
 
     /** Wakes a sleeper before time moves on. */
-    void addNow(Sleeper sleeper) {
-        sleeper.next = urgent;
-        urgent = sleeper;
+    void addNow(Actor actor) {
+        actor.next = urgent;
+        urgent = actor;
     }
 
     /** Wakes the earliest sleeper, or returns false if there is none. */
     boolean wakeNext() {
-        Sleeper earliest = urgent;
+        Actor earliest = urgent;
         if (earliest != null) {
             urgent = earliest.next;
         } else if (size > 0) {
-            earliest = Objects.requireNonNull(moments[0].first);
+            earliest = Objects.requireNonNull(buckets[0].first);
             now = earliest.time;
-            moments[0].first = earliest.next;
+            buckets[0].first = earliest.next;
             if (earliest.next == null) {
                 pop();
             }
@@ -87,17 +87,17 @@ final class EventQueue {
         return true;
     }
 
-    private void push(Moment moment) {
+    private void push(Bucket bucket) {
         if (size == keys.length) {
             keys = Arrays.copyOf(keys, 2 * size);
-            moments = Arrays.copyOf(moments, 2 * size);
+            buckets = Arrays.copyOf(buckets, 2 * size);
         }
         int hole = size++;
-        while (hole > 0 && keys[(hole - 1) / 2] > moment.nanos) {
+        while (hole > 0 && keys[(hole - 1) / 2] > bucket.nanos) {
             hole = fill(hole, (hole - 1) / 2);
         }
-        keys[hole] = moment.nanos;
-        moments[hole] = moment;
+        keys[hole] = bucket.nanos;
+        buckets[hole] = bucket;
     }
 
     private void pop() {
@@ -116,7 +116,7 @@ final class EventQueue {
     /** Returns the new hole. */
     private int fill(int hole, int from) {
         keys[hole] = keys[from];
-        moments[hole] = moments[from];
+        buckets[hole] = buckets[from];
         return from;
     }
 }

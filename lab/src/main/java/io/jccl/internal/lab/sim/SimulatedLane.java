@@ -7,10 +7,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a lane by the executor's rules: tile by tile, each step once it has its messages and room for its own. */
-final class SimulatedLane extends EventQueue.Sleeper {
+final class SimulatedLane extends EventQueue.Actor {
     /** All that a step needs lies here, since a large job's time goes in fetching memory. */
     private static final class Task {
-        final RepeatedSteps stretch;
+        final RepeatedSteps repeated;
         final int steps;
         final int sources;
         final long wholeTiles;
@@ -18,18 +18,18 @@ final class SimulatedLane extends EventQueue.Sleeper {
         final SimulatedLink[] inbound;
         final SimulatedLink[] outbound;
 
-        Task(RepeatedSteps stretch, long tileBytes, Wiring wiring, int rank) {
-            this.stretch = stretch;
-            steps = stretch.steps;
-            sources = stretch.step.sources().size();
-            wholeTiles = Math.max(1, stretch.wholeTiles(tileBytes));
-            wholeTileBytes = stretch.bytes(0, tileBytes);
-            inbound = wiring.linksAmong(stretch.step.sources(), rank, false).toArray(SimulatedLink[]::new);
-            outbound = wiring.linksAmong(stretch.step.sinks(), rank, true).toArray(SimulatedLink[]::new);
+        Task(RepeatedSteps repeated, long tileBytes, Wiring wiring, int rank) {
+            this.repeated = repeated;
+            steps = repeated.steps;
+            sources = repeated.step.sources().size();
+            wholeTiles = Math.max(1, repeated.wholeTiles(tileBytes));
+            wholeTileBytes = repeated.bytes(0, tileBytes);
+            inbound = wiring.linksAmong(repeated.step.sources(), rank, false).toArray(SimulatedLink[]::new);
+            outbound = wiring.linksAmong(repeated.step.sinks(), rank, true).toArray(SimulatedLink[]::new);
         }
     }
 
-    private final EventQueue agenda;
+    private final EventQueue events;
     private final SimulatedRank rank;
     private final int number;
     private final Task[] tasks;
@@ -42,18 +42,16 @@ final class SimulatedLane extends EventQueue.Sleeper {
     private long runs;
     private double lastEnd;
 
-    SimulatedLane(Wiring wiring, SimulatedRank rank, TimedSchedule script, int number, @Nullable Consumer<Span> trace) {
-        this.agenda = wiring.agenda;
+    SimulatedLane(
+            Wiring wiring, SimulatedRank rank, TimedSchedule schedule, int number, @Nullable Consumer<Span> trace) {
+        this.events = wiring.events;
         this.rank = rank;
         this.number = number;
         this.trace = trace;
-        List<RepeatedSteps> stretches = script.lanes().get(number);
-        tileBytes = script.tileBytes();
-        tiles = stretches.stream()
-                .mapToLong(each -> each.tiles(tileBytes))
-                .max()
-                .orElse(0);
-        tasks = stretches.stream()
+        List<RepeatedSteps> groups = schedule.lanes().get(number);
+        tileBytes = schedule.tileBytes();
+        tiles = groups.stream().mapToLong(each -> each.tiles(tileBytes)).max().orElse(0);
+        tasks = groups.stream()
                 .map(each -> new Task(each, tileBytes, wiring, rank.number))
                 .toArray(Task[]::new);
     }
@@ -70,7 +68,7 @@ final class SimulatedLane extends EventQueue.Sleeper {
     void wake(double now) {
         while (!isDone()) {
             Task next = tasks[task];
-            long bytes = tile < next.wholeTiles ? next.wholeTileBytes : next.stretch.bytes(tile, tileBytes);
+            long bytes = tile < next.wholeTiles ? next.wholeTileBytes : next.repeated.bytes(tile, tileBytes);
             boolean skipped = bytes == 0 && tile > 0;
             if (!skipped && !tryRun(next, bytes, now)) {
                 return;
@@ -98,7 +96,7 @@ final class SimulatedLane extends EventQueue.Sleeper {
         if (Double.isInfinite(ready)) {
             return false;
         } else if (ready > now && !rank.isInstant()) {
-            agenda.add(ready, this);
+            events.add(ready, this);
             return false;
         }
         double end = rank.work(ready, next.sources, bytes);
@@ -111,7 +109,7 @@ final class SimulatedLane extends EventQueue.Sleeper {
         }
         runs++;
         if (trace != null) {
-            trace.accept(new Span(rank.number, number, StepFormat.of(next.stretch.step), tile, bytes, ready, end));
+            trace.accept(new Span(rank.number, number, StepFormat.of(next.repeated.step), tile, bytes, ready, end));
         }
         return true;
     }

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
  * as it has started on one, as its packets would. The link starts its next only when the first wire is through with the
  * last, so links that share a wire take turns.
  */
-final class SimulatedLink extends EventQueue.Sleeper {
+final class SimulatedLink extends EventQueue.Actor {
     private static final double NOT_YET = Double.POSITIVE_INFINITY;
 
-    private final EventQueue agenda;
+    private final EventQueue events;
     private final SimulatedWire[] wires;
     private final double latencyMicros;
     private final Slot[] slots = new Slot[Place.Link.SLOTS];
@@ -21,12 +21,12 @@ final class SimulatedLink extends EventQueue.Sleeper {
     private long started;
     private long taken;
     private double nextStartAt;
-    private boolean asleep;
-    private EventQueue.@Nullable Sleeper waitingSender;
-    private EventQueue.@Nullable Sleeper waitingReceiver;
+    private boolean isScheduled;
+    private EventQueue.@Nullable Actor waitingSender;
+    private EventQueue.@Nullable Actor waitingReceiver;
 
-    SimulatedLink(EventQueue agenda, List<SimulatedWire> wires, double latencyMicros) {
-        this.agenda = agenda;
+    SimulatedLink(EventQueue events, List<SimulatedWire> wires, double latencyMicros) {
+        this.events = events;
         this.wires = wires.toArray(SimulatedWire[]::new);
         this.latencyMicros = latencyMicros;
         Arrays.setAll(slots, _ -> new Slot());
@@ -36,14 +36,14 @@ final class SimulatedLink extends EventQueue.Sleeper {
      * Returns when the next message arrives. If that is not known yet, it is infinite, and the receiver is woken to ask
      * again.
      */
-    double arrival(EventQueue.Sleeper receiver) {
+    double arrival(EventQueue.Actor receiver) {
         double arrival = slot(taken).arrival;
         waitingReceiver = arrival == NOT_YET ? receiver : null;
         return arrival;
     }
 
     /** Returns when the sender knows of a free slot, in the same way. */
-    double room(EventQueue.Sleeper sender) {
+    double room(EventQueue.Actor sender) {
         boolean full = filled - taken == slots.length;
         waitingSender = full ? sender : null;
         return full ? NOT_YET : slot(filled).knownFreeAt;
@@ -54,7 +54,7 @@ final class SimulatedLink extends EventQueue.Sleeper {
         slot.bytes = bytes;
         slot.nextWire = 0;
         slot.tailAt = filledAt;
-        if (!asleep) {
+        if (!isScheduled) {
             wake(now);
         }
     }
@@ -64,19 +64,19 @@ final class SimulatedLink extends EventQueue.Sleeper {
         slot.arrival = NOT_YET;
         slot.knownFreeAt = time + latencyMicros;
         if (waitingSender != null) {
-            agenda.addNow(waitingSender);
+            events.addNow(waitingSender);
             waitingSender = null;
         }
     }
 
     @Override
     void wake(double now) {
-        asleep = false;
+        isScheduled = false;
         for (; started < filled; started++) {
             double start = Math.max(slot(started).tailAt, nextStartAt);
             if (start > now) {
-                asleep = true;
-                agenda.add(start, this);
+                isScheduled = true;
+                events.add(start, this);
                 return;
             }
             slot(started).wake(now);
@@ -89,7 +89,7 @@ final class SimulatedLink extends EventQueue.Sleeper {
     }
 
     /** A slot, and the message that is in it. */
-    private final class Slot extends EventQueue.Sleeper {
+    private final class Slot extends EventQueue.Actor {
         long bytes;
         int nextWire;
         /** When its last byte is through the wires so far. */
@@ -105,13 +105,13 @@ final class SimulatedLink extends EventQueue.Sleeper {
                 double start = wire.admit(now, bytes);
                 tailAt = Math.max(tailAt, start + wire.micros(bytes));
                 if (start > now && nextWire < wires.length) {
-                    agenda.add(start, this);
+                    events.add(start, this);
                     return;
                 }
             }
             arrival = tailAt + latencyMicros;
             if (waitingReceiver != null) {
-                agenda.addNow(waitingReceiver);
+                events.addNow(waitingReceiver);
                 waitingReceiver = null;
             }
         }

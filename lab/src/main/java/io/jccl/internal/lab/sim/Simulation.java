@@ -23,7 +23,7 @@ public final class Simulation {
     private static final long MOST_STEPS_WITH_EMPTY_ONES = 100_000_000;
 
     private static final long MOST_RUNS = 20_000_000_000L;
-    private static final long MOST_STRETCHES = 5_000_000;
+    private static final long MOST_STEP_GROUPS = 5_000_000;
     private static final int EVENTS_PER_REPORT = 1 << 20;
 
     private final Cluster cluster;
@@ -59,22 +59,22 @@ public final class Simulation {
                     ? TimedSchedule.Detail.STEPS_WITH_DATA
                     : TimedSchedule.Detail.ALL_STEPS;
         }
-        IntFunction<TimedSchedule> scriptOf =
+        IntFunction<TimedSchedule> timedScheduleOf =
                 rank -> TimedSchedule.of(scheduleOf.apply(rank), blockBytes, cluster.slotBytes(), detail);
         requireAtMost(
-                MOST_STRETCHES,
-                topology.size() * scriptOf.apply(topology.size() - 1).size(),
+                MOST_STEP_GROUPS,
+                topology.size() * timedScheduleOf.apply(topology.size() - 1).size(),
                 "unlike steps");
-        List<TimedSchedule> scripts = IntStream.range(0, topology.size())
+        List<TimedSchedule> schedules = IntStream.range(0, topology.size())
                 .parallel()
-                .mapToObj(scriptOf)
+                .mapToObj(timedScheduleOf)
                 .toList();
-        runs = scripts.stream().mapToLong(TimedSchedule::runs).sum();
+        runs = schedules.stream().mapToLong(TimedSchedule::runs).sum();
         requireAtMost(trace == null ? MOST_RUNS : Span.MOST_IN_A_TRACE, runs, "steps on tiles");
-        for (TimedSchedule script : scripts) {
+        for (TimedSchedule schedule : schedules) {
             ranks.add(new SimulatedRank(ranks.size(), cluster));
-            for (int lane = 0; lane < script.lanes().size(); lane++) {
-                lanes.add(new SimulatedLane(wiring, ranks.getLast(), script, lane, trace));
+            for (int lane = 0; lane < schedule.lanes().size(); lane++) {
+                lanes.add(new SimulatedLane(wiring, ranks.getLast(), schedule, lane, trace));
             }
         }
     }
@@ -91,7 +91,7 @@ public final class Simulation {
      */
     public double run(DoubleConsumer progress) {
         lanes.forEach(lane -> lane.wake(0));
-        for (long events = 1; wiring.agenda.wakeNext(); events++) {
+        for (long events = 1; wiring.events.wakeNext(); events++) {
             if (events % EVENTS_PER_REPORT == 0) {
                 progress.accept(
                         (double) lanes.stream().mapToLong(SimulatedLane::runs).sum() / runs);

@@ -39,12 +39,12 @@ record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
     long runs() {
         return lanes.stream()
                 .flatMap(List::stream)
-                .mapToLong(stretch -> stretch.steps * stretch.tiles(tileBytes))
+                .mapToLong(repeated -> repeated.steps * repeated.tiles(tileBytes))
                 .sum();
     }
 
     private static List<RepeatedSteps> condense(List<Step> lane, Chunks chunks, Detail detail) {
-        List<RepeatedSteps> stretches = new ArrayList<>();
+        List<RepeatedSteps> groups = new ArrayList<>();
         RepeatedSteps last = null;
         for (int index = 0; index < lane.size(); index++) {
             Step step = lane.get(index);
@@ -65,10 +65,10 @@ record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
                     || step.chunks().isEmpty()
                     || step.chunks().contains(0)) {
                 last = new RepeatedSteps(lane.get(index), lengths);
-                stretches.add(last);
+                groups.add(last);
             }
         }
-        return stretches;
+        return groups;
     }
 
     private record Chunks(long blockBytes, int slices, long stride) {

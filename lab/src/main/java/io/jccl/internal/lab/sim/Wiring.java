@@ -16,7 +16,7 @@ final class Wiring {
 
     private record Ends(int from, int to, int channel) {}
 
-    final EventQueue agenda = new EventQueue();
+    final EventQueue events = new EventQueue();
     private final Cluster cluster;
     private final Map<Part, SimulatedWire> wires = new HashMap<>();
     private final Map<Ends, SimulatedLink> links = new HashMap<>();
@@ -49,7 +49,7 @@ final class Wiring {
         List<SimulatedWire> route = new ArrayList<>();
         if (from == to) {
             add(route, from, node.between(ends.from % node.ranks(), ends.to % node.ranks()));
-            return new SimulatedLink(agenda, route, cluster.costs().localLatency());
+            return new SimulatedLink(events, route, cluster.costs().localLatency());
         }
         List<Edge> out = node.toNetwork(ends.from % node.ranks());
         add(route, from, out.subList(0, out.size() - 1));
@@ -66,7 +66,7 @@ final class Wiring {
                 .toList();
         route.add(adapter(to, in.getFirst()));
         add(route, to, in.subList(1, in.size()));
-        return new SimulatedLink(agenda, route, cluster.costs().latency());
+        return new SimulatedLink(events, route, cluster.costs().latency());
     }
 
     private void add(List<SimulatedWire> route, int owner, List<Edge> edges) {
