@@ -7,7 +7,6 @@ import io.jccl.schedule.Place;
 import io.jccl.schedule.Topology;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Locale;
 
 /**
  * Draws the steps of one tile as SVG: a row for each lane, a column for each hop of the longest chain of steps, and an
@@ -20,10 +19,22 @@ public final class Drawing {
     private static final int ROW = 36;
     private static final int RADIUS = 11;
     private static final int LEAST_WIDTH = 720;
+    private static final String STYLE = """
+            text { font: 12px sans-serif; }
+            line { stroke-width: 1.5; marker-end: url(#head); }
+            .title { font-size: 15px; font-weight: bold; }
+            .legend { fill: #555; }
+            .stripe { fill: #f1f3f5; }
+            .step { stroke: #222; stroke-width: 0.5; }
+            .output { stroke-width: 2.5; }
+            .chunk { font-size: 11px; text-anchor: middle; }
+            """;
+    private static final String LEGEND =
+            "Each step shows its chunk. A square reduces, a circle copies, and a thick edge writes the output.";
 
     private final CallGraph call;
     private final IdentityHashMap<StepEvent, Integer> columns = new IdentityHashMap<>();
-    private final StringBuilder svg = new StringBuilder();
+    private final Svg svg = Svg.drawing(STYLE);
 
     private Drawing(CallGraph call) {
         this.call = call;
@@ -46,63 +57,52 @@ public final class Drawing {
     private String draw(String title, Topology topology) {
         int last = call.events.stream().mapToInt(this::column).max().orElse(0);
         int width = Math.max(LEAST_WIDTH, LEFT + (last + 1) * COLUMN);
-        int height = TOP + call.lanes.size() * ROW + 10;
-        add(
-                "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d'"
-                        + " font-family='sans-serif' font-size='12'>",
-                width, height);
-        add("<marker id='head' viewBox='0 0 8 8' refX='8' refY='4' markerWidth='5' markerHeight='5' orient='auto'>"
-                + "<path d='M0 0 L8 4 L0 8 z' fill='#444'/></marker>");
-        add("<rect width='%d' height='%d' fill='white'/>", width, height);
-        add("<text x='10' y='22' font-size='15' font-weight='bold'>%s</text>", escape(title));
-        add("<text x='10' y='42' fill='#555'>Each step shows its chunk. A square reduces, a circle copies, and a thick"
-                + " edge writes the output.</text>");
+        Svg head = svg.add("marker", "")
+                .set("id", "head")
+                .set("viewBox", "-8 -4 8 8")
+                .set("orient", "auto");
+        head.set("markerWidth", 5).set("markerHeight", 5);
+        head.add("path", "").set("d", "M-8 -4L0 0L-8 4z").set("fill", "#444");
+        svg.addText("title", 10, 22, title);
+        svg.addText("legend", 10, 42, LEGEND);
         call.lanes.forEach(lane -> drawRow(lane, topology, width));
         for (StepEvent event : call.events) {
             event.senders.forEach(sender -> drawArrow(sender, event));
         }
         call.events.forEach(this::drawStep);
-        return svg + "</svg>";
+        return svg.toXml(width, TOP + call.lanes.size() * ROW + 10);
     }
 
     private void drawRow(List<StepEvent> lane, Topology topology, int width) {
         StepEvent first = lane.getFirst();
         if (first.rank % 2 == 0) {
-            add("<rect y='%d' width='%d' height='%d' fill='#f1f3f5'/>", y(first) - ROW / 2, width, ROW);
+            svg.addRect("stripe", 0, y(first) - ROW / 2, width, ROW);
         }
         if (first.laneOfRank == 0) {
             boolean sharesHosts = topology.hosts() > 1 && topology.hosts() < topology.size();
             String host = sharesHosts ? ", host " + topology.hostOf(first.rank) : "";
-            add("<text x='10' y='%d'>rank %d%s</text>", y(first) + 4, first.rank, host);
+            svg.addText("rank", 10, y(first) + 4, "rank " + first.rank + host);
         }
     }
 
     private void drawArrow(StepEvent from, StepEvent to) {
         double length = Math.hypot(x(to) - x(from), y(to) - y(from));
         double share = (length - RADIUS - 2) / length;
-        add(
-                "<line x1='%d' y1='%d' x2='%.1f' y2='%.1f' stroke='%s' stroke-width='1.5' marker-end='url(#head)'/>",
-                x(from),
-                y(from),
-                x(from) + share * (x(to) - x(from)),
-                y(from) + share * (y(to) - y(from)),
-                colour(from, 45));
+        Svg line = svg.add("line", "").set("stroke", colour(from, 45));
+        line.set("x1", x(from)).set("x2", x(from) + Math.round(share * (x(to) - x(from))));
+        line.set("y1", y(from)).set("y2", y(from) + Math.round(share * (y(to) - y(from))));
     }
 
     private void drawStep(StepEvent event) {
         boolean reduces = !event.isSignal() && event.step.sources().size() > 1;
-        add("<g><title>%s</title>", escape(StepFormat.of(event.step)));
-        add(
-                "<rect x='%d' y='%d' width='%d' height='%d' rx='%d' fill='%s' stroke='#222' stroke-width='%s'/>",
-                x(event) - RADIUS,
-                y(event) - RADIUS,
-                2 * RADIUS,
-                2 * RADIUS,
-                reduces ? 2 : RADIUS,
-                colour(event, 80),
-                event.step.sinks().contains(Place.Local.OUTPUT) ? "2.5" : "0.5");
+        String style = event.step.sinks().contains(Place.Local.OUTPUT) ? "step output" : "step";
         String label = event.isSignal() ? "" : event.chunks[0] + (event.chunks.length > 1 ? "+" : "");
-        add("<text x='%d' y='%d' text-anchor='middle' font-size='11'>%s</text></g>", x(event), y(event) + 4, label);
+        Svg group = svg.add("g", "");
+        group.add("title", StepFormat.of(event.step));
+        group.addRect(style, x(event) - RADIUS, y(event) - RADIUS, 2 * RADIUS, 2 * RADIUS)
+                .set("rx", reduces ? 2 : RADIUS)
+                .set("fill", colour(event, 80));
+        group.addText("chunk", x(event), y(event) + 4, label);
     }
 
     private String colour(StepEvent event, int lightness) {
@@ -121,14 +121,5 @@ public final class Drawing {
 
     private static int y(StepEvent event) {
         return TOP + event.lane * ROW + ROW / 2;
-    }
-
-    @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
-    private void add(String pattern, Object... values) {
-        svg.append(String.format(Locale.ROOT, pattern, values)).append('\n');
-    }
-
-    private static String escape(String text) {
-        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
     }
 }

@@ -2,12 +2,13 @@ package io.jccl.internal.cli.topology;
 
 import io.jccl.internal.cli.topology.Outline.Kind;
 import io.jccl.internal.cli.topology.Outline.Row;
+import io.jccl.internal.lab.Svg;
 import io.jccl.internal.topology.GpuInfo;
 import io.jccl.internal.topology.Hop;
 import io.jccl.internal.topology.Rings;
+import io.jccl.internal.util.Formats;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
 /**
@@ -34,7 +35,7 @@ public final class TopologySvg {
             """;
 
     private final TopologyReport report;
-    private final StringBuilder body = new StringBuilder();
+    private final Svg svg = Svg.drawing(STYLE);
     /** The middle of the row that is being drawn. */
     private int y = MARGIN + ROW / 2;
 
@@ -56,12 +57,7 @@ public final class TopologySvg {
             TopologyReport.countRepeats(report.rings().orders()).forEach(this::drawRing);
         }
         report.notes().forEach(note -> line("detail", note));
-        return String.format(Locale.ROOT, """
-                <svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d" viewBox="0 0 %1$d %2$d">
-                <style>
-                %3$s</style>
-                <rect width="%1$d" height="%2$d" fill="white"/>
-                %4$s</svg>""", width + MARGIN, y, STYLE, body);
+        return svg.toXml(width + MARGIN, y);
     }
 
     private void drawTree(List<Row> rows) {
@@ -75,10 +71,10 @@ public final class TopologySvg {
             int x = MARGIN + row.depth() * INDENT;
             if (row.depth() > 0) {
                 int parentY = lastYAtDepth.getOrDefault(row.depth() - 1, y);
-                add("<path d=\"M%d %dV%dH%d\"/>", x - INDENT / 2, parentY + 11, y, x);
+                path("branch", "M%s %sV%sH%s".formatted(x - INDENT / 2, parentY + 11, y, x));
             }
             int boxWidth = row.kind() == Kind.GPU ? right - x : boxWidth(row.name());
-            box(x, boxWidth, row.kind().name().toLowerCase(Locale.ROOT), row.name());
+            box(x, boxWidth, Formats.lowerCase(row.kind()), row.name());
             text(x + boxWidth(row.name()) + CHARACTER, y, "detail", row.detail());
             lastYAtDepth.put(row.depth(), y);
             if (row.kind() == Kind.GPU) {
@@ -99,7 +95,7 @@ public final class TopologySvg {
             int oneY = yOfGpu.getOrDefault(Outline.gpuName(one), 0);
             int switched = gpus.get(one).nvLinks().switched();
             if (switched > 0) {
-                nvLink(switched, String.format(Locale.ROOT, "M%d %dL%d %d", x, oneY, x + 2 * HOP, switchY));
+                nvLink(switched, "M%s %sL%s %s".formatted(x, oneY, x + 2 * HOP, switchY));
                 continue;
             }
             for (int other = 0; other < one; other++) {
@@ -107,10 +103,7 @@ public final class TopologySvg {
                 int bulge = x + INDENT + Math.abs(oneY - otherY) / 2;
                 int links = gpus.get(one).nvLinksTo(gpus.get(other));
                 if (links > 0) {
-                    nvLink(
-                            links,
-                            String.format(
-                                    Locale.ROOT, "M%1$d %2$dC%3$d %2$d %3$d %4$d %1$d %4$d", x, oneY, bulge, otherY));
+                    nvLink(links, "M%1$s %2$sC%3$s %2$s %3$s %4$s %1$s %4$s".formatted(x, oneY, bulge, otherY));
                     width = Math.max(width, bulge);
                 }
             }
@@ -129,17 +122,15 @@ public final class TopologySvg {
             int start = x + boxWidth(gpu);
             box(x, boxWidth(gpu), "gpu", gpu);
             x += HOP;
-            add("<path class=\"%s\" stroke-width=\"2\" d=\"M%d %dH%d\"/>", kind, start, y + 5, x);
+            path(kind, "M%s %sH%s".formatted(start, y + 5, x)).set("stroke-width", 2);
             text((start + x) / 2, y - 5, "detail centred", hop.label(report.gpus()));
         }
         box(x, boxWidth("0"), "gpu", String.valueOf(ring.getFirst()));
         y += ROW + ROW / 4;
     }
 
-    private void nvLink(int links, String path) {
-        add(
-                "<path class=\"nvlink\" stroke-width=\"%d\" d=\"%s\"><title>NV%d</title></path>",
-                Math.min(2 * links - 1, 5), path, links);
+    private void nvLink(int links, String outline) {
+        path("nvlink", outline).set("stroke-width", Math.min(2 * links - 1, 5)).add("title", "NV" + links);
     }
 
     private void line(String style, String text) {
@@ -148,23 +139,18 @@ public final class TopologySvg {
     }
 
     private void box(int x, int boxWidth, String style, String label) {
-        add("<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"22\" rx=\"4\"/>", style, x, y - 11, boxWidth);
+        svg.addRect(style, x, y - 11, boxWidth, 22).set("rx", 4);
         text(x + CHARACTER, y, "label", label);
         width = Math.max(width, x + boxWidth);
     }
 
     private void text(int x, int middle, String style, String text) {
-        String escaped = text.replace("&", "&amp;")
-                .replace("<", "&lt;")
-                .replace(">", "&gt;")
-                .replaceAll("\\p{Cntrl}", "?");
-        add("<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>", style, x, middle + 4, escaped);
+        svg.addText(style, x, middle + 4, text);
         width = Math.max(width, x + text.length() * CHARACTER);
     }
 
-    @SuppressWarnings("AnnotateFormatMethod") // The project does not compile against Error Prone.
-    private void add(String element, Object... values) {
-        body.append(String.format(Locale.ROOT, element, values)).append('\n');
+    private Svg path(String style, String outline) {
+        return svg.add("path", "").set("class", style).set("d", outline);
     }
 
     private static int boxWidth(String label) {

@@ -76,10 +76,12 @@ class TopologyReportTest {
 
     @Test
     void theDrawingIsXmlWhateverTheNames() throws Exception {
+        String drawing = TopologySvg.render(report(TABLE.replace("a<b&c", "a<b&c]]>é😀\1")));
+        assertThat(drawing).isASCII();
         Document svg = DocumentBuilderFactory.newDefaultInstance()
                 .newDocumentBuilder()
-                .parse(new InputSource(new StringReader(TopologySvg.render(report(TABLE)))));
-        assertThat(svg.getDocumentElement().getTextContent()).contains("a<b&c", "GPU 2", "NV2", "1 ring");
+                .parse(new InputSource(new StringReader(drawing)));
+        assertThat(svg.getDocumentElement().getTextContent()).contains("a<b&c]]>é😀?", "GPU 2", "NV2", "1 ring");
     }
 
     private TopologyReport report(String text) throws IOException {
