@@ -1,10 +1,5 @@
 package io.jccl.internal.cli.doctor;
 
-import io.jccl.internal.util.Wire;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-
 /**
  * The outcome of one check, which is one line of the report.
  *
@@ -42,16 +37,6 @@ record Finding(Verdict verdict, String check, String text) {
 
     String line() {
         return "%-4s  %-14s  %s".formatted(verdict, check, text.replaceAll("\\s*\\R\\s*", " "));
-    }
-
-    void write(DataOutputStream out) throws IOException {
-        Wire.writeText(verdict.name(), out);
-        Wire.writeText(check, out);
-        Wire.writeText(text, out);
-    }
-
-    static Finding read(DataInputStream in) throws IOException {
-        return new Finding(Wire.readEnum(Verdict.class, in), in.readUTF(), in.readUTF());
     }
 
     private static String withFix(String found, String fix) {

@@ -1,83 +1,89 @@
 package io.jccl.internal.cli.topology;
 
-import com.google.gson.Gson;
+import com.google.gson.FieldNamingPolicy;
 import com.google.gson.GsonBuilder;
-import com.google.gson.JsonArray;
-import com.google.gson.JsonObject;
 import io.jccl.internal.topology.AdapterInfo;
+import io.jccl.internal.topology.Distance;
 import io.jccl.internal.topology.GpuInfo;
 import io.jccl.internal.topology.PciNode;
 import io.jccl.internal.topology.Position;
 import java.math.BigDecimal;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A chart for programs. Within a version, fields are only ever added. */
-public final class TopologyJson {
+/** The report as JSON, whose keys are these names in snake case. Within a version, keys are only ever added. */
+public record TopologyJson(
+        int version,
+        String source,
+        List<Gpu> gpus,
+        List<Adapter> adapters,
+        List<List<Integer>> rings,
+        @Nullable BigDecimal ringsGigabytesPerSecond,
+        List<List<Integer>> trees,
+        @Nullable BigDecimal treesGigabytesPerSecond,
+        List<String> notes) {
     private static final int VERSION = 1;
 
-    private TopologyJson() {}
+    record Gpu(
+            int index,
+            @Nullable String address,
+            List<String> hubs,
+            List<Integer> nvlinks,
+            boolean nvswitch,
+            @Nullable String adapter,
+            @Nullable Distance adapterDistance) {}
+
+    record Adapter(
+            String name,
+            @Nullable String address,
+            List<String> hubs,
+            boolean rdma,
+            @Nullable BigDecimal gigabytesPerSecond) {}
 
     public static String render(TopologyReport report) {
-        Gson gson = new GsonBuilder()
+        return new GsonBuilder()
+                .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
                 .setPrettyPrinting()
                 .serializeNulls()
                 .disableHtmlEscaping()
-                .create();
-        JsonArray gpus = new JsonArray();
-        for (int index = 0; index < report.gpus().size(); index++) {
-            gpus.add(gpu(report, index));
-        }
-        JsonArray adapters = new JsonArray();
-        report.machine().adapters().forEach(adapter -> adapters.add(adapter(adapter)));
-
-        JsonObject json = new JsonObject();
-        json.addProperty("version", VERSION);
-        json.addProperty("source", report.machine().source());
-        json.add("gpus", gpus);
-        json.add("adapters", adapters);
-        json.add("rings", gson.toJsonTree(report.rings().orders()));
-        json.addProperty("rings_gigabytes_per_second", finite(report.rings().gigabytesPerSecond()));
-        json.add("trees", gson.toJsonTree(report.trees().parents()));
-        json.addProperty("trees_gigabytes_per_second", finite(report.trees().gigabytesPerSecond()));
-        json.add("notes", gson.toJsonTree(report.notes()));
-        return gson.toJson(json);
+                .create()
+                .toJson(new TopologyJson(
+                        VERSION,
+                        report.machine().source(),
+                        report.gpus().stream().map(gpu -> gpu(gpu, report)).toList(),
+                        report.machine().adapters().stream()
+                                .map(TopologyJson::adapter)
+                                .toList(),
+                        report.rings().orders(),
+                        finite(report.rings().gigabytesPerSecond()),
+                        report.trees().parents(),
+                        finite(report.trees().gigabytesPerSecond()),
+                        report.notes()));
     }
 
-    private static JsonObject gpu(TopologyReport report, int index) {
-        GpuInfo gpu = report.gpus().get(index);
-        JsonArray nvLinks = new JsonArray();
-        report.gpus().forEach(peer -> nvLinks.add(peer.equals(gpu) ? 0 : gpu.nvLinksTo(peer)));
-        JsonObject json = new JsonObject();
-        json.addProperty("index", index);
-        json.addProperty("address", gpu.address().orElse(null));
-        json.add("hubs", hubs(gpu.position()));
-        json.add("nvlinks", nvLinks);
-        json.addProperty("nvswitch", gpu.nvLinks().switched() > 0);
-        json.addProperty(
-                "adapter",
-                report.nearestTo(index).map(nearest -> nearest.adapter().name()).orElse(null));
-        json.addProperty(
-                "adapter_distance",
-                report.nearestTo(index)
-                        .map(nearest -> nearest.distance().name())
-                        .orElse(null));
-        return json;
+    private static Gpu gpu(GpuInfo gpu, TopologyReport report) {
+        int index = report.gpus().indexOf(gpu);
+        TopologyReport.Nearest nearest = report.nearestTo(index).orElse(null);
+        return new Gpu(
+                index,
+                gpu.address().orElse(null),
+                hubs(gpu.position()),
+                report.gpus().stream()
+                        .map(peer -> peer.equals(gpu) ? 0 : gpu.nvLinksTo(peer))
+                        .toList(),
+                gpu.nvLinks().switched() > 0,
+                nearest == null ? null : nearest.adapter().name(),
+                nearest == null ? null : nearest.distance());
     }
 
-    private static JsonObject adapter(AdapterInfo adapter) {
-        JsonObject json = new JsonObject();
-        json.addProperty("name", adapter.name());
-        json.addProperty("address", adapter.address().isEmpty() ? null : adapter.address());
-        json.add("hubs", hubs(adapter.position()));
-        json.addProperty("rdma", adapter.rdma());
-        json.addProperty("gigabytes_per_second", adapter.hasKnownSpeed() ? finite(adapter.gigabytesPerSecond()) : null);
-        return json;
+    private static Adapter adapter(AdapterInfo adapter) {
+        String address = adapter.address().isEmpty() ? null : adapter.address();
+        BigDecimal rate = adapter.hasKnownSpeed() ? finite(adapter.gigabytesPerSecond()) : null;
+        return new Adapter(adapter.name(), address, hubs(adapter.position()), adapter.rdma(), rate);
     }
 
-    private static JsonArray hubs(Position position) {
-        JsonArray names = new JsonArray();
-        position.ancestors().stream().map(PciNode::name).forEach(names::add);
-        return names;
+    private static List<String> hubs(Position position) {
+        return position.ancestors().stream().map(PciNode::name).toList();
     }
 
     private static @Nullable BigDecimal finite(double number) {
