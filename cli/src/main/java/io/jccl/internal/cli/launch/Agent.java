@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -22,6 +23,7 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Agent implements OutputSink {
     private static final Duration TIME_TO_REPORT_EXITS = Duration.ofSeconds(3);
+    private static final long HEARTBEAT_SECONDS = 10;
 
     private final AgentChannel launcher = new AgentChannel(System.in, new FileOutputStream(FileDescriptor.out));
 
@@ -74,6 +76,10 @@ public final class Agent implements OutputSink {
         LocalRanks.Plan plan = new LocalRanks.Plan(start.program(), variables, Redirect.PIPE);
         try (LocalRanks ranks = new LocalRanks(plan, this, event -> reportExit(event, unreported))) {
             ranks.start();
+            var _ = Executors.newSingleThreadScheduledExecutor(
+                            Thread.ofPlatform().daemon().factory())
+                    .scheduleWithFixedDelay(
+                            () -> launcher.send(new AgentMessage.Heartbeat()), 0, HEARTBEAT_SECONDS, TimeUnit.SECONDS);
             if (variables.containsKey(0)) {
                 launcher.send(new AgentMessage.InputWanted());
             }

@@ -22,6 +22,13 @@ sealed interface AgentMessage {
     /** An agent cannot start its ranks. */
     record CannotStart(String reason) implements AgentMessage {}
 
+    /**
+     * An agent sends this now and then, and expects no answer. If the launcher's host has vanished, nothing
+     * acknowledges the bytes, so TCP ends the connection. A suspended launcher loses nothing, because its kernel still
+     * does.
+     */
+    record Heartbeat() implements AgentMessage {}
+
     record Output(int rank, OutputSink.Channel channel, String bytes) implements AgentMessage {}
 
     record Exit(int rank, long pid, int status) implements AgentMessage {}

@@ -115,6 +115,7 @@ final class RemoteHost {
                         .daemon()
                         .start(() -> agent.send(
                                 new AgentMessage.Input(Base64.getEncoder().encodeToString(StandardInput.readSome()))));
+            case AgentMessage.Heartbeat _ -> {}
             case AgentMessage.Start _, AgentMessage.Input _ -> failStart("Its shell echoes its input.");
         }
     }
