@@ -1,14 +1,12 @@
 package io.jccl.internal.cli;
 
 import io.jccl.internal.bench.ExitStatus;
+import io.jccl.internal.bench.report.Release;
 import io.jccl.internal.cli.command.BenchCommand;
-import io.jccl.internal.cli.command.BenchHost;
 import io.jccl.internal.cli.command.ClasspathCommand;
 import io.jccl.internal.cli.command.DoctorCommand;
 import io.jccl.internal.cli.command.ExplainCommand;
-import io.jccl.internal.cli.command.FusionCommand;
-import io.jccl.internal.cli.command.OverlapCommand;
-import io.jccl.internal.cli.command.PointToPointCommand;
+import io.jccl.internal.cli.command.RankJvm;
 import io.jccl.internal.cli.command.ReportCommand;
 import io.jccl.internal.cli.command.RunCommand;
 import io.jccl.internal.cli.command.SimulateCommand;
@@ -16,26 +14,40 @@ import io.jccl.internal.cli.command.StatusCommand;
 import io.jccl.internal.cli.command.TopoCommand;
 import io.jccl.internal.cli.command.TuneCommand;
 import io.jccl.internal.cli.command.VerifyCommand;
-import io.jccl.internal.cli.launch.Console;
 import io.jccl.internal.cli.launch.LaunchException;
 import io.jccl.internal.cli.option.BadSizesException;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
+import io.jccl.internal.cli.option.JobOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code jccl} command. */
 @Command(
         name = "jccl",
         description = "Runs and measures programs that use JCCL, the collective communication library for the JVM.",
-        versionProvider = Version.class,
+        subcommands = {
+            RunCommand.class,
+            BenchCommand.class,
+            VerifyCommand.class,
+            ExplainCommand.class,
+            SimulateCommand.class,
+            TuneCommand.class,
+            ReportCommand.class,
+            TopoCommand.class,
+            DoctorCommand.class,
+            StatusCommand.class,
+            ClasspathCommand.class
+        },
         footerHeading = "%nExamples:%n",
         footer = {
             "  jccl run --np 4 examples/HelloAllReduce.java",
@@ -43,7 +55,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "  jccl doctor",
             "  jccl bench --help"
         })
-public final class Main {
+public final class Main implements RankJvm {
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -57,46 +69,39 @@ public final class Main {
             description = "Show the versions of JCCL and Java.")
     boolean version;
 
-    private Main() {}
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    private final boolean isRankJvm;
+
+    private Main(boolean isRankJvm) {
+        this.isRankJvm = isRankJvm;
+    }
 
     public static void main(String[] arguments) {
-        System.exit(execute(arguments, new LaunchedRanks()));
+        System.exit(commandLine(false).execute(arguments));
     }
 
-    static int execute(String[] arguments, BenchHost host) {
-        return commandLine(host).execute(arguments);
+    @Override
+    public int runInRankJvm(JobOptions job, Callable<Integer> work) throws Exception {
+        return isRankJvm
+                ? work.call()
+                : RankJvmLauncher.launch(
+                        job, spec.commandLine().getParseResult().originalArgs());
     }
 
-    static CommandLine commandLine(BenchHost host) {
-        return new CommandLine(new Main())
-                .addSubcommand(new CommandLine(new RunCommand()).setStopAtPositional(true))
-                .addSubcommand(new CommandLine(new BenchCommand(host))
-                        .addSubcommand(new PointToPointCommand.Latency(host))
-                        .addSubcommand(new PointToPointCommand.Bandwidth(host))
-                        .addSubcommand(new PointToPointCommand.TwoWayBandwidth(host))
-                        .addSubcommand(new FusionCommand(host))
-                        .addSubcommand(new OverlapCommand(host)))
-                .addSubcommand(new VerifyCommand())
-                .addSubcommand(new ExplainCommand())
-                .addSubcommand(new SimulateCommand())
-                .addSubcommand(new TuneCommand(host))
-                .addSubcommand(new ReportCommand())
-                .addSubcommand(new TopoCommand(host))
-                .addSubcommand(new DoctorCommand(host))
-                .addSubcommand(new StatusCommand())
-                .addSubcommand(new ClasspathCommand())
-                .setExpandAtFiles(false)
+    static CommandLine commandLine(boolean isRankJvm) {
+        CommandLine jccl = new CommandLine(new Main(isRankJvm));
+        String java = "Java " + Runtime.version() + " in " + System.getProperty("java.home");
+        jccl.getCommandSpec().version("jccl " + Release.version(), java);
+        Objects.requireNonNull(jccl.getSubcommands().get("run")).setStopAtPositional(true);
+        return jccl.setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpWidth(100)
                 .setUsageHelpLongOptionsMaxWidth(28)
                 .setParameterExceptionHandler(Main::reportBadUsage)
                 .setExecutionExceptionHandler(Main::reportFailure);
-    }
-
-    /** Returns the real streams: {@code System.out} would hide that a pipe has closed. */
-    public static Console console() {
-        return new Console(new FileOutputStream(FileDescriptor.out), new FileOutputStream(FileDescriptor.err));
     }
 
     private static int reportBadUsage(ParameterException problem, String[] arguments) {

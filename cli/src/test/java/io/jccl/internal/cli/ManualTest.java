@@ -60,8 +60,7 @@ class ManualTest {
     @MethodSource("commands")
     void commandsParse(String command) {
         String[] words = command.replace("'", "").split("\\s+", -1);
-        assertThatNoException()
-                .isThrownBy(() -> Main.commandLine(new LaunchedRanks()).parseArgs(words));
+        assertThatNoException().isThrownBy(() -> Main.commandLine(false).parseArgs(words));
     }
 
     /** The command-line suite runs that example. */

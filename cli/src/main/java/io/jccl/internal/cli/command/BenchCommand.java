@@ -13,7 +13,6 @@ import io.jccl.schedule.Collective;
 import java.util.List;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -24,6 +23,13 @@ import picocli.CommandLine.Parameters;
         name = "bench",
         header = "Measure and check a collective, with the flags and the table of nccl-tests.",
         customSynopsis = "jccl bench COLLECTIVE|latency|bw|bibw|fusion|overlap [OPTIONS]",
+        subcommands = {
+            PointToPointCommand.Latency.class,
+            PointToPointCommand.Bandwidth.class,
+            PointToPointCommand.TwoWayBandwidth.class,
+            FusionCommand.class,
+            OverlapCommand.class
+        },
         footerHeading = "%nExample:%n",
         footer = "  jccl bench all_reduce --np 2 -b 8 -e 64M -f 2")
 public final class BenchCommand extends BenchmarkCommand {
@@ -84,12 +90,8 @@ public final class BenchCommand extends BenchmarkCommand {
     @Mixin
     OutputOptions outputs = new OutputOptions();
 
-    public BenchCommand(BenchHost host) {
-        super(host);
-    }
-
     @Override
-    Benchmark benchmark(CommandLine command, List<String> arguments) {
+    Benchmark benchmark() {
         if (collective == null) {
             throw new IllegalArgumentException("Name a collective, as in \"jccl bench all_reduce --np 2\".");
         }
@@ -99,7 +101,7 @@ public final class BenchCommand extends BenchmarkCommand {
         Workload workload = Converters.workload(collective);
         SweepSpec plan = new SweepSpec(
                 workload,
-                sizes.sizes(command),
+                sizes.sizes(spec.commandLine()),
                 Converters.types(type),
                 Converters.reductions(reduction),
                 root,
@@ -118,7 +120,7 @@ public final class BenchCommand extends BenchmarkCommand {
         if (outputs.traceFile != null && workload.collective().isEmpty()) {
             throw new IllegalArgumentException("--trace shows the steps of a schedule, and sendrecv has none.");
         }
-        return new Sweep(plan, requiredBusBandwidth(), outputs.reports(arguments), outputs.traceFile);
+        return new Sweep(plan, requiredBusBandwidth(), outputs.reports(arguments()), outputs.traceFile);
     }
 
     @Override

@@ -4,14 +4,10 @@ import io.jccl.internal.cli.doctor.Doctor;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.HostOptions;
 import io.jccl.internal.cli.option.JobOptions;
-import java.io.IOException;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code jccl doctor}. */
 @Command(
@@ -23,7 +19,7 @@ import picocli.CommandLine.Spec;
         },
         footerHeading = "%nExamples:%n",
         footer = {"  jccl doctor", "  jccl doctor --hosts node[1-4]", "  srun --nodes 4 jccl doctor"})
-public final class DoctorCommand implements Callable<Integer> {
+public final class DoctorCommand extends Subcommand {
     @Option(
             names = {"--np", "-np"},
             paramLabel = "N",
@@ -35,24 +31,11 @@ public final class DoctorCommand implements Callable<Integer> {
     @Mixin
     HostOptions hosts = new HostOptions();
 
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
-    private final BenchHost host;
-
-    public DoctorCommand(BenchHost host) {
-        this.host = host;
-    }
-
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws Exception {
         JobOptions job = new JobOptions();
         job.processes = processes;
         job.hosts = hosts;
-        return RankJvm.run(
-                host,
-                job,
-                spec,
-                () -> Doctor.run(System.getenv(), spec.commandLine().getOut()));
+        return root().runInRankJvm(job, () -> Doctor.run(System.getenv(), System.out));
     }
 }

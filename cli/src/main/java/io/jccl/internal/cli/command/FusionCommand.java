@@ -5,15 +5,13 @@ import io.jccl.internal.bench.FusionBenchmark;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.RoundOptions;
 import io.jccl.internal.util.Units;
-import java.util.List;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code jccl bench fusion}. */
 @Command(name = "fusion", header = "Compare many small all-reduces in one group with as many separate calls.")
-public final class FusionCommand extends BenchmarkCommand {
+final class FusionCommand extends BenchmarkCommand {
     @Option(names = "--tensors", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 200.")
     int tensors = 200;
 
@@ -21,15 +19,15 @@ public final class FusionCommand extends BenchmarkCommand {
     String size = "1K";
 
     @Mixin
-    RoundOptions turns = new RoundOptions();
-
-    public FusionCommand(BenchHost host) {
-        super(host);
-    }
+    RoundOptions roundOptions = new RoundOptions();
 
     @Override
-    Benchmark benchmark(CommandLine command, List<String> arguments) {
+    Benchmark benchmark() {
         return new FusionBenchmark(
-                tensors, Units.parseBytes(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
+                tensors,
+                Units.parseBytes(size),
+                roundOptions.iterations,
+                roundOptions.rounds(job.jitWarmup()),
+                System.out);
     }
 }

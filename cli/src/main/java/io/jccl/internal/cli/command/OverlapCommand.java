@@ -4,28 +4,22 @@ import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.OverlapBenchmark;
 import io.jccl.internal.cli.option.RoundOptions;
 import io.jccl.internal.util.Units;
-import java.util.List;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code jccl bench overlap}. */
 @Command(name = "overlap", header = "Measure how much of an asynchronous all-reduce hides behind computation.")
-public final class OverlapCommand extends BenchmarkCommand {
+final class OverlapCommand extends BenchmarkCommand {
     @Option(names = "--size", paramLabel = "SIZE", description = "Bytes to all-reduce. Default: 16M.")
     String size = "16M";
 
     @Mixin
-    RoundOptions turns = new RoundOptions();
-
-    public OverlapCommand(BenchHost host) {
-        super(host);
-    }
+    RoundOptions roundOptions = new RoundOptions();
 
     @Override
-    Benchmark benchmark(CommandLine command, List<String> arguments) {
+    Benchmark benchmark() {
         return new OverlapBenchmark(
-                Units.parseBytes(size), turns.iterations, turns.rounds(job.jitWarmup()), System.out);
+                Units.parseBytes(size), roundOptions.iterations, roundOptions.rounds(job.jitWarmup()), System.out);
     }
 }

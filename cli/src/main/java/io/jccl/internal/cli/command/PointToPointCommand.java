@@ -9,14 +9,12 @@ import io.jccl.internal.cli.option.BadSizesException;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.MemoryOptions;
 import io.jccl.internal.util.Units;
-import java.util.List;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code jccl bench latency}, {@code bw} and {@code bibw}. */
-public abstract class PointToPointCommand extends BenchmarkCommand {
+abstract class PointToPointCommand extends BenchmarkCommand {
     private static final int MOST_ITERATIONS = 10_000_000;
     private static final int WIDEST_WINDOW = 65_536;
 
@@ -59,14 +57,9 @@ public abstract class PointToPointCommand extends BenchmarkCommand {
     private final Pattern pattern;
 
     @Command(name = "latency", header = "Measure the latency between two ranks, as osu_latency and ib_write_lat do.")
-    public static final class Latency extends PointToPointCommand {
-        public Latency(BenchHost host) {
-            super(host, Pattern.LATENCY);
-        }
-
-        @Override
-        int window() {
-            return 1;
+    static final class Latency extends PointToPointCommand {
+        Latency() {
+            super(Pattern.LATENCY);
         }
     }
 
@@ -78,8 +71,8 @@ public abstract class PointToPointCommand extends BenchmarkCommand {
                 description = "Messages in an iteration. Default: 64.")
         int window = 64;
 
-        Windowed(BenchHost host, Pattern pattern) {
-            super(host, pattern);
+        Windowed(Pattern pattern) {
+            super(pattern);
         }
 
         @Override
@@ -89,28 +82,29 @@ public abstract class PointToPointCommand extends BenchmarkCommand {
     }
 
     @Command(name = "bw", header = "Measure the bandwidth from one rank to another, as osu_bw and ib_write_bw do.")
-    public static final class Bandwidth extends Windowed {
-        public Bandwidth(BenchHost host) {
-            super(host, Pattern.BW);
+    static final class Bandwidth extends Windowed {
+        Bandwidth() {
+            super(Pattern.BW);
         }
     }
 
     @Command(name = "bibw", header = "Measure the bandwidth between two ranks both ways at once, as osu_bibw does.")
-    public static final class TwoWayBandwidth extends Windowed {
-        public TwoWayBandwidth(BenchHost host) {
-            super(host, Pattern.BIBW);
+    static final class TwoWayBandwidth extends Windowed {
+        TwoWayBandwidth() {
+            super(Pattern.BIBW);
         }
     }
 
-    PointToPointCommand(BenchHost host, Pattern pattern) {
-        super(host);
+    PointToPointCommand(Pattern pattern) {
         this.pattern = pattern;
     }
 
-    abstract int window();
+    int window() {
+        return 1;
+    }
 
     @Override
-    Benchmark benchmark(CommandLine command, List<String> arguments) {
+    Benchmark benchmark() {
         if (job.processes != null && job.processes * job.threads != 2) {
             throw new IllegalArgumentException("This benchmark needs 2 ranks. Pass --np 2.");
         }
@@ -119,18 +113,18 @@ public abstract class PointToPointCommand extends BenchmarkCommand {
                     .formatted(MOST_ITERATIONS, WIDEST_WINDOW));
         }
         PointToPointSpec exchange =
-                new PointToPointSpec(pattern, sizes(command), iterations, warmupIterations, window(), memory.memory());
+                new PointToPointSpec(pattern, sizes(), iterations, warmupIterations, window(), memory.memory());
         return new PointToPointBenchmark(exchange, job.jitWarmup(), System.out);
     }
 
-    private Sizes sizes(CommandLine command) {
+    private Sizes sizes() {
         try {
             if (factor == 1) {
                 throw new IllegalArgumentException("The sizes never grow. Give a factor (-f) above 1.");
             }
             return new Sizes(Units.parseBytes(first), Units.parseBytes(last), 0, factor);
         } catch (IllegalArgumentException e) {
-            throw new BadSizesException(command, e);
+            throw new BadSizesException(spec.commandLine(), e);
         }
     }
 }

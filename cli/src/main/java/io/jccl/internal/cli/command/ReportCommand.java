@@ -5,13 +5,10 @@ import io.jccl.internal.bench.parse.BadFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code jccl report}. */
 @Command(
@@ -20,7 +17,7 @@ import picocli.CommandLine.Spec;
         footerHeading = "%nExamples:%n",
         footer = {"  jccl report jccl.json all_reduce_perf.log", "  jccl report *.log -o cluster.html --csv cluster.csv"
         })
-public final class ReportCommand implements Callable<Integer> {
+public final class ReportCommand extends Subcommand {
     @Parameters(
             arity = "1..*",
             paramLabel = "FILE",
@@ -34,18 +31,14 @@ public final class ReportCommand implements Callable<Integer> {
     @Nullable
     Path csv;
 
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
     @Override
     public Integer call() {
         try {
-            Page.write(files, page, csv).forEach(spec.commandLine().getOut()::println);
+            Page.write(files, page, csv).forEach(System.out::println);
         } catch (BadFileException e) {
-            spec.commandLine().getErr().println("jccl report: " + e.getMessage());
-            return 1;
+            return fail(e);
         }
-        spec.commandLine().getOut().println("Wrote " + page + (csv == null ? "" : " and " + csv));
+        System.out.println("Wrote " + page + (csv == null ? "" : " and " + csv));
         return 0;
     }
 }

@@ -87,10 +87,9 @@ public final class SimulateCommand extends LabCommand {
         if (outputs.traceFile != null && clusters.size() > 1) {
             throw new IllegalArgumentException("--trace shows one job. Give one number of ranks or nodes.");
         }
-        List<String> arguments = spec.root().commandLine().getParseResult().originalArgs();
         for (Cluster cluster : clusters) {
             SimulatedSweep sweep = new SimulatedSweep(plan, cluster, filters, System.err);
-            sweep.run(Objects.requireNonNullElse(nodes.topology, "uniform"), outputs.reports(arguments));
+            sweep.run(Objects.requireNonNullElse(nodes.topology, "uniform"), outputs.reports(arguments()));
             if (outputs.traceFile != null) {
                 sweep.trace(outputs.traceFile);
             }

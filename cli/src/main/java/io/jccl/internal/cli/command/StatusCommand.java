@@ -3,7 +3,6 @@ package io.jccl.internal.cli.command;
 import io.jccl.internal.util.StatusFolder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
@@ -12,16 +11,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
 
 /** {@code jccl status}. */
 @Command(
@@ -33,20 +28,15 @@ public final class StatusCommand implements Callable<Integer> {
 
     private static final int MOST_RANKS_TO_TRY = 4;
 
-    @Spec
-    @Nullable
-    CommandSpec spec;
-
     @Override
     public Integer call() throws IOException {
-        PrintWriter out = Objects.requireNonNull(spec).commandLine().getOut();
         Map<String, List<Path>> socketsByJob = StatusFolder.ofThisUser().sockets().stream()
                 .collect(Collectors.groupingBy(StatusFolder::jobOf, TreeMap::new, Collectors.toList()));
         if (socketsByJob.isEmpty()) {
-            out.println("No job of yours has a rank on this host.");
+            System.out.println("No job of yours has a rank on this host.");
             return 1;
         }
-        socketsByJob.forEach((job, sockets) -> out.println(sockets.stream()
+        socketsByJob.forEach((job, sockets) -> System.out.println(sockets.stream()
                 .limit(MOST_RANKS_TO_TRY)
                 .map(StatusCommand::ask)
                 .filter(text -> !text.isEmpty())

@@ -10,16 +10,11 @@ import io.jccl.internal.config.Variables;
 import io.jccl.internal.topology.Machine;
 import io.jccl.internal.topology.ThisMachine;
 import io.jccl.internal.topology.TopologyFile;
-import java.io.IOException;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code jccl topo}. */
 @Command(
@@ -27,7 +22,7 @@ import picocli.CommandLine.Spec;
         description = "Shows how a host's GPUs and adapters are wired, and the best rings and trees through them.",
         footerHeading = "%nExamples:%n",
         footer = {"  jccl topo", "  nvidia-smi topo -m | jccl topo -", "  jccl topo topo.xml --svg > topo.svg"})
-public final class TopoCommand implements Callable<Integer> {
+public final class TopoCommand extends Subcommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
@@ -42,38 +37,26 @@ public final class TopoCommand implements Callable<Integer> {
     @Option(names = "--svg", description = "Print a drawing.")
     boolean svg;
 
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
-    private final BenchHost host;
-
-    public TopoCommand(BenchHost host) {
-        this.host = host;
-    }
-
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws Exception {
         if (json && svg) {
-            throw new ParameterException(spec.commandLine(), "Give --json or --svg, not both.");
+            throw usageError("Give --json or --svg, not both.");
         }
         if (file == null) {
-            return RankJvm.run(
-                    host, new JobOptions(), spec, () -> show(() -> ThisMachine.read(Variables.of(System.getenv()))));
+            Supplier<Machine> thisMachine = () -> ThisMachine.read(Variables.of(System.getenv()));
+            return root().runInRankJvm(new JobOptions(), () -> show(thisMachine));
         }
         String path = file.equals("-") ? "/dev/stdin" : file;
         return show(() -> TopologyFile.read(path));
     }
 
     private int show(Supplier<Machine> reader) {
-        Machine machine;
         try {
-            machine = reader.get();
+            System.out.println(render(TopologyReport.of(reader.get())));
+            return 0;
         } catch (IllegalArgumentException | SetupException e) {
-            spec.commandLine().getErr().println("jccl topo: " + e.getMessage());
-            return 1;
+            return fail(e);
         }
-        spec.commandLine().getOut().println(render(TopologyReport.of(machine)));
-        return 0;
     }
 
     private String render(TopologyReport report) {

@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -66,17 +65,13 @@ public final class TuneCommand extends BenchmarkCommand {
             description = "1: tune for buffers from Communicator.allocate.")
     int register;
 
-    public TuneCommand(BenchHost host) {
-        super(host);
-    }
-
     @Override
     boolean comparesAlgorithms() {
         return true;
     }
 
     @Override
-    Benchmark benchmark(CommandLine command, List<String> arguments) {
+    Benchmark benchmark() {
         Map<Workload, List<String>> contenders = new LinkedHashMap<>();
         for (String name : collectives.isEmpty() ? TUNABLE : collectives) {
             Workload workload = Converters.scheduled(name);

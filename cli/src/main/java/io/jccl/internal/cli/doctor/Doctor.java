@@ -7,7 +7,7 @@ import io.jccl.internal.config.RankAndSize;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.topology.SystemFiles;
-import java.io.PrintWriter;
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ public final class Doctor {
     private Doctor() {}
 
     /** Returns the exit status. In a job only rank 0 prints and fails, so no launcher stops it before it is done. */
-    public static int run(Map<String, String> environment, PrintWriter out) {
+    public static int run(Map<String, String> environment, PrintStream out) {
         Variables variables = Variables.of(environment);
         List<Finding> findings = new ArrayList<>(HostChecks.run(ROOT, environment));
         try {
@@ -42,11 +42,10 @@ public final class Doctor {
         return report(findings, out);
     }
 
-    private static int report(List<Finding> findings, PrintWriter out) {
+    private static int report(List<Finding> findings, PrintStream out) {
         findings.forEach(finding -> out.println(finding.line()));
         long failures = count(findings, Verdict.FAIL);
         out.printf("%nFailures: %d. Warnings: %d.%n", failures, count(findings, Verdict.WARN));
-        out.flush();
         return failures == 0 ? 0 : 1;
     }
 

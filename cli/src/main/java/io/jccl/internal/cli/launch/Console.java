@@ -1,6 +1,8 @@
 package io.jccl.internal.cli.launch;
 
 import java.io.ByteArrayOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.Charset;
@@ -15,19 +17,18 @@ public final class Console implements OutputSink {
     private @Nullable TaggingWriter unfinishedLine;
     private long finishedWrites;
 
-    public Console(OutputStream out, OutputStream err) {
-        this(out, err, false);
-    }
-
-    private Console(OutputStream out, OutputStream err, boolean tagsRanks) {
+    Console(OutputStream out, OutputStream err, boolean tagsRanks) {
         this.out = out;
         this.err = err;
         this.tagsRanks = tagsRanks;
     }
 
-    /** Returns a console to use instead, which starts each line of a rank with {@code [RANK]}. */
-    public Console withTags() {
-        return new Console(out, err, true);
+    /**
+     * Returns a console on the file descriptors themselves, because {@code System.out} hides that a pipe has closed.
+     */
+    public static Console ofThisProcess(boolean tagsRanks) {
+        return new Console(
+                new FileOutputStream(FileDescriptor.out), new FileOutputStream(FileDescriptor.err), tagsRanks);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.jccl.internal.cli.option;
 
-import io.jccl.internal.cli.Main;
 import io.jccl.internal.cli.hosts.Host;
 import io.jccl.internal.cli.hosts.HostEntry;
 import io.jccl.internal.cli.hosts.HostFile;
@@ -71,8 +70,7 @@ public final class HostOptions {
     /** Runs the job, and returns its exit status. */
     public int launch(Program program, Placement placement, boolean keepGoing)
             throws IOException, InterruptedException {
-        Console console = Main.console();
-        Launcher launcher = new Launcher(tagOutput ? console.withTags() : console, keepGoing);
+        Launcher launcher = new Launcher(Console.ofThisProcess(tagOutput), keepGoing);
         return namesHosts() ? launcher.run(program, placement) : launcher.run(program, placement.size());
     }
 

@@ -16,7 +16,7 @@ class RelayTest {
     private static final String WARNING = "WARNING: Using incubator modules: jdk.incubator.vector\n";
 
     private final ByteArrayOutputStream screen = new ByteArrayOutputStream();
-    private final Console console = new Console(screen, screen);
+    private final Console console = new Console(screen, screen, false);
 
     @Test
     void aLineWaitsForItsEndButProgressDoesNot() throws IOException {
@@ -39,7 +39,7 @@ class RelayTest {
 
     @Test
     void aTagStartsEachLineAndSurvivesProgress() throws IOException {
-        Console tagging = console.withTags();
+        Console tagging = new Console(screen, screen, true);
         relay(tagging, 3, Channel.OUTPUT).copy(stream("a\r\n\n10%\r20%"));
         relay(tagging, 12, Channel.ERRORS).copy(stream("b\n"));
         assertThat(screen.toString(UTF_8)).isEqualTo("[3] a\r\n[3] \n[3] 10%\r[3] 20%\n[12] b\n");

@@ -1,9 +1,8 @@
 package io.jccl.internal.cli;
 
-import io.jccl.internal.bench.Benchmark;
-import io.jccl.internal.cli.command.BenchHost;
 import io.jccl.internal.cli.command.NestedLaunchCheck;
 import io.jccl.internal.cli.hosts.Placement;
+import io.jccl.internal.cli.launch.Console;
 import io.jccl.internal.cli.launch.Launcher;
 import io.jccl.internal.cli.launch.Program;
 import io.jccl.internal.cli.option.HostOptions;
@@ -17,19 +16,19 @@ import java.util.stream.Stream;
  * Hands the command line on to new JVMs. A lone process gets one too, since a rank needs flags that this JVM lacks, and
  * the warning that they cause can only be dropped from outside.
  */
-final class LaunchedRanks implements BenchHost {
-    @Override
-    public int run(Benchmark benchmark, JobOptions job, List<String> arguments)
-            throws IOException, InterruptedException {
+final class RankJvmLauncher {
+    private RankJvmLauncher() {}
+
+    static int launch(JobOptions job, List<String> arguments) throws IOException, InterruptedException {
         List<String> words = Stream.concat(arguments.stream(), job.algorithms.forRanks().stream())
                 .toList();
-        Program program = Program.ofOwnClass(BenchProcess.class, job.algorithms.additions(), job.jvmOptions, words);
+        Program program = Program.ofOwnClass(RankMain.class, job.algorithms.additions(), job.jvmOptions, words);
         HostOptions hosts = job.hosts;
         if (job.processes == null && !hosts.namesHosts()) {
             if (hosts.dryRun || hosts.tagOutput) {
                 throw hosts.refusal("--dry-run and --tag-output need --np, --hostfile or --hosts.");
             }
-            return new Launcher(Main.console(), false).runAsThisProcess(program);
+            return new Launcher(Console.ofThisProcess(false), false).runAsThisProcess(program);
         }
         Placement placement = hosts.place(job.processes);
         if (hosts.dryRun) {
