@@ -9,6 +9,7 @@ import io.jccl.schedule.Schedule;
 import io.jccl.schedule.Step;
 import io.jccl.schedule.Topology;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -42,7 +43,8 @@ final class CallGraph {
         checkDeclarations(schedules);
         this.slices = schedules.getFirst().slices();
         this.chunks = collective.blocks(ranks) * slices;
-        this.hasWindows = events.stream().anyMatch(CallGraph::usesWindow);
+        this.hasWindows =
+                events.stream().anyMatch(event -> Arrays.stream(event.places).anyMatch(Place.Window.class::isInstance));
         this.endsLanesWithSignals = lanes.stream()
                 .allMatch(lane ->
                         lane.stream().dropWhile(event -> !event.isSignal()).allMatch(StepEvent::isSignal));
@@ -80,10 +82,7 @@ final class CallGraph {
     }
 
     private void checkDeclarations(List<Schedule> schedules) {
-        int widest = 1;
-        for (StepEvent event : events) {
-            widest = Math.max(widest, event.chunks.length);
-        }
+        int widest = events.stream().mapToInt(event -> event.chunks.length).reduce(1, Math::max);
         int firstSlices = schedules.getFirst().slices();
         if (firstSlices < 1) {
             throw misdeclared("Rank 0 declares %d slices, but there must be at least 1.".formatted(firstSlices));
@@ -103,14 +102,5 @@ final class CallGraph {
 
     private static Counterexample misdeclared(String text) {
         return new Counterexample(Flaw.WRONG_DECLARATION, text);
-    }
-
-    private static boolean usesWindow(StepEvent event) {
-        for (Place place : event.places) {
-            if (place instanceof Place.Window) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -1,19 +1,13 @@
 package io.jccl.internal.lab;
 
-/** Carries a flaw from the check that met it out to the verifier, which makes it the verdict. */
+/** Carries a flaw from the check that found it to the verifier, which returns it as the verdict. */
 final class Counterexample extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final Flaw flaw;
-    private final String text;
+    final Flaw flaw;
 
     Counterexample(Flaw flaw, String text) {
         super(text, null, false, false);
         this.flaw = flaw;
-        this.text = text;
-    }
-
-    Verdict verdict() {
-        return new Verdict.Refuted(flaw, text);
     }
 }

@@ -33,14 +33,14 @@ final class Dataflow {
     }
 
     /** Returns what each cell holds at the end. */
-    static @Nullable Value[] run(CallGraph call, List<StepEvent> order, Cells cells) {
+    static List<@Nullable Value> run(CallGraph call, List<StepEvent> order, Cells cells) {
         Dataflow dataflow = new Dataflow(call, cells);
         for (StepEvent event : order) {
             if (!event.isSignal()) {
                 dataflow.execute(event);
             }
         }
-        return dataflow.contents;
+        return Arrays.<@Nullable Value>asList(dataflow.contents);
     }
 
     private void execute(StepEvent event) {

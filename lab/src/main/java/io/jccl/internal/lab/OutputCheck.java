@@ -9,19 +9,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares every output with what the collective promises. */
-final class OutputCheck {
-    private final CallGraph call;
-    private final Cells cells;
-    private final @Nullable Value[] contents;
-
-    private OutputCheck(CallGraph call, Cells cells, @Nullable Value[] contents) {
-        this.call = call;
-        this.cells = cells;
-        this.contents = contents;
-    }
-
+record OutputCheck(CallGraph call, Cells cells, List<@Nullable Value> contents) {
     /** Returns whether every reduction was one step in rank order. */
-    static boolean check(CallGraph call, Cells cells, @Nullable Value[] contents) {
+    static boolean check(CallGraph call, Cells cells, List<@Nullable Value> contents) {
         OutputCheck results = new OutputCheck(call, cells, contents);
         Value inRankOrder = Value.Fold.of(
                 IntStream.range(0, call.ranks).<Value>mapToObj(Value.Input::new).toList());
@@ -39,8 +29,7 @@ final class OutputCheck {
 
     /** Says which inputs a reduction has more than once or not at all, or returns "" if it has each once. */
     static String fault(Value value, int ranks) {
-        int[] timesOfRank = new int[ranks];
-        value.countInputs(timesOfRank);
+        int[] timesOfRank = value.countInputs(ranks);
         List<String> faults = new ArrayList<>();
         List<Integer> missing = new ArrayList<>();
         for (int rank = 0; rank < ranks; rank++) {
@@ -96,7 +85,7 @@ final class OutputCheck {
     }
 
     private Value output(int rank, int chunk) {
-        Value value = contents[cells.cell(rank, Local.OUTPUT, chunk)];
+        Value value = contents.get(cells.cell(rank, Local.OUTPUT, chunk));
         if (value == null) {
             throw wrong(rank, chunk, "is never written");
         }

@@ -89,8 +89,7 @@ final class SlotQueue {
             }
         }
         if (sends.size() > pairs) {
-            StepEvent send = sends.get(pairs);
-            throw unmatched("Nothing takes a slot that %s fills.".formatted(send));
+            throw unmatched("Nothing takes a slot that %s fills.".formatted(sends.get(pairs)));
         }
         if (receives.size() > pairs) {
             throw unmatched("Nothing fills a slot that %s waits for.".formatted(receives.get(pairs)));

@@ -5,6 +5,7 @@ import io.jccl.schedule.Place;
 import io.jccl.schedule.Place.Local;
 import io.jccl.schedule.Step;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A step in its place in a call. {@link SlotQueue#connect} joins it to other events, and then it is only read. */
@@ -36,9 +37,7 @@ final class StepEvent {
         this.index = index;
         this.step = step;
         this.chunks = new int[step.chunks().size()];
-        for (int i = 0; i < chunks.length; i++) {
-            chunks[i] = step.chunks().get(i);
-        }
+        Arrays.setAll(chunks, step.chunks()::get);
         List<Place> both = new ArrayList<>(step.sources());
         both.addAll(step.sinks());
         this.places = both.toArray(new Place[0]);

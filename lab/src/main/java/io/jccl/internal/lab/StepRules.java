@@ -8,22 +8,10 @@ import java.util.HashSet;
 import java.util.List;
 
 /** The rules that each step must keep by itself. */
-final class StepRules {
-    private final CallGraph call;
-    private final StepEvent event;
-    private final List<Place> sources;
-    private final List<Place> sinks;
-
-    private StepRules(CallGraph call, StepEvent event) {
-        this.call = call;
-        this.event = event;
-        this.sources = event.step.sources();
-        this.sinks = event.step.sinks();
-    }
-
+record StepRules(CallGraph call, StepEvent event, List<Place> sources, List<Place> sinks) {
     static void check(CallGraph call) {
         for (StepEvent event : call.events) {
-            new StepRules(call, event).check();
+            new StepRules(call, event, event.step.sources(), event.step.sinks()).check();
         }
     }
 

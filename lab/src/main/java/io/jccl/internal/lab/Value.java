@@ -13,19 +13,25 @@ sealed interface Value {
     /** Returns how many inputs it holds, counting repeats. */
     int contributions();
 
-    /** Adds to each rank's tally the times that its input occurs here. */
-    void countInputs(int[] timesOfRank);
+    /** Returns how often each rank's input occurs in it. */
+    default int[] countInputs(int ranks) {
+        int[] timesOfRank = new int[ranks];
+        // An expression is as deep as the ring is long, which is too deep for recursion.
+        Deque<Value> pending = new ArrayDeque<>(List.of(this));
+        while (!pending.isEmpty()) {
+            switch (pending.pop()) {
+                case Input input -> timesOfRank[input.rank]++;
+                case Fold fold -> pending.addAll(fold.operands);
+            }
+        }
+        return timesOfRank;
+    }
 
     /** One rank's input. */
     record Input(int rank) implements Value {
         @Override
         public int contributions() {
             return 1;
-        }
-
-        @Override
-        public void countInputs(int[] timesOfRank) {
-            timesOfRank[rank]++;
         }
 
         @Override
@@ -42,20 +48,6 @@ sealed interface Value {
                 contributions += operand.contributions();
             }
             return new Fold(operands, contributions);
-        }
-
-        @Override
-        public void countInputs(int[] timesOfRank) {
-            // A chain is as deep as the ring is long, so this keeps its own stack.
-            Deque<Value> pending = new ArrayDeque<>(operands);
-            while (!pending.isEmpty()) {
-                Value value = pending.pop();
-                if (value instanceof Fold fold) {
-                    fold.operands.forEach(pending::push);
-                } else {
-                    value.countInputs(timesOfRank);
-                }
-            }
         }
 
         @Override

@@ -8,12 +8,7 @@ public sealed interface Verdict {
      * @param foldsInRankOrder whether every reduction is one step over all inputs in rank order, which is also true of
      *     a collective that reduces nothing
      */
-    record Proven(boolean foldsInRankOrder) implements Verdict {
-        @Override
-        public String toString() {
-            return "Proven.";
-        }
-    }
+    record Proven(boolean foldsInRankOrder) implements Verdict {}
 
     /** The schedules have a flaw, of which the counterexample is the first that the verifier met. */
     record Refuted(Flaw flaw, String counterexample) implements Verdict {

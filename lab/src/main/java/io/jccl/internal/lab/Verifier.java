@@ -37,7 +37,7 @@ public final class Verifier {
             }
             return new Verdict.Proven(foldsInRankOrder);
         } catch (Counterexample counterexample) {
-            return counterexample.verdict();
+            return new Verdict.Refuted(counterexample.flaw, String.valueOf(counterexample.getMessage()));
         }
     }
 

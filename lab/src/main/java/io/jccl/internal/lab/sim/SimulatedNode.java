@@ -11,25 +11,16 @@ import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 
-/** What each node of a cluster is like: the ways from its ranks to each other, and out. Immutable. */
-public final class SimulatedNode {
+/**
+ * What each node of a cluster is like: the routes from its ranks to each other and to the network.
+ *
+ * @param gpus each rank's GPU, or none at all
+ * @param adapters each rank's adapter, or none at all
+ * @param adapterRate overrides the adapters' own rates
+ */
+public record SimulatedNode(int ranks, List<GpuInfo> gpus, List<AdapterInfo> adapters, OptionalDouble adapterRate) {
     private static final String NETWORK = "network";
     private static final Edge SHARED_MEMORY = new Edge("ranks", "ranks", 20);
-
-    private final int ranks;
-    /** That of each rank, or none. */
-    private final List<GpuInfo> gpus;
-    /** That of each rank, or none. */
-    private final List<AdapterInfo> adapters;
-
-    private final OptionalDouble adapterRate;
-
-    private SimulatedNode(int ranks, List<GpuInfo> gpus, List<AdapterInfo> adapters, OptionalDouble adapterRate) {
-        this.ranks = ranks;
-        this.gpus = gpus;
-        this.adapters = adapters;
-        this.adapterRate = adapterRate;
-    }
 
     /** Returns a node whose ranks share its memory and its one adapter. */
     public static SimulatedNode plain(int ranks, double adapterRate) {
@@ -62,10 +53,6 @@ public final class SimulatedNode {
                     "A node would have %d ranks, but it has %d GPUs.".formatted(count, gpus.size()));
         }
         return new SimulatedNode(count, gpus, adapters, adapterRate);
-    }
-
-    public int ranks() {
-        return ranks;
     }
 
     /** Returns the topology of so many of these nodes. */
