@@ -22,21 +22,21 @@ final class RankJvmLauncher {
     static int launch(JobOptions job, List<String> arguments) throws IOException, InterruptedException {
         List<String> words = Stream.concat(arguments.stream(), job.algorithms.forRanks().stream())
                 .toList();
-        Program program = Program.ofOwnClass(RankMain.class, job.algorithms.additions(), job.jvmOptions, words);
+        Program program = Program.ofOwnClass(RankMain.class, job.algorithms.compiled(), job.jvmOptions, words);
         HostOptions hosts = job.hosts;
-        if (job.processes == null && !hosts.namesHosts()) {
+        if (!hosts.startsJob()) {
             if (hosts.dryRun || hosts.tagOutput) {
-                throw hosts.refusal("--dry-run and --tag-output need --np, --hostfile or --hosts.");
+                throw hosts.usageError("--dry-run and --tag-output need --np, --hostfile or --hosts.");
             }
             return new Launcher(Console.ofThisProcess(false), false).runAsThisProcess(program);
         }
-        Placement placement = hosts.place(job.processes);
+        Placement placement = hosts.place();
         if (hosts.dryRun) {
-            return hosts.show(placement);
+            return hosts.printPlacement(placement);
         }
         Optional<String> copies = NestedLaunchCheck.ofThisCommand();
         if (copies.isPresent()) {
-            throw hosts.refusal(copies.get() + ", and each would measure a job of its own."
+            throw hosts.usageError(copies.get() + ", and each would measure a job of its own."
                     + " Leave out --np, --hostfile and --hosts, and they join one job.");
         }
         return hosts.launch(program, placement, false);

@@ -41,54 +41,53 @@ public final class BenchCommand extends BenchmarkCommand {
             description = "all_reduce, broadcast, reduce, all_gather, reduce_scatter, gather, scatter, alltoall,"
                     + " sendrecv or barrier; or, with unequal shares, all_gatherv, reduce_scatterv, gatherv, scatterv"
                     + " or alltoallv.")
-    @Nullable
-    String collective;
+    private @Nullable String collective;
 
     @Mixin
-    SizeOptions sizes = new SizeOptions();
+    private SizeOptions sizes = new SizeOptions();
 
     @Mixin
-    LoopOptions loop = new LoopOptions();
+    private LoopOptions loop = new LoopOptions();
 
     @Option(
             names = {"-d", "--datatype"},
             paramLabel = "TYPE",
             description = "int8, uint8, int32, uint32, int64, uint64, half, bfloat16, float (default), double, f8e4m3,"
                     + " f8e5m2 or all.")
-    String type = "float";
+    private String type = "float";
 
     @Option(
             names = {"-o", "--op"},
             paramLabel = "OP",
             description = "sum (default), prod, max, min, avg, mulsum, and, or, xor or all.")
-    String reduction = "sum";
+    private String reduction = "sum";
 
     @Option(
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.Root.class,
             description = "The root, or all. Default: 0.")
-    int root;
+    private int root;
 
     @Option(
             names = {"-N", "--run_cycles"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
             description = "Times to run the sweep. 0 is endless. Default: 1.")
-    int cycles = 1;
+    private int cycles = 1;
 
     @Mixin
-    MemoryOptions memory = new MemoryOptions();
+    private MemoryOptions memory = new MemoryOptions();
 
     @Option(
             names = {"-g", "--ngpus"},
             paramLabel = "1",
             converter = Converters.Positive.class,
             description = "GPUs for each thread, which must be 1.")
-    int gpusPerThread = 1;
+    private int gpusPerThread = 1;
 
     @Mixin
-    OutputOptions outputs = new OutputOptions();
+    private OutputOptions outputs = new OutputOptions();
 
     @Override
     Benchmark benchmark() {
@@ -110,8 +109,8 @@ public final class BenchCommand extends BenchmarkCommand {
                 memory.memory(),
                 contenders(workload),
                 job.jitWarmup());
-        if (job.processes != null) {
-            plan.checkRoot(job.processes * job.threads);
+        if (job.hosts.processes != null) {
+            plan.checkRoot(job.hosts.processes * job.threads);
         }
         outputs.check();
         if (outputs.writesAtEnd() && cycles == SweepSpec.ENDLESS) {

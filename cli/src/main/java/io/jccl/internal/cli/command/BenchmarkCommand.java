@@ -16,7 +16,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** What {@code jccl bench} and its subcommands share. Options are checked here, once, before any rank starts. */
-@Command(exitCodeOnInvalidInput = ExitStatus.BAD_USAGE, sortOptions = false, abbreviateSynopsis = true)
+@Command(
+        description = "%nWithout --np or hosts, this is one process of the job that mpirun, mpiexec, srun, torchrun or"
+                + " JCCL_RANK describes. If there is no such job, it runs alone.%n",
+        exitCodeOnInvalidInput = ExitStatus.BAD_USAGE,
+        sortOptions = false,
+        abbreviateSynopsis = true)
 abstract class BenchmarkCommand extends Subcommand {
     @Mixin
     JobOptions job = new JobOptions();

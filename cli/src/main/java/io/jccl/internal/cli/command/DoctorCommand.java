@@ -1,13 +1,10 @@
 package io.jccl.internal.cli.command;
 
 import io.jccl.internal.cli.doctor.Doctor;
-import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.HostOptions;
 import io.jccl.internal.cli.option.JobOptions;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** {@code jccl doctor}. */
 @Command(
@@ -15,26 +12,18 @@ import picocli.CommandLine.Option;
         description = {
             "Checks this host, and gives the fix for each problem. It changes nothing.",
             "Run as a job, it checks every host, measures each pair of them, and names a slow link or rank.",
+            "It is a job with --np or hosts, or under a launcher such as srun.",
             "The exit status is 1 if a check fails."
         },
         footerHeading = "%nExamples:%n",
         footer = {"  jccl doctor", "  jccl doctor --hosts node[1-4]", "  srun --nodes 4 jccl doctor"})
 public final class DoctorCommand extends Subcommand {
-    @Option(
-            names = {"--np", "-np"},
-            paramLabel = "N",
-            converter = Converters.Positive.class,
-            description = "Start N processes. With neither this nor hosts, join the launcher's job, if there is one.")
-    @Nullable
-    Integer processes;
-
     @Mixin
-    HostOptions hosts = new HostOptions();
+    private HostOptions hosts = new HostOptions();
 
     @Override
     public Integer call() throws Exception {
         JobOptions job = new JobOptions();
-        job.processes = processes;
         job.hosts = hosts;
         return root().runInRankJvm(job, () -> Doctor.run(System.getenv(), System.out));
     }

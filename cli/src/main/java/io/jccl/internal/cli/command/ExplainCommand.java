@@ -2,7 +2,6 @@ package io.jccl.internal.cli.command;
 
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
-import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.cli.lab.Explanation;
 import io.jccl.internal.cli.lab.Proofs;
 import io.jccl.internal.cli.option.AlgorithmOptions;
@@ -34,23 +33,23 @@ public final class ExplainCommand extends LabCommand {
     private static final int MOST_RANKS_IN_A_DRAWING = 64;
 
     @Parameters(paramLabel = "COLLECTIVE", description = "As for jccl bench, with equal shares.")
-    String collective = "";
+    private String collective = "";
 
     @Mixin
-    NodeOptions nodes = new NodeOptions();
+    private NodeOptions nodes = new NodeOptions();
 
     @Option(
             names = {"--size", "-b"},
             paramLabel = "SIZE",
             description = "As in the table of jccl bench. Default: 32M.")
-    String size = "32M";
+    private String size = "32M";
 
     @Option(
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.NotNegative.class,
             description = "Default: 0.")
-    int root;
+    private int root;
 
     @Option(
             names = "--rank",
@@ -58,10 +57,10 @@ public final class ExplainCommand extends LabCommand {
             split = ",",
             converter = Converters.NotNegative.class,
             description = "Whose steps to list.")
-    List<Integer> shown = List.of();
+    private List<Integer> shown = List.of();
 
     @Option(names = "--svg", description = "Print a drawing of all ranks' steps instead.")
-    boolean svg;
+    private boolean svg;
 
     @Override
     int run() {
@@ -74,7 +73,7 @@ public final class ExplainCommand extends LabCommand {
         if (root >= topology.size() || shown.stream().anyMatch(rank -> rank >= topology.size())) {
             throw new IllegalArgumentException("-r and --rank take ranks from 0 to " + (topology.size() - 1) + ".");
         }
-        String asked = algorithms.names().isEmpty()
+        String asked = algorithms.text == null
                 ? AlgorithmOptions.inEnvironment()
                 : algorithms.names().getFirst();
         long bytes = scheduled == Collective.BARRIER ? 0 : Units.parseBytes(size);
@@ -82,9 +81,7 @@ public final class ExplainCommand extends LabCommand {
         AlgorithmFilter filter =
                 algorithms.text == null ? AlgorithmFilter.parse(asked) : algorithms.filter(asked, scheduled);
         var explanation = new Explanation(scheduled, bytes, theRoot, topology, selector(topology, filter));
-        if (!Algorithms.NAMES.contains(explanation.algorithm().name())) {
-            Proofs.require(explanation.algorithm(), scheduled, topology, theRoot);
-        }
+        Proofs.require(explanation.algorithm(), scheduled, topology, theRoot);
         if (!svg) {
             explanation.printChoice(asked, System.out);
             explanation.printSteps(shown, System.out);

@@ -13,13 +13,13 @@ import picocli.CommandLine.Option;
 @Command(name = "fusion", header = "Compare many small all-reduces in one group with as many separate calls.")
 final class FusionCommand extends BenchmarkCommand {
     @Option(names = "--tensors", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 200.")
-    int tensors = 200;
+    private int tensors = 200;
 
     @Option(names = "--size", paramLabel = "SIZE", description = "Bytes in each tensor. Default: 1K.")
-    String size = "1K";
+    private String size = "1K";
 
     @Mixin
-    RoundOptions roundOptions = new RoundOptions();
+    private RoundOptions roundOptions = new RoundOptions();
 
     @Override
     Benchmark benchmark() {

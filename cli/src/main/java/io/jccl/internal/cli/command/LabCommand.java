@@ -17,7 +17,7 @@ abstract class LabCommand extends Subcommand {
     @Override
     public Integer call() {
         try {
-            Thread.currentThread().setContextClassLoader(algorithms.additions().loader());
+            Thread.currentThread().setContextClassLoader(algorithms.compiled().loader());
             return run();
         } catch (IllegalArgumentException | UncheckedIOException e) {
             return fail(e);

@@ -12,10 +12,10 @@ import picocli.CommandLine.Option;
 @Command(name = "overlap", header = "Measure how much of an asynchronous all-reduce hides behind computation.")
 final class OverlapCommand extends BenchmarkCommand {
     @Option(names = "--size", paramLabel = "SIZE", description = "Bytes to all-reduce. Default: 16M.")
-    String size = "16M";
+    private String size = "16M";
 
     @Mixin
-    RoundOptions roundOptions = new RoundOptions();
+    private RoundOptions roundOptions = new RoundOptions();
 
     @Override
     Benchmark benchmark() {

@@ -8,7 +8,7 @@ import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.cli.option.BadSizesException;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.MemoryOptions;
-import io.jccl.internal.util.Units;
+import io.jccl.internal.cli.option.SizeRange;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,41 +18,32 @@ abstract class PointToPointCommand extends BenchmarkCommand {
     private static final int MOST_ITERATIONS = 10_000_000;
     private static final int WIDEST_WINDOW = 65_536;
 
-    @Option(
-            names = {"-b", "--minbytes"},
-            paramLabel = "SIZE",
-            description = "First size, with K, M or G for powers of 1024. Default: 1.")
-    String first = "1";
-
-    @Option(
-            names = {"-e", "--maxbytes"},
-            paramLabel = "SIZE",
-            description = "Last size. Default: 4M.")
-    String last = "4M";
+    @Mixin
+    private SizeRange range = new SizeRange("1", "4M");
 
     @Option(
             names = {"-f", "--stepfactor"},
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "Factor between sizes. Default: 2.")
-    int factor = 2;
+    private int factor = 2;
 
     @Option(
             names = {"-n", "--iters"},
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "Timed iterations. Default: 1000 for latency and 200 for bandwidth, and a tenth above 8K.")
-    int iterations = PointToPointSpec.BY_SIZE;
+    private int iterations = PointToPointSpec.BY_SIZE;
 
     @Option(
             names = {"-w", "--warmup_iters"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
             description = "Untimed iterations at each size. Default: 5.")
-    int warmupIterations = 5;
+    private int warmupIterations = 5;
 
     @Mixin
-    MemoryOptions memory = new MemoryOptions();
+    private MemoryOptions memory = new MemoryOptions();
 
     private final Pattern pattern;
 
@@ -69,7 +60,7 @@ abstract class PointToPointCommand extends BenchmarkCommand {
                 paramLabel = "N",
                 converter = Converters.Positive.class,
                 description = "Messages in an iteration. Default: 64.")
-        int window = 64;
+        private int window = 64;
 
         Windowed(Pattern pattern) {
             super(pattern);
@@ -105,7 +96,7 @@ abstract class PointToPointCommand extends BenchmarkCommand {
 
     @Override
     Benchmark benchmark() {
-        if (job.processes != null && job.processes * job.threads != 2) {
+        if (job.hosts.processes != null && job.hosts.processes * job.threads != 2) {
             throw new IllegalArgumentException("This benchmark needs 2 ranks. Pass --np 2.");
         }
         if (Math.max(iterations, warmupIterations) > MOST_ITERATIONS || window() > WIDEST_WINDOW) {
@@ -122,7 +113,7 @@ abstract class PointToPointCommand extends BenchmarkCommand {
             if (factor == 1) {
                 throw new IllegalArgumentException("The sizes never grow. Give a factor (-f) above 1.");
             }
-            return new Sizes(Units.parseBytes(first), Units.parseBytes(last), 0, factor);
+            return range.sizes(0, factor);
         } catch (IllegalArgumentException e) {
             throw new BadSizesException(spec.commandLine(), e);
         }

@@ -22,14 +22,13 @@ public final class ReportCommand extends Subcommand {
             arity = "1..*",
             paramLabel = "FILE",
             description = "The text or JSON output of jccl bench, jccl simulate or nccl-tests.")
-    List<Path> files = new ArrayList<>();
+    private List<Path> files = new ArrayList<>();
 
     @Option(names = "-o", paramLabel = "FILE", description = "The page. Default: report.html.")
-    Path page = Path.of("report.html");
+    private Path page = Path.of("report.html");
 
     @Option(names = "--csv", paramLabel = "FILE", description = "Also write all rows as CSV.")
-    @Nullable
-    Path csv;
+    private @Nullable Path csv;
 
     @Override
     public Integer call() {

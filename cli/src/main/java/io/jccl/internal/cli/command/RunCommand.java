@@ -2,7 +2,6 @@ package io.jccl.internal.cli.command;
 
 import io.jccl.internal.cli.hosts.Placement;
 import io.jccl.internal.cli.launch.Program;
-import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.HostOptions;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,41 +26,32 @@ import picocli.CommandLine.Parameters;
                 + " others are stopped, and its status is returned.%n",
         sortOptions = false)
 public final class RunCommand implements Callable<Integer> {
-    @Option(
-            names = {"--np", "-np"},
-            paramLabel = "N",
-            converter = Converters.Positive.class,
-            description = "Number of ranks. Default: one for each slot of the hosts.")
-    @Nullable
-    Integer ranks;
-
     @Mixin
-    HostOptions hosts = new HostOptions();
+    private HostOptions hosts = new HostOptions();
 
     @Option(names = "--keep-going", description = "Let the other ranks outlive one that fails.")
-    boolean keepGoing;
+    private boolean keepGoing;
 
     @Option(
             names = {"--class-path", "-cp"},
             paramLabel = "PATH",
             description = "Libraries that FILE.java needs besides JCCL.")
-    @Nullable
-    String classPath;
+    private @Nullable String classPath;
 
     @Option(names = "--jvm-option", paramLabel = "OPTION", description = "For the JVMs of FILE.java, as in -Xmx4g.")
-    List<String> jvmOptions = new ArrayList<>();
+    private List<String> jvmOptions = new ArrayList<>();
 
     @Parameters(paramLabel = "PROGRAM", description = "FILE.java or a command, then its arguments.")
-    List<String> words = new ArrayList<>();
+    private List<String> words = new ArrayList<>();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (ranks == null && !hosts.namesHosts()) {
-            throw hosts.refusal("Say how many ranks with --np, or where with --hostfile or --hosts.");
+        if (!hosts.startsJob()) {
+            throw hosts.usageError("Say how many ranks with --np, or where with --hostfile or --hosts.");
         }
-        Placement placement = hosts.place(ranks);
+        Placement placement = hosts.place();
         if (hosts.dryRun) {
-            return hosts.show(placement);
+            return hosts.printPlacement(placement);
         }
         NestedLaunchCheck.ofThisCommand()
                 .ifPresent(copies -> System.err.println("jccl: " + copies + ", and each starts a job of its own."
@@ -71,13 +61,13 @@ public final class RunCommand implements Callable<Integer> {
 
     private Program program() throws IOException {
         if (words.isEmpty()) {
-            throw hosts.refusal("Name FILE.java or a command.");
+            throw hosts.usageError("Name FILE.java or a command.");
         }
         if (words.getFirst().endsWith(".java")) {
             return Program.ofSource(Path.of(words.getFirst()), classPath, jvmOptions, words.subList(1, words.size()));
         }
         if (classPath != null || !jvmOptions.isEmpty()) {
-            throw hosts.refusal("--class-path and --jvm-option are for FILE.java. Put them in the command.");
+            throw hosts.usageError("--class-path and --jvm-option are for FILE.java. Put them in the command.");
         }
         return Program.ofCommand(words);
     }

@@ -36,31 +36,31 @@ import picocli.CommandLine.Parameters;
         })
 public final class SimulateCommand extends LabCommand {
     @Parameters(paramLabel = "COLLECTIVE", description = "As for jccl bench, with equal shares.")
-    String collective = "";
+    private String collective = "";
 
     @Mixin
-    NodeOptions nodes = new NodeOptions();
+    private NodeOptions nodes = new NodeOptions();
 
     @Mixin
-    NetworkOptions network = new NetworkOptions();
+    private NetworkOptions network = new NetworkOptions();
 
     @Mixin
-    SizeOptions sizes = new SizeOptions();
+    private SizeOptions sizes = new SizeOptions();
 
     @Option(
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.NotNegative.class,
             description = "Default: 0.")
-    int root;
+    private int root;
 
     @Mixin
-    OutputOptions outputs = new OutputOptions();
+    private OutputOptions outputs = new OutputOptions();
 
     @Override
     int run() {
         Workload workload = Converters.scheduled(collective);
-        List<String> names = algorithms.names().isEmpty() ? List.of("auto") : algorithms.names();
+        List<String> names = algorithms.namesOr(List.of("auto"));
         Map<String, AlgorithmFilter> filters = new LinkedHashMap<>();
         names.forEach(name ->
                 filters.put(name, algorithms.filter(name, workload.collective().orElseThrow())));

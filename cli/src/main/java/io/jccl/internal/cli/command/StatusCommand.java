@@ -1,20 +1,21 @@
 package io.jccl.internal.cli.command;
 
+import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.StatusFolder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 
@@ -24,7 +25,7 @@ import picocli.CommandLine.Command;
         description = "Shows your jobs that have a rank on this host: each rank, its call, and whom it waits for.")
 public final class StatusCommand implements Callable<Integer> {
     /** A rank takes up to a second to hear from the others. */
-    private static final long PATIENCE_SECONDS = 3;
+    private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     private static final int MOST_RANKS_TO_TRY = 4;
 
@@ -45,19 +46,14 @@ public final class StatusCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Returns nothing if the rank does not answer. */
+    /** Returns an empty text if the rank does not answer. */
     private static String ask(Path socket) {
-        return CompletableFuture.supplyAsync(() -> read(socket), Thread::startVirtualThread)
-                .exceptionally(_ -> "")
-                .completeOnTimeout("", PATIENCE_SECONDS, TimeUnit.SECONDS)
-                .join();
-    }
-
-    private static String read(Path socket) {
-        try (InputStream in = Channels.newInputStream(SocketChannel.open(UnixDomainSocketAddress.of(socket)))) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        var answer = new FutureTask<>(() -> {
+            try (InputStream in = Channels.newInputStream(SocketChannel.open(UnixDomainSocketAddress.of(socket)))) {
+                return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+            }
+        });
+        Thread.startVirtualThread(answer);
+        return new Deadline(TIMEOUT).await(answer) && answer.state() == Future.State.SUCCESS ? answer.resultNow() : "";
     }
 }

@@ -28,14 +28,13 @@ public final class TopoCommand extends Subcommand {
             paramLabel = "FILE",
             description = "NCCL's topology XML, or the output of \"nvidia-smi topo -m\". - is standard input."
                     + " Default: this machine as a job sees it, with JCCL_TOPO_FILE.")
-    @Nullable
-    String file;
+    private @Nullable String file;
 
     @Option(names = "--json", description = "Print JSON.")
-    boolean json;
+    private boolean json;
 
     @Option(names = "--svg", description = "Print a drawing.")
-    boolean svg;
+    private boolean svg;
 
     @Override
     public Integer call() throws Exception {

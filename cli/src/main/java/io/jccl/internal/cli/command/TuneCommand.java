@@ -5,13 +5,12 @@ import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.Tuner;
 import io.jccl.internal.bench.spec.BufferSpec;
-import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.bench.spec.Workload;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.OutputOptions;
+import io.jccl.internal.cli.option.SizeRange;
 import io.jccl.internal.model.Tuning;
 import io.jccl.internal.model.TuningFile;
-import io.jccl.internal.util.Units;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import java.io.IOException;
@@ -19,11 +18,11 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -38,32 +37,23 @@ public final class TuneCommand extends BenchmarkCommand {
             List.of("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "barrier");
 
     @Parameters(paramLabel = "COLLECTIVE", description = "Default: all that have several algorithms.")
-    List<String> collectives = List.of();
+    private List<String> collectives = List.of();
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
             description = "Written on rank 0's host. Default: jccl.tuning.")
-    Path file = Path.of("jccl.tuning");
+    private Path file = Path.of("jccl.tuning");
 
-    @Option(
-            names = {"-b", "--minbytes"},
-            paramLabel = "SIZE",
-            description = "First size, from which they double. Default: 8.")
-    String first = "8";
-
-    @Option(
-            names = {"-e", "--maxbytes"},
-            paramLabel = "SIZE",
-            description = "Last size. Default: 64M.")
-    String last = "64M";
+    @Mixin
+    private SizeRange range = new SizeRange("8", "64M");
 
     @Option(
             names = {"-R", "--local_register"},
             paramLabel = "0|1",
             converter = Converters.UpToOne.class,
             description = "1: tune for buffers from Communicator.allocate.")
-    int register;
+    private int register;
 
     @Override
     boolean comparesAlgorithms() {
@@ -75,7 +65,9 @@ public final class TuneCommand extends BenchmarkCommand {
         Map<Workload, List<String>> contenders = new LinkedHashMap<>();
         for (String name : collectives.isEmpty() ? TUNABLE : collectives) {
             Workload workload = Converters.scheduled(name);
-            List<String> serving = contenders(workload.collective().orElseThrow());
+            List<String> serving = job.algorithms.namesOr(Algorithms.NAMES).stream()
+                    .filter(each -> supports(each, workload.collective().orElseThrow()))
+                    .toList();
             if (serving.size() > 1 && TUNABLE.contains(workload.label())) {
                 contenders.put(workload, serving);
             } else if (!collectives.isEmpty()) {
@@ -89,29 +81,21 @@ public final class TuneCommand extends BenchmarkCommand {
         if (Files.isRegularFile(file) && !TuningFile.isOne(file.toString())) {
             throw new IllegalArgumentException(file + " is there already, and is no tuning file. Name another.");
         }
-        Sizes sizes = new Sizes(Units.parseBytes(first), Units.parseBytes(last), 0, 2);
         BufferSpec memory = new BufferSpec(register == 0 ? BufferSpec.Kind.OWN : BufferSpec.Kind.ALLOCATED, 0);
         job.ignoresTuning = true;
-        return new Tuner(contenders, sizes, memory, job.jitWarmup(), System.out, this::write);
+        return new Tuner(contenders, range.sizes(0, 2), memory, job.jitWarmup(), System.out, this::write);
     }
 
-    private List<String> contenders(Collective collective) {
-        List<String> named = job.algorithms.names();
-        List<String> serving = new ArrayList<>();
-        for (String name : named.isEmpty() ? Algorithms.NAMES : named) {
-            Algorithm users = Algorithms.NAMES.contains(name)
-                    ? null
-                    : job.algorithms.outside().get(name);
-            if (users == null && !Algorithms.NAMES.contains(name)) {
-                throw new IllegalArgumentException(
-                        "\"" + name + "\" is no algorithm to tune with. Name some, as in ring,tree.");
-            } else if (users == null
-                    ? AlgorithmFilter.builtIn(collective).contains(name)
-                    : users.supports(collective)) {
-                serving.add(name);
-            }
+    private boolean supports(String name, Collective collective) {
+        if (Algorithms.NAMES.contains(name)) {
+            return AlgorithmFilter.builtIn(collective).contains(name);
         }
-        return serving;
+        Algorithm users = job.algorithms.usersAlgorithms().get(name);
+        if (users == null) {
+            throw new IllegalArgumentException(
+                    "\"" + name + "\" is no algorithm to tune with. Name some, as in ring,tree.");
+        }
+        return users.supports(collective);
     }
 
     /** An old file stays whole until the new one is. */

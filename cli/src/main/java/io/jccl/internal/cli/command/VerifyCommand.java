@@ -29,19 +29,17 @@ public final class VerifyCommand extends LabCommand {
     private static final Pattern RANGE = Pattern.compile("([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?");
 
     @Parameters(arity = "0..1", paramLabel = "COLLECTIVE", description = "Default: all that the algorithm has.")
-    @Nullable
-    String collective;
+    private @Nullable String collective;
 
     @Option(names = "--ranks", paramLabel = "LIST", split = ",", description = "As in 8, 2-16 or 4,6. Default: 1-12.")
-    List<String> ranks = List.of("1-12");
+    private List<String> ranks = List.of("1-12");
 
     @Option(
             names = "--nodes",
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "The hosts that the ranks fill in order. Default: several layouts.")
-    @Nullable
-    Integer nodes;
+    private @Nullable Integer nodes;
 
     @Override
     int run() {
@@ -75,10 +73,10 @@ public final class VerifyCommand extends LabCommand {
     }
 
     private List<Algorithm> variants() {
-        List<String> names = algorithms.names().isEmpty() ? List.of("auto") : algorithms.names();
+        List<String> names = algorithms.namesOr(List.of("auto"));
         List<Algorithm> variants = new ArrayList<>();
         for (String name : names) {
-            List<Algorithm> named = Stream.concat(Algorithms.all().stream(), algorithms.outside().values().stream())
+            List<Algorithm> named = Stream.concat(Algorithms.all().stream(), algorithms.usersAlgorithms().values().stream())
                     .filter(algorithm -> name.equals("auto") || algorithm.name().equals(name))
                     .toList();
             if (named.isEmpty()) {

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Finds the slow links among the transfers between all pairs of hosts. */
 record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
@@ -54,16 +55,13 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
                 .get(measurements.size() / 10);
     }
 
-    /** Returns all that a host has sent if all of it was slow, and likewise all that it has received. */
+    /** Returns the paths from a host if all of them are slow, and likewise the paths to it. */
     private List<LinkMeasurement> slowWithAll(int host, List<LinkMeasurement> slow) {
-        List<LinkMeasurement> blamed = new ArrayList<>();
-        for (Predicate<LinkMeasurement> way :
-                List.<Predicate<LinkMeasurement>>of(path -> path.from() == host, path -> path.to() == host)) {
-            if (slow.stream().filter(way).count() == hosts.size() - 1) {
-                slow.stream().filter(way).forEach(blamed::add);
-            }
-        }
-        return blamed;
+        return Stream.<Predicate<LinkMeasurement>>of(path -> path.from() == host, path -> path.to() == host)
+                .map(direction -> slow.stream().filter(direction).toList())
+                .filter(paths -> paths.size() == hosts.size() - 1)
+                .flatMap(List::stream)
+                .toList();
     }
 
     private Finding slowHost(int host, List<LinkMeasurement> blamed, double usual) {
@@ -95,14 +93,9 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
             var rates = healthy.stream()
                     .mapToDouble(LinkMeasurement::megabitsPerSecond)
                     .summaryStatistics();
-            return List.of(Finding.ok(
-                    CHECK,
-                    "%d of %d paths carry from %s to %s"
-                            .formatted(
-                                    healthy.size(),
-                                    measurements.size(),
-                                    Units.measuredRate(rates.getMin()),
-                                    Units.measuredRate(rates.getMax()))));
+            String range = Units.measuredRate(rates.getMin()) + " to " + Units.measuredRate(rates.getMax());
+            String share = healthy.size() + " of " + measurements.size();
+            return List.of(Finding.ok(CHECK, share + " paths carry from " + range));
         }
         return healthy.stream()
                 .filter(there -> there.from() < there.to())

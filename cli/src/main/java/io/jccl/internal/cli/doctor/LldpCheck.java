@@ -9,8 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,17 +34,17 @@ final class LldpCheck {
         if (!Files.exists(socket) || client.isEmpty()) {
             return Finding.skip(LLDP, "lldpd does not run");
         }
-        return ask(client.get(), socket)
-                .map(LldpCheck::judge)
-                .orElseGet(() -> Finding.warn(
-                        LLDP, "lldpd does not answer", "restart it, or run as a user who may use lldpcli"));
+        try {
+            return judge(showNeighbours(client.get(), socket));
+        } catch (IOException | InterruptedException | ExecutionException | TimeoutException noAnswer) {
+            return Finding.warn(LLDP, "lldpd does not answer", "restart it, or run as a user who may use lldpcli");
+        }
     }
 
     /** Takes what {@code lldpcli -f keyvalue show neighbors} prints. */
     static Finding judge(String neighbours) {
         Map<String, Map<String, String>> byInterface = new TreeMap<>();
         for (Matcher fact = FACT.matcher(neighbours); fact.find(); ) {
-
             byInterface.computeIfAbsent(fact.group(1), _ -> new TreeMap<>()).put(fact.group(2), fact.group(3));
         }
         List<String> cables = new ArrayList<>();
@@ -63,30 +65,22 @@ final class LldpCheck {
                 .orElse("?");
     }
 
-    private static Optional<String> ask(Path client, Path socket) {
+    private static String showNeighbours(Path client, Path socket)
+            throws IOException, InterruptedException, ExecutionException, TimeoutException {
+        Process process = new ProcessBuilder(
+                        client.toString(), "-u", socket.toString(), "-f", "keyvalue", "show", "neighbors")
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
         try {
-            Process process = new ProcessBuilder(
-                            client.toString(), "-u", socket.toString(), "-f", "keyvalue", "show", "neighbors")
-                    .redirectError(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            try {
-                return CompletableFuture.supplyAsync(() -> outputOf(process), Thread::startVirtualThread)
-                        .completeOnTimeout(Optional.empty(), TIMEOUT_SECONDS, TimeUnit.SECONDS)
-                        .join();
-            } finally {
-                process.destroyForcibly();
+            var output = new FutureTask<>(process.inputReader(StandardCharsets.UTF_8)::readAllAsString);
+            Thread.startVirtualThread(output);
+            String neighbours = output.get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
+                throw new IOException("lldpcli has failed.");
             }
-        } catch (IOException forbidden) {
-            return Optional.empty();
-        }
-    }
-
-    private static Optional<String> outputOf(Process process) {
-        try {
-            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-            return process.waitFor() == 0 ? Optional.of(output) : Optional.empty();
-        } catch (IOException | InterruptedException ended) {
-            return Optional.empty();
+            return neighbours;
+        } finally {
+            process.destroyForcibly();
         }
     }
 }

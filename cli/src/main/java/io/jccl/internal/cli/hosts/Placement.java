@@ -35,7 +35,7 @@ public record Placement(List<Host> hostOfRank) {
                         "The hosts have room for %d ranks, not %d. Lower --np, or raise max_slots."
                                 .formatted(hosts.size(), size));
             }
-            open = dealOneRound(open, hosts, size);
+            open = fillOneRound(open, hosts, size);
         }
         Placement placement = new Placement(List.copyOf(hosts));
         placement.ranksByHost().forEach(Placement::checkLoad);
@@ -56,7 +56,7 @@ public record Placement(List<Host> hostOfRank) {
     }
 
     /** Returns the entries with the room that they have left. */
-    private static List<HostEntry> dealOneRound(List<HostEntry> entries, List<Host> hosts, int size) {
+    private static List<HostEntry> fillOneRound(List<HostEntry> entries, List<Host> hosts, int size) {
         List<HostEntry> left = new ArrayList<>();
         for (HostEntry slots : entries) {
             int taken = Math.min(Math.min(slots.count(), slots.most()), size - hosts.size());

@@ -29,12 +29,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
     }
 
     public String title() {
-        return "%s of %s by %s, %s"
-                .formatted(
-                        Formats.lowerCase(collective),
-                        Units.size(bytes),
-                        Proofs.label(algorithm()),
-                        Layout.placement(topology));
+        return describeCall() + " by " + Proofs.label(algorithm()) + ", " + Layout.placement(topology);
     }
 
     /** Takes what the user asked for, such as "auto". */
@@ -42,12 +37,8 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         AlgorithmSelector.Decision decision = selector.explain(collective, bytes);
         Algorithm chosen = decision.algorithm();
         out.printf(
-                "For %s of %s with %s, %s picks %s.%n",
-                Formats.lowerCase(collective),
-                Units.size(bytes),
-                Layout.placement(topology),
-                asked,
-                Proofs.label(chosen));
+                "For %s with %s, %s picks %s.%n",
+                describeCall(), Layout.placement(topology), asked, Proofs.label(chosen));
         if (decision.estimates().isEmpty()) {
             return;
         }
@@ -86,7 +77,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         List<Integer> ranks = named.isEmpty() ? usual : named;
         Schedule first = algorithm.schedule(new Role(collective, topology, ranks.getFirst(), root));
         out.println();
-        describeCut(first, out);
+        describeChunks(first, out);
         out.println(Figures.format("%n%5s %4s %5s  %-10s %-28s %s", "Rank", "Lane", "Step", "Chunks", "From", "To"));
         for (int rank : ranks) {
             List<List<Step>> lanes = algorithm
@@ -101,7 +92,11 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         }
     }
 
-    private void describeCut(Schedule schedule, PrintStream out) {
+    private String describeCall() {
+        return Formats.lowerCase(collective) + " of " + Units.size(bytes);
+    }
+
+    private void describeChunks(Schedule schedule, PrintStream out) {
         int blocks = collective.blocks(topology.size());
         long chunkBytes = blocks == 0 ? 0 : Math.min(bytes, Tiling.stride(bytes / blocks, schedule.slices()));
         long tileBytes = Math.max(1, Tiling.tileBytes(Tiling.DEFAULT_SLOT_BYTES, schedule.widestStep()));

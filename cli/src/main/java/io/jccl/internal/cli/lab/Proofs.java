@@ -39,7 +39,7 @@ public final class Proofs {
      * @param root negative for any
      */
     public static void require(Algorithm algorithm, Collective collective, Topology topology, int root) {
-        if (!algorithm.supports(collective)) {
+        if (Algorithms.NAMES.contains(algorithm.name()) || !algorithm.supports(collective)) {
             return;
         }
         if (topology.size() > MOST_RANKS) {

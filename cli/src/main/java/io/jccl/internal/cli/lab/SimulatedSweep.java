@@ -2,7 +2,6 @@ package io.jccl.internal.cli.lab;
 
 import io.jccl.internal.algorithm.AlgorithmFilter;
 import io.jccl.internal.algorithm.AlgorithmSelector;
-import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.algorithm.LinkCosts;
 import io.jccl.internal.bench.report.Figures;
 import io.jccl.internal.bench.report.Measurement;
@@ -37,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A benchmark's sweep on a simulated cluster, into the same reports. One thread runs it, once. */
 public final class SimulatedSweep {
-    private static final Duration BETWEEN_SIGNS_OF_LIFE = Duration.ofSeconds(5);
+    private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(5);
 
     private final SweepSpec plan;
     private final Cluster cluster;
@@ -45,8 +44,8 @@ public final class SimulatedSweep {
     private final Collective collective;
     private final Map<String, AlgorithmSelector> selectors = new LinkedHashMap<>();
     private final PrintStream err;
-    private boolean toldOfEmptySteps;
-    private long lastSignOfLife = System.nanoTime();
+    private boolean reportedEmptySteps;
+    private long lastProgressNanos = System.nanoTime();
 
     /** Takes a filter for each contender, by its name. Each picks among its variants as it would in a real job. */
     public SimulatedSweep(SweepSpec plan, Cluster cluster, Map<String, AlgorithmFilter> filters, PrintStream err) {
@@ -57,18 +56,15 @@ public final class SimulatedSweep {
         collective = plan.workload().collective().orElseThrow();
         filters.forEach((name, filter) -> {
             AlgorithmSelector selector = new AlgorithmSelector(topology, LinkCosts.defaults(true), filter, Tuning.NONE);
-            Algorithm any = selector.choose(collective, 0, false);
-            if (!Algorithms.NAMES.contains(any.name())) {
-                Proofs.require(any, collective, topology, plan.root());
-            }
+            Proofs.require(selector.choose(collective, 0, false), collective, topology, plan.root());
             selectors.put(name, selector);
         });
     }
 
     public void run(String nodeName, List<SweepReport> reports) {
         Case largest = plan.largestCases(topology.size()).getFirst();
-        RankList roster = RankList.simulated(topology, describe(nodeName));
-        reports.forEach(report -> report.begin(plan, roster));
+        RankList ranks = RankList.simulated(topology, describe(nodeName));
+        reports.forEach(report -> report.begin(plan, ranks));
         DoubleSummaryStatistics busBandwidths = new DoubleSummaryStatistics();
         try {
             for (long bytes : plan.sizes().bytes()) {
@@ -104,13 +100,13 @@ public final class SimulatedSweep {
         var call = new Simulation.Call(algorithm, collective, collective.hasRoot() ? spec.root() : 0, spec.bytes());
         try {
             Simulation simulation = new Simulation(cluster, call, trace);
-            if (simulation.leavesOutEmptySteps() && !toldOfEmptySteps) {
-                toldOfEmptySteps = true;
+            if (simulation.leavesOutEmptySteps() && !reportedEmptySteps) {
+                reportedEmptySteps = true;
                 err.println(
                         "# " + Proofs.label(algorithm) + " has so many steps that those without data are left out.");
             }
             double micros = simulation.run(share -> showProgress(what, share));
-            lastSignOfLife = System.nanoTime();
+            lastProgressNanos = System.nanoTime();
             return new Measurement(micros, OptionalLong.empty(), null, algorithm.name());
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("Cannot simulate " + what + ". " + e.getMessage(), e);
@@ -118,8 +114,8 @@ public final class SimulatedSweep {
     }
 
     private void showProgress(String what, double share) {
-        if (System.nanoTime() - lastSignOfLife > BETWEEN_SIGNS_OF_LIFE.toNanos()) {
-            lastSignOfLife = System.nanoTime();
+        if (System.nanoTime() - lastProgressNanos > PROGRESS_INTERVAL.toNanos()) {
+            lastProgressNanos = System.nanoTime();
             err.println(Figures.format("# %s: %.0f%%", what, 100 * share));
         }
     }

@@ -10,9 +10,6 @@ import java.lang.ProcessBuilder.Redirect;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -70,17 +67,16 @@ public final class Agent implements OutputSink {
     }
 
     private void run(AgentMessage.Start start) throws IOException, InterruptedException {
-        SortedMap<Integer, Map<String, String>> variables = new TreeMap<>();
-        start.ranks().forEach(rank -> variables.put(rank, start.job().variablesOf(rank)));
-        CountDownLatch unreported = new CountDownLatch(variables.size());
-        LocalRanks.Plan plan = new LocalRanks.Plan(start.program(), variables, Redirect.PIPE);
+        CountDownLatch unreported = new CountDownLatch(start.ranks().size());
+        LocalRanks.Plan plan =
+                new LocalRanks.Plan(start.program(), start.ranks(), start.job()::variablesOf, Redirect.PIPE);
         try (LocalRanks ranks = new LocalRanks(plan, this, event -> reportExit(event, unreported))) {
             ranks.start();
             var _ = Executors.newSingleThreadScheduledExecutor(
                             Thread.ofPlatform().daemon().factory())
                     .scheduleWithFixedDelay(
                             () -> launcher.send(new AgentMessage.Heartbeat()), 0, HEARTBEAT_SECONDS, TimeUnit.SECONDS);
-            if (variables.containsKey(0)) {
+            if (start.ranks().contains(0)) {
                 launcher.send(new AgentMessage.InputWanted());
             }
             while (launcher.receive(_ -> {}) instanceof AgentMessage.Input(String bytes)) {

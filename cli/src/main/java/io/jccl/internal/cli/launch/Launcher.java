@@ -6,12 +6,12 @@ import io.jccl.internal.util.Formats;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /**
  * Runs one program as each rank of one job, and ends the job when a rank fails. Rank 0 reads the launcher's standard
@@ -63,11 +63,8 @@ public final class Launcher {
 
     private int runHere(Program program, int size, IntFunction<Map<String, String>> variables)
             throws IOException, InterruptedException {
-        SortedMap<Integer, Map<String, String>> variablesOfRanks = new TreeMap<>();
-        for (int rank = 0; rank < size; rank++) {
-            variablesOfRanks.put(rank, variables.apply(rank));
-        }
-        LocalRanks.Plan plan = new LocalRanks.Plan(program, variablesOfRanks, Redirect.INHERIT);
+        List<Integer> ranks = IntStream.range(0, size).boxed().toList();
+        LocalRanks.Plan plan = new LocalRanks.Plan(program, ranks, variables, Redirect.INHERIT);
         return supervise(new LocalRanks(plan, console, events::add), size);
     }
 

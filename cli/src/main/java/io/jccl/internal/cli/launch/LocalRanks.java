@@ -1,6 +1,7 @@
 package io.jccl.internal.cli.launch;
 
 import io.jccl.internal.cli.launch.OutputSink.Channel;
+import io.jccl.internal.util.Deadline;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -8,16 +9,15 @@ import java.lang.ProcessBuilder.Redirect;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** Ranks that are children of this process. */
 final class LocalRanks implements Ranks {
     private static final Duration GRACE_PERIOD = Duration.ofSeconds(3);
     private static final Duration SILENCE_AT_END = Duration.ofSeconds(1);
-    private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
     /**
      * What to start.
@@ -25,7 +25,7 @@ final class LocalRanks implements Ranks {
      * @param variablesOfRanks what to add to each rank's environment
      * @param input rank 0's; the others read nothing
      */
-    record Plan(Program program, SortedMap<Integer, Map<String, String>> variablesOfRanks, Redirect input) {}
+    record Plan(Program program, List<Integer> ranks, IntFunction<Map<String, String>> variables, Redirect input) {}
 
     private final Plan plan;
     private final OutputSink sink;
@@ -44,7 +44,7 @@ final class LocalRanks implements Ranks {
     @Override
     public void start() throws IOException {
         List<String> command = plan.program().install();
-        plan.variablesOfRanks().forEach((rank, variables) -> start(rank, command, variables));
+        plan.ranks().forEach(rank -> start(rank, command));
     }
 
     /** Returns the way to the input of the first rank, if that is a pipe. */
@@ -53,12 +53,12 @@ final class LocalRanks implements Ranks {
     }
 
     @Override
-    public boolean awaitExit(Duration limit) throws InterruptedException {
+    public boolean awaitExit(Duration limit) {
         return await(processes.stream().map(Process::toHandle).toList(), limit);
     }
 
     @Override
-    public void stop() throws InterruptedException {
+    public void stop() {
         List<ProcessHandle> asked =
                 withDescendants(processes.stream().filter(Process::isAlive).map(Process::toHandle));
         asked.forEach(ProcessHandle::destroy);
@@ -79,10 +79,10 @@ final class LocalRanks implements Ranks {
         watchdog.close();
     }
 
-    private void start(int rank, List<String> command, Map<String, String> variables) {
+    private void start(int rank, List<String> command) {
         ProcessBuilder builder = new ProcessBuilder(command)
                 .redirectInput(rank == 0 ? plan.input() : Redirect.from(new File("/dev/null")));
-        builder.environment().putAll(variables);
+        builder.environment().putAll(plan.variables().apply(rank));
         watchdog.addMarker(builder);
         Process process;
         try {
@@ -105,14 +105,13 @@ final class LocalRanks implements Ranks {
                 .toList();
     }
 
-    /** Polls, because {@link ProcessHandle#onExit} takes 300 ms to notice the end of a process that is no child. */
-    private static boolean await(List<ProcessHandle> handles, Duration limit) throws InterruptedException {
-        long deadline = System.nanoTime() + limit.toNanos();
+    /** Polls, because {@link ProcessHandle#onExit} takes 300 ms to notice the end of a process that is not a child. */
+    private static boolean await(List<ProcessHandle> handles, Duration limit) {
+        Deadline deadline = new Deadline(limit);
         while (handles.stream().anyMatch(ProcessHandle::isAlive)) {
-            if (System.nanoTime() - deadline > 0) {
+            if (!deadline.backOff()) {
                 return false;
             }
-            Thread.sleep(POLL_INTERVAL);
         }
         return true;
     }

@@ -1,8 +1,7 @@
 package io.jccl.internal.cli.launch;
 
 import io.jccl.internal.cli.hosts.Host;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.jccl.internal.topology.SystemFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,11 +67,8 @@ record Login(Host host) {
     }
 
     static String ownHostName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException notLinux) {
-            return "localhost";
-        }
+        String name = SystemFiles.text(Path.of("/proc/sys/kernel/hostname"));
+        return name.isEmpty() ? "localhost" : name;
     }
 
     /** Another host runs the {@code jccl} script, which finds or makes its own build, on this JDK if it has that. */

@@ -17,7 +17,13 @@ import java.util.function.Consumer;
 final class RemoteHost {
     private record RankChannel(int rank, Channel channel) {}
 
-    private final Login login;
+    /** It fails with a {@link LaunchException} if the host cannot start ranks. */
+    final CompletableFuture<AgentMessage.Ready> ready = new CompletableFuture<>();
+
+    /** It completes when no rank is known to run on the host any more. */
+    final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    final Login login;
     private final List<Integer> ranks;
     private final Console console;
     private final Consumer<LaunchEvent> events;
@@ -25,8 +31,6 @@ final class RemoteHost {
     private final AgentChannel agent;
     private final Set<Integer> running;
     private final Map<RankChannel, Writer> writers = new HashMap<>();
-    private final CompletableFuture<AgentMessage.Ready> ready = new CompletableFuture<>();
-    private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     RemoteHost(Login login, List<Integer> ranks, Console console, Consumer<LaunchEvent> events) throws IOException {
         this.login = login;
@@ -43,22 +47,8 @@ final class RemoteHost {
         threads.start(this::listen);
     }
 
-    Login login() {
-        return login;
-    }
-
     String name() {
         return login.host().name();
-    }
-
-    /** Fails with a {@link LaunchException} if the host is of no use. */
-    CompletableFuture<AgentMessage.Ready> ready() {
-        return ready;
-    }
-
-    /** Completes when no rank is known to run there any more. */
-    CompletableFuture<Void> ended() {
-        return ended;
     }
 
     /** Returns at once, so that a host that has gone silent holds up no other. */

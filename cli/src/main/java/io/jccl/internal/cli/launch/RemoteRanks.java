@@ -5,6 +5,7 @@ import io.jccl.internal.cli.hosts.Placement;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Units;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -13,9 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -44,16 +42,16 @@ final class RemoteRanks implements Ranks {
     }
 
     @Override
-    public void start() throws IOException, InterruptedException {
+    public void start() throws IOException {
         for (Map.Entry<Host, List<Integer>> share : placement.ranksByHost().entrySet()) {
             RemoteHost host = new RemoteHost(new Login(share.getKey()), share.getValue(), console, events);
             hosts.add(host);
             host.connect(output);
         }
-        if (!awaitAll(RemoteHost::ready, TIME_TO_GET_READY)) {
+        if (!awaitAll(host -> host.ready, TIME_TO_GET_READY)) {
             throw new LaunchException("No answer came in " + Units.duration(TIME_TO_GET_READY) + " from "
                     + hosts.stream()
-                            .filter(host -> !host.ready().isDone())
+                            .filter(host -> !host.ready.isDone())
                             .map(RemoteHost::name)
                             .collect(Collectors.joining(", "))
                     + ".");
@@ -66,12 +64,12 @@ final class RemoteRanks implements Ranks {
     }
 
     @Override
-    public boolean awaitExit(Duration limit) throws InterruptedException {
-        return awaitAll(RemoteHost::ended, limit);
+    public boolean awaitExit(Duration limit) {
+        return awaitAll(host -> host.ended, limit);
     }
 
     @Override
-    public void stop() throws InterruptedException {
+    public void stop() {
         hosts.forEach(RemoteHost::closeOutput);
         awaitExit(TIME_TO_STOP);
     }
@@ -90,16 +88,15 @@ final class RemoteRanks implements Ranks {
         String host = RendezvousHost.choose(hosts.stream()
                 .map(each -> new RendezvousHost.HostInfo(
                         each.name(),
-                        each.login().isLocal(),
-                        each.ready().resultNow().sshConnection()))
+                        each.login.isLocal(),
+                        each.ready.resultNow().sshConnection()))
                 .toList());
         return Addresses.format(InetSocketAddress.createUnresolved(
-                host, hosts.getFirst().ready().resultNow().port()));
+                host, hosts.getFirst().ready.resultNow().port()));
     }
 
     /** Returns whether all hosts reached a stage in time, or throws the first failure as soon as it comes. */
-    private boolean awaitAll(Function<RemoteHost, CompletableFuture<?>> stage, Duration limit)
-            throws InterruptedException {
+    private boolean awaitAll(Function<RemoteHost, CompletableFuture<?>> stage, Duration limit) {
         CompletableFuture<?>[] each = hosts.stream().map(stage).toArray(CompletableFuture<?>[]::new);
         CompletableFuture<Void> all = CompletableFuture.allOf(each);
         for (CompletableFuture<?> one : each) {
@@ -109,13 +106,10 @@ final class RemoteRanks implements Ranks {
                 }
             });
         }
-        try {
-            all.get(limit.toNanos(), TimeUnit.NANOSECONDS);
-            return true;
-        } catch (TimeoutException e) {
-            return false;
-        } catch (ExecutionException e) {
-            throw e.getCause() instanceof LaunchException cause ? cause : new LaunchException(e.toString(), e);
+        boolean inTime = new Deadline(limit).await(all);
+        if (inTime) {
+            Deadline.outcomeOf(all);
         }
+        return inTime;
     }
 }

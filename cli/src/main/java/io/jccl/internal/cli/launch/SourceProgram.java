@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
@@ -71,23 +72,20 @@ final class SourceProgram {
         return file.toAbsolutePath().resolveSibling(upToRoot).normalize();
     }
 
-    /** Returns the names of a file's top-level classes. */
-    static List<String> classes(CompilationUnitTree unit) {
+    /** Returns the names of those of a file's top-level classes that pass a test. */
+    static List<String> classes(CompilationUnitTree unit, Predicate<ClassTree> test) {
         return unit.getTypeDecls().stream()
-                .filter(ClassTree.class::isInstance)
+                .filter(declaration -> declaration instanceof ClassTree type && test.test(type))
                 .map(type -> packagePrefix(unit) + ((ClassTree) type).getSimpleName())
                 .toList();
     }
 
     /** Returns the name of the first class in a file that has a main method. */
     static String mainClass(CompilationUnitTree unit, Path file) {
-        return unit.getTypeDecls().stream()
-                .filter(ClassTree.class::isInstance)
-                .map(ClassTree.class::cast)
-                .filter(type -> type.getMembers().stream()
-                        .anyMatch(member -> member instanceof MethodTree method
-                                && method.getName().contentEquals("main")))
-                .map(type -> packagePrefix(unit) + type.getSimpleName())
+        Predicate<ClassTree> hasMain = type -> type.getMembers().stream()
+                .anyMatch(member ->
+                        member instanceof MethodTree method && method.getName().contentEquals("main"));
+        return classes(unit, hasMain).stream()
                 .findFirst()
                 .orElseThrow(() -> new LaunchException(file + " has no main method."));
     }

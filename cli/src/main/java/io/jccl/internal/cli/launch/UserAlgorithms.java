@@ -40,7 +40,7 @@ public record UserAlgorithms(
             Map<Path, Class<?>> classOfFile = new LinkedHashMap<>();
             for (Path file : files) {
                 var unit = SourceProgram.compile(file, JavaCommand.libraryClassPath() + libraries, folder.path());
-                Class<?> algorithm = algorithmAmong(SourceProgram.classes(unit), loader, file);
+                Class<?> algorithm = algorithmAmong(SourceProgram.classes(unit, _ -> true), loader, file);
                 if (classOfFile.containsValue(algorithm)) {
                     throw new LaunchException("Two files have the class " + algorithm.getName() + ". Rename one.");
                 }

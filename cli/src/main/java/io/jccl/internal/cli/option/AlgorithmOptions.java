@@ -29,11 +29,10 @@ public final class AlgorithmOptions {
             names = {"--class-path", "-cp"},
             paramLabel = "PATH",
             description = "Jars with algorithms, or that a file needs.")
-    @Nullable
-    String classPath;
+    private @Nullable String classPath;
 
-    private @Nullable UserAlgorithms additions;
-    private @Nullable Map<String, Algorithm> outside;
+    private @Nullable UserAlgorithms compiled;
+    private @Nullable Map<String, Algorithm> usersAlgorithms;
 
     /** Returns the entries of the list, with each file's algorithm by its name. There are none without the option. */
     public List<String> names() {
@@ -43,12 +42,16 @@ public final class AlgorithmOptions {
                 .toList();
     }
 
+    public List<String> namesOr(List<String> defaults) {
+        return text == null ? defaults : names();
+    }
+
     /** Returns the users' algorithms by name, or throws {@link IllegalArgumentException} for a broken one. */
-    public Map<String, Algorithm> outside() {
-        if (outside == null) {
-            outside = AlgorithmLoader.in(additions().loader());
+    public Map<String, Algorithm> usersAlgorithms() {
+        if (usersAlgorithms == null) {
+            usersAlgorithms = AlgorithmLoader.in(compiled().loader());
         }
-        return outside;
+        return usersAlgorithms;
     }
 
     /** Returns those that the option names, or else {@code JCCL_ALGO}. */
@@ -58,7 +61,7 @@ public final class AlgorithmOptions {
         }
         String named = text == null ? inEnvironment() : String.join(",", names());
         List<String> words = List.of(named.toLowerCase(Locale.ROOT).split("[^a-z0-9_-]+", -1));
-        return outside().values().stream()
+        return usersAlgorithms().values().stream()
                 .filter(each -> words.contains(each.name()))
                 .toList();
     }
@@ -69,28 +72,28 @@ public final class AlgorithmOptions {
 
     /** Returns the filter for one of the names. Unlike {@code JCCL_ALGO}, it never falls back on another algorithm. */
     public AlgorithmFilter filter(String name, Collective collective) {
-        return AlgorithmFilter.parse(isFilter(name) ? name : collective + ":" + name, this::outside);
+        return AlgorithmFilter.parse(isFilter(name) ? name : collective + ":" + name, this::usersAlgorithms);
     }
 
-    public UserAlgorithms additions() {
-        if (additions == null) {
+    public UserAlgorithms compiled() {
+        if (compiled == null) {
             try {
                 List<Path> files = entries().stream()
                         .filter(AlgorithmOptions::isFile)
                         .map(Path::of)
                         .distinct()
                         .toList();
-                additions = UserAlgorithms.of(files, classPath);
+                compiled = UserAlgorithms.of(files, classPath);
             } catch (IOException e) {
                 throw new LaunchException("Cannot compile " + text + ": " + e, e);
             }
         }
-        return additions;
+        return compiled;
     }
 
     /** Returns what to add to a rank's arguments, so that it needs no source file. */
     public List<String> forRanks() {
-        return additions().classes().isEmpty() ? List.of() : List.of("--algo", String.join(",", names()));
+        return compiled().classes().isEmpty() ? List.of() : List.of("--algo", String.join(",", names()));
     }
 
     private List<String> entries() {
@@ -103,9 +106,9 @@ public final class AlgorithmOptions {
     }
 
     private String nameIn(Path file) {
-        return outside().values().stream()
+        return usersAlgorithms().values().stream()
                 .filter(algorithm ->
-                        algorithm.getClass().equals(additions().classOfFile().get(file)))
+                        algorithm.getClass().equals(compiled().classOfFile().get(file)))
                 .map(Algorithm::name)
                 .findFirst()
                 .orElseThrow();

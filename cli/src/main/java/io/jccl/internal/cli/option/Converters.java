@@ -4,6 +4,7 @@ import io.jccl.DataType;
 import io.jccl.internal.bench.spec.Reduction;
 import io.jccl.internal.bench.spec.TypeNames;
 import io.jccl.internal.bench.spec.Workload;
+import io.jccl.internal.cli.hosts.HostEntry;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -12,8 +13,6 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Readers of option values, whose errors say what was expected. */
 public final class Converters {
-    private static final int MAX_RANKS_ON_HOST = 1024;
-
     private Converters() {}
 
     /** Reads a number within bounds, in decimal, hexadecimal or octal, as C does. */
@@ -33,21 +32,17 @@ public final class Converters {
                 if (value >= min && value <= max) {
                     return value;
                 }
-            } catch (NumberFormatException e) {
-                throw expectedOther(text);
+            } catch (NumberFormatException notANumber) {
+                // It gets the same message as a number out of range.
             }
-            throw expectedOther(text);
-        }
-
-        private TypeConversionException expectedOther(String text) {
             String range = max == Integer.MAX_VALUE ? "of at least " + min : "from " + min + " to " + max;
-            return new TypeConversionException("expected a whole number " + range + ", but got '" + text + "'.");
+            throw new TypeConversionException("expected a whole number " + range + ", but got '" + text + "'.");
         }
     }
 
     static final class RankCount extends Bounded {
         RankCount() {
-            super(1, MAX_RANKS_ON_HOST);
+            super(1, HostEntry.MOST_ON_A_HOST);
         }
     }
 

@@ -20,19 +20,24 @@ import picocli.CommandLine.Spec;
 /** The options of every command that starts a job: where its ranks run. */
 public final class HostOptions {
     @Option(
+            names = {"--np", "-np"},
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "The number of processes to start. With hosts, the default is one for each slot.")
+    public @Nullable Integer processes;
+
+    @Option(
             names = "--hostfile",
             paramLabel = "FILE",
             description = "Start the ranks over ssh on the hosts of this file, written as for Open MPI, MPICH,"
                     + " DeepSpeed or Horovod.")
-    @Nullable
-    Path file;
+    private @Nullable Path file;
 
     @Option(
             names = "--hosts",
             paramLabel = "LIST",
             description = "The same with a list, as in a:2,b:2 or gpu[01-04]:8.")
-    @Nullable
-    String list;
+    private @Nullable String list;
 
     @Option(names = "--dry-run", description = "Print each rank and its host, and contact nobody.")
     public boolean dryRun;
@@ -44,21 +49,26 @@ public final class HostOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec = new CommandLine(CommandSpec.create().name("jccl")).getCommandSpec();
 
-    public boolean namesHosts() {
+    /** Returns whether the user has asked for a new job, by a number of processes or by hosts. */
+    public boolean startsJob() {
+        return processes != null || namesHosts();
+    }
+
+    private boolean namesHosts() {
         return file != null || list != null;
     }
 
     /** Places so many processes, or else one in each slot. */
-    public Placement place(@Nullable Integer processes) {
+    public Placement place() {
         try {
             return processes == null ? Placement.filling(slots()) : Placement.of(slots(), processes);
         } catch (IllegalArgumentException e) {
-            throw refusal(String.valueOf(e.getMessage()));
+            throw usageError(String.valueOf(e.getMessage()));
         }
     }
 
     /** Does the dry run, and returns its exit status. */
-    public int show(Placement placement) {
+    public int printPlacement(Placement placement) {
         StringBuilder lines = new StringBuilder();
         for (int rank = 0; rank < placement.size(); rank++) {
             lines.append(rank + " " + placement.hostOfRank().get(rank).name() + "\n");
@@ -74,13 +84,13 @@ public final class HostOptions {
         return namesHosts() ? launcher.run(program, placement) : launcher.run(program, placement.size());
     }
 
-    public ParameterException refusal(String message) {
+    public ParameterException usageError(String message) {
         return new ParameterException(spec.commandLine(), message);
     }
 
     private List<HostEntry> slots() {
         if (file != null && list != null) {
-            throw refusal("Give --hostfile or --hosts, not both.");
+            throw usageError("Give --hostfile or --hosts, not both.");
         }
         if (file != null) {
             return HostFile.read(file);

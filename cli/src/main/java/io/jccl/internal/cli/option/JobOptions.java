@@ -12,14 +12,6 @@ import picocli.CommandLine.Option;
 
 /** The options of every benchmark: which ranks run it, and with what settings. */
 public final class JobOptions {
-    @Option(
-            names = {"--np", "-np"},
-            paramLabel = "N",
-            converter = Converters.Positive.class,
-            description = "Start N processes. With neither this nor hosts, be one process of the job of mpirun,"
-                    + " mpiexec, srun, torchrun or JCCL_RANK, or run alone if there is none.")
-    public @Nullable Integer processes;
-
     @Mixin
     public HostOptions hosts = new HostOptions();
 
@@ -31,8 +23,7 @@ public final class JobOptions {
     public int threads = 1;
 
     @Option(names = "--transport", paramLabel = "LIST", description = "As JCCL_TRANSPORT, such as shm or socket.")
-    @Nullable
-    String transport;
+    private @Nullable String transport;
 
     @Mixin
     public AlgorithmOptions algorithms = new AlgorithmOptions();
@@ -42,14 +33,14 @@ public final class JobOptions {
             paramLabel = "SECONDS",
             converter = Converters.NotNegative.class,
             description = "Fail when a call makes no progress for so long. Default: JCCL_TIMEOUT.")
-    int timeoutSeconds;
+    private int timeoutSeconds;
 
     @Option(
             names = "--jit-warmup",
             paramLabel = "SECONDS",
             converter = Converters.NotNegative.class,
             description = "The most time to spend warming the compiler up. 0 turns that off. Default: 10.")
-    int jitWarmupSeconds = 10;
+    private int jitWarmupSeconds = 10;
 
     @Option(names = "--jvm-option", paramLabel = "OPTION", description = "For the ranks' JVMs, as in -Xlog:gc.")
     public List<String> jvmOptions = new ArrayList<>();

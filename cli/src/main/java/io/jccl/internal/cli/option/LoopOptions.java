@@ -11,28 +11,28 @@ public final class LoopOptions {
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "Timed iterations. Default: 20.")
-    int iterations = 20;
+    private int iterations = 20;
 
     @Option(
             names = {"-w", "--warmup_iters"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
             description = "Untimed iterations before them. Default: 1.")
-    int warmups = 1;
+    private int warmups = 1;
 
     @Option(
             names = {"-c", "--check"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
             description = "Checked iterations after them. Default: 1.")
-    int checks = 1;
+    private int checks = 1;
 
     @Option(
             names = {"-m", "--agg_iters"},
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "Calls in each iteration, made as one group. Default: 1.")
-    int callsPerIteration = 1;
+    private int callsPerIteration = 1;
 
     @Option(
             names = {"-z", "--blocking"},
@@ -40,21 +40,21 @@ public final class LoopOptions {
             converter = Converters.UpToThree.class,
             description = "0: calls back to back (default); 1: no groups, and a barrier after each call; 2: no groups;"
                     + " 3: an untimed barrier after each iteration.")
-    int blocking;
+    private int blocking;
 
     @Option(
             names = {"-a", "--average"},
             paramLabel = "0-3",
             converter = Converters.UpToThree.class,
             description = "Whose time to show. 0: rank 0; 1: the mean (default); 2: the least; 3: the greatest.")
-    int average = 1;
+    private int average = 1;
 
     @Option(
             names = {"-I", "--per_iter_timing"},
             paramLabel = "0|1",
             converter = Converters.UpToOne.class,
             description = "1: also show statistics of the single iterations.")
-    int timesEach;
+    private int timesEach;
 
     public LoopSpec loop() {
         return new LoopSpec(

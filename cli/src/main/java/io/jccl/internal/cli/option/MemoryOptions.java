@@ -11,21 +11,21 @@ public final class MemoryOptions {
     }
 
     @Option(names = "--device", paramLabel = "cpu|cuda", description = "Where the buffers are. Default: cpu.")
-    DeviceKind device = DeviceKind.CPU;
+    private DeviceKind device = DeviceKind.CPU;
 
     @Option(
             names = {"-R", "--local_register"},
             paramLabel = "0-2",
             converter = Converters.UpToTwo.class,
             description = "1 or 2: take host buffers from Communicator.allocate.")
-    int register;
+    private int register;
 
     @Option(
             names = {"-u", "--unalign"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
             description = "Start the buffers N elements after an aligned address.")
-    int unalign;
+    private int unalign;
 
     public BufferSpec memory() {
         BufferSpec.Kind hostMemory = register == 0 ? BufferSpec.Kind.OWN : BufferSpec.Kind.ALLOCATED;

@@ -17,51 +17,47 @@ public final class NetworkOptions {
             names = "--latency",
             paramLabel = "TIME",
             description = "Of a message between nodes. Default: 5us, or the preset's.")
-    @Nullable
-    String latency;
+    private @Nullable String latency;
 
     @Option(
             names = "--bandwidth",
             paramLabel = "RATE",
             description = "Of each adapter, each way. Default: 100Gbit, or the topology's.")
-    @Nullable
-    String bandwidth;
+    private @Nullable String bandwidth;
 
     @Option(
             names = "--reduce-rate",
             paramLabel = "RATE",
             description = "At which a rank adds, as in 10GB/s. Default: free, or the preset's.")
-    @Nullable
-    String reductionRate;
+    private @Nullable String reductionRate;
 
     @Option(
             names = "--slot-bytes",
             paramLabel = "SIZE",
             description = "As JCCL_SLOT_BYTES. Default: 256K, or 16M on GPUs.")
-    @Nullable
-    String slotBytes;
+    private @Nullable String slotBytes;
 
     @Option(
             names = "--oversubscription",
             paramLabel = "RATIO",
             description = "Of each switch's way up, as in 4 or 3:2. Default: 1.")
-    String oversubscription = "1";
+    private String oversubscription = "1";
 
     @Option(
             names = "--nodes-per-switch",
             paramLabel = "N",
             converter = Converters.Positive.class,
             description = "Default: 16.")
-    int nodesPerSwitch = 16;
+    private int nodesPerSwitch = 16;
 
     @Option(
             names = "--slow-rank",
             paramLabel = "RANK=TIME",
             description = "A rank whose every step takes that much longer.")
-    Map<Integer, String> slowRanks = new TreeMap<>();
+    private Map<Integer, String> slowRanks = new TreeMap<>();
 
     @Option(names = "--slow-link", paramLabel = "NODE=RATE", description = "A node whose adapters have that rate.")
-    Map<Integer, String> slowNodes = new TreeMap<>();
+    private Map<Integer, String> slowNodes = new TreeMap<>();
 
     public Cluster cluster(Preset preset, NodeOptions.Nodes nodes) {
         SimulatedNode node =

@@ -25,7 +25,7 @@ public final class NodeOptions {
             split = ",",
             converter = Converters.Positive.class,
             description = "The ranks. Each has a node of its own, unless --nodes or --topology say otherwise.")
-    List<Integer> ranks = List.of();
+    private List<Integer> ranks = List.of();
 
     @Option(
             names = "--nodes",
@@ -33,7 +33,7 @@ public final class NodeOptions {
             split = ",",
             converter = Converters.Positive.class,
             description = "The nodes.")
-    List<Integer> nodes = List.of();
+    private List<Integer> nodes = List.of();
 
     @Option(
             names = "--topology",

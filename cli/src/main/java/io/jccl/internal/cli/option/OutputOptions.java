@@ -18,15 +18,13 @@ public final class OutputOptions {
             names = {"-J", "--output_file"},
             paramLabel = "FILE",
             description = "Also write the results as JSON.")
-    @Nullable
-    Path jsonFile;
+    private @Nullable Path jsonFile;
 
     @Option(names = "--trace", paramLabel = "FILE", description = "Write a timeline of the last size, for Perfetto.")
     public @Nullable Path traceFile;
 
     @Option(names = "--report", paramLabel = "FILE", description = "Also write the page of jccl report.")
-    @Nullable
-    Path pageFile;
+    private @Nullable Path pageFile;
 
     private @Nullable SweepPage page;
 

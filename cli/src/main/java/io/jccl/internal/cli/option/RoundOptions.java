@@ -7,7 +7,7 @@ import picocli.CommandLine.Option;
 /** The options of the benchmarks whose contenders take turns. */
 public final class RoundOptions {
     @Option(names = "--rounds", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 11.")
-    int count = 11;
+    private int count = 11;
 
     @Option(
             names = {"-n", "--iters"},

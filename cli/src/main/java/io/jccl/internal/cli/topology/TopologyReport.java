@@ -39,16 +39,16 @@ public record TopologyReport(Machine machine, Rings rings, Trees trees, List<Ada
     }
 
     String title() {
-        return "%s and %s, from %s"
-                .formatted(
-                        Formats.count(gpus().size(), "GPU"),
-                        Formats.count(machine.adapters().size(), "adapter"),
-                        machine.source());
+        String adapters = Formats.count(machine.adapters().size(), "adapter");
+        return Formats.count(gpus().size(), "GPU") + " and " + adapters + ", from " + machine.source();
     }
 
     String ringsTitle() {
-        return "%s, %s GB/s in all"
-                .formatted(Formats.count(rings.orders().size(), "ring"), rounded(rings.gigabytesPerSecond()));
+        return heading(rings.orders().size(), "ring", rings.gigabytesPerSecond());
+    }
+
+    static String heading(int count, String noun, double gigabytesPerSecond) {
+        return Formats.count(count, noun) + ", " + rounded(gigabytesPerSecond) + " GB/s in all";
     }
 
     List<String> notes() {

@@ -4,7 +4,6 @@ import io.jccl.internal.topology.GpuInfo;
 import io.jccl.internal.topology.Hop;
 import io.jccl.internal.topology.Rings;
 import io.jccl.internal.topology.Trees;
-import io.jccl.internal.util.Formats;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -70,10 +69,7 @@ public final class TopologyText {
 
     private static List<String> trees(Trees trees) {
         List<String> lines = new ArrayList<>();
-        lines.add("%s, %s GB/s in all"
-                .formatted(
-                        Formats.count(trees.parents().size(), "tree"),
-                        TopologyReport.rounded(trees.gigabytesPerSecond())));
+        lines.add(TopologyReport.heading(trees.parents().size(), "tree", trees.gigabytesPerSecond()));
         TopologyReport.countRepeats(trees.parents())
                 .forEach((parents, times) ->
                         lines.add("%4d x  %s".formatted(times, subtree(parents.indexOf(Trees.ROOT), parents))));
