@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Hands the command line on to new JVMs. A lone process gets one too, since a rank needs flags that this JVM lacks, and
- * the warning that they cause can only be dropped from outside.
+ * Repeats the command in new JVMs. Even a single rank gets one, because it needs flags that this JVM lacks, and only a
+ * parent process can filter out the warning that those flags cause.
  */
 final class RankJvmLauncher {
     private RankJvmLauncher() {}

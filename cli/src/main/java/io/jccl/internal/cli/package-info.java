@@ -1,4 +1,7 @@
-/** The {@code jccl} command: its options and help. Benchmarks and the launcher do the work. */
+/**
+ * The entry points of the {@code jccl} command. The packages of the command use only those before them in this order:
+ * hosts, launch, doctor, lab, topology, option, command, and this one.
+ */
 @NullMarked
 package io.jccl.internal.cli;
 

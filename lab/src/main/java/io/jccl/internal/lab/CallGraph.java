@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-/** All ranks' schedules for one call, as events. It belongs to the thread that verifies it. */
+/** The steps of all ranks for one call, as a graph of events. The thread that verifies the call owns it. */
 final class CallGraph {
     final Collective collective;
     final int ranks;
@@ -22,7 +22,7 @@ final class CallGraph {
     final int chunks;
     final boolean hasWindows;
 
-    /** Whether no step with chunks follows a signal. Such signals can wait for the last tile. */
+    /** Whether every signal comes after all of its lane's data steps. Such signals can wait for the last tile. */
     final boolean endsLanesWithSignals;
 
     /** The lanes of all ranks, in rank order, without the empty ones. */

@@ -6,8 +6,8 @@ import io.jccl.schedule.Place.Local;
 import java.util.List;
 
 /**
- * Numbers the <em>cells</em>: one for each chunk of each rank's input and output. In place, a chunk that both buffers
- * hold has one cell. A call in which only some ranks are in place does nothing that one of the two placements does not.
+ * Numbers the memory cells: one for each chunk of each rank's input and output. In an in-place call, the two buffers
+ * share their cells. Checking all ranks in place and all out of place also covers calls that mix the two.
  */
 record Cells(CallGraph call, boolean inPlace) {
     static List<Cells> placements(CallGraph call) {
@@ -30,7 +30,7 @@ record Cells(CallGraph call, boolean inPlace) {
         return cell(event.owner(place), StepEvent.buffer(place), chunk);
     }
 
-    /** Returns a counterexample that says if it needs an in-place call. */
+    /** Returns a counterexample, with a remark if it was found in the in-place call. */
     Counterexample flaw(Flaw flaw, String text) {
         return new Counterexample(flaw, inPlace ? text + " This happens in place." : text);
     }

@@ -105,7 +105,7 @@ final class Dataflow {
             return value;
         }
         if (StepEvent.buffer(place) == Local.INPUT) {
-            // A reduction may scale an input as it copies it, so there even a plain copy changes it.
+            // A reduction may scale an input while it copies it, so even a plain copy onto the input changes it.
             if (call.collective.reduces() || !value.equals(new Value.Input(event.owner(place)))) {
                 throw cells.flaw(
                         Flaw.UNDEFINED_READ,

@@ -49,7 +49,7 @@ public final class Drawing {
         }
     }
 
-    /** Takes schedules that the {@link Verifier} has proven. */
+    /** Returns the drawing. The {@link Verifier} must have proven the schedules. */
     public static String of(String title, Algorithm algorithm, Collective collective, Topology topology, int root) {
         return new Drawing(new CallGraph(algorithm, collective, topology, root)).draw(title, topology);
     }

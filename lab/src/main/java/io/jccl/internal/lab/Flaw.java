@@ -4,16 +4,16 @@ package io.jccl.internal.lab;
 public enum Flaw {
     /** A schedule or a step breaks a rule that can be checked by looking at it alone. */
     MALFORMED,
-    /** The slices or the widest step are not as declared. */
+    /** The number of slices or the widest step differs from what the schedule declares. */
     WRONG_DECLARATION,
     /** A step writes an input, or touches a chunk that the buffer does not hold. */
     FORBIDDEN_ACCESS,
     /** Two lanes use the same end of a link. */
     SHARED_LINK,
-    /** A slot is never taken, never filled, or has different chunks at its two ends. */
+    /** A send has no receive, a receive has no send, or the two name different chunks. */
     UNMATCHED_SLOT,
     DEADLOCK,
-    /** Nothing orders two accesses to a chunk, of which one writes. */
+    /** Two accesses to a chunk are unordered, and at least one of them writes. */
     RACE,
     /** A rank can return while its window is in use, or leave a barrier that another has yet to enter. */
     EARLY_RETURN,

@@ -10,9 +10,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * The order that holds in every interleaving: along each lane, and from the step that fills a slot to the one that
- * takes it. A full link orders nothing, since a transport may have more slots than it promises. It belongs to the
- * thread that verifies its call.
+ * The order of events that holds in every interleaving: along each lane, and from each send to its receive. A full link
+ * orders nothing, because a transport may have more slots than it promises. The verifying thread owns it.
  */
 final class HappensBefore {
     private static final int NEVER = Integer.MAX_VALUE;
@@ -27,9 +26,9 @@ final class HappensBefore {
     }
 
     /**
-     * Returns whether one event's work on a chunk precedes another's on every tile. Later tiles skip signals, and
-     * perhaps all other chunks, so only slots that carry this chunk count. With windows there are no later tiles. In
-     * all-to-all one number names blocks of different lengths, so no slot counts.
+     * Returns whether one event's work on a chunk precedes another's on every tile. Later tiles skip signals and may
+     * skip other chunks, so only messages with this chunk count. With windows there is one tile, so all count. In
+     * all-to-all the two ends of a chunk number can differ in length, so none counts.
      */
     boolean orders(StepEvent earlier, StepEvent later, int chunk) {
         Predicate<StepEvent> counts = sender -> call.hasWindows
@@ -39,18 +38,18 @@ final class HappensBefore {
         return first[later.lane] <= later.index;
     }
 
-    /** Returns for each rank whether, on the first tile, it must wait for one of some events before it returns. */
-    boolean[] ranksHeldBy(List<StepEvent> events) {
+    /** Returns for each rank whether it cannot return before one of the events has run on the first tile. */
+    boolean[] ranksWaitingFor(List<StepEvent> events) {
         int[] first = firstAfter(events, _ -> true);
-        boolean[] held = new boolean[call.ranks];
+        boolean[] waits = new boolean[call.ranks];
         for (int lane = 0; lane < first.length; lane++) {
-            held[call.lanes.get(lane).getFirst().rank] |= first[lane] != NEVER;
+            waits[call.lanes.get(lane).getFirst().rank] |= first[lane] != NEVER;
         }
-        return held;
+        return waits;
     }
 
     /** Returns for each lane the index of its first event that is one of the starts, or follows one. */
-    private int[] firstAfter(List<StepEvent> starts, Predicate<StepEvent> slotsCount) {
+    private int[] firstAfter(List<StepEvent> starts, Predicate<StepEvent> ordersReceivers) {
         int[] first = new int[call.lanes.size()];
         Arrays.fill(first, NEVER);
         Deque<StepEvent> reached = new ArrayDeque<>(starts);
@@ -60,7 +59,7 @@ final class HappensBefore {
             int end = Math.min(first[event.lane], lane.size());
             first[event.lane] = Math.min(first[event.lane], event.index);
             for (int index = event.index; index < end; index++) {
-                if (slotsCount.test(lane.get(index))) {
+                if (ordersReceivers.test(lane.get(index))) {
                     reached.addAll(lane.get(index).receivers);
                 }
             }

@@ -8,10 +8,10 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the lanes at the links' real capacity, counting slots, to show that they all finish.
+ * Runs the lanes with the real number of slots in each link, to show that they cannot deadlock.
  *
- * <p>That covers any number of tiles. A step waits only for steps of its own tile or earlier ones, so a cycle of waits
- * lies within one tile, and skipping both ends of a slot adds no wait.
+ * <p>The result holds for any number of tiles. A step waits only for steps of its own tile or of earlier ones, so a
+ * cycle of waits lies within one tile. A later tile may skip a send and its receive, which adds no wait.
  */
 final class ProgressCheck {
     /** Enough to overfill a link that carries one slot a tile. */
@@ -55,7 +55,7 @@ final class ProgressCheck {
         while (tileOfLane[lane] < tiles) {
             StepEvent event = events.get(indexInLane[lane]);
             if (tileOfLane[lane] == 0 || !event.isSignal()) {
-                awaitedByLane[lane] = obstacle(event);
+                awaitedByLane[lane] = blockingLink(event);
                 if (awaitedByLane[lane] != null) {
                     return;
                 }
@@ -68,7 +68,7 @@ final class ProgressCheck {
         }
     }
 
-    private static @Nullable SlotQueue obstacle(StepEvent event) {
+    private static @Nullable SlotQueue blockingLink(StepEvent event) {
         for (SlotQueue link : event.incoming) {
             if (link.filled == 0) {
                 return link;
@@ -103,7 +103,7 @@ final class ProgressCheck {
         }
     }
 
-    /** Every slot has two ends, so a stuck lane waits for another stuck lane, and following them leads into a cycle. */
+    /** Every send has a receive, so a blocked lane waits for another blocked lane, and the chain ends in a cycle. */
     private Counterexample deadlock(int stuckLane) {
         List<Integer> path = new ArrayList<>();
         List<String> waits = new ArrayList<>();

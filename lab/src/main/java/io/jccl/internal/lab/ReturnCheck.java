@@ -21,9 +21,9 @@ final class ReturnCheck {
         if (event.isSignal()) {
             return;
         }
-        boolean[] held = happensBefore.ranksHeldBy(List.of(event));
+        boolean[] waits = happensBefore.ranksWaitingFor(List.of(event));
         for (Place place : event.places) {
-            if (place instanceof Place.Window window && !held[window.peer()]) {
+            if (place instanceof Place.Window window && !waits[window.peer()]) {
                 throw new Counterexample(
                         Flaw.EARLY_RETURN,
                         "Rank %d can return before %s has used its window. It must await a signal sent after that step."
@@ -33,12 +33,12 @@ final class ReturnCheck {
     }
 
     private static void checkBarrier(CallGraph call, int entering, HappensBefore happensBefore) {
-        boolean[] held = happensBefore.ranksHeldBy(call.lanes.stream()
+        boolean[] waits = happensBefore.ranksWaitingFor(call.lanes.stream()
                 .map(List::getFirst)
                 .filter(event -> event.rank == entering)
                 .toList());
         for (int rank = 0; rank < call.ranks; rank++) {
-            if (rank != entering && !held[rank]) {
+            if (rank != entering && !waits[rank]) {
                 throw new Counterexample(
                         Flaw.EARLY_RETURN,
                         "Rank %d can leave the barrier before rank %d has entered it.".formatted(rank, entering));

@@ -8,10 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * One direction of a link, with the events at each end in the order of their slots. It belongs
- * to the thread that verifies its call.
- */
+/** One direction of a link, with its sends and its receives in order. The verifying thread owns it. */
 final class SlotQueue {
     final List<StepEvent> sends = new ArrayList<>();
     final List<StepEvent> receives = new ArrayList<>();
@@ -22,8 +19,8 @@ final class SlotQueue {
     private int connected;
 
     /**
-     * Pairs every slot's two ends. Ends that match on the first tile match on all, since they name the same chunks and
-     * so are skipped together.
+     * Pairs each send with its receive. A pair that matches on the first tile matches on all, because both steps name
+     * the same chunks and so skip the same tiles.
      */
     static void connect(CallGraph call) {
         Map<Long, SlotQueue> links = new LinkedHashMap<>();

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** A step in its place in a call. {@link SlotQueue#connect} joins it to other events, and then it is only read. */
+/** One step of one rank. {@link SlotQueue#connect} links it to other events, and after that it is only read. */
 final class StepEvent {
     final int rank;
     /** The number of its lane among all ranks' lanes. */
@@ -47,7 +47,7 @@ final class StepEvent {
         return chunks.length == 0;
     }
 
-    /** Returns the rank whose memory a local place or a window is. */
+    /** Returns the rank that owns the memory of a local place or a window. */
     int owner(Place place) {
         return place instanceof Place.Window window ? window.peer() : rank;
     }

@@ -7,7 +7,7 @@ import io.jccl.schedule.Place.Local;
 import java.util.HashSet;
 import java.util.List;
 
-/** The rules that each step must keep by itself. */
+/** Checks the rules that apply to each step on its own. */
 record StepRules(CallGraph call, StepEvent event, List<Place> sources, List<Place> sinks) {
     static void check(CallGraph call) {
         for (StepEvent event : call.events) {

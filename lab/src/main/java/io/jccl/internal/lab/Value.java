@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * The symbolic content of a chunk: an expression over the ranks' inputs for it. Equal values give equal bits. One step
- * over three operands is not two steps over two, since a step may keep more precision than it stores.
+ * The symbolic content of a chunk, as an expression over the ranks' inputs. Equal values give equal bits. One step over
+ * three operands differs from two steps over two, because a step may keep more precision than it stores.
  */
 sealed interface Value {
     /** Returns how many inputs it holds, counting repeats. */
@@ -40,7 +40,7 @@ sealed interface Value {
         }
     }
 
-    /** What one step makes of several sources. */
+    /** The result of one step that reduces several sources. */
     record Fold(List<Value> operands, int contributions) implements Value {
         static Fold of(List<Value> operands) {
             int contributions = 0;

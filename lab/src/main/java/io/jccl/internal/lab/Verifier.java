@@ -8,9 +8,9 @@ import java.util.List;
 /**
  * Proves an algorithm's schedules right, or finds a counterexample.
  *
- * <p>One run stands for all. Each end of a link has one lane, so which slot meets which step does not depend on timing,
- * and a step that can run stays able to: if one interleaving finishes, all do. Once races are ruled out, they all
- * compute the same values too. Tiles share no memory, so the values of one tile stand for the others.
+ * <p>One symbolic run covers every interleaving. Only one lane uses each end of a link, so timing cannot change which
+ * send meets which receive, and a step that can run stays runnable. So if one interleaving finishes, all do, and
+ * without races they all compute the same values. Tiles share no memory, so checking one tile checks them all.
  */
 public final class Verifier {
     private Verifier() {}

@@ -39,7 +39,7 @@ public final class BenchCommand extends BenchmarkCommand {
             arity = "0..1",
             paramLabel = "COLLECTIVE",
             description = "all_reduce, broadcast, reduce, all_gather, reduce_scatter, gather, scatter, alltoall,"
-                    + " sendrecv or barrier; or, with unequal shares, all_gatherv, reduce_scatterv, gatherv, scatterv"
+                    + " sendrecv or barrier; or, with unequal counts, all_gatherv, reduce_scatterv, gatherv, scatterv"
                     + " or alltoallv.")
     private @Nullable String collective;
 
@@ -66,14 +66,14 @@ public final class BenchCommand extends BenchmarkCommand {
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.Root.class,
-            description = "The root, or all. Default: 0.")
+            description = "The root rank, or all for each in turn. Default: 0.")
     private int root;
 
     @Option(
             names = {"-N", "--run_cycles"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
-            description = "Times to run the sweep. 0 is endless. Default: 1.")
+            description = "How often to run the sweep. 0 runs it for ever. Default: 1.")
     private int cycles = 1;
 
     @Mixin

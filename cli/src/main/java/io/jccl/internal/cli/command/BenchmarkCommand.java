@@ -15,7 +15,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** What {@code jccl bench} and its subcommands share. Options are checked here, once, before any rank starts. */
+/** The base of the benchmarks and of tune. It checks the options before any rank starts. */
 @Command(
         description = "%nWithout --np or hosts, this is one process of the job that mpirun, mpiexec, srun, torchrun or"
                 + " JCCL_RANK describes. If there is no such job, it runs alone.%n",
@@ -26,14 +26,14 @@ abstract class BenchmarkCommand extends Subcommand {
     @Mixin
     JobOptions job = new JobOptions();
 
-    /** Makes the benchmark, or throws {@link IllegalArgumentException} with what is wrong with the options. */
+    /** Builds the benchmark, or throws {@link IllegalArgumentException} with what is wrong with the options. */
     abstract Benchmark benchmark();
 
     boolean comparesAlgorithms() {
         return false;
     }
 
-    /** Proves every collective of the users' algorithms, since the benchmark's own exchanges may run by them too. */
+    /** Proves users' algorithms for every collective, because the benchmark also runs collectives to gather results. */
     private Benchmark provingFirst(Benchmark benchmark) {
         List<Algorithm> unproven = job.algorithms.usersInUse();
         return comm -> {

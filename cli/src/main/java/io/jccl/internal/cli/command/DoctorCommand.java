@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "doctor",
         description = {
-            "Checks this host, and gives the fix for each problem. It changes nothing.",
+            "Check this host, and give the fix for each problem. It changes nothing.",
             "Run as a job, it checks every host, measures each pair of them, and names a slow link or rank.",
             "It is a job with --np or hosts, or under a launcher such as srun.",
             "The exit status is 1 if a check fails."

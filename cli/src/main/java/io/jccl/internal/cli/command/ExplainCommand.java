@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
 public final class ExplainCommand extends LabCommand {
     private static final int MOST_RANKS_IN_A_DRAWING = 64;
 
-    @Parameters(paramLabel = "COLLECTIVE", description = "As for jccl bench, with equal shares.")
+    @Parameters(paramLabel = "COLLECTIVE", description = "A collective with equal counts, named as for jccl bench.")
     private String collective = "";
 
     @Mixin
@@ -41,14 +41,14 @@ public final class ExplainCommand extends LabCommand {
     @Option(
             names = {"--size", "-b"},
             paramLabel = "SIZE",
-            description = "As in the table of jccl bench. Default: 32M.")
+            description = "The size of the call, as in the table of jccl bench. Default: 32M.")
     private String size = "32M";
 
     @Option(
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.NotNegative.class,
-            description = "Default: 0.")
+            description = "The root rank. Default: 0.")
     private int root;
 
     @Option(
@@ -56,7 +56,7 @@ public final class ExplainCommand extends LabCommand {
             paramLabel = "RANK",
             split = ",",
             converter = Converters.NotNegative.class,
-            description = "Whose steps to list.")
+            description = "The ranks whose steps to list, as in 0,5.")
     private List<Integer> shown = List.of();
 
     @Option(names = "--svg", description = "Print a drawing of all ranks' steps instead.")
@@ -67,7 +67,7 @@ public final class ExplainCommand extends LabCommand {
         Collective scheduled = Converters.scheduled(collective).collective().orElseThrow();
         List<NodeOptions.Nodes> jobs = nodes.jobs(nodes.preset().node());
         if (jobs.size() > 1 || algorithms.names().size() > 1) {
-            throw new IllegalArgumentException("It explains one call. Give one job and one algorithm.");
+            throw new IllegalArgumentException("Only one call can be explained. Give one job and one algorithm.");
         }
         Topology topology = jobs.getFirst().node().times(jobs.getFirst().count());
         if (root >= topology.size() || shown.stream().anyMatch(rank -> rank >= topology.size())) {

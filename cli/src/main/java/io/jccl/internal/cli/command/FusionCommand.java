@@ -12,7 +12,11 @@ import picocli.CommandLine.Option;
 /** {@code jccl bench fusion}. */
 @Command(name = "fusion", header = "Compare many small all-reduces in one group with as many separate calls.")
 final class FusionCommand extends BenchmarkCommand {
-    @Option(names = "--tensors", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 200.")
+    @Option(
+            names = "--tensors",
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "The number of all-reduces. Default: 200.")
     private int tensors = 200;
 
     @Option(names = "--size", paramLabel = "SIZE", description = "Bytes in each tensor. Default: 1K.")

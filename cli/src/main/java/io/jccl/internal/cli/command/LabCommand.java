@@ -5,7 +5,7 @@ import java.io.UncheckedIOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** What verify, explain and simulate share. They start no rank. */
+/** The base of verify, explain and simulate, which start no ranks. */
 @Command(sortOptions = false, abbreviateSynopsis = true, footerHeading = "%nExamples:%n")
 abstract class LabCommand extends Subcommand {
     @Mixin

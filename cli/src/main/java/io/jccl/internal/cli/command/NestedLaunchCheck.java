@@ -8,7 +8,7 @@ import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import java.util.Optional;
 
-/** Notices when another launcher has started several copies of a command that starts a job itself. */
+/** Detects that another launcher has started several copies of a command that itself starts a job. */
 public final class NestedLaunchCheck {
     private NestedLaunchCheck() {}
 

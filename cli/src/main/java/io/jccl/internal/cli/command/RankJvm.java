@@ -3,7 +3,7 @@ package io.jccl.internal.cli.command;
 import io.jccl.internal.cli.option.JobOptions;
 import java.util.concurrent.Callable;
 
-/** The way to a JVM with a rank's flags, which allow native calls and the Vector API. The root command provides it. */
+/** Runs work in a JVM with a rank's flags, which allow native calls and the Vector API. Main implements it. */
 public interface RankJvm {
     /** Does the work here if this JVM is a rank's, or else repeats the command in new ones. Returns the exit status. */
     int runInRankJvm(JobOptions job, Callable<Integer> work) throws Exception;

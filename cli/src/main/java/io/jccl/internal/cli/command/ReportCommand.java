@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 /** {@code jccl report}. */
 @Command(
         name = "report",
-        description = "Turns results of JCCL and nccl-tests into one HTML page of charts and tables.",
+        description = "Turn results of JCCL and nccl-tests into one HTML page of charts and tables.",
         footerHeading = "%nExamples:%n",
         footer = {"  jccl report jccl.json all_reduce_perf.log", "  jccl report *.log -o cluster.html --csv cluster.csv"
         })
@@ -24,7 +24,7 @@ public final class ReportCommand extends Subcommand {
             description = "The text or JSON output of jccl bench, jccl simulate or nccl-tests.")
     private List<Path> files = new ArrayList<>();
 
-    @Option(names = "-o", paramLabel = "FILE", description = "The page. Default: report.html.")
+    @Option(names = "-o", paramLabel = "FILE", description = "The page to write. Default: report.html.")
     private Path page = Path.of("report.html");
 
     @Option(names = "--csv", paramLabel = "FILE", description = "Also write all rows as CSV.")

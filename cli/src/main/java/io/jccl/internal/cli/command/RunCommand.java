@@ -29,7 +29,7 @@ public final class RunCommand implements Callable<Integer> {
     @Mixin
     private HostOptions hosts = new HostOptions();
 
-    @Option(names = "--keep-going", description = "Let the other ranks outlive one that fails.")
+    @Option(names = "--keep-going", description = "Keep the other ranks running when one fails.")
     private boolean keepGoing;
 
     @Option(
@@ -38,7 +38,7 @@ public final class RunCommand implements Callable<Integer> {
             description = "Libraries that FILE.java needs besides JCCL.")
     private @Nullable String classPath;
 
-    @Option(names = "--jvm-option", paramLabel = "OPTION", description = "For the JVMs of FILE.java, as in -Xmx4g.")
+    @Option(names = "--jvm-option", paramLabel = "OPTION", description = "A JVM flag for FILE.java, such as -Xmx4g.")
     private List<String> jvmOptions = new ArrayList<>();
 
     @Parameters(paramLabel = "PROGRAM", description = "FILE.java or a command, then its arguments.")

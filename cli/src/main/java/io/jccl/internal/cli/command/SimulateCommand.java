@@ -35,7 +35,7 @@ import picocli.CommandLine.Parameters;
             "  jccl simulate all_gather --topology h100 --nodes 2,8,32 --oversubscription 4"
         })
 public final class SimulateCommand extends LabCommand {
-    @Parameters(paramLabel = "COLLECTIVE", description = "As for jccl bench, with equal shares.")
+    @Parameters(paramLabel = "COLLECTIVE", description = "A collective with equal counts, named as for jccl bench.")
     private String collective = "";
 
     @Mixin
@@ -51,7 +51,7 @@ public final class SimulateCommand extends LabCommand {
             names = {"-r", "--root"},
             paramLabel = "RANK",
             converter = Converters.NotNegative.class,
-            description = "Default: 0.")
+            description = "The root rank. Default: 0.")
     private int root;
 
     @Mixin

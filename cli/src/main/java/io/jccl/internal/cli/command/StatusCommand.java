@@ -22,9 +22,9 @@ import picocli.CommandLine.Command;
 /** {@code jccl status}. */
 @Command(
         name = "status",
-        description = "Shows your jobs that have a rank on this host: each rank, its call, and whom it waits for.")
+        description = "Show your jobs that have a rank on this host: each rank, its call, and whom it waits for.")
 public final class StatusCommand implements Callable<Integer> {
-    /** A rank takes up to a second to hear from the others. */
+    /** A rank takes up to a second to collect the status of the others. */
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     private static final int MOST_RANKS_TO_TRY = 4;

@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 /** {@code jccl topo}. */
 @Command(
         name = "topo",
-        description = "Shows how a host's GPUs and adapters are wired, and the best rings and trees through them.",
+        description = "Show how a host's GPUs and adapters are wired, and the best rings and trees through them.",
         footerHeading = "%nExamples:%n",
         footer = {"  jccl topo", "  nvidia-smi topo -m | jccl topo -", "  jccl topo topo.xml --svg > topo.svg"})
 public final class TopoCommand extends Subcommand {

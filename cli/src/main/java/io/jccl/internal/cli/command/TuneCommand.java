@@ -36,13 +36,13 @@ public final class TuneCommand extends BenchmarkCommand {
     private static final List<String> TUNABLE =
             List.of("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "barrier");
 
-    @Parameters(paramLabel = "COLLECTIVE", description = "Default: all that have several algorithms.")
+    @Parameters(paramLabel = "COLLECTIVE", description = "What to tune. Default: all that have several algorithms.")
     private List<String> collectives = List.of();
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Written on rank 0's host. Default: jccl.tuning.")
+            description = "The file to write, on rank 0's host. Default: jccl.tuning.")
     private Path file = Path.of("jccl.tuning");
 
     @Mixin
@@ -98,7 +98,7 @@ public final class TuneCommand extends BenchmarkCommand {
         return users.supports(collective);
     }
 
-    /** An old file stays whole until the new one is. */
+    /** Writes a temporary file and renames it, so that a failure leaves the old file intact. */
     private void write(Tuning tuning) {
         try {
             Path draft = file.resolveSibling(

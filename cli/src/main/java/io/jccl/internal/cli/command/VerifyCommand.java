@@ -28,17 +28,17 @@ import picocli.CommandLine.Parameters;
 public final class VerifyCommand extends LabCommand {
     private static final Pattern RANGE = Pattern.compile("([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?");
 
-    @Parameters(arity = "0..1", paramLabel = "COLLECTIVE", description = "Default: all that the algorithm has.")
+    @Parameters(arity = "0..1", paramLabel = "COLLECTIVE", description = "Default: all that the algorithm supports.")
     private @Nullable String collective;
 
-    @Option(names = "--ranks", paramLabel = "LIST", split = ",", description = "As in 8, 2-16 or 4,6. Default: 1-12.")
+    @Option(names = "--ranks", paramLabel = "LIST", split = ",", description = "Counts, as in 8,12-16. Default: 1-12.")
     private List<String> ranks = List.of("1-12");
 
     @Option(
             names = "--nodes",
             paramLabel = "N",
             converter = Converters.Positive.class,
-            description = "The hosts that the ranks fill in order. Default: several layouts.")
+            description = "The number of hosts, which the ranks fill in order. Default: several layouts.")
     private @Nullable Integer nodes;
 
     @Override
@@ -76,7 +76,8 @@ public final class VerifyCommand extends LabCommand {
         List<String> names = algorithms.namesOr(List.of("auto"));
         List<Algorithm> variants = new ArrayList<>();
         for (String name : names) {
-            List<Algorithm> named = Stream.concat(Algorithms.all().stream(), algorithms.usersAlgorithms().values().stream())
+            List<Algorithm> named = Stream.concat(
+                            Algorithms.all().stream(), algorithms.usersAlgorithms().values().stream())
                     .filter(algorithm -> name.equals("auto") || algorithm.name().equals(name))
                     .toList();
             if (named.isEmpty()) {
@@ -103,7 +104,7 @@ public final class VerifyCommand extends LabCommand {
         return counts;
     }
 
-    /** Without {@code --nodes}: one host, one for each rank, and two and three, filled in order and in turn. */
+    /** Without {@code --nodes}, tries one host, a host per rank, and two and three hosts in blocks and round-robin. */
     private Stream<Topology> topologies(int size) {
         Stream<IntUnaryOperator> hostOfRank = nodes != null
                 ? Stream.of(inOrder(size, nodes))

@@ -1,4 +1,4 @@
-/** One class for each subcommand of {@code jccl}. */
+/** One class for each subcommand of {@code jccl}. It may use all of cli but the root package. */
 @NullMarked
 package io.jccl.internal.cli.command;
 

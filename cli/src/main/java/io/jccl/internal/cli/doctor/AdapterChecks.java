@@ -14,7 +14,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** The RDMA adapters, as the transport itself would choose among them. */
+/** Checks the RDMA adapters, as the RDMA transport sees and selects them. */
 record AdapterChecks(Path root, RdmaInventory rdma) {
     private static final String ADAPTERS = "adapters";
     private static final int LARGEST_MTU = 4096;
@@ -27,7 +27,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
         if (!rdma.ports().isEmpty()) {
             findings.add(speeds());
         }
-        rdma.skipped().forEach(clause -> findings.add(skipped(clause)));
+        rdma.skipped().forEach(reason -> findings.add(skipped(reason)));
         if (!rdma.ports().isEmpty()) {
             findings.addAll(List.of(linkLayer(), mtu(), gids(), subnets()));
         }
@@ -44,40 +44,40 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
                         "check the cables and switch ports of the slower, or leave them out with JCCL_IB_HCA");
     }
 
-    /** Takes one of the transport's clauses, such as {@code mlx5_0:1: the port is down}. */
-    private Finding skipped(String clause) {
-        if (clause.contains("JCCL_IB_HCA") || clause.contains("JCCL_IB_DISABLE")) {
-            return Finding.skip(ADAPTERS, clause);
+    /** Judges the transport's reason for skipping a port, such as {@code mlx5_0:1: the port is down}. */
+    private Finding skipped(String reason) {
+        if (reason.contains("JCCL_IB_HCA") || reason.contains("JCCL_IB_DISABLE")) {
+            return Finding.skip(ADAPTERS, reason);
         }
         return rdma.ports().isEmpty()
-                ? Finding.fail(ADAPTERS, clause, fixFor(clause))
-                : Finding.warn(ADAPTERS, clause, fixFor(clause));
+                ? Finding.fail(ADAPTERS, reason, fixFor(reason))
+                : Finding.warn(ADAPTERS, reason, fixFor(reason));
     }
 
-    private String fixFor(String clause) {
-        if (clause.contains("libibverbs")) {
+    private String fixFor(String reason) {
+        if (reason.contains("libibverbs")) {
             return "install ibverbs-providers or rdma-core, and give a container /dev/infiniband";
         }
-        if (clause.contains("ibv_fork_init")) {
+        if (reason.contains("ibv_fork_init")) {
             return "set RDMAV_FORK_SAFE=1";
         }
-        if (clause.contains("link layer")) {
+        if (reason.contains("link layer")) {
             return "leave it out with JCCL_IB_HCA, since JCCL cannot use it";
         }
-        if (clause.contains("JCCL_IB_PKEY")) {
+        if (reason.contains("JCCL_IB_PKEY")) {
             return "set JCCL_IB_PKEY to the name of a file in /sys/class/infiniband/*/ports/*/pkeys that holds the key";
         }
-        if (clause.contains("JCCL_IB_ADDR_RANGE")) {
+        if (reason.contains("JCCL_IB_ADDR_RANGE")) {
             return "give its interface an address in that range, or leave it out with JCCL_IB_HCA";
         }
-        if (clause.endsWith("is down")) {
-            String port = clause.substring(0, clause.indexOf(": ")).replace(":", "/ports/");
+        if (reason.endsWith("is down")) {
+            String port = reason.substring(0, reason.indexOf(": ")).replace(":", "/ports/");
             return SystemFiles.text(root.resolve("sys/class/infiniband/" + port + "/state"))
                             .contains("INIT")
-                    ? "start a subnet manager such as opensm, for the cable is fine"
+                    ? "start a subnet manager such as opensm, since the cable is fine"
                     : "check its cable and that its interface is up, or leave it out with JCCL_IB_HCA";
         }
-        return clause.contains("GID") || clause.contains("IP address")
+        return reason.contains("GID") || reason.contains("IP address")
                 ? "give its interface an address in this network namespace, and unset JCCL_IB_GID_INDEX"
                 : "let this user open /dev/infiniband/uverbs*, or leave it out with JCCL_IB_HCA";
     }
@@ -123,7 +123,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
                         "give the interface an IP address, and unset JCCL_IB_GID_INDEX and JCCL_IB_ROCE_VERSION_NUM");
     }
 
-    /** Linux answers ARP for any of its addresses on any interface, so all rails of one subnet may end in one port. */
+    /** Linux answers ARP for all its addresses on every interface, so one port may get all traffic of a subnet. */
     private Finding subnets() {
         List<UsablePort> ethernet = ports(port ->
                 port.layer() != LinkLayer.INFINIBAND && !port.gid().address().isLinkLocalAddress());
@@ -154,15 +154,15 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
         return port.layer() == LinkLayer.ROCE && !port.gid().roceV2();
     }
 
-    private static String describe(List<UsablePort> ports, Function<UsablePort, String> trait) {
-        return groups(ports, trait).entrySet().stream()
+    private static String describe(List<UsablePort> ports, Function<UsablePort, String> property) {
+        return groups(ports, property).entrySet().stream()
                 .map(group -> String.join(", ", group.getValue()) + " " + group.getKey())
                 .collect(Collectors.joining("; "));
     }
 
-    private static Map<String, List<String>> groups(List<UsablePort> ports, Function<UsablePort, String> trait) {
+    private static Map<String, List<String>> groups(List<UsablePort> ports, Function<UsablePort, String> property) {
         return ports.stream()
                 .collect(Collectors.groupingBy(
-                        trait, LinkedHashMap::new, Collectors.mapping(UsablePort::name, Collectors.toList())));
+                        property, LinkedHashMap::new, Collectors.mapping(UsablePort::name, Collectors.toList())));
     }
 }

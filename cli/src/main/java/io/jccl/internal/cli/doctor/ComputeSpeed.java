@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** How fast each rank computes while all do. A collective goes at the pace of its slowest rank. */
+/** Measures how fast each rank computes while all are busy. A collective is only as fast as its slowest rank. */
 final class ComputeSpeed {
     private static final String CHECK = "ranks";
     private static final Duration WINDOW = Duration.ofMillis(100);
@@ -14,7 +14,7 @@ final class ComputeSpeed {
 
     private ComputeSpeed() {}
 
-    /** Returns steps a nanosecond in the best window, which is as long as the period of a cgroup's CPU quota. */
+    /** Returns the steps per nanosecond of the best window. A window is one period of a cgroup's CPU quota. */
     static double measure() {
         double best = 0;
         long state = System.nanoTime() | 1;
@@ -48,7 +48,7 @@ final class ComputeSpeed {
                 : slow;
     }
 
-    /** Each step waits for the last, so it takes about as long whichever compiler has got to it. */
+    /** Each step depends on the last, so the loop takes about as long under either JIT compiler. */
     private static long scramble(long seed) {
         long state = seed;
         for (int step = 0; step < STEPS; step++) {

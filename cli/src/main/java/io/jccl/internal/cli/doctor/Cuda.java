@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What a rank finds when it starts CUDA.
+ * The result of initialising CUDA.
  *
- * @param models of the GPUs that it may use
+ * @param models the models of the GPUs that this process may use
  * @param problem why there are none, or empty
  */
 record Cuda(List<String> models, String problem) {

@@ -20,7 +20,7 @@ public final class Doctor {
 
     private Doctor() {}
 
-    /** Returns the exit status. In a job only rank 0 prints and fails, so no launcher stops it before it is done. */
+    /** Returns the exit status. In a job only rank 0 prints and fails, so that no launcher kills it mid-report. */
     public static int run(Map<String, String> environment, PrintStream out) {
         Variables variables = Variables.of(environment);
         List<Finding> findings = new ArrayList<>(HostChecks.run(ROOT, environment));

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Makes one report of the findings of many ranks, in which each problem appears once, with the hosts that have it. */
+/** Merges the findings of all ranks, so that each problem appears once, with the hosts that have it. */
 final class FindingSummary {
     private static final int MOST_HOSTS_NAMED = 8;
 
@@ -28,7 +28,7 @@ final class FindingSummary {
                 .toList();
     }
 
-    /** Healthy hosts differ in details such as addresses. In a large job, the first stands for all. */
+    /** Healthy hosts differ in details such as addresses. A large job shows only the first healthy variant. */
     private static List<Finding> shorten(Map<Finding, Set<String>> variants, long hosts) {
         List<Finding> healthy = variants.keySet().stream()
                 .filter(finding -> finding.verdict() == Finding.Verdict.OK)

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The GPUs, and their ways to each other and to the adapters. */
+/** Checks the GPUs, and their paths to each other and to the adapters. */
 record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, RdmaInventory rdma) {
     private static final String PEERS = "peer access";
     private static final String PEERMEM = "nvidia-peermem";
@@ -86,7 +86,7 @@ record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, Rdm
         return !allByNvLink && SystemFiles.text(domain).startsWith("DMA");
     }
 
-    /** A container or a guest cannot see the service, but CUDA does not start on NVSwitches without it. */
+    /** A container or a guest cannot see the service. But on NVSwitches, CUDA starts only if the service runs. */
     private Finding fabricManager() {
         if (!new Sysfs(root).hasNvSwitches()
                 && driver.gpus().stream().allMatch(gpu -> gpu.nvLinks().switched() == 0)) {
@@ -96,7 +96,8 @@ record GpuChecks(Path root, Machine machine, DriverReport driver, Cuda cuda, Rdm
         boolean runs = SystemFiles.list(root.resolve("proc")).stream()
                 .anyMatch(process -> SystemFiles.text(process.resolve("comm")).startsWith("nv-fabricmanage"));
         if (runs || cuda.works()) {
-            return Finding.ok(FABRIC, runs ? "it runs" : "it is out of sight, but CUDA has started on the NVSwitches");
+            return Finding.ok(
+                    FABRIC, runs ? "it runs" : "it is not visible here, but CUDA has started on the NVSwitches");
         }
         return Finding.fail(
                 FABRIC,

@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The JDK and its flags. The doctor runs in a JVM like a rank's, so it sees what the environment adds to those. */
+/** Checks the JDK and its flags. The doctor runs in a JVM like a rank's, so it sees flags from the environment. */
 final class JavaChecks {
     private static final int LEAST_VERSION = 25;
     private static final String RANK_FLAGS = "--add-modules=jdk.incubator.vector --enable-native-access=ALL-UNNAMED";

@@ -8,11 +8,11 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds the slow links among the transfers between all pairs of hosts. */
+/** Finds slow links by comparing the measurements between all pairs of hosts. */
 record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
     private static final String CHECK = "link";
     private static final double SLOW_SHARE = 0.5;
-    /** All pairs of 8 hosts. */
+    /** Enough for a line for each pair of 8 hosts. */
     private static final int MOST_LINES = 28;
 
     List<Finding> run() {
@@ -26,7 +26,7 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
                 .toList();
         List<Finding> findings = new ArrayList<>(healthyPairs(slow));
         List<LinkMeasurement> unexplained = new ArrayList<>(slow);
-        // Of two hosts, either may be at fault.
+        // With only two hosts either may be at fault, so neither is blamed.
         for (int host = 0; hosts.size() > 2 && host < hosts.size(); host++) {
             List<LinkMeasurement> blamed = slowWithAll(host, slow);
             if (!blamed.isEmpty()) {
@@ -41,12 +41,12 @@ record LinkChecks(List<String> hosts, List<LinkMeasurement> measurements) {
         }
         if (hosts.size() == 2 && slow.isEmpty()) {
             findings.add(
-                    Finding.skip(CHECK, "one pair has no other to be compared with. Hold it against its nominal rate"));
+                    Finding.skip(CHECK, "one pair has no other to be compared with. Compare it with its nominal rate"));
         }
         return findings;
     }
 
-    /** One slow host spoils most pairs of a small job, so the median is no guide. In a large one, nor is the best. */
+    /** Returns the 90th percentile. One slow host can drag down the median, and the best may be an outlier. */
     private double usualRate() {
         return measurements.stream()
                 .map(LinkMeasurement::megabitsPerSecond)

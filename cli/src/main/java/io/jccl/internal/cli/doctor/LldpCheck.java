@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Which switch and port each cable leads to, as lldpd has heard. */
+/** Asks lldpd which switch and port each cable leads to. */
 final class LldpCheck {
     private static final String LLDP = "LLDP";
     private static final int TIMEOUT_SECONDS = 5;
@@ -41,7 +41,7 @@ final class LldpCheck {
         }
     }
 
-    /** Takes what {@code lldpcli -f keyvalue show neighbors} prints. */
+    /** Parses the output of {@code lldpcli -f keyvalue show neighbors}. */
     static Finding judge(String neighbours) {
         Map<String, Map<String, String>> byInterface = new TreeMap<>();
         for (Matcher fact = FACT.matcher(neighbours); fact.find(); ) {

@@ -8,16 +8,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 
-/** Shared and locked memory. */
+/** Checks the shared-memory folder and the limit on locked memory. */
 final class MemoryChecks {
     private static final String SHARED = "shared memory";
     private static final String MORE_ROOM =
             "give Docker --shm-size=1g, mount an emptyDir of medium Memory in Kubernetes, or set JCCL_SHM_DIR";
-    /** The rings of 8 ranks take 64 MiB, and may take a quarter of the room. */
+    /** The slots of 8 ranks take 64 MiB, and the transport uses at most a quarter of the free space. */
     private static final long AMPLE_SHARED_BYTES = 256 << 20;
 
     private static final long LEAST_SHARED_BYTES = 1 << 20;
-    /** A rank wants to afford 16 links, at about 2 MiB on each rail. */
+    /** A rank should have room for 16 links, each of which locks about 2 MiB on every port. */
     private static final long LEAST_LOCKED_BYTES_PER_PORT = 32 << 20;
 
     private MemoryChecks() {}

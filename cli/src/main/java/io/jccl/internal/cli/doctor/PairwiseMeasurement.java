@@ -16,11 +16,11 @@ import java.util.List;
 final class PairwiseMeasurement {
     private static final long PIECE_BYTES = 4 << 20;
     private static final long FIRST_BYTES = 64 << 10;
-    /** A shorter transfer would measure buffers on the way, and only tells how much to send next. */
+    /** A shorter transfer would mostly measure buffering, so it only serves to size the next one. */
     private static final Duration LONG_ENOUGH = Duration.ofMillis(80);
 
     private static final int MOST_TRANSFERS = 8;
-    /** Other load only ever slows a transfer down, so the best rate is believed once another comes this near. */
+    /** Other load can only slow a transfer, so the best rate is accepted once a second reaches this share of it. */
     private static final double AGREEMENT = 0.9;
 
     private static final int ROUND_TRIPS = 30;
@@ -28,14 +28,14 @@ final class PairwiseMeasurement {
 
     private final Communicator comm;
     private final CommBuffer piece = CommBuffer.of(Arena.ofAuto().allocate(PIECE_BYTES), DataType.INT8);
-    /** Announces how many bytes follow, and comes back as the receipt. */
+    /** Says how many bytes follow. The receiver sends it back as the acknowledgement. */
     private final long[] header = new long[1];
 
     private PairwiseMeasurement(Communicator comm) {
         this.comm = comm;
     }
 
-    /** All ranks call it. Returns what this rank has sent, which is nothing unless it stands for its host. */
+    /** All ranks call this. Returns the transfers that this rank sent, if it represents its host. */
     static List<LinkMeasurement> measureAllPairs(Communicator comm, List<Integer> rankOfHost) {
         PairwiseMeasurement measurement = new PairwiseMeasurement(comm);
         int host = rankOfHost.indexOf(comm.rank());

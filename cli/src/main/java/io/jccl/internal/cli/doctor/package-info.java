@@ -1,4 +1,4 @@
-/** {@code jccl doctor}: checks that only read, each a function from facts to findings, and a job's measurements. */
+/** The checks of {@code jccl doctor}. They change nothing, and use core, the RDMA transport and the public API. */
 @NullMarked
 package io.jccl.internal.cli.doctor;
 

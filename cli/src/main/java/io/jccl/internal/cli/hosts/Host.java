@@ -6,12 +6,12 @@ import java.util.regex.Pattern;
 /**
  * A host, and how to log in there.
  *
- * @param name a name, an alias of ssh's, or an address without brackets
+ * @param name a host name, an ssh alias, or an address without brackets
  * @param user empty to leave the choice to ssh
  * @param sshPort 0 to leave the choice to ssh
  */
 public record Host(String name, String user, int sshPort) {
-    /** Neither may look like an option to ssh, or mean anything to the shell of its ProxyCommand. */
+    /** A host or user name must not look like an option to ssh, or hold characters special to a ProxyCommand. */
     private static final Pattern NAME = Pattern.compile("\\w[\\w.-]{0,252}");
 
     private static final Pattern USER = Pattern.compile("(\\w[\\w.@-]*)?");

@@ -7,10 +7,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * One host's entry in a file or list. What is wrong with one is thrown as an {@link IllegalArgumentException}.
+ * One host's entry in a file or list. A malformed entry throws {@link IllegalArgumentException}.
  *
- * @param count the ranks that it takes in each round of dealing
- * @param most the ranks that it takes in all
+ * @param count its slots: the ranks that it takes on each pass over the hosts
+ * @param most its {@code max_slots}: the ranks that it takes in all
  */
 public record HostEntry(Host host, int count, int most) {
     public static final int MOST_ON_A_HOST = 1024;

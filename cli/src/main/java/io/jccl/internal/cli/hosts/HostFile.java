@@ -13,12 +13,12 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The host files of Open MPI, MPICH, DeepSpeed and Horovod, which one grammar covers: hosts, then attributes. */
+/** Reads the host files of Open MPI, MPICH, DeepSpeed and Horovod. A line has hosts, and then attributes. */
 public final class HostFile {
     private static final int MOST_MEBIBYTES = 16;
     private static final int LONGEST_LINE = 65_536;
 
-    /** A # also starts a comment, so it ends a prompt only after what cannot be a host. */
+    /** Matches a pasted shell prompt. A # also starts a comment, so it counts only after text that is not a host. */
     private static final Pattern PROMPT = Pattern.compile("(?<prompt>[^#=]*[$%>\\x{276F}]"
             + "|(?:\\([^)]*\\) )?(?:[\\w.@-]++:[~/][^#]*|\\[[\\w.-]++@[^]]*]|(?:ba)?sh-[0-9.]++)#)(?<command> [^=]*)?");
 
@@ -79,7 +79,7 @@ public final class HostFile {
         return line;
     }
 
-    /** After a file without a final newline, the shell puts its prompt, or zsh a %, on the line of the last host. */
+    /** If a file lacks its final newline, a pasted prompt (or the % of zsh) shares a line with the last host. */
     private static void checkClosingPrompt(String line, Set<String> promptsAbove) {
         if (line.length() > 1 && !promptsAbove.contains(line)) {
             throw new IllegalArgumentException(
@@ -97,13 +97,13 @@ public final class HostFile {
         return HostEntry.parse(words.getFirst(), attributes(words.subList(1, words.size())));
     }
 
-    /** Keeps unknown ones too, such as MPICH's binding=, which nothing then asks for. */
+    /** Parses {@code key=value} words. Unknown keys, such as MPICH's {@code binding}, are allowed and never read. */
     private static Map<String, String> attributes(List<String> words) {
         Map<String, String> attributes = new HashMap<>();
         for (String word : words) {
             String[] parts = word.split("=", 2);
             String key = parts[0].toLowerCase(Locale.ROOT).replace('-', '_');
-            // To pass over slot= would leave the host with one rank, unnoticed.
+            // Ignoring the misspelling slot= would silently leave the host with one rank.
             if (parts.length < 2 || !key.matches("[a-z]\\w*") || key.equals("slot")) {
                 throw new IllegalArgumentException("After the host comes " + Quotes.around(word)
                         + ". Write one host a line, as in \"node1\", \"node1:8\" or \"node1 slots=8\".");

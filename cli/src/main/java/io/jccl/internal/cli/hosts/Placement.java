@@ -46,7 +46,7 @@ public record Placement(List<Host> hostOfRank) {
         return hostOfRank.size();
     }
 
-    /** Rank 0's host comes first. */
+    /** Returns the ranks of each host, with rank 0's host first. */
     public SequencedMap<Host, List<Integer>> ranksByHost() {
         SequencedMap<Host, List<Integer>> ranks = new LinkedHashMap<>();
         for (int rank = 0; rank < size(); rank++) {
@@ -55,7 +55,7 @@ public record Placement(List<Host> hostOfRank) {
         return ranks;
     }
 
-    /** Returns the entries with the room that they have left. */
+    /** Adds one round of ranks to {@code hosts}, and returns the entries with the room that they have left. */
     private static List<HostEntry> fillOneRound(List<HostEntry> entries, List<Host> hosts, int size) {
         List<HostEntry> left = new ArrayList<>();
         for (HostEntry slots : entries) {

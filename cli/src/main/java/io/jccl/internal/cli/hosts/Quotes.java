@@ -1,6 +1,6 @@
 package io.jccl.internal.cli.hosts;
 
-/** Shows bad input in a message. */
+/** Quotes bad input for a message, shortened and without control characters. */
 final class Quotes {
     private static final int LONGEST = 60;
 

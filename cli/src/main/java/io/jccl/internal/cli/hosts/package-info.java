@@ -1,4 +1,4 @@
-/** Reads host files and lists, and places a job's ranks on the hosts. It contacts nobody and looks no name up. */
+/** Reads host files and lists, and places ranks on the hosts. It uses only core, and never the network or DNS. */
 @NullMarked
 package io.jccl.internal.cli.hosts;
 

@@ -32,7 +32,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         return describeCall() + " by " + Proofs.label(algorithm()) + ", " + Layout.placement(topology);
     }
 
-    /** Takes what the user asked for, such as "auto". */
+    /** Prints the choice and its reasons. {@code asked} is what the user asked for, such as "auto". */
     public void printChoice(String asked, PrintStream out) {
         AlgorithmSelector.Decision decision = selector.explain(collective, bytes);
         Algorithm chosen = decision.algorithm();
@@ -68,7 +68,7 @@ public record Explanation(Collective collective, long bytes, int root, Topology 
         }
     }
 
-    /** Lists all ranks of a small job, and otherwise the root, unless some are named. */
+    /** Prints the steps of the named ranks. By default that is all ranks of a small job, or else the root. */
     public void printSteps(List<Integer> named, PrintStream out) {
         Algorithm algorithm = algorithm();
         List<Integer> usual = topology.size() <= MOST_RANKS_IN_TABLE

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Runs the verifier over many jobs, and says which one a counterexample is for. */
+/** Runs the verifier over many topologies and roots, and says which of them a counterexample is for. */
 public final class Proofs {
     /** The verifier's time and memory grow with the cube of the ranks. */
     public static final int MOST_RANKS = 256;
@@ -23,7 +23,7 @@ public final class Proofs {
 
     private Proofs() {}
 
-    /** Returns the first counterexample on some topologies, with what it is for. */
+    /** Returns the first counterexample on any of the topologies, as a message for the user. */
     public static Optional<String> refute(Algorithm algorithm, Collective collective, List<Topology> topologies) {
         return topologies.stream()
                 .flatMap(topology -> roots(collective, topology.size())
@@ -33,10 +33,10 @@ public final class Proofs {
     }
 
     /**
-     * Throws {@link IllegalArgumentException} with a counterexample, if the algorithm serves the collective and has
-     * one. It warns of a job that is too large to prove.
+     * Proves a user's algorithm if it supports the collective, or warns if the job is too large for that.
      *
      * @param root negative for any
+     * @throws IllegalArgumentException with the counterexample
      */
     public static void require(Algorithm algorithm, Collective collective, Topology topology, int root) {
         if (Algorithms.NAMES.contains(algorithm.name()) || !algorithm.supports(collective)) {

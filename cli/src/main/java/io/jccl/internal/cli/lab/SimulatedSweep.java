@@ -34,7 +34,7 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A benchmark's sweep on a simulated cluster, into the same reports. One thread runs it, once. */
+/** Runs a benchmark's sweep on a simulated cluster, and writes the same reports. One thread runs it, once. */
 public final class SimulatedSweep {
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(5);
 
@@ -47,7 +47,7 @@ public final class SimulatedSweep {
     private boolean reportedEmptySteps;
     private long lastProgressNanos = System.nanoTime();
 
-    /** Takes a filter for each contender, by its name. Each picks among its variants as it would in a real job. */
+    /** Takes a filter for each algorithm to compare, by name. Each picks among its variants as in a real job. */
     public SimulatedSweep(SweepSpec plan, Cluster cluster, Map<String, AlgorithmFilter> filters, PrintStream err) {
         this.plan = plan;
         this.cluster = cluster;

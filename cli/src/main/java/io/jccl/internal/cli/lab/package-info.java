@@ -1,4 +1,4 @@
-/** What the commands verify, explain and simulate do and print. It joins the algorithms to the lab and the reports. */
+/** The work of verify, explain and simulate. It uses the algorithms, the lab module and the reports of bench. */
 @NullMarked
 package io.jccl.internal.cli.lab;
 

@@ -15,8 +15,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The launcher's arm on one host. It talks to the launcher on its standard input and output, and stops its ranks when
- * that input ends. Its main thread receives, and never waits for a rank while it does.
+ * The process that starts one host's ranks for the launcher. It talks to the launcher on standard input and output, and
+ * stops its ranks when that input ends. Its main thread only receives, so no rank can block it.
  */
 public final class Agent implements OutputSink {
     private static final Duration TIME_TO_REPORT_EXITS = Duration.ofSeconds(3);
@@ -37,7 +37,7 @@ public final class Agent implements OutputSink {
         }
     }
 
-    /** Returns the hash of the sources, which the {@code jccl} script knows. */
+    /** Returns the hash of the sources, which the {@code jccl} script passes in. */
     static String build() {
         return System.getProperty("jccl.build", "");
     }
@@ -46,7 +46,7 @@ public final class Agent implements OutputSink {
     public Writer newWriter(int rank, Channel channel) {
         return (text, length) -> {
             String bytes = Base64.getEncoder().encodeToString(Arrays.copyOf(text, length));
-            // With the launcher gone the output is dropped, so that a rank can still end in good order.
+            // If the launcher has gone, the output is dropped, so that the rank can still shut down cleanly.
             launcher.send(new AgentMessage.Output(rank, channel, bytes));
         };
     }
@@ -108,7 +108,7 @@ public final class Agent implements OutputSink {
                 launcher.send(new AgentMessage.InputWanted());
             }
         } catch (IOException unwanted) {
-            // Rank 0 has closed its input, so no more is asked for.
+            // Rank 0 has closed its input, so the agent asks for no more.
         }
     }
 }

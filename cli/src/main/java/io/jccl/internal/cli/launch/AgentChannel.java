@@ -18,8 +18,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of the line between a launcher and an agent. A message is a line of text: a marker with the version, its
- * type, and JSON. So whatever a login script prints in between does no harm. One thread receives; any may send.
+ * One end of the connection between a launcher and an agent. A message is one line: a marker, its type, and JSON. The
+ * marker tells messages from whatever a login script prints. One thread receives; any may send.
  */
 final class AgentChannel {
     private static final String MARKER = "jccl-agent/1 ";
@@ -37,7 +37,7 @@ final class AgentChannel {
         this.out = out;
     }
 
-    /** Returns false if the other end has gone, which the receiving thread learns too. */
+    /** Returns false if the other end has gone. The receiving thread then sees the end of its input. */
     boolean send(AgentMessage message) {
         return sendText(MARKER + message.getClass().getSimpleName() + " " + JSON.toJson(message));
     }
@@ -53,16 +53,12 @@ final class AgentChannel {
         }
     }
 
-    /** Returns how many lines have been sent, once the one under way is done. */
+    /** Returns how many lines have been sent. It waits for a send that is in progress. */
     synchronized long sent() {
         return sent;
     }
 
-    /**
-     * Returns the next message, or null once the line has ended.
-     *
-     * @param noise takes the lines that are no messages
-     */
+    /** Returns the next message, or null once the connection has ended. Other lines go to the consumer. */
     @Nullable
     AgentMessage receive(Consumer<String> otherLines) {
         try {
@@ -80,13 +76,13 @@ final class AgentChannel {
         }
     }
 
-    /** Returns at once, even if a sender is stuck. */
+    /** Closes on another thread, because closing blocks while a sender is stuck. */
     void closeOutput() {
         Thread.ofVirtual().start(() -> {
             try {
                 out.close();
             } catch (IOException gone) {
-                // The other end has hung up first.
+                // The other end has closed first.
             }
         });
     }

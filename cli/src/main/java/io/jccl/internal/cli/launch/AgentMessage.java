@@ -3,23 +3,22 @@ package io.jccl.internal.cli.launch;
 import java.util.List;
 
 /**
- * What a launcher and its agent tell each other. The launcher has no word for "stop": it hangs up, so that its death
- * has the same effect. Bytes are in Base64.
+ * The messages between a launcher and an agent. There is no "stop" message: the launcher closes the connection, so that
+ * its death stops the ranks in the same way. Bytes are in Base64.
  */
 sealed interface AgentMessage {
     /**
-     * An agent's first.
+     * An agent's first message.
      *
      * @param build the hash of its sources
-     * @param port reserved for the rendezvous
-     * @param sshConnection the variable of that name: the client's address and port, and the server's
+     * @param port a port that it has reserved for the rendezvous
+     * @param sshConnection its {@code SSH_CONNECTION}: the client's address and port, and then the server's
      */
     record Ready(String build, int port, String sshConnection) implements AgentMessage {}
 
-    /** The launcher's first. */
+    /** The launcher's first message. */
     record Start(Program program, NewJob job, List<Integer> ranks) implements AgentMessage {}
 
-    /** An agent cannot start its ranks. */
     record CannotStart(String reason) implements AgentMessage {}
 
     /**
@@ -33,9 +32,9 @@ sealed interface AgentMessage {
 
     record Exit(int rank, long pid, int status) implements AgentMessage {}
 
-    /** Input is sent only when asked for, so an agent is always free to notice that the launcher has hung up. */
+    /** Asks for input. Sending it unasked could block the agent, which must notice when the connection closes. */
     record InputWanted() implements AgentMessage {}
 
-    /** For rank 0. No bytes mean the end. */
+    /** Standard input for rank 0. An empty message marks its end. */
     record Input(String bytes) implements AgentMessage {}
 }

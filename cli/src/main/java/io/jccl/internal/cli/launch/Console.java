@@ -9,7 +9,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
-/** The launcher's standard output and error, on which no line has two authors. Any thread may call it. */
+/** The launcher's standard output and error, on which ranks never share a line. Any thread may call it. */
 public final class Console implements OutputSink {
     private final OutputStream out;
     private final OutputStream err;
@@ -41,12 +41,11 @@ public final class Console implements OutputSink {
         return finishedWrites;
     }
 
-    /** Returns the voice for what ssh and the shell of a host have to say. */
+    /** Returns the writer for the messages of ssh and of the login shell on a host. */
     Writer newWriter(String host) {
         return new TaggingWriter(err, "[" + host + "] ");
     }
 
-    /** Prints a message of the launcher's own. */
     void printMessage(String message) throws IOException {
         byte[] line = ("jccl: " + message + "\n").getBytes(Charset.defaultCharset());
         new TaggingWriter(err, "").write(line, line.length);
@@ -62,7 +61,7 @@ public final class Console implements OutputSink {
             this.tag = tag.getBytes(StandardCharsets.US_ASCII);
         }
 
-        /** Starts on a new line if another author has left one unfinished. */
+        /** Starts a new line if another writer has left one unfinished. */
         @Override
         public void write(byte[] text, int length) throws IOException {
             synchronized (Console.this) {

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The command line of a rank that runs on the JDK of the process that starts it. */
+/** Builds the command line of a rank, which runs on the same JDK as the process that starts it. */
 public final class JavaCommand {
     static final String VECTOR_MODULE = "--add-modules=jdk.incubator.vector";
 
@@ -29,7 +29,7 @@ public final class JavaCommand {
         return System.getProperty("java.class.path");
     }
 
-    /** Returns the class path of the library and its transports, which the {@code jccl} script tells apart. */
+    /** Returns the class path of only the library and its transports, which the {@code jccl} script passes in. */
     public static String libraryClassPath() {
         return System.getProperty("jccl.libraryClassPath", ownClassPath());
     }

@@ -4,7 +4,7 @@ import java.util.List;
 
 /** What the launcher waits for while a job runs. */
 sealed interface LaunchEvent {
-    /** The host is empty in a job that was given no hosts. */
+    /** A rank has exited. The host is empty if the job was started without hosts. */
     record Exit(int rank, String host, long pid, int status) implements LaunchEvent {}
 
     /** The connection to a host has ended while these ranks ran there. */

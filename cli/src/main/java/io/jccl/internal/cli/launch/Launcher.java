@@ -14,8 +14,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Runs one program as each rank of one job, and ends the job when a rank fails. Rank 0 reads the launcher's standard
- * input. Each way to run returns the status of the first failure, or 0. The calling thread owns it.
+ * Runs one program as each rank of a job, and stops the job when a rank fails. Rank 0 reads the launcher's standard
+ * input. Each run method returns the status of the first failure, or 0. The calling thread owns it.
  */
 public final class Launcher {
     /** What a shell reports for a process that SIGPIPE ended. */
@@ -27,7 +27,7 @@ public final class Launcher {
     private static final int SIGNAL_BASE = 128;
     private static final int LAST_SIGNAL = 64;
 
-    /** After a failure, the other ranks have this long to say what they saw. */
+    /** After a failure, the other ranks get this long to print their own errors. */
     private static final Duration TIME_TO_REPORT = Duration.ofSeconds(2);
 
     private record Ending(int ranks, int status, String description, boolean isAbrupt) {}
@@ -43,7 +43,7 @@ public final class Launcher {
         this.keepGoing = keepGoing;
     }
 
-    /** Runs one process, which belongs to whatever job this one's environment names. */
+    /** Runs one process, which joins the job that this process's environment describes. */
     public int runAsThisProcess(Program program) throws IOException, InterruptedException {
         return runHere(program, 1, _ -> Map.of());
     }
@@ -116,12 +116,12 @@ public final class Launcher {
         return firstFailure;
     }
 
-    /** Names the rank last of all, where the errors that follow from its failure do not bury it. */
+    /** Names the failed rank last, so that the errors which follow from its failure do not bury the message. */
     private void endJobAfter(Ending failure, Ranks ranks, int size) throws IOException, InterruptedException {
         boolean endedByThemselves = ranks.awaitExit(TIME_TO_REPORT);
         ranks.stop();
         ranks.output().drain();
-        // A lone process speaks for itself, unless it had no chance to.
+        // A single process has printed its own error, unless a signal or a lost host ended it.
         if (size > 1 || failure.isAbrupt()) {
             printMessage(failure.description()
                     + (size > 1 ? ", the first to fail." : ".")

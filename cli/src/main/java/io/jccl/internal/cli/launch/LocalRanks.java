@@ -22,8 +22,8 @@ final class LocalRanks implements Ranks {
     /**
      * What to start.
      *
-     * @param variablesOfRanks what to add to each rank's environment
-     * @param input rank 0's; the others read nothing
+     * @param variables gives what to add to a rank's environment
+     * @param input the standard input of rank 0; the others read nothing
      */
     record Plan(Program program, List<Integer> ranks, IntFunction<Map<String, String>> variables, Redirect input) {}
 
@@ -47,7 +47,7 @@ final class LocalRanks implements Ranks {
         plan.ranks().forEach(rank -> start(rank, command));
     }
 
-    /** Returns the way to the input of the first rank, if that is a pipe. */
+    /** Returns the first rank's standard input, if that is a pipe. */
     OutputStream input() {
         return processes.getFirst().getOutputStream();
     }

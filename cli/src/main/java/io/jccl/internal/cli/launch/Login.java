@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * How to start the agent of a host. The command line says only {@code sh}, and all else is that shell's input. So
- * nothing shows in a list of processes, and nothing depends on the quoting rules of the user's login shell.
+ * Builds the ssh command that starts a host's agent. The remote command is only {@code sh}, and the script is its
+ * input. So nothing shows in a process list, and nothing depends on the quoting rules of the user's login shell.
  */
 record Login(Host host) {
     private static final List<String> SSH = List.of(
@@ -22,10 +22,10 @@ record Login(Host host) {
             "-oServerAliveInterval=15",
             "-oServerAliveCountMax=8");
 
-    /** Ctrl-C reaches all of the terminal's processes, but the line must last until the ranks have stopped. */
+    /** Ctrl-C reaches all of the terminal's processes, but ssh must live on until the ranks have stopped. */
     private static final List<String> IGNORING_SIGINT = List.of("/bin/sh", "-c", "trap '' INT; exec \"$@\"", "jccl");
 
-    /** The settings, less those that differ between ranks or hosts. */
+    /** Matches the variables to forward: all settings, except those that differ between ranks or hosts. */
     private static final Pattern FORWARDED =
             Pattern.compile("[JN]CCL_(?!(?:RANK|WORLD_SIZE|RENDEZVOUS|SECRET|HOSTID|SOCKET_ADDR)$)\\w+");
 
@@ -52,7 +52,7 @@ record Login(Host host) {
         return command;
     }
 
-    /** Returns the shell's input. The braces make it read all of that before it runs any. */
+    /** Returns the script. The braces make the shell read all of it before the agent takes over its input. */
     String script(Map<String, String> environment) {
         String exports = environment.entrySet().stream()
                 .filter(variable -> FORWARDED.matcher(variable.getKey()).matches())
@@ -71,7 +71,7 @@ record Login(Host host) {
         return name.isEmpty() ? "localhost" : name;
     }
 
-    /** Another host runs the {@code jccl} script, which finds or makes its own build, on this JDK if it has that. */
+    /** A remote host runs the {@code jccl} script, with this JDK and cached build if it has the same paths. */
     private String startOfAgent() {
         String script = System.getProperty("jccl.script");
         if (script == null || isLocal()) {

@@ -9,7 +9,7 @@ import io.jccl.internal.net.Secrets;
 import java.io.IOException;
 import java.util.Map;
 
-/** What the launcher tells the ranks of a job that it has made. */
+/** The variables that the launcher gives the ranks of a new job. */
 record NewJob(int size, String rendezvous, String secret) {
     static final String LOOPBACK = "127.0.0.1";
 
@@ -17,7 +17,7 @@ record NewJob(int size, String rendezvous, String secret) {
         return new NewJob(size, rendezvous, Secrets.generate());
     }
 
-    /** Keeps a port on this host for the rendezvous. */
+    /** Reserves a port on this host for the rendezvous. */
     static PortReservation reservePort() throws IOException {
         try {
             return new PortReservation(Variables.of(System.getenv())

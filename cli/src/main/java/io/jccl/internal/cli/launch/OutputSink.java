@@ -9,7 +9,7 @@ interface OutputSink {
         ERRORS
     }
 
-    /** One author on one channel. One thread at a time writes with it. */
+    /** Writes one rank's standard output or error. One thread at a time uses it. */
     interface Writer {
         /** Writes at least one byte. */
         void write(byte[] text, int length) throws IOException;
@@ -17,6 +17,6 @@ interface OutputSink {
 
     Writer newWriter(int rank, Channel channel);
 
-    /** Returns how many writes there have been, once the one under way is done. */
+    /** Returns how many writes have finished. It waits for a write that is in progress. */
     long finishedWrites();
 }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
-/** The threads that carry output to an audience. One thread starts them; any may wait for them. */
+/** The threads that copy the ranks' output to a sink. One thread starts them; any may wait for them. */
 final class OutputThreads {
     private final OutputSink sink;
     private final Duration silenceAtEnd;
@@ -35,8 +35,8 @@ final class OutputThreads {
     }
 
     /**
-     * Waits for the last output. A slow audience may take as long as it likes, but a silent stream that some background
-     * process holds open is given up.
+     * Waits for the remaining output, however slowly the sink takes it. But it stops waiting for a silent stream, which
+     * a background process of a rank may hold open.
      */
     void drain() throws InterruptedException {
         long writesBefore = -1;

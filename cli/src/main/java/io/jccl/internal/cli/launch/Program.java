@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each rank runs. It can travel to another host, whose JDK and build of JCCL may lie elsewhere.
+ * What each rank runs. It can be sent to another host, where the JDK and JCCL may have other paths.
  *
  * @param words a whole command, or the arguments of the main class
  */
@@ -48,7 +48,7 @@ public record Program(@Nullable MainClass main, List<String> words) {
         }
     }
 
-    /** Makes ready what the program needs on this host, and returns its command line. */
+    /** Unpacks the program's classes on this host, and returns its command line. */
     List<String> install() throws IOException {
         if (main == null) {
             return words;

@@ -3,7 +3,7 @@ package io.jccl.internal.cli.launch;
 import java.io.IOException;
 import java.time.Duration;
 
-/** A job's processes, which tell of their ends by {@link LaunchEvent}s. One thread starts them; any may stop them. */
+/** A job's processes, whose exits arrive as {@link LaunchEvent}s. One thread starts them; any may stop them. */
 interface Ranks extends AutoCloseable {
     void start() throws IOException;
 
@@ -13,7 +13,7 @@ interface Ranks extends AutoCloseable {
     /** Sends SIGTERM to the ranks and their descendants, and SIGKILL to those that outlast it. */
     void stop();
 
-    /** Returns the threads that carry the output, which end after the ranks have been stopped. */
+    /** Returns the threads that copy the output. They end after the ranks have stopped. */
     OutputThreads output();
 
     @Override

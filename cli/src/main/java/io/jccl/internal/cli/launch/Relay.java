@@ -6,11 +6,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /**
- * Carries one stream of one rank to its audience in whole lines. A line with a carriage return in it shows progress, so
- * it is passed on as it comes. The stream's own thread owns it.
+ * Copies one stream of one rank to its writer in whole lines. A line with a carriage return is a progress bar, so it is
+ * passed on at once. The thread that reads the stream owns it.
  */
 final class Relay {
-    /** The JVM has no flag that turns this off. */
+    /** The relay drops this line, because the JVM has no flag that turns it off. */
     private static final byte[] INCUBATOR_WARNING =
             "WARNING: Using incubator modules: jdk.incubator.vector\n".getBytes(StandardCharsets.US_ASCII);
 

@@ -13,7 +13,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** One host of a job, as the launcher sees it through its agent. The thread that listens to that owns its state. */
+/** The launcher's view of one host and its agent. The thread that reads from the agent owns its state. */
 final class RemoteHost {
     private record RankChannel(int rank, Channel channel) {}
 
@@ -51,7 +51,7 @@ final class RemoteHost {
         return login.host().name();
     }
 
-    /** Returns at once, so that a host that has gone silent holds up no other. */
+    /** Sends on another thread, so that an unresponsive host does not delay the others. */
     void start(Program program, NewJob job) {
         Thread.ofVirtual().start(() -> agent.send(new AgentMessage.Start(program, job, ranks)));
     }

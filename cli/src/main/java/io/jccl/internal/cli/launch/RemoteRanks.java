@@ -18,12 +18,12 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Ranks on any hosts, behind one agent each. None starts until every host is ready. */
+/** Ranks on several hosts, each of which has an agent. No rank starts until every host is ready. */
 final class RemoteRanks implements Ranks {
-    /** A host may have to fetch a JDK and build JCCL first. ssh gives up much sooner on one that does not answer. */
+    /** A host may have to install a JDK and build JCCL first. An unreachable host fails much sooner, in ssh. */
     private static final Duration TIME_TO_GET_READY = Duration.ofMinutes(15);
 
-    /** More than an agent needs to stop its ranks, or to give up on their output. */
+    /** Longer than an agent needs to stop its ranks and to drain their output. */
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(10);
 
     private final Program program;
@@ -95,7 +95,7 @@ final class RemoteRanks implements Ranks {
                 host, hosts.getFirst().ready.resultNow().port()));
     }
 
-    /** Returns whether all hosts reached a stage in time, or throws the first failure as soon as it comes. */
+    /** Returns whether all hosts' futures completed in time, or throws as soon as one fails. */
     private boolean awaitAll(Function<RemoteHost, CompletableFuture<?>> stage, Duration limit) {
         CompletableFuture<?>[] each = hosts.stream().map(stage).toArray(CompletableFuture<?>[]::new);
         CompletableFuture<Void> all = CompletableFuture.allOf(each);

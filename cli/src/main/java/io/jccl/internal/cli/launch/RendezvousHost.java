@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Finds how the other hosts reach rank 0's. Its name in the host file may be localhost, an alias that only ssh knows,
- * or the outside of a NAT, so an address over which ssh has just connected is a better guess.
+ * Chooses the address at which the other hosts reach rank 0. Its name in the host file may be localhost, an ssh alias
+ * or the outside of a NAT, so an address that ssh has just used is a better guess.
  */
 final class RendezvousHost {
     private static final int CLIENT = 0;
@@ -17,28 +17,28 @@ final class RendezvousHost {
 
     private RendezvousHost() {}
 
-    /** What is known of one host. Its {@code SSH_CONNECTION} counts only if it is not the launcher's own host. */
+    /** What is known of one host. Its {@code SSH_CONNECTION} is ignored if it is the launcher's own host. */
     record HostInfo(String name, boolean isLocal, String sshConnection) {}
 
-    /** Takes the hosts with rank 0's first. */
+    /** Rank 0's host must come first in the list. */
     static String choose(List<HostInfo> hosts) {
         HostInfo first = hosts.getFirst();
         if (hosts.size() == 1 || hosts.stream().allMatch(HostInfo::isLocal)) {
             return NewJob.LOOPBACK;
         }
         if (!first.isLocal()) {
-            return end(first, SERVER).map(InetAddress::getHostAddress).orElse(first.name());
+            return endpoint(first, SERVER).map(InetAddress::getHostAddress).orElse(first.name());
         }
         return hosts.stream()
                 .filter(host -> !host.isLocal())
-                .flatMap(host -> end(host, CLIENT).stream())
+                .flatMap(host -> endpoint(host, CLIENT).stream())
                 .filter(RendezvousHost::isOwn)
                 .map(InetAddress::getHostAddress)
                 .findFirst()
                 .orElseGet(Login::ownHostName);
     }
 
-    private static Optional<InetAddress> end(HostInfo host, int field) {
+    private static Optional<InetAddress> endpoint(HostInfo host, int field) {
         String[] fields = host.sshConnection().split(" ", -1);
         try {
             return fields.length <= field

@@ -43,7 +43,7 @@ final class SourceProgram {
                 List.of(JavaCommand.VECTOR_MODULE, "-proc:none", "-g", "-cp", classPath, "-d", classes.toString());
         try (StandardJavaFileManager files = compiler.getStandardFileManager(null, null, StandardCharsets.UTF_8)) {
             List<JavaFileObject> sources = List.of(new Source(file));
-            // The file's package says where the source path starts, and a task has fixed that path once it parses.
+            // The file is parsed first, because its package decides the source path, which a task cannot change later.
             var parsing = (JavacTask) compiler.getTask(null, files, _ -> {}, List.of(), null, sources);
             CompilationUnitTree unit = parsing.parse().iterator().next();
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(sourceRoot(file, packagePrefix(unit))));
@@ -90,7 +90,7 @@ final class SourceProgram {
                 .orElseThrow(() -> new LaunchException(file + " has no main method."));
     }
 
-    /** A file whose public class may have any name. */
+    /** A source file whose public class need not match the file's name. */
     private static final class Source extends SimpleJavaFileObject {
         private final String name;
         private final String text;

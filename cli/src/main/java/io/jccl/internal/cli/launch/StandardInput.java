@@ -5,18 +5,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** The launcher's input, read on behalf of a rank 0 that may never want it. */
+/** Reads the launcher's standard input for a remote rank 0, which may never read it. */
 final class StandardInput {
     private static final int CHUNK_BYTES = 64 << 10;
 
-    /** In {@code /proc/self/stat}, counted from the field after the command's name. */
+    /** Positions in {@code /proc/self/stat}, counted from the field after the name of the command. */
     private static final int OWN_GROUP = 2;
 
     private static final int FOREGROUND_GROUP = 5;
 
     private StandardInput() {}
 
-    /** Waits for some bytes. None mean the end. */
+    /** Blocks until there are bytes. An empty array marks the end of the input. */
     static byte[] readSome() {
         try {
             byte[] chunk = new byte[CHUNK_BYTES];
@@ -26,7 +26,7 @@ final class StandardInput {
         }
     }
 
-    /** A job that was put in the background would be stopped for reading its terminal. */
+    /** A background job must not read its terminal, because the kernel would stop it with SIGTTIN. */
     private static boolean isBackgroundOfTerminal() throws IOException {
         if (!Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString().matches("/dev/(pts/|tty).*")) {
             return false;

@@ -42,7 +42,7 @@ record TemporaryFolder(Path path) {
         return files;
     }
 
-    /** Marks the folder and what it holds now. */
+    /** Registers the folder, and the files that it holds now, for deletion. */
     void deleteOnExit() throws IOException {
         try (Stream<Path> files = Files.walk(path)) {
             files.map(Path::toFile).forEach(File::deleteOnExit);

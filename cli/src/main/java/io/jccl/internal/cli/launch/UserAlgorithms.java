@@ -15,11 +15,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A user's algorithms, as ranks and this command get them: through {@link java.util.ServiceLoader}.
+ * A user's algorithms, compiled so that this command and the ranks find them with {@link java.util.ServiceLoader}.
  *
  * @param classes compiled from source files, and {@linkplain TemporaryFolder#pack packed}
  * @param libraries what follows JCCL on the class path
- * @param loader has both
+ * @param loader loads both the classes and the libraries
  * @param classOfFile the algorithm that each source file holds
  */
 public record UserAlgorithms(

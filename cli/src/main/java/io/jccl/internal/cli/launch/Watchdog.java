@@ -8,11 +8,11 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 
 /**
- * A shell that kills the ranks and their descendants if the launcher dies without doing so, as by SIGKILL. It learns of
- * that death when its input closes. Any thread may call it.
+ * A shell that kills the ranks and their descendants if the launcher dies without doing so, as after SIGKILL. It
+ * detects that when its input closes. Any thread may call it.
  *
- * <p>The children of a rank that has died are nobody's descendants. It finds those by a variable that they inherit, and
- * kills them too unless the job has succeeded.
+ * <p>The children of a dead rank are orphans, and no longer show as descendants. The shell finds them by an environment
+ * variable that they inherit, and kills them too unless the job has succeeded.
  */
 final class Watchdog implements AutoCloseable {
     private static final String SCRIPT = """
@@ -28,7 +28,7 @@ final class Watchdog implements AutoCloseable {
             for pid in $(grep -lxz "$1=1" /proc/[0-9]*/environ | cut -d / -f 3); do end "$pid"; done
             """;
 
-    /** Its name is unique, so that the ranks of a launcher that is itself a rank bear both marks. */
+    /** The name is unique, so that under nested launchers a rank inherits each launcher's marker. */
     private final String markerVariable =
             "_JCCL_" + UUID.randomUUID().toString().replace("-", "");
 

@@ -1,6 +1,6 @@
 /**
- * Starts a job's ranks, carries their output, and ends them together. {@code LocalRanks} does so on one host. On
- * several, each host has an {@code Agent} that does the same there, and that the launcher talks to through ssh.
+ * Starts a job's ranks, relays their output, and stops them together. {@code LocalRanks} does that on one host. Across
+ * hosts, the launcher starts an {@code Agent} on each through ssh. It uses {@code hosts} and core.
  */
 @NullMarked
 package io.jccl.internal.cli.launch;

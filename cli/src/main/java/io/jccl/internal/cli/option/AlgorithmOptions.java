@@ -17,24 +17,24 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that name algorithms, a user's among them. */
+/** The options that name algorithms, which may be built in or the user's own. */
 public final class AlgorithmOptions {
     @Option(
             names = "--algo",
             paramLabel = "LIST",
-            description = "As JCCL_ALGO, such as ring; or a file, such as Mine.java; or a list of either to compare.")
+            description = "A value of JCCL_ALGO such as ring, a file such as Mine.java, or a list of them to compare.")
     public @Nullable String text;
 
     @Option(
             names = {"--class-path", "-cp"},
             paramLabel = "PATH",
-            description = "Jars with algorithms, or that a file needs.")
+            description = "Jars that hold algorithms, or that a Java file needs.")
     private @Nullable String classPath;
 
     private @Nullable UserAlgorithms compiled;
     private @Nullable Map<String, Algorithm> usersAlgorithms;
 
-    /** Returns the entries of the list, with each file's algorithm by its name. There are none without the option. */
+    /** Returns the names in the list, where a file stands for its algorithm. The list is empty without the option. */
     public List<String> names() {
         return entries().stream()
                 .map(entry -> isFile(entry) ? nameIn(Path.of(entry)) : entry.toLowerCase(Locale.ROOT))
@@ -54,7 +54,7 @@ public final class AlgorithmOptions {
         return usersAlgorithms;
     }
 
-    /** Returns those that the option names, or else {@code JCCL_ALGO}. */
+    /** Returns the users' algorithms that {@code --algo} names, or else those that {@code JCCL_ALGO} names. */
     public List<Algorithm> usersInUse() {
         if (text == null && classPath == null) {
             return List.of();
@@ -91,7 +91,7 @@ public final class AlgorithmOptions {
         return compiled;
     }
 
-    /** Returns what to add to a rank's arguments, so that it needs no source file. */
+    /** Returns extra arguments for the ranks, which replace source files by the names of the compiled algorithms. */
     public List<String> forRanks() {
         return compiled().classes().isEmpty() ? List.of() : List.of("--algo", String.join(",", names()));
     }

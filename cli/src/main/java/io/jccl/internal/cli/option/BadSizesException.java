@@ -3,7 +3,7 @@ package io.jccl.internal.cli.option;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 
-/** A size cannot be read, or the sizes make no sweep. nccl-tests has an exit status for this alone. */
+/** A size is malformed, or the sizes make no sweep. As in nccl-tests, this has an exit status of its own. */
 public final class BadSizesException extends ParameterException {
     private static final long serialVersionUID = 1;
 

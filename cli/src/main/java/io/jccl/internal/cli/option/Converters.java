@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Readers of option values, whose errors say what was expected. */
+/** Parsers of option values, whose errors say what was expected. */
 public final class Converters {
     private Converters() {}
 
@@ -87,7 +87,7 @@ public final class Converters {
         }
     }
 
-    /** Also takes the name of the program in nccl-tests, such as all_reduce_perf, and names without underscores. */
+    /** Parses a collective's name, with or without underscores, or a program of nccl-tests such as all_reduce_perf. */
     public static Workload workload(String text) {
         String wanted = text.replaceFirst("_perf$", "").replaceAll("[_-]", "");
         return List.of(Workload.values()).stream()
@@ -96,7 +96,7 @@ public final class Converters {
                 .orElseThrow(() -> unknown("collective", text, List.of(Workload.values()), Workload::label));
     }
 
-    /** Takes the same names, but only those of collectives with equal shares. */
+    /** Parses the same names, but accepts only collectives that have a schedule and equal counts on all ranks. */
     public static Workload scheduled(String text) {
         Workload workload = workload(text);
         if (workload.collective().isEmpty() || workload.hasUnequalShares()) {

@@ -23,7 +23,7 @@ public final class HostOptions {
             names = {"--np", "-np"},
             paramLabel = "N",
             converter = Converters.Positive.class,
-            description = "The number of processes to start. With hosts, the default is one for each slot.")
+            description = "The number of processes. With hosts, the default is one per slot.")
     public @Nullable Integer processes;
 
     @Option(
@@ -36,16 +36,16 @@ public final class HostOptions {
     @Option(
             names = "--hosts",
             paramLabel = "LIST",
-            description = "The same with a list, as in a:2,b:2 or gpu[01-04]:8.")
+            description = "Use ssh to these hosts, as in a:2,b:2 or gpu[01-04]:8.")
     private @Nullable String list;
 
-    @Option(names = "--dry-run", description = "Print each rank and its host, and contact nobody.")
+    @Option(names = "--dry-run", description = "Print each rank and its host, and start nothing.")
     public boolean dryRun;
 
     @Option(names = "--tag-output", description = "Start each line of output with its rank.")
     public boolean tagOutput;
 
-    /** The first value stays for a command that starts jobs but does not offer these options. */
+    /** picocli replaces this placeholder, except in a command such as topo that does not offer these options. */
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec = new CommandLine(CommandSpec.create().name("jccl")).getCommandSpec();
 
@@ -58,7 +58,7 @@ public final class HostOptions {
         return file != null || list != null;
     }
 
-    /** Places so many processes, or else one in each slot. */
+    /** Places {@code --np} processes on the hosts, or else one in each slot. */
     public Placement place() {
         try {
             return processes == null ? Placement.filling(slots()) : Placement.of(slots(), processes);
@@ -67,7 +67,7 @@ public final class HostOptions {
         }
     }
 
-    /** Does the dry run, and returns its exit status. */
+    /** Prints each rank and its host for {@code --dry-run}, and returns the exit status. */
     public int printPlacement(Placement placement) {
         StringBuilder lines = new StringBuilder();
         for (int rank = 0; rank < placement.size(); rank++) {

@@ -22,7 +22,7 @@ public final class JobOptions {
             description = "Ranks in each process. Default: 1.")
     public int threads = 1;
 
-    @Option(names = "--transport", paramLabel = "LIST", description = "As JCCL_TRANSPORT, such as shm or socket.")
+    @Option(names = "--transport", paramLabel = "LIST", description = "The transports, such as shm or socket.")
     private @Nullable String transport;
 
     @Mixin
@@ -39,10 +39,10 @@ public final class JobOptions {
             names = "--jit-warmup",
             paramLabel = "SECONDS",
             converter = Converters.NotNegative.class,
-            description = "The most time to spend warming the compiler up. 0 turns that off. Default: 10.")
+            description = "The most time to spend warming up the JIT compiler. 0 skips that. Default: 10.")
     private int jitWarmupSeconds = 10;
 
-    @Option(names = "--jvm-option", paramLabel = "OPTION", description = "For the ranks' JVMs, as in -Xlog:gc.")
+    @Option(names = "--jvm-option", paramLabel = "OPTION", description = "A JVM flag for the ranks, such as -Xmx4g.")
     public List<String> jvmOptions = new ArrayList<>();
 
     public boolean ignoresTuning;

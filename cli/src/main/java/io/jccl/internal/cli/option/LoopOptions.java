@@ -17,14 +17,14 @@ public final class LoopOptions {
             names = {"-w", "--warmup_iters"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
-            description = "Untimed iterations before them. Default: 1.")
+            description = "Untimed iterations before the timed ones. Default: 1.")
     private int warmups = 1;
 
     @Option(
             names = {"-c", "--check"},
             paramLabel = "N",
             converter = Converters.NotNegative.class,
-            description = "Checked iterations after them. Default: 1.")
+            description = "Iterations whose results are checked. Default: 1.")
     private int checks = 1;
 
     @Option(

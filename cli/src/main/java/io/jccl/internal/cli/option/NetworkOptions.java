@@ -16,47 +16,44 @@ public final class NetworkOptions {
     @Option(
             names = "--latency",
             paramLabel = "TIME",
-            description = "Of a message between nodes. Default: 5us, or the preset's.")
+            description = "The latency between nodes. Default: 5us, or the preset's.")
     private @Nullable String latency;
 
     @Option(
             names = "--bandwidth",
             paramLabel = "RATE",
-            description = "Of each adapter, each way. Default: 100Gbit, or the topology's.")
+            description = "The rate of each adapter, in each direction. Default: 100Gbit, or the topology's.")
     private @Nullable String bandwidth;
 
     @Option(
             names = "--reduce-rate",
             paramLabel = "RATE",
-            description = "At which a rank adds, as in 10GB/s. Default: free, or the preset's.")
+            description = "The rate at which a rank reduces, as in 10GB/s. Default: free, or the preset's.")
     private @Nullable String reductionRate;
 
     @Option(
             names = "--slot-bytes",
             paramLabel = "SIZE",
-            description = "As JCCL_SLOT_BYTES. Default: 256K, or 16M on GPUs.")
+            description = "The size of a slot, as JCCL_SLOT_BYTES. Default: 256K, or 16M on GPUs.")
     private @Nullable String slotBytes;
 
     @Option(
             names = "--oversubscription",
             paramLabel = "RATIO",
-            description = "Of each switch's way up, as in 4 or 3:2. Default: 1.")
+            description = "The oversubscription of each switch's uplink, as in 4 or 3:2. Default: 1.")
     private String oversubscription = "1";
 
     @Option(
             names = "--nodes-per-switch",
             paramLabel = "N",
             converter = Converters.Positive.class,
-            description = "Default: 16.")
+            description = "The nodes on each leaf switch. Default: 16.")
     private int nodesPerSwitch = 16;
 
-    @Option(
-            names = "--slow-rank",
-            paramLabel = "RANK=TIME",
-            description = "A rank whose every step takes that much longer.")
+    @Option(names = "--slow-rank", paramLabel = "RANK=TIME", description = "Make each step of RANK take TIME longer.")
     private Map<Integer, String> slowRanks = new TreeMap<>();
 
-    @Option(names = "--slow-link", paramLabel = "NODE=RATE", description = "A node whose adapters have that rate.")
+    @Option(names = "--slow-link", paramLabel = "NODE=RATE", description = "Give the adapters of NODE this RATE.")
     private Map<Integer, String> slowNodes = new TreeMap<>();
 
     public Cluster cluster(Preset preset, NodeOptions.Nodes nodes) {

@@ -11,12 +11,12 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that say how many ranks a made-up job has, and on what nodes. */
+/** The options that say how many ranks a simulated or explained job has, and on what nodes. */
 public final class NodeOptions {
     private static final int MOST_RANKS = 1 << 17;
     private static final double USUAL_BANDWIDTH = 12.5;
 
-    /** Equal nodes, with as many ranks at work as each has in this job. */
+    /** The identical nodes of one job. */
     public record Nodes(SimulatedNode node, int count) {}
 
     @Option(
@@ -24,7 +24,7 @@ public final class NodeOptions {
             paramLabel = "N",
             split = ",",
             converter = Converters.Positive.class,
-            description = "The ranks. Each has a node of its own, unless --nodes or --topology say otherwise.")
+            description = "The number of ranks. Each has its own node, unless --nodes or --topology is given.")
     private List<Integer> ranks = List.of();
 
     @Option(
@@ -32,14 +32,13 @@ public final class NodeOptions {
             paramLabel = "N",
             split = ",",
             converter = Converters.Positive.class,
-            description = "The nodes.")
+            description = "The number of nodes.")
     private List<Integer> nodes = List.of();
 
     @Option(
             names = "--topology",
             paramLabel = "FILE|PRESET",
-            description =
-                    "Each node, with a rank on each GPU: a file as for jccl topo, or dgx1, a100, h100 or iwarp40.")
+            description = "The kind of node: a file as for jccl topo, or dgx1, a100, h100 or iwarp40.")
     public @Nullable String topology;
 
     public Preset preset() {

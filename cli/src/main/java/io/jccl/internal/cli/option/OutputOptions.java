@@ -28,7 +28,7 @@ public final class OutputOptions {
 
     private @Nullable SweepPage page;
 
-    /** Throws {@link IllegalArgumentException} now for a file that could not be written at the end. */
+    /** Throws {@link IllegalArgumentException} before the run if a file could not be written after it. */
     public void check() {
         files().forEach(OutputOptions::requireWritable);
     }

@@ -4,9 +4,13 @@ import io.jccl.internal.bench.measure.Rounds;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
-/** The options of the benchmarks whose contenders take turns. */
+/** The options of the benchmarks that alternate between the variants that they compare. */
 public final class RoundOptions {
-    @Option(names = "--rounds", paramLabel = "N", converter = Converters.Positive.class, description = "Default: 11.")
+    @Option(
+            names = "--rounds",
+            paramLabel = "N",
+            converter = Converters.Positive.class,
+            description = "Rounds, in each of which every variant runs. Default: 11.")
     private int count = 11;
 
     @Option(

@@ -1,4 +1,4 @@
-/** The groups of options that several commands share, and the readers of their values. */
+/** Options that several commands share, and their converters. It may use all of cli but the commands and the root. */
 @NullMarked
 package io.jccl.internal.cli.option;
 

@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A machine's PCI tree as indented rows, each hub above what it holds. */
+/** A machine's PCI tree as indented rows, with each NUMA node or switch above its devices. */
 final class Outline {
     enum Kind {
         PCI_NODE,

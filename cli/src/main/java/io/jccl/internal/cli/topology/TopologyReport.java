@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** A machine and all that the search finds in it. */
+/** A machine, and the rings, trees and nearest adapters that the search finds in it. */
 public record TopologyReport(Machine machine, Rings rings, Trees trees, List<AdapterInfo> nearestAdapters) {
     /** A GPU's adapter, and how far it is. */
     record Nearest(AdapterInfo adapter, Distance distance) {}
@@ -60,7 +60,7 @@ public record TopologyReport(Machine machine, Rings rings, Trees trees, List<Ada
         return notes;
     }
 
-    /** Returns each different ring or tree, and how often it is there. */
+    /** Returns each distinct ring or tree, and how often it occurs. */
     static Map<List<Integer>, Long> countRepeats(List<List<Integer>> routes) {
         return routes.stream()
                 .collect(Collectors.groupingBy(Function.identity(), LinkedHashMap::new, Collectors.counting()));

@@ -11,10 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * A chart as a drawing, from the top down: the PCI tree with NVLinks as arcs beside it, and then the rings. One thread
- * uses it, once.
- */
+/** Draws the report: the PCI tree with NVLinks as arcs beside it, and below it the rings. One thread uses it, once. */
 public final class TopologySvg {
     private static final int MARGIN = 20;
     private static final int ROW = 28;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A chart for a terminal. */
+/** The report as text for a terminal. */
 public final class TopologyText {
     private TopologyText() {}
 

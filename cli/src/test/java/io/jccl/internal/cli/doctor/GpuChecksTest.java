@@ -81,7 +81,7 @@ class GpuChecksTest {
     @Test
     void nvSwitchesNeedTheFabricManager() throws IOException {
         root.plugInNvidia("pci0000:00/0000:00:09.0", "0x068000");
-        assertThat(report()).contains("OK Fabric Manager it is out of sight");
+        assertThat(report()).contains("OK Fabric Manager it is not visible here");
         cuda = new Cuda(List.of(), "CUDA could not start: system not yet initialized.");
         assertThat(report()).contains("FAIL GPU driver", "not yet initialized. Fix: ", "FAIL Fabric Manager");
         root.write("proc/77/comm", "nv-fabricmanage");

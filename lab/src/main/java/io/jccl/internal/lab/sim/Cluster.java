@@ -4,10 +4,10 @@ import io.jccl.schedule.Topology;
 import java.util.Map;
 
 /**
- * Equal nodes on a network. Ranks fill the nodes in order, and nodes the switches.
+ * Identical nodes on a network. Ranks fill the nodes in order, and nodes fill the switches in order.
  *
- * @param slowRanks by rank, the microseconds that each of its steps takes longer
- * @param slowNodes by node, the rate of each of its adapters
+ * @param slowRanks for each slow rank, the extra microseconds that each of its steps takes
+ * @param slowNodes for each slow node, the rate of each of its adapters
  */
 public record Cluster(
         SimulatedNode node,
@@ -19,9 +19,9 @@ public record Cluster(
         Map<Integer, Double> slowNodes) {
 
     /**
-     * The lower of two levels of switches.
+     * The leaf switches of a two-level network.
      *
-     * @param oversubscription what the nodes of a switch can send, over what it can pass upwards
+     * @param oversubscription the ratio of what a switch's nodes can send to what its uplink carries
      */
     public record Switches(int nodesEach, double oversubscription) {}
 

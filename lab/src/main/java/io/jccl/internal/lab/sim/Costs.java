@@ -1,12 +1,12 @@
 package io.jccl.internal.lab.sim;
 
 /**
- * What takes time, besides the wires' rates. All but the rate are in microseconds.
+ * The costs other than the wires' rates. The times are in microseconds.
  *
- * @param latency of a message between nodes
- * @param localLatency of one within a node
+ * @param latency the latency of a message between nodes
+ * @param localLatency the latency of a message within a node
  * @param gap the least time between two messages on an adapter
- * @param overhead of a whole call, such as a kernel's launch
- * @param reductionRate at which a rank adds one source to another; infinite if that costs nothing
+ * @param overhead the fixed cost of a call, such as a kernel's launch
+ * @param reductionRate the GB/s at which a rank adds one source to another; infinite if that is free
  */
 public record Costs(double latency, double localLatency, double gap, double overhead, double reductionRate) {}

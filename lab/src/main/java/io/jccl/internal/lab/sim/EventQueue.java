@@ -5,14 +5,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is due when. All that falls in one nanosecond forms a queue, and only the queues are sorted. Ranks that are
- * alike act at the same times, so that spares nearly all sorting, and walks their memory in order. Its simulation owns
- * it.
+ * The pending events, in order of time. The events of one nanosecond share a FIFO bucket, and only the buckets are
+ * sorted. Similar ranks act at the same times, so that saves nearly all sorting. Its simulation's thread owns it.
  */
 final class EventQueue {
     private static final int RECENT_BITS = 12;
 
-    /** Something that can ask to be woken, for one time at once. */
+    /** A lane, link or message that waits for a time. It is in the queue at most once. */
     abstract static class Actor {
         private double time;
         private @Nullable Actor next;
@@ -35,7 +34,7 @@ final class EventQueue {
         }
     }
 
-    // A binary heap. Its keys lie apart from the moments, so that sorting touches little memory.
+    // A binary heap. With its keys in their own array it misses the cache less than PriorityQueue, and is faster.
     private long[] keys = new long[64];
     private Bucket[] buckets = new Bucket[64];
     private int size;
@@ -43,7 +42,7 @@ final class EventQueue {
     private @Nullable Actor urgent;
     private double now;
 
-    /** By a hash of the time. One that has been pushed out only makes its time have two queues. */
+    /** A cache of buckets, by a hash of the time. After a collision, one time merely has two buckets. */
     private final @Nullable Bucket[] recent = new Bucket[1 << RECENT_BITS];
 
     void add(double time, Actor actor) {
@@ -62,13 +61,13 @@ final class EventQueue {
         }
     }
 
-    /** Wakes a sleeper before time moves on. */
+    /** Wakes an actor before the clock advances. */
     void addNow(Actor actor) {
         actor.next = urgent;
         urgent = actor;
     }
 
-    /** Wakes the earliest sleeper, or returns false if there is none. */
+    /** Wakes the earliest actor, or returns false if there is none. */
     boolean wakeNext() {
         Actor earliest = urgent;
         if (earliest != null) {
@@ -113,7 +112,7 @@ final class EventQueue {
         fill(hole, last);
     }
 
-    /** Returns the new hole. */
+    /** Moves an entry into the hole, and returns the position that it has left. */
     private int fill(int hole, int from) {
         keys[hole] = keys[from];
         buckets[hole] = buckets[from];

@@ -15,17 +15,17 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Kinds of node, with their costs. docs/guides/lab.md gives the source of each figure. */
+/** A kind of node, with its costs. docs/guides/lab.md gives the source of each figure. */
 public record Preset(SimulatedNode node, Costs costs, int slotBytes) {
     public static final List<String> NAMES = List.of("dgx1", "a100", "h100", "iwarp40");
 
-    /** The costs where nothing is known but the latency and the bandwidth, which is what closed forms assume. */
+    /** The costs of the textbook model, which has only a latency and a bandwidth. */
     public static final Costs PLAIN_COSTS = new Costs(5, 0.1, 0, 0, Double.POSITIVE_INFINITY);
 
-    /** A kernel reduces while it sends, and faster. The overhead is fitted to a log of 8 A100s. */
+    /** Reduction is free, because a kernel overlaps it with sending. The overhead is fitted to a log of 8 A100s. */
     private static final Costs GPU_COSTS = new Costs(5, 0.6, 1, 26, Double.POSITIVE_INFINITY);
 
-    /** NCCL keeps about as much in flight on all its channels together. */
+    /** Slots of this size keep about as much data in flight as all of NCCL's channels do. */
     private static final int GPU_SLOT_BYTES = 16 << 20;
 
     private static final int GPUS = 8;

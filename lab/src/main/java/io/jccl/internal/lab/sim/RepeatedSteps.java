@@ -4,9 +4,9 @@ import io.jccl.internal.model.Tiling;
 import io.jccl.schedule.Step;
 import java.util.Arrays;
 
-/** Steps in a row of one lane that differ only in their chunks' numbers, and so take the same time. */
+/** Consecutive steps of one lane that differ only in their chunk numbers, and so take the same time. */
 final class RepeatedSteps {
-    /** The first of them. */
+    /** The first of the steps. */
     final Step step;
 
     private final long[] chunkBytes;
@@ -17,7 +17,7 @@ final class RepeatedSteps {
         this.chunkBytes = chunkBytes;
     }
 
-    /** Returns whether a step of one chunk is like these. */
+    /** Returns whether the next step, which has one chunk, repeats these. */
     boolean isContinuedBy(Step next, long nextBytes) {
         return chunkBytes.length == 1
                 && chunkBytes[0] == nextBytes
@@ -33,7 +33,7 @@ final class RepeatedSteps {
         return bytes;
     }
 
-    /** Returns how many tiles all chunks fill. */
+    /** Returns how many tiles are full for all of the chunks. */
     long wholeTiles(long tileBytes) {
         return Arrays.stream(chunkBytes).min().orElse(0) / tileBytes;
     }

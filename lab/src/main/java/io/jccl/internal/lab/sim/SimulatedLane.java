@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a lane by the executor's rules: tile by tile, each step once it has its messages and room for its own. */
+/** Runs a lane as the executor does: tile by tile, and each step once its inputs have arrived and it can send. */
 final class SimulatedLane extends EventQueue.Actor {
-    /** All that a step needs lies here, since a large job's time goes in fetching memory. */
+    /** Copies all that a step needs into one object, because cache misses dominate the time of a large job. */
     private static final class Task {
         final RepeatedSteps repeated;
         final int steps;
@@ -82,8 +82,8 @@ final class SimulatedLane extends EventQueue.Actor {
     }
 
     /**
-     * If the step must wait, either the agenda or the first link that cannot tell its time wakes the lane again. Steps
-     * that take no time cannot delay another lane's, so they are worked out ahead of the clock.
+     * If the step must wait, the event queue or the link that blocks it wakes the lane later. A step that takes no time
+     * cannot delay other lanes, so it runs ahead of the clock.
      */
     private boolean tryRun(Task next, long bytes, double now) {
         double ready = rank.isInstant() ? lastEnd : rank.freeAt();

@@ -6,9 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One direction of a link: a queue of slots whose messages cross some wires. A message goes on to the next wire as soon
- * as it has started on one, as its packets would. The link starts its next only when the first wire is through with the
- * last, so links that share a wire take turns.
+ * One direction of a link: a queue of slots whose messages cross a route of wires. As with cut-through switching, a
+ * message enters the next wire as soon as it has started on one. The link starts a message only when the one before has
+ * left the first wire, so links that share a wire alternate.
  */
 final class SimulatedLink extends EventQueue.Actor {
     private static final double NOT_YET = Double.POSITIVE_INFINITY;
@@ -33,8 +33,7 @@ final class SimulatedLink extends EventQueue.Actor {
     }
 
     /**
-     * Returns when the next message arrives. If that is not known yet, it is infinite, and the receiver is woken to ask
-     * again.
+     * Returns when the next message arrives, or infinity if that is not yet known. The receiver is then woken later.
      */
     double arrival(EventQueue.Actor receiver) {
         double arrival = slot(taken).arrival;
@@ -42,7 +41,7 @@ final class SimulatedLink extends EventQueue.Actor {
         return arrival;
     }
 
-    /** Returns when the sender knows of a free slot, in the same way. */
+    /** Returns when the sender learns of a free slot, or infinity as {@link #arrival} does. */
     double room(EventQueue.Actor sender) {
         boolean full = filled - taken == slots.length;
         waitingSender = full ? sender : null;
@@ -92,7 +91,7 @@ final class SimulatedLink extends EventQueue.Actor {
     private final class Slot extends EventQueue.Actor {
         long bytes;
         int nextWire;
-        /** When its last byte is through the wires so far. */
+        /** When its last byte has crossed the wires before {@code nextWire}. */
         double tailAt;
 
         double arrival = NOT_YET;

@@ -46,7 +46,7 @@ public record SimulatedNode(int ranks, List<GpuInfo> gpus, List<AdapterInfo> ada
         return new SimulatedNode(ranks, gpus, adapters, OptionalDouble.of(rate));
     }
 
-    /** Returns the node with only its first ranks at work. */
+    /** Returns the same node with {@code count} ranks, which take its first GPUs if it has any. */
     public SimulatedNode withRanks(int count) {
         if (hasGpus() && count > gpus.size()) {
             throw new IllegalArgumentException(
@@ -55,7 +55,7 @@ public record SimulatedNode(int ranks, List<GpuInfo> gpus, List<AdapterInfo> ada
         return new SimulatedNode(count, gpus, adapters, adapterRate);
     }
 
-    /** Returns the topology of so many of these nodes. */
+    /** Returns the topology of a cluster of {@code count} such nodes. */
     public Topology times(int count) {
         return Topology.of(
                 IntStream.range(0, count * ranks).mapToObj(rank -> rank / ranks).toList());
@@ -83,7 +83,7 @@ public record SimulatedNode(int ranks, List<GpuInfo> gpus, List<AdapterInfo> ada
         return hasGpus() ? gpus.get(from).routeTo(gpus.get(to)) : List.of(SHARED_MEMORY);
     }
 
-    /** The last edge is the adapter's cable. */
+    /** Returns a rank's route to the network. The last edge is the adapter's cable. */
     List<Edge> toNetwork(int rank) {
         if (adapters.isEmpty()) {
             return List.of(new Edge("adapter", NETWORK, adapterRate.orElseThrow()));

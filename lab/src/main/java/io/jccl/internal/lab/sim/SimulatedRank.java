@@ -1,6 +1,6 @@
 package io.jccl.internal.lab.sim;
 
-/** The one thread of a rank, on which the steps of all its lanes take turns. */
+/** A rank's single thread, which runs the steps of all its lanes one at a time. */
 final class SimulatedRank {
     final int number;
     private final double microsPerStep;

@@ -6,13 +6,13 @@ final class SimulatedWire {
     private final double gapMicros;
     private double freeAt;
 
-    /** It starts at most one message in each gap, however short they are. */
+    /** The gap is the least time between the starts of two messages, however short they are. */
     SimulatedWire(double gigabytesPerSecond, double gapMicros) {
         this.microsPerByte = 1e-3 / gigabytesPerSecond;
         this.gapMicros = gapMicros;
     }
 
-    /** Takes a message whose head has just reached it, and returns when it will start on it. */
+    /** Queues a message whose first byte has just arrived, and returns when the wire starts to carry it. */
     double admit(double now, long bytes) {
         double start = Math.max(now, freeAt);
         freeAt = start + Math.max(gapMicros, micros(bytes));

@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call, on which all ranks start at once. It throws {@link IllegalArgumentException} for an algorithm that it
- * cannot run. One thread runs it, once.
+ * Simulates one call, which all ranks start at once. It throws {@link IllegalArgumentException} for an algorithm that
+ * it cannot run. One thread runs it, once.
  */
 public final class Simulation {
     /** Beyond this many steps in all schedules, those without data are left out. */
@@ -33,11 +33,7 @@ public final class Simulation {
     private final List<SimulatedLane> lanes = new ArrayList<>();
     private final long runs;
 
-    /**
-     * What is called.
-     *
-     * @param bytes of all blocks together
-     */
+    /** The call to simulate. Its size is that of all blocks together. */
     public record Call(Algorithm algorithm, Collective collective, int root, long bytes) {}
 
     /** Builds all ranks' schedules. If there is a trace, it will get every step. */
@@ -79,16 +75,12 @@ public final class Simulation {
         }
     }
 
-    /** Returns whether there are so many steps that those which only pass the call's signature are left out. */
+    /** Returns whether there are so many steps that those without data are left out. */
     public boolean leavesOutEmptySteps() {
         return detail == TimedSchedule.Detail.STEPS_WITH_DATA;
     }
 
-    /**
-     * Returns the microseconds until the last rank has finished.
-     *
-     * @param progress is now and then told the share of the work that is done
-     */
+    /** Returns the microseconds until the last rank finishes. Meanwhile it reports the share of the work done. */
     public double run(DoubleConsumer progress) {
         lanes.forEach(lane -> lane.wake(0));
         for (long events = 1; wiring.events.wakeNext(); events++) {

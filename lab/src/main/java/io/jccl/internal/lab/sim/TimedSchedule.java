@@ -6,14 +6,14 @@ import io.jccl.schedule.Step;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One rank's schedule at one size, in the few words that its timing needs. */
+/** One rank's schedule at one size, compressed to what its timing depends on. */
 record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
-    /** What to keep of the steps. */
+    /** How much of the schedule to keep. */
     enum Detail {
-        /** Each by itself, so that a trace can name it. */
+        /** Every step on its own, so that a trace can name it. */
         EACH_STEP,
         ALL_STEPS,
-        /** Not those whose chunks are all empty, which only pass the call's signature. Chunk 0 always travels. */
+        /** Leaves out steps whose chunks are all empty and only pass the call's signature. Chunk 0 always stays. */
         STEPS_WITH_DATA
     }
 
@@ -48,7 +48,7 @@ record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
         RepeatedSteps last = null;
         for (int index = 0; index < lane.size(); index++) {
             Step step = lane.get(index);
-            // Nearly all steps of a long ring end here, so they get no array of lengths.
+            // Nearly all steps of a long ring take this branch, which allocates nothing.
             if (step.chunks().size() == 1) {
                 int chunk = step.chunks().getFirst();
                 long bytes = chunks.bytes(chunk);
@@ -76,7 +76,7 @@ record TimedSchedule(long tileBytes, List<List<RepeatedSteps>> lanes) {
             return Tiling.piece(blockBytes, (chunk < slices ? chunk : chunk % slices) * stride, stride);
         }
 
-        /** Of a step with several chunks, it leaves out the empty ones. */
+        /** Returns the lengths of a step's chunks. If it has several, the empty ones are left out. */
         long[] lengths(Step step) {
             return step.chunks().stream()
                     .mapToLong(this::bytes)

@@ -25,7 +25,7 @@ final class Wiring {
         this.cluster = cluster;
     }
 
-    /** Returns the links among a rank's sinks, or else among its sources. */
+    /** Returns the links among the sinks or the sources of one of a rank's steps. */
     List<SimulatedLink> linksAmong(List<Place> places, int rank, boolean areSinks) {
         List<SimulatedLink> found = new ArrayList<>(places.size());
         for (Place place : places) {
