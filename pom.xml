@@ -43,7 +43,7 @@
     <!-- Not "release": that option hides the internals that javac needs to compile against the vector module. -->
     <maven.compiler.source>25</maven.compiler.source>
     <maven.compiler.target>25</maven.compiler.target>
-    <!-- A jar that users depend on names its automatic module here. -->
+    <!-- A jar that users depend on, and that has no module-info.java, names its automatic module here. -->
     <jccl.moduleName/>
     <maven.install.skip>false</maven.install.skip>
     <jccl.jvmFlags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</jccl.jvmFlags>
@@ -154,6 +154,8 @@
               <arg>-J-XX:+UseSerialGC</arg>
             </compilerArgs>
             <fork>true</fork>
+            <!-- This holds for tests only. They use the internal packages of all modules. -->
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <plugin>
@@ -163,6 +165,7 @@
             <argLine>${jccl.jvmFlags}</argLine>
             <excludedGroups>${jccl.skippedTags}</excludedGroups>
             <trimStackTrace>false</trimStackTrace>
+            <useModulePath>false</useModulePath>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 3m
@@ -225,7 +228,7 @@
               <additionalOptions>
                 <option>--no-fonts</option>
               </additionalOptions>
-              <!-- The plugin would take the automatic modules for real ones. -->
+              <!-- Javadoc runs on the class path, since some of the jars are automatic modules. -->
               <legacyMode>true</legacyMode>
               <!-- Links between modules need a web site. -->
               <detectOfflineLinks>false</detectOfflineLinks>

@@ -12,10 +12,6 @@
   <artifactId>jccl-collectives</artifactId>
   <description>Algorithms, their selection, the executor and the communicator</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.collectives</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

@@ -12,10 +12,6 @@
   <artifactId>jccl-control</artifactId>
   <description>Rendezvous, authentication and liveness</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.control</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

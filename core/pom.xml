@@ -12,10 +12,6 @@
   <artifactId>jccl-core</artifactId>
   <description>The public API, the schedule model, reduction kernels and the transport SPI</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <!-- Only its idle strategies and primitive collections. The rest needs JVM flags, as ArchitectureTest knows. -->
     <dependency>

@@ -12,10 +12,6 @@
   <artifactId>jccl-transport-ib</artifactId>
   <description>InfiniBand, RoCE and iWARP through libibverbs</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.transport.ib</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

@@ -12,10 +12,6 @@
   <artifactId>jccl-transport-shm</artifactId>
   <description>Shared memory between the ranks of one host</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.transport.shm</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

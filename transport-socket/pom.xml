@@ -12,10 +12,6 @@
   <artifactId>jccl-transport-socket</artifactId>
   <description>TCP between any two ranks</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.transport.socket</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

@@ -13,10 +13,6 @@
   <artifactId>jccl</artifactId>
   <description>The one dependency for collectives on host memory. It holds no code, and brings no CUDA.</description>
 
-  <properties>
-    <jccl.moduleName>io.jccl.library</jccl.moduleName>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

@@ -1,4 +1,4 @@
-/** Brings in the JDK's modules that JCCL needs. Its other jars are automatic modules, which cannot ask for them. */
+/** Holds no code. The API is in {@code io.jccl}, which finds JCCL's other modules as services. */
 module io.jccl.library {
-    requires jdk.net;
+    requires transitive io.jccl;
 }
