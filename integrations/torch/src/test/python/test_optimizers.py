@@ -1,12 +1,18 @@
 """No optimizer steps with the data of a failed call, whether it runs after the backward pass or within it."""
 
+import unittest
+
 import torch
 import torch.distributed as dist
 from ranks import DEVICE, RankTest, full
 from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
+from torch.distributed.algorithms.ddp_comm_hooks.optimizer_overlap_hooks import (
+    _hook_then_optimizer,
+    _OptimizerHookState,
+)
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import fully_shard
-from torch.distributed.optim import _apply_optimizer_in_backward
+from torch.distributed.optim import _apply_optimizer_in_backward, as_functional_optim
 from torch.distributed.tensor import DTensor
 from torch.nn.parallel import DistributedDataParallel
 
@@ -32,13 +38,16 @@ class Optimizers(RankTest):
         fully_shard(self.layer, mesh=DeviceMesh.from_group(self.group, DEVICE))
         self.step_in_a_hook(lambda _: None)
 
+    @unittest.skipIf(DEVICE == "cpu", "PyTorch needs a stream for it.")
     def test_applied_in_the_backward_pass_of_ddp(self):
         _apply_optimizer_in_backward(torch.optim.SGD, self.layer.parameters(), SETTINGS, register_hook=False)
         self.train_until_failure(self.ddp(), *self.layer.weight._in_backward_optimizers)
 
     def test_fused_with_ddp(self):
+        """This is what _register_fused_optim does, but that always takes the default group."""
         model = self.ddp()
-        model._register_fused_optim(torch.optim.SGD, **SETTINGS)
+        state = _OptimizerHookState(as_functional_optim(torch.optim.SGD, **SETTINGS))
+        model.register_comm_hook(self.group, _hook_then_optimizer(allreduce_hook, state))
         self.train_until_failure(model)
 
     def test_in_a_callback_of_a_communication_hook(self):
