@@ -5,7 +5,6 @@ module io.jccl {
     requires jdk.net;
     requires org.agrona;
     requires org.apache.commons.io;
-    requires static jdk.incubator.vector;
     requires static transitive org.jspecify;
 
     exports io.jccl;

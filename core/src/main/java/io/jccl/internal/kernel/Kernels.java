@@ -104,11 +104,14 @@ final class Kernels {
     }
 
     private static boolean canVectorize() {
-        if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
+        Module vectorApi = ModuleLayer.boot().findModule("jdk.incubator.vector").orElse(null);
+        if (vectorApi == null) {
             Log.warn("JCCL reduces more slowly without the Vector API. To enable it, start Java with"
                     + " --add-modules jdk.incubator.vector");
             return false;
         }
+        // The module's descriptor leaves this out, or javac would warn every user of an incubating module.
+        Kernels.class.getModule().addReads(vectorApi);
         // Only the optimising compiler makes vector instructions of the API, and these modes turn it off.
         String mode = System.getProperty("java.vm.info", "");
         return !mode.contains("emulated-client") && !mode.contains("interpreted mode");
