@@ -94,6 +94,21 @@ class PretendedGpusTest {
     }
 
     @Test
+    void ranksOfOneProcessThatShareAGpuDoNotBlockEachOthersStreams() {
+        host.useOneQueue();
+        run(2, rank -> Wiring.SOCKET.builder(rank).timeout(Duration.ofSeconds(20)), comm -> {
+            int[] values = {comm.rank() + 1};
+            CommBuffer onGpu = comm.allocateOnDevice(0, DataType.INT32, 1);
+            comm.copy(CommBuffer.of(values), onGpu);
+            comm.barrier();
+            comm.onStream(host.newStream()).allReduce(onGpu, ReduceOp.SUM);
+            comm.synchronize();
+            comm.copy(onGpu, CommBuffer.of(values));
+            assertThat(values).containsExactly(3);
+        });
+    }
+
+    @Test
     void closingReportsAFailureThatNoCallHas() {
         try (LocalRanks job = LocalRanks.start(2, Wiring.SOCKET)) {
             assertThat(job.errors(comm -> {

@@ -4,7 +4,6 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.api.BuiltInOp;
 import io.jccl.internal.api.CustomOp;
 import io.jccl.internal.device.Allocation;
-import io.jccl.internal.device.GpuStream;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +11,17 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
     /** The stream of a call that was given none. */
     public static final long NO_STREAM = -1;
+
+    /** How far the call has been ordered behind earlier work on its GPU. A call on host memory stays new. */
+    public enum GpuState {
+        NEW,
+        /** Its buffers have been located, and JCCL's earlier calls have left their streams. */
+        ADMITTED,
+        /** The program's earlier work on its buffers has ended too. */
+        READY,
+        /** Its stream orders it. The proxy thread runs it, and must not call the driver. */
+        ON_PROXY
+    }
 
     private final CallDescriptor descriptor = new CallDescriptor();
     private final Region input = new Region();
@@ -22,14 +32,8 @@ public final class Call {
     private AlgorithmChoice choice;
     private boolean inPlace;
     private long stream = NO_STREAM;
-    private boolean unchecked;
+    private GpuState gpuState = GpuState.NEW;
     private @Nullable IntConsumer sourceListener;
-
-    // How far a call with a stream has come. Those are never reused.
-    private @Nullable GpuStream enqueuedIn;
-    private boolean pumped;
-    private boolean deferred;
-    private long deferredSignature;
 
     public Call(AlgorithmChoice choice) {
         this.choice = choice;
@@ -137,48 +141,17 @@ public final class Call {
 
     public void setStream(long handle) {
         stream = handle;
+        setGpuState(GpuState.NEW);
     }
 
-    /** Returns whether the wait for the default stream has been put off until the ranks have met. */
-    public boolean isUnchecked() {
-        return unchecked;
+    public GpuState gpuState() {
+        return gpuState;
     }
 
-    public void setUnchecked(boolean putOff) {
-        unchecked = putOff;
-    }
-
-    /** Returns the program's stream while the call's kernels are being put in it. */
-    public @Nullable GpuStream enqueuedIn() {
-        return enqueuedIn;
-    }
-
-    public void enqueueIn(GpuStream programsStream) {
-        enqueuedIn = programsStream;
-    }
-
-    /** Says that the call has its number, and that the ranks have found no kernels for it. */
-    public void defer(long signature) {
-        enqueuedIn = null;
-        deferred = true;
-        deferredSignature = signature;
-    }
-
-    public boolean isDeferred() {
-        return deferred;
-    }
-
-    public long deferredSignature() {
-        return deferredSignature;
-    }
-
-    /** Says that the call has been admitted, and that whoever runs it must keep out of the driver. */
-    public void leaveToPump() {
-        pumped = true;
-    }
-
-    public boolean isPumped() {
-        return pumped;
+    public void setGpuState(GpuState state) {
+        if (gpuState != state) {
+            gpuState = state;
+        }
     }
 
     /** Cuts both buffers into blocks of one length. */

@@ -126,6 +126,11 @@ public final class CallDescriptor {
         return typeName;
     }
 
+    /** Returns whether a collective has been given its sequence number. */
+    public boolean isNumbered() {
+        return sequence != 0;
+    }
+
     public boolean isTransfer() {
         return kind() == Kind.SEND || kind() == Kind.RECEIVE;
     }
@@ -227,6 +232,7 @@ public final class CallDescriptor {
         uneven = false;
         countsHash = 0;
         fusedCalls = 0;
+        sequence = 0;
     }
 
     @SuppressWarnings("ReferenceEquality") // The point is to skip the store, which equals() would not always do.

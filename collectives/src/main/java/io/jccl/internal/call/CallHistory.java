@@ -36,10 +36,12 @@ public final class CallHistory {
         collectives += calls;
     }
 
-    /** Gives a collective its number, and returns its signature. */
+    /** Gives a collective the next sequence number unless it has one, and returns its signature. */
     public long record(CallDescriptor descriptor) {
-        descriptor.setSequence(++collectives);
-        append(descriptor);
+        if (!descriptor.isNumbered()) {
+            descriptor.setSequence(++collectives);
+            append(descriptor);
+        }
         return descriptor.signature();
     }
 

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.agrona.concurrent.YieldingIdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,13 +100,12 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     }
 
     @Override
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves time; nothing depends on it.
     public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
         long pollingEnd = System.nanoTime() + Math.min(slice.toNanos(), POLLING_NANOS);
         // Only the first slice polls: meanwhile the future does not count as awaited, and so has no deadline.
         while (!progressWoken && !isDone() && System.nanoTime() - pollingEnd < 0) {
             poll.run();
-            Thread.yield();
+            YieldingIdleStrategy.INSTANCE.idle();
         }
         if (programBlocked) {
             threads.setAllWaiting(true);

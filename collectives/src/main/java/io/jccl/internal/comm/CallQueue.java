@@ -5,8 +5,9 @@ import io.jccl.CommTimeoutException;
 import io.jccl.internal.call.AlgorithmChoice;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Group;
-import io.jccl.internal.exec.AsyncRunner;
 import io.jccl.internal.exec.Executor;
+import io.jccl.internal.path.RankContext;
+import io.jccl.internal.stream.Proxy;
 import io.jccl.internal.stream.StreamCalls;
 import io.jccl.internal.transfer.AsyncQueue;
 import io.jccl.internal.transfer.AsyncTask;
@@ -35,7 +36,8 @@ final class CallQueue implements CallSink {
     private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
     private final Executor executor;
-    private final StreamCalls streamCalls;
+    private final StreamCalls streams;
+    private final Proxy proxy;
     private final Duration timeout;
     private final Call blockingCall;
     private final AlgorithmChoice choice;
@@ -50,19 +52,21 @@ final class CallQueue implements CallSink {
     private volatile boolean closed;
     private volatile boolean retired;
 
-    CallQueue(Executor executor, AlgorithmChoice choice, Duration timeout, int rank) {
-        this.executor = executor;
-        streamCalls = executor.streamCalls();
-        this.timeout = timeout;
+    CallQueue(Engine engine, AlgorithmChoice choice) {
+        RankContext context = engine.context;
+        executor = engine.executor;
+        streams = engine.streams;
+        proxy = streams.proxy();
+        timeout = context.timeout();
         this.choice = choice;
         blockingCall = new Call(choice);
-        this.rank = rank;
-        asyncRunner = executor.asyncRunner();
+        rank = context.fabric().rank();
+        asyncRunner = engine.asyncRunner;
         tasks = asyncRunner.queue();
-        progressThread = new ProgressThread(asyncRunner, streamCalls, lock, rank);
-        executor.judgeBlockedBy(this::isProgramBlocked);
-        // Where ranks are threads, the one that has made their communicators is seldom one of them.
-        if (!streamCalls.sharesProcess()) {
+        progressThread = new ProgressThread(asyncRunner, lock, context.fabric());
+        context.progress().judgeBlockedBy(this::isProgramBlocked);
+        // Where ranks are threads, the thread that has made their communicators is seldom one of them.
+        if (context.control().roster().ranksInProcessOf(rank) == 1) {
             programThreads.noteUser(Thread.currentThread());
         }
     }
@@ -85,7 +89,7 @@ final class CallQueue implements CallSink {
         enter(false, group.hasTransfers());
         try {
             checkOrder(group.hasCollectives());
-            streamCalls.start(group);
+            streams.start(group);
         } finally {
             leave();
         }
@@ -113,7 +117,7 @@ final class CallQueue implements CallSink {
     }
 
     private void enter(boolean afterProxy, boolean afterTransfers) {
-        if (streamCalls.isOnProxy()) {
+        if (proxy.isCurrentThread()) {
             throw calledFromReduction();
         }
         programThreads.noteUser(Thread.currentThread());
@@ -122,9 +126,9 @@ final class CallQueue implements CallSink {
         }
         try {
             if (afterProxy) {
-                streamCalls.awaitProxy();
+                proxy.drain();
             }
-            if (!streamCalls.mayProxyBeAtWork() && executor.isBusy()) {
+            if (!proxy.mayBeBusy() && executor.isBusy()) {
                 throw calledFromReduction();
             }
             if (afterTransfers || !tasks.holdsOnlyHostTransfers()) {
@@ -192,7 +196,7 @@ final class CallQueue implements CallSink {
             closed = true;
         }
         boolean interrupted = Thread.interrupted();
-        if (interrupted && (!tasks.isEmpty() || asyncRunner.hasTransfers() || streamCalls.areUnconfirmed())) {
+        if (interrupted && (!tasks.isEmpty() || asyncRunner.hasTransfers() || streams.areUnconfirmed())) {
             abort.run();
         }
         interrupted |= lockForClosing(abort);
@@ -309,7 +313,7 @@ final class CallQueue implements CallSink {
 
     /** Starts transfers on the caller's thread. A short send then ends at once, without waking another. */
     private void pollIfIdle() {
-        if (!lock.isHeldByCurrentThread() && !streamCalls.isOnProxy() && lock.tryLock()) {
+        if (!lock.isHeldByCurrentThread() && !proxy.isCurrentThread() && lock.tryLock()) {
             try {
                 if (!closed && !retired) {
                     asyncRunner.poll();
@@ -329,6 +333,8 @@ final class CallQueue implements CallSink {
 
     /** Returns whether no thread that uses the communicator could make another call. */
     private boolean isProgramBlocked() {
+        // A chained action that is stalled in a collective must not keep the futures behind it from completing.
+        tasks.completions().beforeWaiting();
         // Between calls the turn is about to be free, so whoever waits for it is not blocked.
         Set<Thread> inCalls = executor.isBusy() ? lock.holderAndQueued() : Set.of();
         Predicate<Thread> isBlocked = thread -> inCalls.contains(thread) || programThreads.isWaiting(thread);

@@ -19,7 +19,6 @@ import io.jccl.internal.model.Layout;
 import io.jccl.internal.model.Span;
 import io.jccl.internal.run.Tracer;
 import io.jccl.internal.setup.Member;
-import io.jccl.internal.setup.Settings;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded, Splits.Parent {
     private final Member member;
     private final AlgorithmChoice choice;
+    private final Engine engine;
     private final Executor executor;
     private final CallQueue queue;
     private final Allocations allocations;
@@ -47,25 +47,20 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     private DefaultCommunicator(Member member, Allocations buffers) {
         Fabric fabric = member.fabric();
-        Settings settings = member.settings();
-        AlgorithmChoice standard = choose(settings.algorithms(), member);
+
+        AlgorithmChoice standard = choose(member.settings().algorithms(), member);
         buffers.useHeap(fabric.commonHeap().orElse(null));
         buffers.registerWith(fabric.registries());
-        Executor runner = new Executor(
-                fabric,
-                member.control(),
-                buffers.devices(),
-                settings.timeout(),
-                settings.reproducible(),
-                buffers::unshare);
-        CallQueue calls = new CallQueue(runner, standard, settings.timeout(), fabric.rank());
+        Engine parts = new Engine(member, buffers);
+        CallQueue calls = new CallQueue(parts, standard);
         super(calls, fabric.rank(), fabric.size(), standard, choicesOf(member));
         this.member = member;
         choice = standard;
-        executor = runner;
+        engine = parts;
+        executor = parts.executor;
         queue = calls;
         allocations = buffers;
-        lifecycle = new Lifecycle(this, member, runner, calls, buffers);
+        lifecycle = new Lifecycle(this, member, parts, calls, buffers);
     }
 
     @Override
@@ -112,20 +107,20 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public void synchronize() {
         runLocked(() -> {
-            executor.asyncRunner().awaitTransfers();
-            executor.synchronize();
+            engine.asyncRunner.awaitTransfers();
+            engine.streams.synchronize();
         });
     }
 
     @Override
     public void checkError() {
         queue.throwIfClosed();
-        executor.checkError();
+        engine.streams.checkError();
     }
 
     @Override
     public void runWhileWaiting(Runnable action) {
-        executor.runWhileWaiting(action);
+        engine.context.progress().runWhileWaiting(action);
     }
 
     @Override
@@ -172,7 +167,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public Map<String, Long> counters() {
-        return executor.counters();
+        return engine.counters();
     }
 
     @Override
@@ -190,7 +185,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         runLocked(() -> {
             executor.awaitTransfersOn(buffer, true);
             if (buffer.isOnDevice()) {
-                executor.streamCalls().awaitStreams();
+                engine.ordering.awaitCallsToFree();
             }
             allocations.free(buffer);
         });
@@ -210,7 +205,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         runLocked(() -> {
             executor.awaitTransfersOn(from, false);
             executor.awaitTransfersOn(to, true);
-            executor.copy(from, to);
+            engine.staging.copy(from, to);
         });
     }
 
@@ -234,11 +229,11 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     public List<Span> trace(Runnable calls, int mostSpans) {
         Tracer tracer = new Tracer(mostSpans);
         runLocked(() -> {
-            executor.reportTo(tracer);
+            engine.context.runners().reportTo(tracer);
             try {
                 calls.run();
             } finally {
-                executor.reportTo(null);
+                engine.context.runners().reportTo(null);
             }
         });
         return tracer.spans(rank());

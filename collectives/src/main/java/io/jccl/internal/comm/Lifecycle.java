@@ -5,9 +5,7 @@ import io.jccl.Communicator;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.exec.Executor;
 import io.jccl.internal.setup.Member;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Log;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lifecycle {
     private final Member member;
-    private final Executor executor;
+    private final Engine engine;
     private final CallQueue queue;
     private final Allocations allocations;
     private final OpenSplits splits;
@@ -34,9 +32,9 @@ final class Lifecycle {
     private volatile boolean closed;
 
     /** It closes the communicator once that is unreachable. A shared cleaner would not do, since closing may wait. */
-    Lifecycle(Object owner, Member member, Executor executor, CallQueue queue, Allocations allocations) {
+    Lifecycle(Object owner, Member member, Engine engine, CallQueue queue, Allocations allocations) {
         this.member = member;
-        this.executor = executor;
+        this.engine = engine;
         this.queue = queue;
         this.allocations = allocations;
         splits = new OpenSplits(member.control());
@@ -83,7 +81,7 @@ final class Lifecycle {
         replaced = true;
         splits.leave();
         queue.retire();
-        executor.close();
+        engine.close();
         regrouping = true;
         try {
             Communicator next = successor.apply(member.regroup(admitting));
@@ -115,13 +113,14 @@ final class Lifecycle {
     private void close(Runnable freeBuffers) {
         queue.close(this::abort, () -> {
             try {
-                if (!executor.streamCalls().finish()) {
+                engine.streams.proxy().drain();
+                if (!engine.ordering.finish()) {
                     Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a stuck CUDA stream.");
                 } else if (!handedOn) {
                     freeBuffers.run();
                 }
                 if (!replaced && !aborted) {
-                    executor.reportSpoiledStreams();
+                    engine.streams.throwUnreportedFailure();
                 }
             } finally {
                 if (!replaced) {
@@ -133,9 +132,9 @@ final class Lifecycle {
 
     private void leaveJob() {
         splits.leave();
-        executor.close();
+        engine.close();
         member.close();
-        if (!executor.hasFailedCall()) {
+        if (!engine.context.failures().hasFailedCall()) {
             new StallDiagnoser(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
                 throw mismatch;
             });
@@ -143,7 +142,6 @@ final class Lifecycle {
     }
 
     private String self() {
-        return Formats.capitalize(
-                member.control().roster().name(member.control().rank()));
+        return member.control().roster().capitalizedName(member.control().rank());
     }
 }

@@ -6,7 +6,6 @@ import io.jccl.internal.api.Splits;
 import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.PingRound;
 import io.jccl.internal.control.message.Failure;
-import io.jccl.internal.util.Formats;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -105,7 +104,7 @@ final class OpenSplits implements Splits {
     @Override
     public void fail(CommException cause) {
         spreadFailure();
-        String self = Formats.capitalize(control.roster().name(control.rank()));
+        String self = control.roster().capitalizedName(control.rank());
         control.fail(Failure.ofRank(control.rank(), self + " gave up a step: " + cause));
         spreadFailure();
     }

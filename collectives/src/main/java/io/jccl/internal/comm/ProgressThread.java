@@ -1,7 +1,7 @@
 package io.jccl.internal.comm;
 
-import io.jccl.internal.exec.AsyncRunner;
-import io.jccl.internal.stream.StreamCalls;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.progress.Backoff;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -12,18 +12,21 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 final class ProgressThread {
     private final AsyncRunner runner;
-    private final StreamCalls streamCalls;
+    private final Backoff backoff;
     private final ReentrantLock lock;
     private final Thread thread;
     private final AtomicBoolean started = new AtomicBoolean();
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile boolean stopped;
 
-    ProgressThread(AsyncRunner runner, StreamCalls streamCalls, ReentrantLock lock, int rank) {
+    ProgressThread(AsyncRunner runner, ReentrantLock lock, Fabric fabric) {
         this.runner = runner;
-        this.streamCalls = streamCalls;
+        backoff = new Backoff(fabric.oversubscribed(), false);
         this.lock = lock;
-        thread = Thread.ofPlatform().daemon().name("jccl-progress-" + rank).unstarted(this::run);
+        thread = Thread.ofPlatform()
+                .daemon()
+                .name("jccl-progress-" + fabric.rank())
+                .unstarted(this::run);
     }
 
     Thread thread() {
@@ -45,6 +48,7 @@ final class ProgressThread {
     }
 
     private void run() {
+        long activeNanos = System.nanoTime();
         while (!stopped) {
             // An interrupt that a chained action left behind would make parking a busy loop.
             Thread.interrupted();
@@ -53,7 +57,11 @@ final class ProgressThread {
                 LockSupport.park();
             } else {
                 boolean worked = tryWork();
-                runner.pause(woken.getAndSet(false) || worked);
+                if (woken.getAndSet(false) || worked) {
+                    activeNanos = System.nanoTime();
+                } else {
+                    backoff.pause(System.nanoTime() - activeNanos);
+                }
             }
         }
     }
@@ -70,7 +78,7 @@ final class ProgressThread {
                 return false;
             }
             boolean hasTasks = !runner.queue().isEmpty()
-                    && !(streamCalls.isProxyAtWork() && runner.queue().holdsOnlyHostTransfers());
+                    && !(runner.proxy().isBusy() && runner.queue().holdsOnlyHostTransfers());
             if (hasTasks) {
                 runner.runTasks();
             }

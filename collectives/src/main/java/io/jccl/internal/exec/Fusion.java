@@ -4,7 +4,7 @@ import io.jccl.DataType;
 import io.jccl.internal.api.CustomOp;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Signatures;
-import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.path.RegionMover;
 import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.MemorySegment;
@@ -22,10 +22,10 @@ public final class Fusion {
 
     private static final long BUFFER_BYTES = 1024 * 1024;
 
-    private final StagingMover mover;
+    private final RegionMover mover;
     private final MemorySegment buffer;
 
-    Fusion(Workspace workspace, StagingMover mover) {
+    Fusion(Workspace workspace, RegionMover mover) {
         this.mover = mover;
         buffer = workspace.allocate(BUFFER_BYTES);
     }

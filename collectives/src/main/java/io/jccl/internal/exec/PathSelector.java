@@ -3,164 +3,165 @@ package io.jccl.internal.exec;
 import io.jccl.DeviceException;
 import io.jccl.internal.algorithm.GpuAlgorithms;
 import io.jccl.internal.call.Call;
-import io.jccl.internal.call.Region;
+import io.jccl.internal.call.Call.GpuState;
+import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.fabric.Fabric;
-import io.jccl.internal.fabric.Fabric.GpuWindows;
-import io.jccl.internal.gpu.peer.GpuPeerPath;
+import io.jccl.internal.gpu.staging.StagingPath;
 import io.jccl.internal.path.AddressExchange;
-import io.jccl.internal.path.BufferTable;
 import io.jccl.internal.path.BufferTable.Field;
-import io.jccl.internal.run.Workspace;
-import io.jccl.internal.transport.SharedHeap;
+import io.jccl.internal.path.DataPath;
+import io.jccl.internal.path.PreparedCall;
+import io.jccl.internal.path.RankContext;
+import io.jccl.internal.path.SlotPath;
+import io.jccl.internal.path.WindowPath;
 import io.jccl.schedule.Algorithm;
-import io.jccl.schedule.Place.Local;
-import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether ranks can reach each other's buffers in a call, and if so opens windows on them. Each rank knows
- * only its own buffers, so they first all-gather a note on where those lie. That is also the entry barrier on which
- * schedules with windows rely.
+ * Chooses a collective's data path. If no zero-copy path could apply, the choice is local and the call goes through
+ * slots. Otherwise it depends on where the other ranks' buffers are, so this stands in as the prepared call, and the
+ * ranks exchange their addresses when it starts.
  */
-final class PathSelector {
-    /** Below this, exchanging notes costs more than the copies in host memory that it might save. */
-    private static final long WORTHWHILE_BYTES = 8 * 1024;
-
-    // The places where both of a rank's buffers can lie.
-    private static final long UNREACHABLE = 0;
-    private static final long SHARED_HEAP = 1;
-    private static final long GPU = 2;
+public final class PathSelector implements DataPath, PreparedCall {
+    /** What a rank writes in the buffer table if no zero-copy path reaches its buffers. Otherwise it is the index. */
+    private static final int NO_PATH = -1;
 
     private final Fabric fabric;
-    private final Workspace workspace;
-    private final BufferTable notes;
     private final AddressExchange exchange;
-    private final GpuPeerPath deviceWindows;
-    private final @Nullable SharedHeap heap;
-    private final long leastBytes;
-    private long place;
+    private final SlotPath slots;
+    private final StagingPath staging;
+    private final WindowPath[] windowPaths;
+    private final boolean overSharedMemory;
+    private @Nullable Call call;
+    private @Nullable PreparedCall chosen;
 
-    PathSelector(
-            Fabric fabric,
-            Workspace workspace,
-            BufferTable notes,
-            AddressExchange exchange,
-            GpuPeerPath deviceWindows) {
-        this.fabric = fabric;
-        this.workspace = workspace;
-        this.notes = notes;
-        this.exchange = exchange;
-        this.deviceWindows = deviceWindows;
-        heap = fabric.commonHeap().orElse(null);
-        leastBytes = fabric.gpuWindows() == GpuWindows.REQUIRED && fabric.size() > 1
-                ? 1
-                : Math.min(heap == null ? Long.MAX_VALUE : WORTHWHILE_BYTES, deviceWindows.leastBytes());
+    /** Takes the zero-copy paths, best first. All ranks must give the same ones. */
+    public PathSelector(RankContext context, SlotPath slots, StagingPath staging, List<WindowPath> windowPaths) {
+        fabric = context.fabric();
+        exchange = context.exchange();
+        this.slots = slots;
+        this.staging = staging;
+        this.windowPaths = windowPaths.toArray(WindowPath[]::new);
+        overSharedMemory = fabric.commonHeap().isPresent();
     }
 
-    /**
-     * Returns the algorithm to run through the windows, or null if the call must use slots. All ranks agree. After
-     * null, the caller must {@linkplain AddressExchange#finishAllGather hear} the others' notes.
-     */
-    @Nullable
-    Algorithm tryOpen(Call call, long signature, long totalBytes) {
-        if (totalBytes < leastBytes || !call.descriptor().isSizeAgreed()) {
-            return null;
+    @Override
+    public PreparedCall prepare(Call next) {
+        // A call that has its number was offered to a stream before, and the ranks found no zero-copy path then.
+        if (next.descriptor().isSizeAgreed() && !next.descriptor().isNumbered()) {
+            long bytes = next.totalBytes(fabric.size());
+            for (WindowPath path : windowPaths) {
+                if (path.mayServe(next, bytes)) {
+                    call = next;
+                    return this;
+                }
+            }
         }
+        return prepareThroughSlots(next);
+    }
+
+    @Override
+    public void run(long signature) {
+        if (!tryZeroCopy(call(), signature, null)) {
+            chosen = prepareThroughSlots(call());
+            chosen.run(signature);
+        }
+    }
+
+    @Override
+    public boolean enqueue(long signature, GpuStream stream) {
+        boolean enqueued = tryZeroCopy(call(), signature, stream);
+        if (!enqueued) {
+            refuseStagingIfForbidden(call());
+        }
+        return enqueued;
+    }
+
+    @Override
+    public Algorithm algorithm() {
+        return Objects.requireNonNull(chosen).algorithm();
+    }
+
+    @Override
+    public void reset() {
+        staging.reset();
+    }
+
+    /** Runs or enqueues the call if one zero-copy path reaches all ranks' buffers. All ranks get the same answer. */
+    private boolean tryZeroCopy(Call call, long signature, @Nullable GpuStream stream) {
         exchange.begin(signature);
-        Algorithm algorithm = open(call, totalBytes);
-        if (algorithm == null) {
-            shut();
-            refuseStagingIfForbidden(call);
-        }
-        return algorithm;
-    }
-
-    /** Returns whether peers may be reaching into the running call's buffers. */
-    boolean areExposed() {
-        return place != UNREACHABLE;
-    }
-
-    /** Returns whether those buffers are on a GPU. */
-    boolean areOnDevice() {
-        return place == GPU;
-    }
-
-    /** Says that the call has ended. */
-    void shut() {
-        place = UNREACHABLE;
-    }
-
-    private @Nullable Algorithm open(Call call, long totalBytes) {
-        Algorithm onHost = heap == null || totalBytes < WORTHWHILE_BYTES
-                ? null
-                : call.choice().selector().windowed(call.descriptor().collective(), totalBytes);
-        boolean onDevice = deviceWindows.mayServe(call, totalBytes);
-        if ((onHost == null && !onDevice) || !agreeOnPlace(call, onHost == null ? null : heap, onDevice)) {
-            return null;
-        }
-        if (place == SHARED_HEAP && heap != null) {
-            openOnHost(heap, totalBytes);
-            return onHost;
-        }
-        if (deviceWindows.introduceIfNew()) {
-            // Only now can the notes hold marks.
-            agreeOnPlace(call, null, true);
-        }
-        return deviceWindows.choose(call);
-    }
-
-    /** Returns whether all ranks' buffers lie in one kind of place that peers can reach. */
-    private boolean agreeOnPlace(Call call, @Nullable SharedHeap usableHeap, boolean onDevice) {
-        if (call.isOnDevice()) {
-            place = onDevice && deviceWindows.describe(call) ? GPU : UNREACHABLE;
-        } else {
-            boolean shared = usableHeap != null
-                    && describe(usableHeap, call.input(), Field.INPUT_POSITION)
-                    && describe(usableHeap, call.output(), Field.OUTPUT_POSITION);
-            place = shared ? SHARED_HEAP : UNREACHABLE;
-        }
-        notes.set(fabric.rank(), Field.PLACE, place);
-        if (place == UNREACHABLE && usableHeap != null && !call.isOnDevice()) {
-            // The others' notes cannot change the answer.
-            exchange.startAllGather(notes.table());
+        int own = publish(call, stream);
+        exchange.table().set(fabric.rank(), Field.PATH, own);
+        if (own == NO_PATH) {
+            // The other ranks' rows cannot change the answer, so the slot path may read them later.
+            if (overSharedMemory && !call.isOnDevice()) {
+                exchange.startAllGather();
+            } else {
+                exchange.allGather();
+            }
             return false;
         }
-        exchange.allGather(notes.table());
+        WindowPath path = windowPaths[own];
+        try {
+            exchange.allGather();
+            return allRanksChose(own) && start(path, call, signature, stream);
+        } catch (RuntimeException | Error e) {
+            path.revoke(call, e);
+            throw e;
+        }
+    }
+
+    private int publish(Call call, @Nullable GpuStream stream) {
+        long bytes = call.totalBytes(fabric.size());
+        for (int index = 0; index < windowPaths.length; index++) {
+            if (windowPaths[index].mayServe(call, bytes) && windowPaths[index].publish(call, stream)) {
+                return index;
+            }
+        }
+        return NO_PATH;
+    }
+
+    private boolean allRanksChose(int index) {
         for (int rank = 0; rank < fabric.size(); rank++) {
-            if (notes.get(rank, Field.PLACE) != place) {
+            if (exchange.table().get(rank, Field.PATH) != index) {
                 return false;
             }
         }
-        return place != UNREACHABLE;
+        return true;
     }
 
-    /** Notes where peers find a region, if they can. */
-    private boolean describe(SharedHeap sharedHeap, Region region, Field field) {
-        long position = region.bytes() == 0
-                ? BufferTable.EMPTY
-                : region.isDirect() ? sharedHeap.locate(region.segment()) : SharedHeap.NOT_SHARED;
-        notes.set(fabric.rank(), field, position);
-        return position != SharedHeap.NOT_SHARED;
-    }
-
-    private void openOnHost(SharedHeap sharedHeap, long totalBytes) {
-        for (int peer = 0; peer < fabric.size(); peer++) {
-            if (peer != fabric.rank()) {
-                long input = notes.get(peer, Field.INPUT_POSITION);
-                long output = notes.get(peer, Field.OUTPUT_POSITION);
-                MemorySegment view = sharedHeap.view(peer, Math.max(input, output) + totalBytes);
-                workspace.window(peer, Local.INPUT).point(view, input, totalBytes);
-                workspace.window(peer, Local.OUTPUT).point(view, output, totalBytes);
-            }
+    private boolean start(WindowPath path, Call call, long signature, @Nullable GpuStream stream) {
+        path.connect(call, stream);
+        PreparedCall prepared = path.prepare(call);
+        chosen = prepared;
+        if (prepared != null && stream == null) {
+            prepared.run(signature);
         }
+        return prepared != null && (stream == null || prepared.enqueue(signature, stream));
+    }
+
+    private PreparedCall prepareThroughSlots(Call call) {
+        if (!call.isOnDevice() && call.gpuState() != GpuState.ON_PROXY) {
+            return slots.prepare(call);
+        }
+        refuseStagingIfForbidden(call);
+        return staging.prepare(call);
     }
 
     private void refuseStagingIfForbidden(Call call) {
-        if (fabric.gpuWindows() == GpuWindows.REQUIRED
-                && (call.isOnDevice() || call.isPumped())
+        if (fabric.gpuWindows() == Fabric.GpuWindows.REQUIRED
+                && fabric.size() > 1
+                && call.totalBytes(fabric.size()) > 0
+                && call.descriptor().isSizeAgreed()
                 && GpuAlgorithms.PEERS.supports(call.descriptor().collective())) {
             throw new DeviceException("JCCL_TRANSPORT=nvlink forbids staging, but this call needs it: the ranks cannot"
                     + " all reach each other's buffers, or there is no kernel for it. Add shm or socket.");
         }
+    }
+
+    private Call call() {
+        return Objects.requireNonNull(call);
     }
 }

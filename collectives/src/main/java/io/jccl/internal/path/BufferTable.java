@@ -7,21 +7,22 @@ import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Place.Local;
 import java.lang.foreign.MemorySegment;
 
-/** The table in which each rank tells all others where the buffers of a call lie. */
+/** The memory in which each rank tells all others where the buffers of a call lie. */
 public final class BufferTable {
     /** The position of a buffer that has no bytes. */
     public static final long EMPTY = -2;
 
     /** The longs of a note. A job without GPUs has only the first three. */
     public enum Field {
-        PLACE,
+        /** The zero-copy path that reaches the buffers, if any. */
+        PATH,
         INPUT_POSITION,
         OUTPUT_POSITION,
         GPU,
         /** What the rank's stream writes on the board once the buffers are ready. */
-        MARK,
+        SIGNAL_VALUE,
         /** 1 if the rank has yet to wait for the default stream. */
-        UNCHECKED;
+        DEFAULT_STREAM_PENDING;
 
         public static Field positionOf(Local buffer) {
             return buffer == Local.INPUT ? INPUT_POSITION : OUTPUT_POSITION;
@@ -31,27 +32,27 @@ public final class BufferTable {
     private static final int HOST_BYTES = 3 * Long.BYTES;
     private static final int DESCRIPTORS = Field.values().length * Long.BYTES;
 
-    private final MemorySegment table;
+    private final MemorySegment memory;
     private final int bytesEach;
 
     public BufferTable(Workspace workspace, int ranks, boolean withGpus) {
         bytesEach = withGpus ? DESCRIPTORS + 2 * Gpu.DESCRIPTOR_BYTES : HOST_BYTES;
-        table = workspace.allocate((long) bytesEach * ranks);
+        memory = workspace.allocate((long) bytesEach * ranks);
     }
 
-    public MemorySegment table() {
-        return table;
+    public MemorySegment memory() {
+        return memory;
     }
 
     public long get(int rank, Field field) {
-        return table.get(JAVA_LONG, at(rank, field));
+        return memory.get(JAVA_LONG, at(rank, field));
     }
 
     public void set(int rank, Field field, long value) {
-        table.set(JAVA_LONG, at(rank, field), value);
+        memory.set(JAVA_LONG, at(rank, field), value);
     }
 
-    /** Returns where in the table the descriptor of a GPU buffer lies. */
+    /** Returns where in the memory the descriptor of a GPU buffer lies. */
     public long descriptorAt(int rank, Local buffer) {
         return (long) rank * bytesEach + DESCRIPTORS + (buffer == Local.INPUT ? 0 : Gpu.DESCRIPTOR_BYTES);
     }

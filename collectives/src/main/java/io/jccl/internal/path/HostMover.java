@@ -7,7 +7,6 @@ import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Region;
 import io.jccl.internal.kernel.Reducer;
 import io.jccl.internal.kernel.Sources;
-import io.jccl.internal.run.Mover;
 import io.jccl.internal.run.Operand;
 import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Place.Local;
@@ -17,7 +16,7 @@ import java.lang.foreign.MemorySegment;
  * Moves pieces with the CPU. Kernels see native memory alone: arrays and scaled inputs pass through staging buffers, a
  * cache-sized span at a time.
  */
-public final class HostMover implements Mover {
+public final class HostMover implements RegionMover {
     private static final int SPAN_BYTES = Reducer.BLOCK_BYTES;
 
     private final Reducer reducer;
@@ -60,11 +59,12 @@ public final class HostMover implements Mover {
         }
     }
 
-    /** Lets go of the caller's memory. */
+    @Override
     public void reset() {
         operands.reset();
     }
 
+    @Override
     public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {
         if (from.isDirect()) {
             to.write(toOffset, from.segment(), from.base() + fromOffset, bytes);

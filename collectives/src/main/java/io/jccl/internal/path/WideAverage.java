@@ -6,15 +6,12 @@ import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.call.Blocks;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Region;
-import io.jccl.internal.fabric.Fabric;
-import io.jccl.internal.gpu.staging.StagingMover;
 import io.jccl.internal.kernel.IntegerMeans;
 import io.jccl.internal.run.ScheduleRunner;
 import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import java.lang.foreign.MemorySegment;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,10 +25,8 @@ public final class WideAverage {
 
     private record Memory(Region elements, MemorySegment inputSums, MemorySegment outputSums, Call sum) {}
 
-    private final Workspace workspace;
-    private final HostMover hostMover;
-    private final StagingMover stagingMover;
-    private final Consumer<ScheduleRunner> finisher;
+    private final RankContext context;
+    private final RegionMover mover;
     private final int rank;
     private final int ranks;
     private final IntegerMeans means;
@@ -42,18 +37,12 @@ public final class WideAverage {
 
     private @Nullable Memory memory;
 
-    public WideAverage(
-            Fabric fabric,
-            Workspace workspace,
-            HostMover hostMover,
-            StagingMover stagingMover,
-            Consumer<ScheduleRunner> finisher) {
-        this.workspace = workspace;
-        this.hostMover = hostMover;
-        this.stagingMover = stagingMover;
-        this.finisher = finisher;
-        rank = fabric.rank();
-        ranks = fabric.size();
+    /** Takes the mover that reaches the buffers of any call. */
+    public WideAverage(RankContext context, RegionMover mover) {
+        this.context = context;
+        this.mover = mover;
+        rank = context.fabric().rank();
+        ranks = context.fabric().size();
         means = new IntegerMeans(ranks);
         ofEachRanksBlock = new long[ranks];
     }
@@ -64,7 +53,7 @@ public final class WideAverage {
     }
 
     /** Each piece is read before its result is written, so the call may be in place. */
-    public void run(Call call, ScheduleRunner plan, long signature) {
+    public void run(Call call, ScheduleRunner runner, long signature) {
         Memory own = memory(call);
         DataType type = call.descriptor().type();
         Collective collective = call.descriptor().collective();
@@ -77,16 +66,15 @@ public final class WideAverage {
             more = widenPiece(call, own, counts, first, pieceCount);
             own.sum().inputBlocks().setUneven(counts, IntegerMeans.sumBytes(type));
             own.sum().outputBlocks().setUneven(counts, IntegerMeans.sumBytes(type));
-            finisher.accept(plan.start(own.sum(), signature, hostMover));
+            context.progress().await(runner.start(own.sum(), signature, context.hostMover()));
             if (call.output().bytes() > 0) {
                 long count = counts[collective == Collective.REDUCE_SCATTER ? rank : 0];
                 means.divide(type, own.outputSums(), own.elements().segment(), count);
-                stagingMover.copy(
-                        type, own.elements(), 0, call.output(), first * type.byteSize(), count * type.byteSize());
+                mover.copy(type, own.elements(), 0, call.output(), first * type.byteSize(), count * type.byteSize());
             }
             first += pieceCount;
         } while (more);
-        stagingMover.complete();
+        mover.complete();
     }
 
     /** Takes up to so many elements of each block, from {@code first} on, and returns whether any block has more. */
@@ -100,7 +88,7 @@ public final class WideAverage {
             counts[block] = Math.clamp(left, 0, pieceCount);
             more |= left > pieceCount;
             long start = blocks.start(block) + first * type.byteSize();
-            stagingMover.copy(type, call.input(), start, own.elements(), 0, counts[block] * type.byteSize());
+            mover.copy(type, call.input(), start, own.elements(), 0, counts[block] * type.byteSize());
             means.widen(type, own.elements().segment(), own.inputSums(), sumsOffset, counts[block]);
             sumsOffset += counts[block] * IntegerMeans.sumBytes(type);
         }
@@ -109,6 +97,7 @@ public final class WideAverage {
 
     private Memory memory(Call first) {
         if (memory == null) {
+            Workspace workspace = context.workspace();
             Region elements = new Region();
             elements.point(workspace.allocate(PIECE_BYTES / 2), 0, PIECE_BYTES / 2);
             Call sum = new Call(first.choice());

@@ -1,7 +1,7 @@
 package io.jccl.internal.progress;
 
-import io.jccl.internal.run.LinkOperand;
-import io.jccl.internal.transfer.TransferLink;
+import io.jccl.internal.fabric.Links;
+import io.jccl.spi.Link;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,14 +22,14 @@ public final class Blockers {
     private boolean beyondLinks;
 
     /** Adds a link that a collective waits for. */
-    public void add(LinkOperand operand) {
-        peers.add(operand.peer());
-        ofCollective.add(operand.peer());
-        if (operand.link().outlastsPeer()) {
-            stillDelivering.add(operand.peer());
+    public void add(Link link, int peer, int channel, boolean isSource) {
+        peers.add(peer);
+        ofCollective.add(peer);
+        if (link.outlastsPeer()) {
+            stillDelivering.add(peer);
         }
-        if (operand.isSource()) {
-            reading.add(new LinkId(operand.peer(), operand.channel()));
+        if (isSource) {
+            reading.add(new LinkId(peer, channel));
         }
     }
 
@@ -64,7 +64,7 @@ public final class Blockers {
 
     /** Returns whether the rank would take a slot from a link. It drains all transfer links while it is stalled. */
     public boolean isReading(int peer, int channel) {
-        return channel == TransferLink.CHANNEL || reading.contains(new LinkId(peer, channel));
+        return channel == Links.TRANSFER_CHANNEL || reading.contains(new LinkId(peer, channel));
     }
 
     /** Returns whether a collective's wait for a peer is in vain once that peer has gone. */

@@ -10,7 +10,6 @@ import io.jccl.internal.control.message.CallRecord;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.RankStatus;
 import io.jccl.internal.transport.MemoryRegistry;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Log;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -42,7 +41,8 @@ public final class FailureHandler {
     /** Fails the job on all ranks, unless it has failed already. Any thread may call this. */
     public void failJob(Throwable cause) {
         if (control.failure() == null) {
-            control.fail(Failure.ofRank(control.rank(), self() + " gave up a call: " + cause));
+            control.fail(Failure.ofRank(
+                    control.rank(), control.roster().capitalizedName(control.rank()) + " gave up a call: " + cause));
         }
     }
 
@@ -91,9 +91,5 @@ public final class FailureHandler {
                             "A call failed on " + control.roster().name(control.rank()) + ". Its last calls:",
                             calls.isEmpty() ? " none" : "")));
         }
-    }
-
-    private String self() {
-        return Formats.capitalize(control.roster().name(control.rank()));
     }
 }

@@ -4,6 +4,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.agrona.concurrent.YieldingIdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,12 +43,11 @@ public final class LaneWorker implements AutoCloseable {
     }
 
     /** Returns when the thread has let go of the work, whose own waits all have deadlines. It never throws. */
-    @SuppressWarnings("ThreadPriorityCheck")
-    public // The thread may need this CPU, and a rank that is interrupted cannot park.
-    void recall() {
+    public void recall() {
         recalled = true;
         while (task != null && !task.isDone()) {
-            Thread.yield();
+            // The worker may need this CPU, and a thread that has been interrupted cannot park.
+            YieldingIdleStrategy.INSTANCE.idle();
         }
         task = null;
         recalled = false;
@@ -90,7 +90,6 @@ public final class LaneWorker implements AutoCloseable {
         return task == null;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves time; nothing depends on it.
     private void runUntilStall(Pollable work) {
         long progressedAt = System.nanoTime();
         while (!recalled && !work.isDone() && System.nanoTime() - progressedAt < PATIENCE_NANOS) {
@@ -98,7 +97,7 @@ public final class LaneWorker implements AutoCloseable {
                 progressed = true;
                 progressedAt = System.nanoTime();
             } else {
-                Thread.yield();
+                YieldingIdleStrategy.INSTANCE.idle();
             }
         }
     }

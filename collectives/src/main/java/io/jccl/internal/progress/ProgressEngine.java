@@ -5,10 +5,8 @@ import io.jccl.internal.control.ControlPlane;
 import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.fabric.LinkException;
-import io.jccl.internal.transfer.AsyncQueue;
-import io.jccl.internal.transfer.MessageMismatchException;
-import io.jccl.internal.transfer.Transfers;
-import io.jccl.internal.util.Formats;
+import io.jccl.internal.fabric.MessageMismatchException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +20,7 @@ public final class ProgressEngine {
 
     private final ControlPlane control;
     private final StallDiagnoser diagnoser;
-    private final Transfers transfers;
-    private final AsyncQueue asyncQueue;
+    private final PostedTransfers transfers;
     private final StallMonitor stall;
     private final Backoff backoff;
     private volatile Runnable whileWaiting = () -> {};
@@ -33,14 +30,13 @@ public final class ProgressEngine {
     public ProgressEngine(
             ControlPlane control,
             StallDiagnoser diagnoser,
-            Transfers transfers,
-            AsyncQueue asyncQueue,
+            PostedTransfers transfers,
             StallMonitor stall,
             Backoff backoff) {
         this.control = control;
         this.diagnoser = diagnoser;
         this.transfers = transfers;
-        this.asyncQueue = asyncQueue;
+
         this.stall = stall;
         this.backoff = backoff;
     }
@@ -69,6 +65,12 @@ public final class ProgressEngine {
         }
     }
 
+    /** Takes the test of whether the program can make no other call until the running wait has ended. */
+    public void judgeBlockedBy(BooleanSupplier programBlocked) {
+        stall.judgeBlockedBy(programBlocked);
+    }
+
+    /** Takes what a waiting thread runs before it checks for an interrupt. */
     public void runWhileWaiting(Runnable action) {
         whileWaiting = action;
     }
@@ -138,15 +140,14 @@ public final class ProgressEngine {
     }
 
     private boolean advanceTransfers() {
-        asyncQueue.postTransfers();
-        transfersFlow = transfers.hasPending() && transfers.advance();
+        transfersFlow = transfers.advance();
         return transfersFlow;
     }
 
     private void throwIfInterrupted() {
         noteWaiting();
         if (Thread.currentThread().isInterrupted()) {
-            String self = Formats.capitalize(control.roster().name(control.rank()));
+            String self = control.roster().capitalizedName(control.rank());
             throw control.raise(Failure.abort(control.rank(), self + " was interrupted in a call."));
         }
     }

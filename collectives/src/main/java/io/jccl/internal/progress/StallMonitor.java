@@ -4,7 +4,6 @@ import io.jccl.internal.call.CallHistory;
 import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.control.message.WaitReport;
 import io.jccl.internal.fabric.Links;
-import io.jccl.internal.transfer.TransferReview;
 import io.jccl.internal.util.Log;
 import io.jccl.internal.util.Stalls;
 import java.time.Duration;
@@ -32,7 +31,7 @@ public final class StallMonitor {
     private final CallHistory history;
     private final FlightRecording recording;
     private final Links links;
-    private final TransferReview transferReview;
+    private final PostedTransfers posted;
     private final Duration timeout;
     private final Set<Integer> seenGone = new HashSet<>();
     private BooleanSupplier programBlocked = () -> false;
@@ -51,13 +50,13 @@ public final class StallMonitor {
             CallHistory history,
             FlightRecording recording,
             Links links,
-            TransferReview transferReview,
+            PostedTransfers posted,
             Duration timeout) {
         this.diagnoser = diagnoser;
         this.history = history;
         this.recording = recording;
         this.links = links;
-        this.transferReview = transferReview;
+        this.posted = posted;
         this.timeout = timeout;
     }
 
@@ -109,7 +108,7 @@ public final class StallMonitor {
 
     /** Makes what the rank waits for part of its reports, and returns its description. */
     String publish(Blockers blockers, boolean inCollective) {
-        transferReview.addBlockers(blockers);
+        posted.addBlockers(blockers);
         List<Supplier<String>> transfers = blockers.transfers();
         List<String> calls = new ArrayList<>(transfers.stream()
                 .limit(MOST_TRANSFERS_SHOWN)
@@ -132,7 +131,7 @@ public final class StallMonitor {
         links.checkDelivery();
         String call = publish(blockers, inCollective);
         if (linksDrained) {
-            transferReview.endThoseWithAbsentPeers();
+            posted.endThoseWithAbsentPeers();
         }
         if (call.isEmpty()) {
             // Nobody waits for the posted transfers, so this time does not count against the deadline.
@@ -151,14 +150,15 @@ public final class StallMonitor {
         if (stalledNanos >= timeout.toNanos()) {
             throw diagnoser.timedOut(timeout);
         }
-        transferReview.openLinksOfSenders(peers);
+        posted.openLinksOfSenders(peers);
         if (reviews % REVIEWS_PER_QUESTION == 0) {
             warnIfDue();
             peers.forEach(diagnoser::ask);
             boolean onlyPeersCanHelp = !peers.isEmpty() && (!inCollective || blockers.areLinksOfCollective());
             if (reviews > 0 && onlyPeersCanHelp && programBlocked.getAsBoolean()) {
                 boolean inTransfer = !blockers.transfers().isEmpty();
-                diagnoser.reportBlocked(new WaitReport(stallNumber, call, inTransfer, peers, links.states(blockers)));
+                diagnoser.reportBlocked(
+                        new WaitReport(stallNumber, call, inTransfer, peers, links.states(blockers::isReading)));
             }
         }
         reviews++;

@@ -93,7 +93,7 @@ final class LaneCursor {
                     : tracer.tryRun(number, steps[next], call, mover, start, tileBytes);
             if (blocker != null) {
                 if (blockers != null) {
-                    blockers.add(blocker);
+                    blocker.addTo(blockers);
                 }
                 return next > first;
             }

@@ -3,6 +3,8 @@ package io.jccl.internal.run;
 import io.jccl.internal.call.Region;
 import io.jccl.internal.fabric.Counters;
 import io.jccl.internal.fabric.LinkException;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.progress.Blockers;
 import io.jccl.internal.transport.ZeroCopyLink;
 import io.jccl.spi.Link;
 import java.io.UncheckedIOException;
@@ -18,13 +20,13 @@ public final class LinkOperand extends Operand {
     private boolean source;
     private long zeroCopySource = Region.NO_ADDRESS;
 
-    public LinkOperand(Link link, int peer, int channel, Counters.Traffic traffic) {
+    public LinkOperand(Links links, int peer, int channel) {
         super(null, new Region());
-        this.link = link;
+        link = links.link(peer, channel);
         zeroCopy = link instanceof ZeroCopyLink capable ? capable : null;
         this.peer = peer;
         this.channel = channel;
-        this.traffic = traffic;
+        traffic = links.traffic(peer, channel);
     }
 
     public Link link() {
@@ -40,13 +42,9 @@ public final class LinkOperand extends Operand {
         return peer;
     }
 
-    public int channel() {
-        return channel;
-    }
-
-    /** Returns whether it has been used to read. No operand is used both ways. */
-    public boolean isSource() {
-        return source;
+    /** Records that a collective waits for this end of the link. */
+    void addTo(Blockers blockers) {
+        blockers.add(link, peer, channel, source);
     }
 
     /** Points at the next slot to read, if it has come. */

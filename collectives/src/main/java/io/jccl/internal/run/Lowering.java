@@ -167,7 +167,7 @@ final class Lowering {
 
     private Operand operand(Place place, Step step) {
         return switch (place) {
-            case Place.Link(int peer, int channel) -> links.operand(peer, channel);
+            case Place.Link(int peer, int channel) -> new LinkOperand(links, peer, channel);
             case Place.Window(int peer, Local buffer, int _) -> {
                 if (!windowed) {
                     throw new CommException("The algorithm has windows, which only built-in ones may. Use links.");

@@ -7,6 +7,11 @@ public interface Mover {
     /** Reduces the sources' current pieces into each sink's. It may return before that is done. */
     void move(Call call, Operand[] sources, Operand[] sinks, long bytes);
 
+    /** Returns how many steps ahead of the lanes, which share that number, it wants to {@link #prefetch}. */
+    default int prefetchSteps() {
+        return 0;
+    }
+
     /** Learns of a move that is to come. */
     default void prefetch(Call call, Operand[] sources, Operand[] sinks, long bytes) {}
 

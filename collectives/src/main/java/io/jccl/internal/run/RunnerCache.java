@@ -3,7 +3,6 @@ package io.jccl.internal.run;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.fabric.Fabric;
 import io.jccl.internal.fabric.Links;
-import io.jccl.internal.transfer.TransferLink;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Place;
@@ -11,6 +10,7 @@ import io.jccl.schedule.Place.Local;
 import io.jccl.schedule.Role;
 import io.jccl.schedule.Schedule;
 import io.jccl.schedule.Step;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +23,9 @@ public final class RunnerCache {
     /** By algorithm, collective and root. */
     private final IdentityHashMap<Algorithm, @Nullable ScheduleRunner[] @Nullable []> collectives =
             new IdentityHashMap<>();
+
+    private final List<ScheduleRunner> all = new ArrayList<>();
+    private @Nullable Tracer tracer;
 
     // The latest look-up, which the next call mostly repeats.
     private @Nullable Algorithm lastAlgorithm;
@@ -54,13 +57,25 @@ public final class RunnerCache {
             runner = new Lowering(role, algorithm.schedule(role), links, workspace, fabric.slotBytes(), windowed)
                     .toRunner();
             byRoot[root] = runner;
+            all.add(runner);
+            runner.reportTo(tracer);
         }
         return runner;
     }
 
+    /** Shows the steps of all further collectives to a tracer, or to none. */
+    public void reportTo(@Nullable Tracer observer) {
+        tracer = observer;
+        all.forEach(runner -> runner.reportTo(observer));
+    }
+
+    public boolean isTracing() {
+        return tracer != null;
+    }
+
     /** Makes a plan for the payloads of sends or receives. It is a broadcast of one step. */
     public ScheduleRunner transfer(Kind kind, int peer) {
-        Place link = new Place.Link(peer, TransferLink.CHANNEL);
+        Place link = new Place.Link(peer, Links.TRANSFER_CHANNEL);
         Step step = kind == Kind.SEND
                 ? new Step(List.of(0), List.of(Local.INPUT), List.of(link))
                 : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));

@@ -1,7 +1,6 @@
 package io.jccl.internal.run;
 
 import io.jccl.internal.call.Call;
-import io.jccl.internal.gpu.staging.StagingMover;
 import io.jccl.internal.progress.Blockers;
 import io.jccl.internal.progress.Pollable;
 import java.util.List;
@@ -9,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A lowered schedule. It is made once, and runs one call at a time. */
 public final class ScheduleRunner implements Pollable {
-    /** How far a GPU's copies to the host run ahead of the lanes, which share them. */
-    private static final int STEPS_FORESEEN = 30;
 
     private final LaneCursor[] lanes;
     private final LinkOperand[] outbound;
@@ -22,7 +19,7 @@ public final class ScheduleRunner implements Pollable {
     private @Nullable Call call;
     private int lanesLeft;
     private boolean flushed;
-    private boolean staged;
+    private int prefetchSteps;
     private boolean pausesWhenSent;
 
     /** Takes one operand for each link that the lanes send on. */
@@ -66,7 +63,7 @@ public final class ScheduleRunner implements Pollable {
     ScheduleRunner start(Call next, long signature, Mover nextMover) {
         if (mover != nextMover) {
             mover = nextMover;
-            staged = nextMover instanceof StagingMover;
+            prefetchSteps = Math.ceilDiv(nextMover.prefetchSteps(), Math.max(1, lanes.length));
         }
         lanesLeft = 0;
         flushed = false;
@@ -98,8 +95,8 @@ public final class ScheduleRunner implements Pollable {
         }
         for (LaneCursor lane : lanes) {
             if (running != null && !lane.isDone()) {
-                if (staged) {
-                    lane.prefetch(running, mover, Math.ceilDiv(STEPS_FORESEEN, lanes.length));
+                if (prefetchSteps > 0) {
+                    lane.prefetch(running, mover, prefetchSteps);
                 }
                 progress |= lane.advance(running, mover, blockers);
                 lanesLeft -= lane.isDone() ? 1 : 0;
@@ -136,7 +133,7 @@ public final class ScheduleRunner implements Pollable {
             if (!sink.flush()) {
                 all = false;
                 if (blockers != null) {
-                    blockers.add(sink);
+                    sink.addTo(blockers);
                 }
             }
         }

@@ -1,25 +1,31 @@
 package io.jccl.internal.stream;
 
+import io.jccl.CommAbortedException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that runs the host's side of staged calls while they stand in a stream. It has the executor to itself
- * until it is drained. Whoever has the communicator's turn owns this handle.
+ * The thread that runs the host's side of staged calls while their stream waits. It has the executor to itself until it
+ * is drained. The thread that holds the communicator's lock owns this handle.
  */
-final class Proxy implements AutoCloseable {
-    private static final long SLICE_MILLIS = 100;
+public final class Proxy implements AutoCloseable {
+    private static final long WAIT_SLICE_MILLIS = 100;
 
     private final ExecutorService thread;
+    private final Runnable whileWaiting;
+    private final Consumer<Throwable> failJob;
     private volatile @Nullable Thread worker;
     private @Nullable Future<?> last;
 
-    Proxy(int rank) {
+    Proxy(int rank, Runnable whileWaiting, Consumer<Throwable> failJob) {
+        this.whileWaiting = whileWaiting;
+        this.failJob = failJob;
         thread = Executors.newSingleThreadExecutor(task -> {
             Thread made =
                     Thread.ofPlatform().daemon().name("jccl-proxy-" + rank).unstarted(task);
@@ -33,13 +39,13 @@ final class Proxy implements AutoCloseable {
         last = thread.submit(task);
     }
 
-    /** Returns whether it has had tasks since it was last drained. */
-    boolean mayBeAtWork() {
+    /** Returns whether it has been given a task since it was last drained. */
+    public boolean mayBeBusy() {
         return last != null;
     }
 
-    /** Returns whether a task has yet to end. If none has, it counts as drained. */
-    boolean isAtWork() {
+    /** Returns whether a task has yet to end. If none has, the proxy counts as drained. */
+    public boolean isBusy() {
         if (last != null && last.isDone()) {
             last = null;
         }
@@ -47,16 +53,16 @@ final class Proxy implements AutoCloseable {
     }
 
     /** Any thread may ask. */
-    boolean isCaller() {
+    public boolean isCurrentThread() {
         return Thread.currentThread().equals(worker);
     }
 
-    /** Returns when all tasks have ended. An interrupt runs {@code abort}, which ends them soon, and stays set. */
-    void drain(Runnable whileWaiting, Runnable abort) {
+    /** Returns when all tasks have ended. An interrupt fails the job, which ends them soon, and stays set. */
+    public void drain() {
         boolean interrupted = false;
-        while (last != null && !isCaller()) {
+        while (last != null && !isCurrentThread()) {
             try {
-                last.get(SLICE_MILLIS, TimeUnit.MILLISECONDS);
+                last.get(WAIT_SLICE_MILLIS, TimeUnit.MILLISECONDS);
                 last = null;
             } catch (TimeoutException _) {
                 whileWaiting.run();
@@ -64,7 +70,8 @@ final class Proxy implements AutoCloseable {
                 last = null;
             } catch (InterruptedException _) {
                 interrupted = true;
-                abort.run();
+                failJob.accept(
+                        new CommAbortedException("The thread was interrupted while it waited for an earlier call."));
             }
         }
         if (interrupted) {

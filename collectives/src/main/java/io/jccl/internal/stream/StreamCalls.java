@@ -1,88 +1,85 @@
 package io.jccl.internal.stream;
 
-import io.jccl.CommAbortedException;
+import io.jccl.CommException;
 import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Call.GpuState;
 import io.jccl.internal.call.Group;
-import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.Roster;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.exec.Executor;
 import io.jccl.internal.exec.Fusion;
+import io.jccl.internal.gpu.peer.GpuPeerPath;
 import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.gpu.staging.ResidentCopier;
 import io.jccl.internal.gpu.staging.StagingMemory;
 import io.jccl.internal.gpu.staging.StagingMover;
 import io.jccl.internal.gpu.staging.StreamOrdering;
+import io.jccl.internal.path.RankContext;
 import io.jccl.internal.progress.ProgressEngine;
 import io.jccl.internal.transfer.AsyncQueue;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
- * Puts calls in the program's CUDA streams. All the GPU's work for a call is in the stream before the call returns:
- * kernels over windows, or else copies or a pump, which wait for the proxy. Whoever has the communicator's turn owns
- * it.
+ * Puts calls in the program's CUDA streams, and reports their failures later. All of a call's GPU work is in the stream
+ * when the call returns. That is either the kernels of the GPU peer path, or copies that wait for the proxy thread to
+ * run the call on the host. The thread that holds the communicator's lock owns it.
  */
 public final class StreamCalls {
     private final Executor executor;
+    private final ProgressEngine progress;
     private final Devices devices;
-    private final StreamOrdering admission;
+    private final StreamOrdering ordering;
     private final StagingMover stagingMover;
-    private final ProgressEngine waiter;
-    private final Runnable heed;
+    private final GpuPeerPath gpuPeer;
+    private final AsyncQueue asyncQueue;
     private final Proxy proxy;
     private final int rank;
-    private final long ranksInProcess;
+    private final boolean sharesProcess;
 
-    /** Whether calls have returned since the program last learned how the job stands. */
+    /** Whether calls have returned since the program last learned whether the job has failed. */
     private volatile boolean unconfirmed;
 
     private volatile boolean proxyFailed;
 
     public StreamCalls(
+            RankContext context,
             Executor executor,
-            ControlPlane control,
             Devices devices,
-            StreamOrdering admission,
+            StreamOrdering ordering,
             StagingMover stagingMover,
-            ProgressEngine waiter) {
+            GpuPeerPath gpuPeer,
+            AsyncQueue asyncQueue) {
         this.executor = executor;
+        progress = context.progress();
         this.devices = devices;
-        this.admission = admission;
+        this.ordering = ordering;
         this.stagingMover = stagingMover;
-        this.waiter = waiter;
-        heed = waiter::checkAbort;
-        rank = control.rank();
-        proxy = new Proxy(rank);
-        ranksInProcess = ranksInProcess(control);
+        this.gpuPeer = gpuPeer;
+        this.asyncQueue = asyncQueue;
+        rank = context.fabric().rank();
+        proxy = new Proxy(rank, progress::noteWaiting, executor::failJob);
+        sharesProcess = context.control().roster().ranksInProcessOf(rank) > 1;
+        executor.onFailure(this::confirm);
     }
 
-    public static long ranksInProcess(ControlPlane control) {
-        Roster roster = control.roster();
-        String process = roster.peer(control.rank()).location();
-        return IntStream.range(0, roster.size())
-                .filter(other -> roster.peer(other).location().equals(process))
-                .count();
+    public Proxy proxy() {
+        return proxy;
     }
 
-    /** Returns whether other ranks are threads of this process. */
-    public boolean sharesProcess() {
-        return ranksInProcess > 1;
-    }
-
-    /** Starts a call or a group, all for one stream. It may be called while the proxy is at work. */
+    /** Starts a group of calls that all have one stream. The proxy may still be running earlier ones. */
     public void start(Group group) {
         List<Call> calls = group.calls();
         try {
-            heed.run();
-            Gpu gpu = admission.gpuOf(calls);
+            progress.checkAbort();
+            Gpu gpu = ordering.gpuOf(calls);
             GpuStream stream = gpu == null ? null : gpu.adopt(calls.getFirst().stream());
             if (gpu == null || stream == null) {
-                runNow(calls);
+                runBlocking(calls);
                 return;
             }
-            for (List<Call> batch : batches(group)) {
+            // Transfers must progress together with the rest of their group. Collectives alone can go one by one.
+            boolean onlyCollectives = group.collectives().size() == calls.size();
+            for (List<Call> batch : onlyCollectives ? Fusion.batches(calls) : List.of(calls)) {
                 if (!tryKernels(batch, gpu, stream)) {
                     stage(batch, gpu, stream);
                 }
@@ -95,38 +92,38 @@ public final class StreamCalls {
         }
     }
 
-    /** Takes the executor back from the proxy. */
-    public void awaitProxy() {
-        // Every call comes this way, and the method reference is an allocation.
-        if (proxy.mayBeAtWork()) {
-            proxy.drain(waiter::noteWaiting, this::abort);
+    /** Throws if the job is known to have failed, without waiting. Any thread may call it. */
+    public void checkError() {
+        try {
+            progress.throwIfFailed();
+            if (gpuPeer.isAborted()) {
+                throw new CommException("The job has failed, and a rank has called off its kernels on the GPUs.");
+            }
+        } catch (CommException e) {
+            confirm();
+            throw e;
         }
     }
 
-    /** Takes the executor back from the proxy if that needs no wait, and returns whether the proxy still has it. */
-    public boolean isProxyAtWork() {
-        return proxy.isAtWork();
+    /** Waits until no stream holds a call, and throws if the job has failed. */
+    public void synchronize() {
+        try {
+            ordering.awaitCalls(progress::checkAbortAndPoll);
+            gpuPeer.checkAbort();
+            progress.throwIfFailed();
+        } catch (RuntimeException | Error e) {
+            executor.failCalls(e);
+            throw e;
+        } finally {
+            confirm();
+        }
     }
 
-    /** Returns whether a call that is running may be the proxy's. */
-    public boolean mayProxyBeAtWork() {
-        return proxy.mayBeAtWork();
-    }
-
-    /** Any thread may ask. */
-    public boolean isOnProxy() {
-        return proxy.isCaller();
-    }
-
-    /** Waits until no stream holds a call, whether or not the job has failed. */
-    public void awaitStreams() {
-        admission.awaitCallsToFree();
-    }
-
-    /** Does the same before closing, and returns false if the streams are stuck. */
-    public boolean finish() {
-        awaitProxy();
-        return admission.finish();
+    /** Throws if a call in a stream may have failed, and the program has not been told. */
+    public void throwUnreportedFailure() {
+        if (unconfirmed && (proxyFailed || gpuPeer.isAborted())) {
+            synchronize();
+        }
     }
 
     /** Any thread may ask. */
@@ -134,33 +131,19 @@ public final class StreamCalls {
         return unconfirmed;
     }
 
-    /** Notes that the program is about to learn how the job stands, unless the caller is the proxy. */
-    public void confirm() {
-        if (!isOnProxy()) {
+    /** The program is about to learn whether the job has failed, unless this is the proxy thread. */
+    private void confirm() {
+        if (!proxy.isCurrentThread()) {
             unconfirmed = false;
         }
     }
 
-    public boolean hasProxyFailed() {
-        return proxyFailed;
-    }
-
-    public void close() {
-        proxy.close();
-    }
-
-    /** Transfers must progress together with the rest of their group. Collectives alone can go one by one. */
-    private List<List<Call>> batches(Group group) {
-        List<Call> calls = group.calls();
-        return group.collectives().size() == calls.size() ? Fusion.batches(calls) : List.of(calls);
-    }
-
     private boolean tryKernels(List<Call> batch, Gpu gpu, GpuStream stream) {
-        if (batch.size() > 1 || !executor.mayEnqueue(batch.getFirst())) {
+        if (batch.size() > 1 || !gpuPeer.mayEnqueue(batch.getFirst())) {
             return false;
         }
-        awaitProxy();
-        admission.begin(gpu, stream, heed);
+        proxy.drain();
+        ordering.begin(gpu, stream);
         try {
             return executor.tryEnqueue(batch.getFirst(), stream);
         } finally {
@@ -169,55 +152,52 @@ public final class StreamCalls {
     }
 
     private void stage(List<Call> batch, Gpu gpu, GpuStream stream) {
-        // Streams of one context share the GPU's queues, in which one rank's pump could hold up that of its peer.
-        // And the proxy must not call the driver, so it could not advance posted transfers of GPU memory.
-        if (ranksInProcess > devices.get().count() || (!isProxyAtWork() && executor.hasTransfersOnDevice())) {
-            runNow(batch);
+        // Another rank of this process may use this GPU at any time. Its work could then queue behind this stream,
+        // which waits for that very rank.
+        boolean mayBlockPeer = sharesProcess && devices.get().sharesQueuesWithinProcess();
+        // The proxy must not call the driver, so it could not advance posted transfers of GPU memory.
+        if (mayBlockPeer || (!proxy.isBusy() && asyncQueue.transfers().hasPendingOnDevice())) {
+            runBlocking(batch);
             return;
         }
-        StagingMemory staging = stagingMover.memoryOn(gpu);
-        ResidentCopier pump = staging.residentCopier();
-        batch.forEach(Call::leaveToPump);
-        admission.begin(gpu, stream, heed);
+        StagingMemory memory = stagingMover.memoryOn(gpu);
+        ResidentCopier copier = memory.residentCopier();
+        batch.forEach(call -> call.setGpuState(GpuState.ON_PROXY));
+        ordering.begin(gpu, stream);
         if (BounceBuffer.fits(batch, StagingMemory.BOUNCE_BYTES)) {
-            BounceBuffer mirror = new BounceBuffer(batch, staging.bounceMemory());
-            mirror.copyInputs(stream);
-            handToProxy(batch, staging, pump.pause(stream));
-            mirror.copyOutputs(stream);
+            BounceBuffer bounce = new BounceBuffer(batch, memory.bounceMemory());
+            bounce.copyInputs(stream);
+            runOnProxy(batch, memory, copier.pause(stream));
+            bounce.copyOutputs(stream);
         } else {
-            handToProxy(batch, staging, pump.launch(stream));
+            runOnProxy(batch, memory, copier.launch(stream));
         }
         stream.endCall();
     }
 
-    private void handToProxy(List<Call> batch, StagingMemory staging, int turn) {
+    private void runOnProxy(List<Call> batch, StagingMemory memory, int session) {
         Group group = new Group(batch, rank);
-        AsyncQueue asyncQueue = executor.asyncRunner().queue();
-        int withTransfers = group.transfers().isEmpty() ? 0 : 1;
+        int withTransfers = group.hasTransfers() ? 1 : 0;
         asyncQueue.countInStream(withTransfers);
         proxy.add(() -> {
             try {
-                admission.await(() -> staging.residentCopier().hasStarted(turn), waiter::checkAbortAndPoll);
-                stagingMover.useResidentCopier(staging);
+                ordering.await(() -> memory.residentCopier().hasStarted(session), progress::checkAbortAndPoll);
+                stagingMover.useResidentCopier(memory);
                 executor.run(group);
             } catch (RuntimeException | Error e) {
                 proxyFailed = true;
                 executor.failCalls(e);
             } finally {
                 asyncQueue.countInStream(-withTransfers);
-                staging.residentCopier().end(turn);
+                memory.residentCopier().end(session);
             }
         });
     }
 
-    private void runNow(List<Call> calls) {
-        awaitProxy();
+    private void runBlocking(List<Call> calls) {
+        proxy.drain();
         // This posts the earlier transfers, which may use the same host buffers.
-        waiter.checkAbortAndPoll();
+        progress.checkAbortAndPoll();
         executor.run(new Group(calls, rank));
-    }
-
-    private void abort() {
-        executor.failJob(new CommAbortedException("The thread was interrupted while it waited for an earlier call."));
     }
 }

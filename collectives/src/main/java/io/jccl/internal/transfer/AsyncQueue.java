@@ -58,6 +58,10 @@ public final class AsyncQueue {
                         || tasks.stream().allMatch(task -> task.group().isOnlyHostTransfers()));
     }
 
+    public Transfers transfers() {
+        return transfers;
+    }
+
     public CollectiveOrder order() {
         return order;
     }

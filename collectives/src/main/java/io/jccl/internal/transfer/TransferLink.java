@@ -3,12 +3,9 @@ package io.jccl.internal.transfer;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.fabric.Links;
 import io.jccl.internal.run.LinkOperand;
-import io.jccl.schedule.Place;
 
 /** Both directions of the transfers with one peer. {@link Transfers} owns it. */
 public final class TransferLink {
-    /** Sends and receives have a channel of their own, so that they neither wait for collectives nor hold them up. */
-    public static final int CHANNEL = Place.Link.CHANNELS;
 
     private final LinkOperand inbound;
     private final TransferSender sender;
@@ -18,8 +15,8 @@ public final class TransferLink {
     boolean polled;
 
     TransferLink(Transfers transfers, Links links, int peer, Call earlyCall) {
-        inbound = links.operand(peer, CHANNEL);
-        sender = new TransferSender(transfers, links.operand(peer, CHANNEL));
+        inbound = new LinkOperand(links, peer, Links.TRANSFER_CHANNEL);
+        sender = new TransferSender(transfers, new LinkOperand(links, peer, Links.TRANSFER_CHANNEL));
         receiver = new TransferReceiver(transfers, inbound, sender, earlyCall);
     }
 

@@ -11,6 +11,7 @@ import io.jccl.internal.call.Region;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.fabric.Fabric;
 import io.jccl.internal.fabric.Links;
+import io.jccl.internal.fabric.MessageMismatchException;
 import io.jccl.internal.gpu.staging.StagingMover;
 import io.jccl.internal.run.Mover;
 import io.jccl.internal.run.RunnerCache;
@@ -108,6 +109,13 @@ public final class Transfers {
         for (Group.SelfTransfer pair : group.selfTransfers()) {
             Region from = pair.send().input();
             copy(from, 0, pair.receive().output(), 0, from.bytes());
+        }
+    }
+
+    /** Frees the mover for a collective, whose copies may go through another GPU than those of the transfers. */
+    public void releaseMover() {
+        if (hasPendingOnDevice()) {
+            stagingMover.reset();
         }
     }
 

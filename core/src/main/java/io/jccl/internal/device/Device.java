@@ -19,6 +19,11 @@ public interface Device extends AutoCloseable {
 
     Gpu gpu(int ordinal);
 
+    /** Returns whether ranks of one process that use the same GPU share its hardware queues, as they do in CUDA. */
+    default boolean sharesQueuesWithinProcess() {
+        return true;
+    }
+
     /**
      * Returns the allocation that holds a range, which is not empty.
      *

@@ -36,6 +36,7 @@ public final class PretendHost implements AutoCloseable {
     final AtomicLong bytesToHost = new AtomicLong();
     volatile boolean exportable = true;
     volatile boolean full;
+    volatile boolean oneQueue;
     volatile CompletableFuture<Void> resumed = CompletableFuture.completedFuture(null);
 
     private final ConcurrentNavigableMap<Long, Block> blocks = new ConcurrentSkipListMap<>();
@@ -71,6 +72,11 @@ public final class PretendHost implements AutoCloseable {
     /** Makes one GPU's writes to another vanish, though the driver offers peer access. */
     public void dropWrites(int from, int to) {
         droppingWrites.add(List.of(from, to));
+    }
+
+    /** Gives each GPU a single hardware queue for all streams of this process. */
+    public void useOneQueue() {
+        oneQueue = true;
     }
 
     public void refuseExports() {
@@ -119,7 +125,7 @@ public final class PretendHost implements AutoCloseable {
 
     WorkQueue queue(long stream, int ordinal) {
         enterDriver();
-        return queues.computeIfAbsent(stream == 0 ? -1L - ordinal : stream, _ -> new WorkQueue(this));
+        return queues.computeIfAbsent(stream == 0 || oneQueue ? -1L - ordinal : stream, _ -> new WorkQueue(this));
     }
 
     /** The real driver can keep these threads out for as long as the streams wait that only they can free. */

@@ -33,6 +33,12 @@ public final class SwitchedDevice implements Device {
         return host == null ? real.gpu(ordinal) : gpus.computeIfAbsent(ordinal, _ -> new PretendGpu(host, ordinal));
     }
 
+    /** Unless told otherwise, ranks on several pretended GPUs stand for processes. */
+    @Override
+    public boolean sharesQueuesWithinProcess() {
+        return host == null || host.gpus == 1 || host.oneQueue;
+    }
+
     @Override
     public Allocation locate(long address, long bytes) {
         return host == null ? real.locate(address, bytes) : host.locate(address, bytes);

@@ -9,6 +9,7 @@ import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.gpu.staging.PinnedSlots.Slot;
 import io.jccl.internal.path.HostMover;
+import io.jccl.internal.path.RegionMover;
 import io.jccl.internal.run.Mover;
 import io.jccl.internal.run.Operand;
 import java.util.ArrayList;
@@ -23,10 +24,11 @@ import org.jspecify.annotations.Nullable;
  * mover. Inputs that stand side by side in a step, as those of a whole host do, are reduced on the GPU as they are
  * fetched.
  */
-public final class StagingMover implements Mover, AutoCloseable {
+public final class StagingMover implements RegionMover, AutoCloseable {
     /** What lets a failed job call off the kernels that touch peers' buffers. {@code heed} throws if it has. */
     public record AbortFlag(long address, Runnable check) {}
 
+    private static final int PREFETCH_STEPS = 30;
     private static final int SPAN_BYTES = PinnedSlots.SLOT_BYTES;
 
     private final HostMover host;
@@ -80,6 +82,11 @@ public final class StagingMover implements Mover, AutoCloseable {
     }
 
     @Override
+    public int prefetchSteps() {
+        return PREFETCH_STEPS;
+    }
+
+    @Override
     public void prefetch(Call call, Operand[] sources, Operand[] sinks, long bytes) {
         for (long at = 0; at < bytes && !staysOnGpu(sources, sinks); at += SPAN_BYTES) {
             for (int first = 0; first < sources.length; first = endOfFetch(sources, first)) {
@@ -96,7 +103,7 @@ public final class StagingMover implements Mover, AutoCloseable {
         move(call.descriptor().type(), call.op(), sources, sinks, bytes);
     }
 
-    /** Starts a copy between any two regions. */
+    @Override
     public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {
         if (bytes == 0) {
             return;
@@ -131,8 +138,9 @@ public final class StagingMover implements Mover, AutoCloseable {
         }
     }
 
-    /** Ends a call, as {@link PinnedSlots#reset} does. */
+    @Override
     public void reset() {
+        host.reset();
         PinnedSlots slots = current;
         if (slots != null) {
             current = null;

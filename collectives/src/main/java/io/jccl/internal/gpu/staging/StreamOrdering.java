@@ -2,10 +2,12 @@ package io.jccl.internal.gpu.staging;
 
 import io.jccl.CommTimeoutException;
 import io.jccl.internal.call.Call;
+import io.jccl.internal.call.Call.GpuState;
 import io.jccl.internal.call.Region;
 import io.jccl.internal.device.Allocation;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.GpuStream;
+import io.jccl.internal.progress.ProgressEngine;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -17,41 +19,72 @@ public final class StreamOrdering {
     private final Devices devices;
     private final StagingMover stagingMover;
     private final GpuWaits waits;
+    private final ProgressEngine progress;
 
     /** The GPU whose streams may still hold calls. */
     private @Nullable Gpu ordering;
 
-    public StreamOrdering(Devices devices, StagingMover stagingMover, GpuWaits waits) {
+    public StreamOrdering(Devices devices, StagingMover stagingMover, GpuWaits waits, ProgressEngine progress) {
         this.devices = devices;
         this.stagingMover = stagingMover;
         this.waits = waits;
+        this.progress = progress;
     }
 
-    /**
-     * Checks the buffers of a call that the CPU will run, and waits for earlier calls.
-     *
-     * @param heed throws if the wait should end early
-     */
-    public void admit(Region input, Region output, Runnable heed) {
+    public GpuWaits waits() {
+        return waits;
+    }
+
+    /** Locates the buffers of a call that a CPU will run, and waits until earlier calls have left their streams. */
+    public void admit(Call call) {
+        if (call.gpuState() == GpuState.NEW) {
+            admit(call.input(), call.output(), progress::checkAbortAndPoll);
+            call.setGpuState(GpuState.ADMITTED);
+        }
+    }
+
+    /** Admits a call, and waits for the program's work on its buffers. A plain call on host memory needs neither. */
+    public void awaitReady(Call call) {
+        if (call.isOnDevice() || call.stream() != Call.NO_STREAM) {
+            admit(call);
+            if (call.gpuState() == GpuState.ADMITTED) {
+                awaitStream(call.input(), call.output(), call.stream(), progress::checkAbortAndPoll);
+                call.setGpuState(GpuState.READY);
+            }
+        }
+    }
+
+    /** Waits for the default stream of a call's GPU, on behalf of all ranks that use it. */
+    public void awaitDefaultStream(Call call) {
+        awaitStream(call.input(), call.output(), Call.NO_STREAM, progress::checkAbort);
+    }
+
+    /** Waits as {@link #awaitReady} does for a local copy, which also works once the job has failed. */
+    void awaitReadyToCopy(Region source, Region sink) {
+        admit(source, sink, () -> {});
+        awaitStream(source, sink, Call.NO_STREAM, () -> {});
+    }
+
+    private void admit(Region input, Region output, Runnable checkAbort) {
         locate(output, locate(input, null));
-        waits.beginCall(heed);
-        awaitCalls(heed);
+        waits.beginCall(checkAbort);
+        awaitCalls(checkAbort);
     }
 
     /** Waits for the program's work on admitted buffers: in a stream, or else in the default one. */
-    public void awaitStream(Region input, Region output, long stream, Runnable heed) {
+    private void awaitStream(Region input, Region output, long stream, Runnable checkAbort) {
         Allocation first = input.hasBytesOnDevice() ? input.allocation() : null;
         Allocation second = output.hasBytesOnDevice() ? output.allocation() : null;
         long handle = stream == Call.NO_STREAM ? DEFAULT_STREAM : stream;
         if (first != null) {
-            awaitStream(handle, first, heed);
+            awaitStream(handle, first, checkAbort);
         }
         if (second != null
                 && (first == null || second.ordinal() != first.ordinal() || second.owner() != first.owner())) {
-            awaitStream(handle, second, heed);
+            awaitStream(handle, second, checkAbort);
         }
         if (first == null && second == null && stream != Call.NO_STREAM) {
-            await(() -> devices.get().isIdle(stream, 0), heed);
+            await(() -> devices.get().isIdle(stream, 0), checkAbort);
         }
     }
 
@@ -77,20 +110,20 @@ public final class StreamOrdering {
     }
 
     /** Puts what a stream gets next behind the earlier calls. The stream must then end the call. */
-    public void begin(Gpu gpu, GpuStream stream, Runnable heed) {
-        waits.beginCall(heed);
+    public void begin(Gpu gpu, GpuStream stream) {
+        waits.beginCall(progress::checkAbort);
         if (gpu.equals(ordering)) {
             stream.beginCall();
         } else {
-            awaitCalls(heed);
+            awaitCalls(progress::checkAbort);
             ordering = gpu;
         }
     }
 
     /** Waits until no stream holds a call. */
-    public void awaitCalls(Runnable heed) {
+    public void awaitCalls(Runnable checkAbort) {
         if (ordering != null) {
-            await(ordering::hasEndedCalls, heed);
+            await(ordering::hasEndedCalls, checkAbort);
             ordering = null;
         }
     }
@@ -126,7 +159,7 @@ public final class StreamOrdering {
         return allocation;
     }
 
-    private void awaitStream(long stream, Allocation memory, Runnable heed) {
+    private void awaitStream(long stream, Allocation memory, Runnable checkAbort) {
         Gpu gpu = devices.get().gpu(memory.ordinal());
         stagingMover.use(gpu);
         long context = memory.owner() == 0 ? gpu.context() : memory.owner();
@@ -135,20 +168,20 @@ public final class StreamOrdering {
         }
         GpuStream adopted = context == gpu.context() ? gpu.adopt(stream) : null;
         if (adopted == null) {
-            await(() -> devices.get().isIdle(stream, context), heed);
+            await(() -> devices.get().isIdle(stream, context), checkAbort);
         } else {
             // Another thread may keep the stream from ever being empty.
             adopted.endCall();
             ordering = gpu;
-            awaitCalls(heed);
+            awaitCalls(checkAbort);
         }
     }
 
     /** Waits for something that the program's own work may hold up. */
-    public void await(BooleanSupplier done, Runnable heed) {
+    public void await(BooleanSupplier done, Runnable checkAbort) {
         waits.until(
                 () -> {
-                    heed.run();
+                    checkAbort.run();
                     return done.getAsBoolean();
                 },
                 "the work that the program put in a CUDA stream before the call (JCCL_TIMEOUT)");

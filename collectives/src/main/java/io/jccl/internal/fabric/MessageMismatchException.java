@@ -1,4 +1,4 @@
-package io.jccl.internal.transfer;
+package io.jccl.internal.fabric;
 
 import io.jccl.internal.control.message.CallRecord;
 
@@ -9,7 +9,7 @@ public final class MessageMismatchException extends RuntimeException {
     private final transient CallRecord receive;
     private final transient CallRecord send;
 
-    MessageMismatchException(CallRecord receive, CallRecord send) {
+    public MessageMismatchException(CallRecord receive, CallRecord send) {
         this.receive = receive;
         this.send = send;
     }

@@ -5,6 +5,7 @@ import io.jccl.internal.call.CallDescriptor;
 import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.fabric.LinkException;
 import io.jccl.internal.progress.Blockers;
+import io.jccl.internal.progress.PostedTransfers;
 import io.jccl.internal.util.Formats;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,10 +16,11 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Looks into transfers that have stalled: whom they wait for, and whether those ranks are still there. */
-public final class TransferReview {
+public final class TransferMonitor implements PostedTransfers {
     /** A peer that leaves breaks its links, and the control plane may learn of that a little later. */
     private static final int REVIEWS_TO_EXPLAIN_A_BREAKAGE = 15;
 
+    private final AsyncQueue queue;
     private final Transfers transfers;
     private final StallDiagnoser diagnoser;
     private final int rank;
@@ -28,8 +30,9 @@ public final class TransferReview {
     private final Map<Integer, Integer> reviewsSinceBreakage = new HashMap<>();
     private boolean closing;
 
-    public TransferReview(Transfers transfers, StallDiagnoser diagnoser, int rank, int size) {
-        this.transfers = transfers;
+    public TransferMonitor(AsyncQueue queue, StallDiagnoser diagnoser, int rank, int size) {
+        this.queue = queue;
+        transfers = queue.transfers();
         this.diagnoser = diagnoser;
         this.rank = rank;
         this.size = size;
@@ -40,7 +43,23 @@ public final class TransferReview {
         closing = true;
     }
 
-    /** Adds the transfers that the program waits for, with their peers. */
+    @Override
+    public boolean hasPending() {
+        return transfers.hasPending();
+    }
+
+    @Override
+    public boolean advance() {
+        queue.postTransfers();
+        return transfers.hasPending() && transfers.advance();
+    }
+
+    @Override
+    public boolean drainLinks() {
+        return transfers.drainLinks();
+    }
+
+    @Override
     public void addBlockers(Blockers blockers) {
         Set<Transfer> awaited = new HashSet<>();
         for (Transfer transfer : transfers.pending().reversed()) {
@@ -58,15 +77,12 @@ public final class TransferReview {
         known.values().forEach(blockers::addPeersOfTransfers);
     }
 
-    /** Opens the links on which awaited peers try to send, so that what they send early can be taken in. */
+    @Override
     public void openLinksOfSenders(List<Integer> awaited) {
         awaited.stream().filter(diagnoser::isSendingHere).forEach(transfers::link);
     }
 
-    /**
-     * Ends the transfers that need a peer that has gone. The links must have been drained since the last review, since
-     * a peer counts as absent only if polling after its going has brought nothing.
-     */
+    @Override
     public void endThoseWithAbsentPeers() {
         Map<Integer, List<Integer>> needed = new HashMap<>();
         for (Transfer transfer : List.copyOf(transfers.pending())) {
