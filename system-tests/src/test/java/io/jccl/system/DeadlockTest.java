@@ -63,6 +63,27 @@ class DeadlockTest {
     }
 
     @Test
+    void aCycleMayPassThroughAChainedAction() {
+        expectDeadlock(
+                2,
+                Wiring.SHM,
+                comm -> {
+                    if (comm.rank() == 0) {
+                        var _ = comm.async(calls -> calls.receive(one(), 1)).thenRun(comm::barrier);
+                        var never = comm.async(calls -> calls.tagged(1).receive(one(), 1));
+                        comm.send(one(), 1);
+                        never.join();
+                    } else {
+                        comm.receive(one(), 0);
+                        comm.send(one(), 0);
+                        comm.receive(one(), 0);
+                    }
+                },
+                "call 1, barrier()",
+                "receive(1 x INT32, from rank 0)");
+    }
+
+    @Test
     void aWrongTagIsShownAlsoAfterRankZeroHasLeft() {
         onEachWiring(wiring -> expectDeadlock(
                 3,
