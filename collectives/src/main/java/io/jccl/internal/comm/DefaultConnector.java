@@ -87,7 +87,7 @@ public final class DefaultConnector implements Connector {
     @Override
     public List<Communicator> connectLocally(Map<String, String> values, int size) {
         Variables variables = new Variables(values);
-        variables.warnOfUnknownNames(TransportProviders.settings());
+        variables.warnOfUnknownNames(TransportProviders::settings);
         return LocalJob.join(size, Settings.read(variables)).stream()
                 .<Communicator>map(DefaultCommunicator::new)
                 .toList();
@@ -118,7 +118,7 @@ public final class DefaultConnector implements Connector {
 
     private static Settings readSettings(Variables variables, RankAndSize seat) {
         if (seat.rank() == 0) {
-            variables.warnOfUnknownNames(TransportProviders.settings());
+            variables.warnOfUnknownNames(TransportProviders::settings);
         }
         return Settings.readLeniently(variables);
     }

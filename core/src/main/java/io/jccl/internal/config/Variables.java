@@ -4,10 +4,13 @@ import io.jccl.SetupException;
 import io.jccl.internal.util.Log;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -80,14 +83,15 @@ public final class Variables {
      * Warns of {@code JCCL_} variables that are no settings. They are not errors, because Kubernetes makes up such
      * names for a Service called jccl.
      */
-    public void warnOfUnknownNames(Stream<String> transportSettings) {
-        List<String> known = Stream.concat(Arrays.stream(Variable.values()).map(Variable::name), transportSettings)
-                .map("JCCL_"::concat)
-                .toList();
-        List<String> unknown = values.keySet().stream()
-                .filter(name -> name.startsWith("JCCL_") && !known.contains(name))
-                .sorted()
-                .toList();
+    public void warnOfUnknownNames(Supplier<Stream<String>> transportSettings) {
+        Set<String> known = new LinkedHashSet<>(
+                Arrays.stream(Variable.values()).map(Variable::fullName).toList());
+        Set<String> unknown = new TreeSet<>(values.keySet());
+        unknown.removeIf(name -> !name.startsWith("JCCL_") || known.contains(name));
+        if (!unknown.isEmpty()) {
+            transportSettings.get().forEach(name -> known.add("JCCL_" + name));
+            unknown.removeAll(known);
+        }
         if (!unknown.isEmpty()) {
             Log.warn("JCCL ignores unknown settings: " + String.join(", ", unknown) + ". It knows "
                     + String.join(", ", known) + ".");

@@ -50,11 +50,6 @@ public final class Reducer {
         integerMeans = new IntegerMeans(ranks);
     }
 
-    /** Returns whether reductions use the Vector API. The results are the same either way. */
-    public static boolean isVectorized() {
-        return Kernels.VECTORIZED;
-    }
-
     /**
      * Reduces two or more sources, from the left, into the sink. The sink is either exactly one of the sources or apart
      * from them all. A pre-multiplied sum is only summed: see {@link #scale}. An integer average takes the inputs of

@@ -42,7 +42,7 @@ class ReducerTest {
 
     @Test
     void usesTheVectorModuleWhenItIsPresent() {
-        assertThat(Reducer.isVectorized()).isTrue();
+        assertThat(Kernels.VECTORIZED).isTrue();
     }
 
     @ParameterizedTest

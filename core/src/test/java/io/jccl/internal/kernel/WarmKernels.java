@@ -32,8 +32,7 @@ final class WarmKernels {
 
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private final Arena arena = Arena.ofAuto();
-    private final Reducer reducer =
-            new Reducer(arena, RANKS, Reducer.isVectorized() ? Kernels::vector : Kernels::plain);
+    private final Reducer reducer = new Reducer(arena, RANKS, Kernels.VECTORIZED ? Kernels::vector : Kernels::plain);
     private final Sources sources = new Sources(RANKS);
     private final SplittableRandom random = new SplittableRandom(1);
     private final MemorySegment[] memories;
@@ -58,7 +57,7 @@ final class WarmKernels {
             program.warm(DataType.valueOf(names[0]), BuiltInOp.valueOf(names[1]));
             program.check(DataType.valueOf(names[0]), BuiltInOp.valueOf(names[1]));
         }
-        System.out.println("vectorized: " + Reducer.isVectorized());
+        System.out.println("vectorized: " + Kernels.VECTORIZED);
     }
 
     private void warm(DataType type, BuiltInOp op) {
