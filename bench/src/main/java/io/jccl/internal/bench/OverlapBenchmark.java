@@ -40,8 +40,8 @@ public record OverlapBenchmark(long bytes, int iterations, Rounds rounds, PrintS
                     blocking,
                     alone.apply(work::onCpu),
                     both.apply(work::onCpu),
-                    alone.apply(work::elsewhere),
-                    both.apply(work::elsewhere)));
+                    alone.apply(work::offCpu),
+                    both.apply(work::offCpu)));
             if (comm.rank() == 0) {
                 out.println("# Asynchronous all-reduce of " + spec.bytes() + " bytes beside computation");
                 out.println("# " + buffers.ranks().summary());

@@ -18,8 +18,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /** The latency and bandwidth between two ranks, measured as OSU's and perftest's programs do. Rank 0 has the clock. */
-public record PointToPointBenchmark(PointToPointSpec exchange, Duration jitWarmup, PrintStream out)
-        implements Benchmark {
+public record PointToPointBenchmark(PointToPointSpec spec, Duration jitWarmup, PrintStream out) implements Benchmark {
     private static final long LARGEST_WARMUP_BYTES = 1 << 20;
     private static final int WARMUP_ITERATIONS = 20;
 
@@ -32,17 +31,17 @@ public record PointToPointBenchmark(PointToPointSpec exchange, Duration jitWarmu
             throw new IllegalArgumentException(
                     "This benchmark needs 2 ranks, and the job has " + comm.size() + ". Pass --np 2.");
         }
-        try (BenchBuffers buffers = new BenchBuffers(comm, exchange.memory(), exchange.bufferBytes(), 1)) {
+        try (BenchBuffers buffers = new BenchBuffers(comm, spec.memory(), spec.bufferBytes(), 1)) {
             warmUp(comm, buffers);
             if (comm.rank() == 0) {
                 printHeading(buffers.ranks());
             }
             long allWrong = 0;
-            for (long bytes : exchange.sizes().bytes()) {
-                PointToPointLoop volley = new PointToPointLoop(comm, exchange, buffers, bytes);
-                volley.time(exchange.warmupIterations());
-                double[] micros = volley.time(exchange.iterationsAt(bytes));
-                long wrong = volley.countWrongBytes();
+            for (long bytes : spec.sizes().bytes()) {
+                PointToPointLoop loop = new PointToPointLoop(comm, spec, buffers, bytes);
+                loop.time(spec.warmupIterations());
+                double[] micros = loop.time(spec.iterationsAt(bytes));
+                long wrong = loop.countWrongBytes();
                 allWrong += wrong;
                 if (comm.rank() == 0) {
                     printRow(bytes, new Samples(micros), wrong);
@@ -56,26 +55,26 @@ public record PointToPointBenchmark(PointToPointSpec exchange, Duration jitWarmu
     }
 
     private void warmUp(Communicator comm, BenchBuffers buffers) {
-        long largest = Math.min(exchange.sizes().largestBytes(), LARGEST_WARMUP_BYTES);
-        long smallest = Math.min(exchange.sizes().minBytes(), largest);
+        long largest = Math.min(spec.sizes().largestBytes(), LARGEST_WARMUP_BYTES);
+        long smallest = Math.min(spec.sizes().minBytes(), largest);
         List<Runnable> steps = Stream.of(smallest, (long) Math.sqrt((double) smallest * largest), largest)
-                .map(bytes -> new PointToPointLoop(comm, exchange, buffers, bytes))
-                .<Runnable>map(volley -> () -> volley.time(WARMUP_ITERATIONS))
+                .map(bytes -> new PointToPointLoop(comm, spec, buffers, bytes))
+                .<Runnable>map(loop -> () -> loop.time(WARMUP_ITERATIONS))
                 .toList();
         JitWarmup.run(comm, jitWarmup, steps);
     }
 
-    private void printHeading(RankList roster) {
-        String memory = switch (exchange.memory().kind()) {
+    private void printHeading(RankList ranks) {
+        String memory = switch (spec.memory().kind()) {
             case OWN -> "the caller's own";
             case ALLOCATED -> "from allocate";
-            case DEVICE -> "on " + roster.members().getFirst().deviceName();
+            case DEVICE -> "on " + ranks.members().getFirst().deviceName();
         };
-        String what = exchange.pattern() == Pattern.LATENCY
+        String what = spec.pattern() == Pattern.LATENCY
                 ? "half a round trip, in microseconds"
-                : "MB/s, over windows of " + exchange.window() + " messages";
-        out.println("# JCCL " + exchange.pattern().name().toLowerCase(Locale.ROOT) + ": " + what);
-        out.println("# " + roster.summary() + ", buffers: " + memory);
+                : "MB/s, over windows of " + spec.window() + " messages";
+        out.println("# JCCL " + spec.pattern().name().toLowerCase(Locale.ROOT) + ": " + what);
+        out.println("# " + ranks.summary() + ", buffers: " + memory);
         String names = Figures.format(ROW, "size (B)", "mean", "best", "p50", "p90", "p99", "worst", "iters", "#wrong");
         out.println("#" + names.substring(1));
     }
@@ -89,8 +88,8 @@ public record PointToPointBenchmark(PointToPointSpec exchange, Duration jitWarmu
                         micros.percentile(90),
                         micros.percentile(99),
                         micros.max())
-                .map(time -> time / exchange.messages())
-                .map(each -> exchange.pattern() == Pattern.LATENCY ? each : bytes / each)
+                .map(time -> time / spec.messages())
+                .map(each -> spec.pattern() == Pattern.LATENCY ? each : bytes / each)
                 .mapToObj(figure -> Figures.fit(figure, 10))
                 .toArray(String[]::new);
         long iterations = micros.inOrder().count();

@@ -36,7 +36,7 @@ final class RankSweep {
     private static final int LATER_WARMUP_DIVISOR = 20;
 
     private final Communicator comm;
-    private final SweepSpec plan;
+    private final SweepSpec sweep;
     private final List<Case> largestCases;
     private final List<String> contenders;
     private final BenchBuffers buffers;
@@ -44,32 +44,32 @@ final class RankSweep {
     private long wrong;
     private @Nullable Row lastRow;
 
-    RankSweep(Communicator comm, SweepSpec plan, BenchBuffers buffers) {
+    RankSweep(Communicator comm, SweepSpec sweep, BenchBuffers buffers) {
         this.comm = comm;
-        this.plan = plan;
+        this.sweep = sweep;
         this.buffers = buffers;
-        largestCases = plan.largestCases(comm.size());
-        contenders = plan.contenders().isEmpty() ? List.of("") : plan.contenders();
+        largestCases = sweep.largestCases(comm.size());
+        contenders = sweep.contenders().isEmpty() ? List.of("") : sweep.contenders();
     }
 
     void run(Consumer<Row> rows) {
-        for (long cycle = 0; plan.cycles() == SweepSpec.ENDLESS || cycle < plan.cycles(); cycle++) {
+        for (long cycle = 0; sweep.cycles() == SweepSpec.ENDLESS || cycle < sweep.cycles(); cycle++) {
             for (Case largest : largestCases) {
                 Meter meter = new Meter(comm, buffers, largest);
                 if (cycle == 0) {
                     warmUp(meter, largest);
                 }
-                for (long bytes : plan.sizes().bytes()) {
-                    for (Row row : measure(meter, largest.withSize(bytes), plan.loopOfRound(), plan.rounds())) {
+                for (long bytes : sweep.sizes().bytes()) {
+                    for (Row row : measure(meter, largest.withSize(bytes), sweep.loopOfRound(), sweep.rounds())) {
                         busBandwidths.accept(row.busBandwidth(row.outOfPlace()));
                         busBandwidths.accept(row.busBandwidth(row.inPlace()));
                         lastRow = row;
                         rows.accept(row);
                     }
-                    if (!plan.jitWarmup().isZero()) {
+                    if (!sweep.jitWarmup().isZero()) {
                         // Printing wakes the launcher and the compiler, which would push two ranks onto one core.
                         comm.barrier();
-                        JitWarmup.rest();
+                        JitWarmup.awaitCompiler();
                     }
                 }
                 wrong += meter.wrongSoFar();
@@ -79,9 +79,9 @@ final class RankSweep {
 
     /** Every rank must call it. */
     Summary summarise(OptionalDouble requiredBusBandwidth) {
-        boolean onGpu = plan.memory().kind() == BufferSpec.Kind.DEVICE;
+        boolean onGpu = sweep.memory().kind() == BufferSpec.Kind.DEVICE;
         var rates = onGpu && lastRow != null && lastRow.spec().bytes() > 0
-                ? CopyRate.beside(lastRow, comm, buffers, plan.loop())
+                ? CopyRate.measure(lastRow, comm, buffers, sweep.loop())
                 : null;
         return new Summary(wrong, busBandwidths.getAverage(), requiredBusBandwidth, rates);
     }
@@ -97,30 +97,30 @@ final class RankSweep {
 
     private void warmUp(Meter meter, Case largest) {
         boolean isFirst = lastRow == null;
-        if (isFirst && plan.loop().warmups() > 0) {
+        if (isFirst && sweep.loop().warmups() > 0) {
             // Touches every page of the buffers, through the peers' mappings too.
-            measure(meter, largest, plan.loop().once(), 1);
+            measure(meter, largest, sweep.loop().once(), 1);
         }
         List<Runnable> steps = new ArrayList<>();
         for (long bytes : warmupSizes(largest.requestedBytes())) {
             long calls = Math.min(CALLS_PER_WARMUP_LOOP, BYTES_PER_WARMUP_LOOP / Math.max(1, bytes));
-            LoopSpec loop = plan.loop()
-                    .shortenedTo((int) Math.max(2, calls / plan.loop().callsPerIteration()));
+            LoopSpec loop = sweep.loop()
+                    .shortenedTo((int) Math.max(2, calls / sweep.loop().callsPerIteration()));
             steps.add(() -> measure(meter, largest.withSize(bytes), loop, 1));
         }
-        Duration limit = plan.jitWarmup();
+        Duration limit = sweep.jitWarmup();
         JitWarmup.run(comm, isFirst ? limit : limit.dividedBy(LATER_WARMUP_DIVISOR), steps);
     }
 
     private long[] warmupSizes(long largestBytes) {
         long last = Math.min(largestBytes, LAST_WARMUP_BYTES);
-        long first = Math.min(plan.sizes().minBytes(), FIRST_WARMUP_BYTES);
+        long first = Math.min(sweep.sizes().minBytes(), FIRST_WARMUP_BYTES);
         LongStream smaller = LongStream.iterate(first, bytes -> bytes < last, bytes -> Math.max(1, 2 * bytes));
         return LongStream.concat(smaller, LongStream.of(last)).toArray();
     }
 
     private List<Row> measure(Meter meter, Case spec, LoopSpec loop, int count) {
-        boolean inPlace = plan.workload().canRunInPlace();
+        boolean inPlace = sweep.workload().canRunInPlace();
         LoopSpec secondLoop = inPlace ? loop : loop.unchecked();
         var first = Rounds.medians(count, contenders, contender -> meter.measure(spec, false, loop, contender));
         var second =

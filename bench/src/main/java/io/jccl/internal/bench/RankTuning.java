@@ -25,19 +25,19 @@ import java.util.TreeMap;
 /** One rank's way through a {@link Tuner}'s measurements. All ranks see the same times, and so decide alike. */
 final class RankTuning {
     private static final double MICROS_PER_MEASUREMENT = 1000;
-    private static final int MOST_CALLS = 2000;
+    private static final int MAX_CALLS = 2000;
     private static final int FIRST_ROUNDS = 2;
 
     // Many short rounds share a change in the machine's load more fairly than a few long ones.
     private static final double MICROS_PER_FINALIST = 100_000;
-    private static final int FEWEST_FINAL_ROUNDS = 3;
-    private static final int MOST_FINAL_ROUNDS = 41;
+    private static final int MIN_FINAL_ROUNDS = 3;
+    private static final int MAX_FINAL_ROUNDS = 41;
 
     /** A contender that is this many times slower than the best in all first rounds gets no more. */
-    private static final double HOPELESS = 2;
+    private static final double DROP_FACTOR = 2;
 
     /** Looking for windows makes the ranks wait for each other, which is little only beside a call this long. */
-    private static final double BARRIERS_THAT_HIDE_ONE = 1000;
+    private static final double LONG_CALL_IN_BARRIERS = 1000;
 
     private final Tuner tuner;
     private final Communicator comm;
@@ -62,25 +62,25 @@ final class RankTuning {
         Case barrier = Case.ofFloats(Workload.BARRIER, comm.size(), 0);
         warmUp(meter, any, barrier, names);
         double barrierMicros =
-                Collections.min(median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MOST_FINAL_ROUNDS)
+                Collections.min(median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MAX_FINAL_ROUNDS)
                         .values());
-        AlgorithmComparison race = new AlgorithmComparison();
+        AlgorithmComparison comparison = new AlgorithmComparison();
         Map<String, Double> times = Map.of();
         for (long bytes : tuner.sizesOf(workload)) {
             Case spec = any.withSize(bytes);
             Map<String, Double> before = times;
-            times = JitWarmup.undisturbed(comm, tuner.jitWarmup(), () -> compete(meter, spec, names, before));
-            times.forEach((name, micros) -> race.add(name, spec.bytes(), micros));
-            if (Collections.min(times.values()) < BARRIERS_THAT_HIDE_ONE * barrierMicros) {
+            times = JitWarmup.measureWhenQuiet(comm, tuner.jitWarmup(), () -> compare(meter, spec, names, before));
+            times.forEach((name, micros) -> comparison.add(name, spec.bytes(), micros));
+            if (Collections.min(times.values()) < LONG_CALL_IN_BARRIERS * barrierMicros) {
                 windowsFromBytes = Math.max(windowsFromBytes, spec.bytes() * 3 / 2);
             }
-            show(spec, times);
+            printProgress(spec, times);
         }
         Collective collective = workload.collective().orElseThrow();
         Map<Long, String> leaders = new TreeMap<>();
-        race.leads().forEach(lead -> leaders.put(leaders.isEmpty() ? 0 : lead.fromBytes(), lead.contender()));
+        comparison.leads().forEach(lead -> leaders.put(leaders.isEmpty() ? 0 : lead.fromBytes(), lead.contender()));
         leaders.forEach((bytes, name) -> rules.add(new Tuning.Rule(collective, bytes, name)));
-        tuner.say(comm, "# " + workload.label() + ": " + race.verdict());
+        tuner.print(comm, "# " + workload.label() + ": " + comparison.verdict());
     }
 
     Tuning result(Layout layout) {
@@ -100,14 +100,14 @@ final class RankTuning {
                 comm, rules.isEmpty() ? tuner.jitWarmup() : tuner.jitWarmup().dividedBy(4), loops);
     }
 
-    private Map<String, Double> compete(Meter meter, Case spec, List<String> names, Map<String, Double> before) {
+    private Map<String, Double> compare(Meter meter, Case spec, List<String> names, Map<String, Double> before) {
         Map<String, Double> times = median(meter, spec, names, before, FIRST_ROUNDS);
         double best = Collections.min(times.values());
         List<String> finalists = names.stream()
-                .filter(name -> times.getOrDefault(name, best) < HOPELESS * best)
+                .filter(name -> times.getOrDefault(name, best) < DROP_FACTOR * best)
                 .toList();
         if (finalists.size() > 1) {
-            int rounds = Math.clamp((long) (MICROS_PER_FINALIST / best), FEWEST_FINAL_ROUNDS, MOST_FINAL_ROUNDS);
+            int rounds = Math.clamp((long) (MICROS_PER_FINALIST / best), MIN_FINAL_ROUNDS, MAX_FINAL_ROUNDS);
             times.putAll(median(meter, spec, finalists, times, rounds));
         }
         return times;
@@ -118,7 +118,7 @@ final class RankTuning {
             Meter meter, Case spec, List<String> names, Map<String, Double> expected, int rounds) {
         List<Measurement> results = Rounds.medians(rounds, names, name -> {
             double micros = expected.getOrDefault(name, MICROS_PER_MEASUREMENT / 10);
-            int calls = Math.clamp((long) (MICROS_PER_MEASUREMENT / micros), 1, MOST_CALLS);
+            int calls = Math.clamp((long) (MICROS_PER_MEASUREMENT / micros), 1, MAX_CALLS);
             return meter.measure(spec, false, LoopSpec.plain(calls == 1 ? 0 : 1, calls), name);
         });
         Map<String, Double> times = new LinkedHashMap<>();
@@ -128,10 +128,10 @@ final class RankTuning {
         return times;
     }
 
-    private void show(Case spec, Map<String, Double> times) {
+    private void printProgress(Case spec, Map<String, Double> times) {
         StringBuilder line = new StringBuilder(Figures.format(
                 "[%3d/%d] %-14s %8s", ++stepsDone, steps, spec.workload().label(), Units.size(spec.bytes())));
         times.forEach((name, micros) -> line.append(Figures.format("  %s %-9.1f", name, micros)));
-        tuner.say(comm, line.toString().stripTrailing());
+        tuner.print(comm, line.toString().stripTrailing());
     }
 }

@@ -19,32 +19,32 @@ import org.jspecify.annotations.Nullable;
  * @param gpus finds the names of this host's GPUs
  */
 public record Sweep(
-        SweepSpec plan,
+        SweepSpec sweep,
         OptionalDouble requiredBusBandwidth,
         List<SweepReport> reports,
         @Nullable Path traceFile,
         Supplier<List<String>> gpus)
         implements Benchmark {
     public Sweep(
-            SweepSpec plan, OptionalDouble requiredBusBandwidth, List<SweepReport> reports, @Nullable Path traceFile) {
-        this(plan, requiredBusBandwidth, reports, traceFile, RankDiscovery::findGpus);
+            SweepSpec sweep, OptionalDouble requiredBusBandwidth, List<SweepReport> reports, @Nullable Path traceFile) {
+        this(sweep, requiredBusBandwidth, reports, traceFile, RankDiscovery::findGpus);
     }
 
     @Override
     public boolean run(Communicator comm) {
         List<SweepReport> ownReports = comm.rank() == 0 ? reports : List.of();
-        plan.checkRoot(comm.size());
-        long largestBytes = plan.sizes().largestBytes();
+        sweep.checkRoot(comm.size());
+        long largestBytes = sweep.sizes().largestBytes();
         Summary summary;
-        try (var buffers =
-                new BenchBuffers(comm, plan.memory(), largestBytes, plan.loop().callsPerIteration(), gpus)) {
-            RankSweep sweep = new RankSweep(comm, plan, buffers);
-            ownReports.forEach(report -> report.begin(plan, buffers.ranks()));
+        try (var buffers = new BenchBuffers(
+                comm, sweep.memory(), largestBytes, sweep.loop().callsPerIteration(), gpus)) {
+            RankSweep rankSweep = new RankSweep(comm, sweep, buffers);
+            ownReports.forEach(report -> report.begin(sweep, buffers.ranks()));
             try {
-                sweep.run(row -> ownReports.forEach(report -> report.add(row)));
-                summary = sweep.summarise(requiredBusBandwidth);
+                rankSweep.run(row -> ownReports.forEach(report -> report.add(row)));
+                summary = rankSweep.summarise(requiredBusBandwidth);
                 if (traceFile != null) {
-                    sweep.trace(traceFile);
+                    rankSweep.trace(traceFile);
                 }
             } catch (RuntimeException e) {
                 ownReports.forEach(report -> report.fail(String.valueOf(e.getMessage())));

@@ -26,7 +26,7 @@ public record Tuner(
         BufferSpec memory,
         Duration jitWarmup,
         PrintStream out,
-        Consumer<Tuning> keeper)
+        Consumer<Tuning> onResult)
         implements Benchmark {
     @Override
     public boolean run(Communicator comm) {
@@ -34,19 +34,19 @@ public record Tuner(
         if (comm.size() == 1) {
             throw new IllegalArgumentException("A lone rank has nothing to tune. Start the job as for jccl bench.");
         }
-        say(comm, "# Tuning " + layout + ". Times are in microseconds.");
+        print(comm, "# Tuning " + layout + ". Times are in microseconds.");
         try (BenchBuffers buffers = new BenchBuffers(comm, memory, sizes.largestBytes(), 1)) {
             RankTuning run = new RankTuning(this, comm, buffers);
             contenders.forEach(run::tune);
             if (comm.rank() == 0) {
-                keeper.accept(run.result(layout));
+                onResult.accept(run.result(layout));
             }
         }
         comm.barrier();
         return true;
     }
 
-    void say(Communicator comm, String line) {
+    void print(Communicator comm, String line) {
         if (comm.rank() == 0) {
             out.println(line);
         }

@@ -55,20 +55,20 @@ class PointToPointBenchmarkTest {
         "BIBW, 1000 400.00 1000.00 666.67 200.00 200.00 200.00 3 0"
     })
     void figuresFollowFromTheIterationsTimes(Pattern pattern, String row) {
-        new PointToPointBenchmark(exchange(pattern), Duration.ZERO, out)
+        new PointToPointBenchmark(spec(pattern), Duration.ZERO, out)
                 .printRow(1000, new Samples(new double[] {12, 40, 8}), 0);
         assertThat(String.join(" ", rows().getFirst())).isEqualTo(row);
     }
 
-    private int run(Pattern pattern, int ranks, UnaryOperator<Communicator> meddler) throws InterruptedException {
+    private int run(Pattern pattern, int ranks, UnaryOperator<Communicator> interceptor) throws InterruptedException {
         List<Supplier<Communicator>> comms =
                 Communicator.builder().timeout(Duration.ofSeconds(60)).connectLocally(ranks).stream()
-                        .<Supplier<Communicator>>map(comm -> () -> meddler.apply(comm))
+                        .<Supplier<Communicator>>map(comm -> () -> interceptor.apply(comm))
                         .toList();
-        return RankThreads.run(new PointToPointBenchmark(exchange(pattern), Duration.ZERO, out), comms, out);
+        return RankThreads.run(new PointToPointBenchmark(spec(pattern), Duration.ZERO, out), comms, out);
     }
 
-    private static PointToPointSpec exchange(Pattern pattern) {
+    private static PointToPointSpec spec(Pattern pattern) {
         return new PointToPointSpec(
                 pattern, new Sizes(0, 2 << 20, 0, 1100), 3, 1, 4, new BufferSpec(BufferSpec.Kind.ALLOCATED, 1));
     }

@@ -36,7 +36,7 @@ class SweepTest {
         contest.contenders = List.of("ring", "tree");
         contest.loop = contest.loop.withIterations(3);
         List<Object> turns = new ArrayList<>();
-        contest.meddler = (comm, method, arguments, proceed) -> {
+        contest.interceptor = (comm, method, arguments, proceed) -> {
             if (comm.rank() == 0 && method.equals("using")) {
                 turns.add(arguments[0]);
             }
@@ -84,7 +84,7 @@ class SweepTest {
         Queue<String> methods = new ConcurrentLinkedQueue<>();
         trial.loop = new LoopSpec(0, 2, 3, blocking, 0, true, LoopSpec.Average.MAX);
         trial.memory = new BufferSpec(BufferSpec.Kind.ALLOCATED, 0);
-        trial.meddler = (comm, method, _, proceed) -> {
+        trial.interceptor = (comm, method, _, proceed) -> {
             methods.add(comm.rank() == 0 ? method : "");
             return proceed.call();
         };
@@ -117,7 +117,7 @@ class SweepTest {
     @Test
     void aCallThatDoesNothingGetsEveryElementWrong() throws InterruptedException {
         trial.types = List.of(DataType.UINT8);
-        trial.meddler = (_, method, _, proceed) -> method.equals("allReduce") ? null : proceed.call();
+        trial.interceptor = (_, method, _, proceed) -> method.equals("allReduce") ? null : proceed.call();
         assertThat(trial.run()).isEqualTo(7);
         assertThat(trial.rows.getFirst().outOfPlace().wrong()).hasValue(2 * 1024);
     }
@@ -125,7 +125,7 @@ class SweepTest {
     @Test
     void sharesInTheWrongOrderAreFound() throws InterruptedException {
         trial.workload = Workload.ALLTOALL;
-        trial.meddler = (_, method, arguments, proceed) -> {
+        trial.interceptor = (_, method, arguments, proceed) -> {
             Object result = proceed.call();
             if (method.equals("allToAll")) {
                 MemorySegment output = ((CommBuffer) arguments[1]).segment();
@@ -141,7 +141,7 @@ class SweepTest {
     void warmUpRunsTheTimedCallEquallyOftenOnAllRanks() throws InterruptedException {
         List<AtomicInteger> calls = List.of(new AtomicInteger(), new AtomicInteger());
         trial.jitWarmup = Duration.ofMillis(200);
-        trial.meddler = (comm, method, _, proceed) -> {
+        trial.interceptor = (comm, method, _, proceed) -> {
             calls.get(comm.rank()).addAndGet(method.equals("allReduce") ? 1 : 0);
             return proceed.call();
         };
@@ -151,7 +151,7 @@ class SweepTest {
 
     @Test
     void aFailureOnOneRankEndsAllWithItsStatus() throws InterruptedException {
-        trial.meddler = (comm, method, _, proceed) -> {
+        trial.interceptor = (comm, method, _, proceed) -> {
             if (comm.rank() == 1 && method.equals("allReduce")) {
                 throw new CommTimeoutException("Too late.");
             }
@@ -169,11 +169,11 @@ class SweepTest {
         trial.ranks = 3;
         trial.gpus = List.of("first", "second").subList(0, gpus);
         trial.memory = new BufferSpec(BufferSpec.Kind.DEVICE, 0);
-        trial.meddler = (comm, method, arguments, proceed) -> method.equals("allocateOnDevice")
+        trial.interceptor = (comm, method, arguments, proceed) -> method.equals("allocateOnDevice")
                 ? comm.allocate((DataType) arguments[1], (long) arguments[2])
                 : proceed.call();
         assertPasses();
-        assertThat(trial.roster.members()).extracting(Member::device).containsExactly(0, gpus - 1, 0);
+        assertThat(trial.rankList.members()).extracting(Member::device).containsExactly(0, gpus - 1, 0);
         assertThat(trial.summary.deviceRates().copyBw()).isPositive();
         if (gpus == 1) {
             double rate = 2 * 3 * 1024 / trial.rows.getFirst().outOfPlace().micros() / 1e3;
@@ -184,7 +184,7 @@ class SweepTest {
     }
 
     private void flipLastBitAfterAllReduce(int argument) {
-        trial.meddler = (comm, method, arguments, proceed) -> {
+        trial.interceptor = (comm, method, arguments, proceed) -> {
             Object result = proceed.call();
             if (comm.rank() == 1 && method.equals("allReduce") && arguments[2].equals(ReduceOp.SUM)) {
                 MemorySegment bytes = ((CommBuffer) arguments[argument]).segment();

@@ -27,7 +27,7 @@ import java.util.function.Supplier;
 /** A sweep on ranks of this JVM. Set its fields, run it, and read what it reported. */
 final class Trial implements SweepReport {
     /** Stands between the benchmark and a rank's communicator. */
-    interface Meddler {
+    interface Interceptor {
         Object onCall(Communicator comm, String method, Object[] arguments, Callable<Object> proceed) throws Exception;
     }
 
@@ -42,25 +42,25 @@ final class Trial implements SweepReport {
     List<String> contenders = List.of();
     Duration jitWarmup = Duration.ZERO;
     List<String> gpus = List.of();
-    Meddler meddler = (_, _, _, proceed) -> proceed.call();
+    Interceptor interceptor = (_, _, _, proceed) -> proceed.call();
 
     final List<Row> rows = new ArrayList<>();
-    RankList roster;
+    RankList rankList;
     Summary summary;
     String failure;
     String errors;
 
     /** Returns the exit status. */
     int run() throws InterruptedException {
-        SweepSpec plan =
+        SweepSpec sweep =
                 new SweepSpec(workload, sizes, types, reductions, root, 1, loop, memory, contenders, jitWarmup);
         List<Supplier<Communicator>> communicators =
                 Communicator.builder().timeout(Duration.ofSeconds(60)).connectLocally(ranks).stream()
-                        .<Supplier<Communicator>>map(comm -> () -> meddledWith(comm))
+                        .<Supplier<Communicator>>map(comm -> () -> intercepted(comm))
                         .toList();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         int status = RankThreads.run(
-                new Sweep(plan, OptionalDouble.empty(), List.of(this), null, () -> gpus),
+                new Sweep(sweep, OptionalDouble.empty(), List.of(this), null, () -> gpus),
                 communicators,
                 new PrintStream(err, true, StandardCharsets.UTF_8));
         errors = err.toString(StandardCharsets.UTF_8);
@@ -68,8 +68,8 @@ final class Trial implements SweepReport {
     }
 
     @Override
-    public void begin(SweepSpec plan, RankList roster) {
-        this.roster = roster;
+    public void begin(SweepSpec sweep, RankList rankList) {
+        this.rankList = rankList;
     }
 
     @Override
@@ -87,11 +87,11 @@ final class Trial implements SweepReport {
         failure = reason;
     }
 
-    private Communicator meddledWith(Communicator comm) {
+    private Communicator intercepted(Communicator comm) {
         Class<?>[] interfaces = {Communicator.class};
         return (Communicator) Proxy.newProxyInstance(getClass().getClassLoader(), interfaces, (_, method, values) -> {
             try {
-                return meddler.onCall(comm, method.getName(), values, () -> method.invoke(comm, values));
+                return interceptor.onCall(comm, method.getName(), values, () -> method.invoke(comm, values));
             } catch (InvocationTargetException e) {
                 throw e.getCause();
             }

@@ -76,9 +76,9 @@ public final class Checker {
         return new Piece(0, buffer.count(), comm.rank(), 0);
     }
 
-    private void write(CommBuffer buffer, Piece piece, ElementPattern series, long seed, boolean inverted) {
+    private void write(CommBuffer buffer, Piece piece, ElementPattern pattern, long seed, boolean inverted) {
         for (long done = 0; done < piece.count(); done += expected.count()) {
-            CommBuffer staged = stage(piece, done, series, seed);
+            CommBuffer staged = stage(piece, done, pattern, seed);
             if (inverted) {
                 invert(expected.segment(), (int) Math.ceilDiv(staged.byteSize(), Long.BYTES));
             }
@@ -86,10 +86,10 @@ public final class Checker {
         }
     }
 
-    private long countWrong(CommBuffer buffer, Piece piece, ElementPattern series, long seed) {
+    private long countWrong(CommBuffer buffer, Piece piece, ElementPattern pattern, long seed) {
         long wrong = 0;
         for (long done = 0; done < piece.count(); done += expected.count()) {
-            CommBuffer staged = stage(piece, done, series, seed);
+            CommBuffer staged = stage(piece, done, pattern, seed);
             comm.copy(buffer.slice(piece.first() + done, staged.count()), actual.slice(0, staged.count()));
             wrong += countDifferences(staged.byteSize());
         }
@@ -97,10 +97,10 @@ public final class Checker {
     }
 
     /** Where ranks only move data, they share one table and differ by their seeds. */
-    private CommBuffer stage(Piece piece, long done, ElementPattern series, long seed) {
+    private CommBuffer stage(Piece piece, long done, ElementPattern pattern, long seed) {
         long count = Math.min(expected.count(), piece.count() - done);
         long rowSeed = reduces ? seed : SeededBits.of(seed, piece.source());
-        series.write(rowSeed, piece.sourceFirst() + done, count, expected.segment());
+        pattern.write(rowSeed, piece.sourceFirst() + done, count, expected.segment());
         return expected.slice(0, count);
     }
 

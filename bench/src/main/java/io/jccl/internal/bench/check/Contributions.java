@@ -15,7 +15,7 @@ interface Contributions {
     }
 
     /** Returns how many places a rank comes after the one that is picked at random for an index. */
-    static int turnOf(int rank, int ranks, int index) {
+    static int positionOf(int rank, int ranks, int index) {
         return Math.floorMod(rank + (SeededBits.of(index, -2) >> 1), ranks);
     }
 

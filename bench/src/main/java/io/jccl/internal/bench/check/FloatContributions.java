@@ -31,19 +31,19 @@ record FloatContributions(DataType type, Reduction reduction, int ranks) impleme
 
     private double value(int rank, int index) {
         long random = SeededBits.of(index, rank);
-        int turn = Contributions.turnOf(rank, ranks, index);
+        int position = Contributions.positionOf(rank, ranks, index);
         int limit = Elements.exactLimit(type);
         return switch (reduction) {
-            case PROD -> nonZero(random, turn == 0 ? LARGEST_FACTOR : turn == 1 ? 2 : 1);
+            case PROD -> nonZero(random, position == 0 ? LARGEST_FACTOR : position == 1 ? 2 : 1);
             case MAX, MIN -> nonZero(random, limit);
-            case MULSUM -> addend(random, turn, limit / 2);
-            default -> addend(random, turn, limit);
+            case MULSUM -> addend(random, position, limit / 2);
+            default -> addend(random, position, limit);
         };
     }
 
     /** The ranks' magnitudes add up to at most the limit. Where the ranks outnumber it, they take turns. */
-    private long addend(long random, int turn, int limit) {
-        return turn < limit ? nonZero(random, Math.max(1, limit / ranks)) : 0;
+    private long addend(long random, int position, int limit) {
+        return position < limit ? nonZero(random, Math.max(1, limit / ranks)) : 0;
     }
 
     private static long nonZero(long random, int largest) {

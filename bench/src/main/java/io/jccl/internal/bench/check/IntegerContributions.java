@@ -8,11 +8,11 @@ record IntegerContributions(DataType type, Reduction reduction, int ranks) imple
     @Override
     public long input(int rank, int index) {
         long random = SeededBits.of(index, rank);
-        int turn = Contributions.turnOf(rank, ranks, index);
+        int position = Contributions.positionOf(rank, ranks, index);
         long bits = switch (reduction) {
             case PROD -> random | 1;
-            case AND -> turn < 2 ? random : -1;
-            case OR -> turn < 2 ? random : 0;
+            case AND -> position < 2 ? random : -1;
+            case OR -> position < 2 ? random : 0;
             default -> random;
         };
         return Elements.extend(type, bits);

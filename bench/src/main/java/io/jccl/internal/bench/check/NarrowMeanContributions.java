@@ -10,8 +10,8 @@ import io.jccl.DataType;
 record NarrowMeanContributions(DataType type, int ranks) implements Contributions {
     @Override
     public long input(int rank, int index) {
-        int turn = Contributions.turnOf(rank, ranks, index);
-        return result(index) + (ranks == 1 || turn > 1 ? 0 : turn == 0 ? 1 : -1);
+        int position = Contributions.positionOf(rank, ranks, index);
+        return result(index) + (ranks == 1 || position > 1 ? 0 : position == 0 ? 1 : -1);
     }
 
     @Override

@@ -34,7 +34,7 @@ public final class BenchBuffers implements AutoCloseable {
             long largestBytes,
             int callsPerIteration,
             Supplier<List<String>> gpus) {
-        ranks = RankDiscovery.take(comm, memory.kind() == BufferSpec.Kind.DEVICE ? gpus.get() : List.of());
+        ranks = RankDiscovery.discover(comm, memory.kind() == BufferSpec.Kind.DEVICE ? gpus.get() : List.of());
         if (memory.kind() != BufferSpec.Kind.DEVICE) {
             refuseToExhaustHost(2.0 * largestBytes * callsPerIteration * ranks.ranksOnHostOf(comm.rank()));
         }

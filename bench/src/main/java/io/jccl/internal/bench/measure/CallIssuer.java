@@ -22,10 +22,10 @@ public interface CallIssuer {
             return switch (blocking) {
                 case GROUPED, UNTIMED_BARRIER_AFTER_EACH_ITERATION ->
                     actions.size() == 1
-                            ? alone(comm, ready, workload, actions.getFirst())
+                            ? single(comm, ready, workload, actions.getFirst())
                             : grouped(comm, using, actions);
-                case ONE_CALL_AT_A_TIME -> inTurn(comm, ready, workload, actions, () -> {});
-                case BARRIER_AFTER_EACH_CALL -> inTurn(comm, ready, workload, actions, comm::barrier);
+                case ONE_CALL_AT_A_TIME -> oneByOne(comm, ready, workload, actions, () -> {});
+                case BARRIER_AFTER_EACH_CALL -> oneByOne(comm, ready, workload, actions, comm::barrier);
             };
         };
     }
@@ -34,7 +34,8 @@ public interface CallIssuer {
     Runnable iterationOf(List<BenchCall> calls);
 
     /** A send and a receive deadlock unless they share a group. */
-    private static Runnable alone(Communicator comm, Operations ready, Workload workload, Consumer<Operations> action) {
+    private static Runnable single(
+            Communicator comm, Operations ready, Workload workload, Consumer<Operations> action) {
         return workload == Workload.SENDRECV ? () -> comm.group(action) : () -> action.accept(ready);
     }
 
@@ -49,14 +50,14 @@ public interface CallIssuer {
         return () -> comm.group(all);
     }
 
-    private static Runnable inTurn(
+    private static Runnable oneByOne(
             Communicator comm,
             Operations ready,
             Workload workload,
             List<Consumer<Operations>> actions,
             Runnable afterEach) {
         Runnable[] calls = actions.stream()
-                .map(action -> alone(comm, ready, workload, action))
+                .map(action -> single(comm, ready, workload, action))
                 .toArray(Runnable[]::new);
         return () -> {
             for (Runnable call : calls) {

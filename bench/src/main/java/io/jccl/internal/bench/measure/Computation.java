@@ -31,7 +31,7 @@ public final class Computation {
     }
 
     /** Leaves the CPU free, as a thread does that waits for a GPU. */
-    public void elsewhere() {
+    public void offCpu() {
         long end = System.nanoTime() + nanos;
         for (long left = nanos; left > 0; left = end - System.nanoTime()) {
             LockSupport.parkNanos(left);

@@ -17,7 +17,7 @@ public final class CopyRate {
     private CopyRate() {}
 
     /** Rank 0 copies as many bytes as the row's size, while the others wait. Every rank must call it. */
-    public static DeviceRates beside(Row row, Communicator comm, BenchBuffers buffers, LoopSpec loop) {
+    public static DeviceRates measure(Row row, Communicator comm, BenchBuffers buffers, LoopSpec loop) {
         Case spec = row.spec();
         CommBuffer from = buffers.inputs(spec, 0, 1);
         CommBuffer to = buffers.outputs(spec, 0, 1);

@@ -20,8 +20,8 @@ public final class JitWarmup {
     private static final Duration SHORTEST_WINDOW = Duration.ofMillis(200);
 
     private static final double QUIET_SHARE_OF_WINDOW = 0.1;
-    private static final Duration NAP = Duration.ofMillis(50);
-    private static final int MOST_ATTEMPTS = 5;
+    private static final Duration SLEEP = Duration.ofMillis(50);
+    private static final int MAX_ATTEMPTS = 5;
 
     private static final long BUSY = 0;
     private static final long QUIET = 1;
@@ -34,7 +34,7 @@ public final class JitWarmup {
         if (limit.isZero()) {
             return;
         }
-        ResultExchange tally = new ResultExchange(comm);
+        ResultExchange exchange = new ResultExchange(comm);
         long start = System.nanoTime();
         long windowStart = start;
         long backgroundBefore = backgroundNanos();
@@ -42,14 +42,14 @@ public final class JitWarmup {
         while (true) {
             for (Runnable step : steps) {
                 step.run();
-                if (isOver(tally.gather(System.nanoTime() - start > limit.toNanos() ? OUT_OF_TIME : state))) {
+                if (isOver(exchange.gather(System.nanoTime() - start > limit.toNanos() ? OUT_OF_TIME : state))) {
                     return;
                 }
             }
             long windowNanos = System.nanoTime() - windowStart;
             if (windowNanos >= WINDOW.toNanos()) {
                 state = stateOf(backgroundNanos() - backgroundBefore, windowNanos);
-                rest();
+                awaitCompiler();
                 backgroundBefore = backgroundNanos();
                 windowStart = System.nanoTime();
             }
@@ -57,8 +57,8 @@ public final class JitWarmup {
     }
 
     /** Measures again, within the limit, while any rank's compiler was at work meanwhile. Every rank must call it. */
-    public static <T> T undisturbed(Communicator comm, Duration limit, Supplier<T> measurement) {
-        ResultExchange tally = new ResultExchange(comm);
+    public static <T> T measureWhenQuiet(Communicator comm, Duration limit, Supplier<T> measurement) {
+        ResultExchange exchange = new ResultExchange(comm);
         long start = System.nanoTime();
         for (int attempt = 1; ; attempt++) {
             long attemptStart = System.nanoTime();
@@ -67,19 +67,20 @@ public final class JitWarmup {
             long end = System.nanoTime();
             long state = stateOf(
                     backgroundNanos() - backgroundBefore, Math.max(end - attemptStart, SHORTEST_WINDOW.toNanos()));
-            if (isOver(tally.gather(end - start > limit.toNanos() ? OUT_OF_TIME : state)) || attempt == MOST_ATTEMPTS) {
+            if (isOver(exchange.gather(end - start > limit.toNanos() ? OUT_OF_TIME : state))
+                    || attempt == MAX_ATTEMPTS) {
                 return result;
             }
-            rest();
+            awaitCompiler();
         }
     }
 
     /** Sleeps briefly, and longer while the compiler works: where cores are few, polling takes half of its time. */
-    public static void rest() {
-        for (long naps = WINDOW.dividedBy(NAP); naps > 0; naps--) {
+    public static void awaitCompiler() {
+        for (long sleeps = WINDOW.dividedBy(SLEEP); sleeps > 0; sleeps--) {
             long before = backgroundNanos();
-            LockSupport.parkNanos(NAP.toNanos());
-            if (backgroundNanos() - before < NAP.toNanos() / 4) {
+            LockSupport.parkNanos(SLEEP.toNanos());
+            if (backgroundNanos() - before < SLEEP.toNanos() / 4) {
                 return;
             }
         }

@@ -26,7 +26,7 @@ public final class Meter {
     private final Communicator comm;
     private final BenchBuffers buffers;
     private final Checker checker;
-    private final ResultExchange tally;
+    private final ResultExchange exchange;
     private long nextSeed;
     private long wrongSoFar;
 
@@ -34,7 +34,7 @@ public final class Meter {
         this.comm = comm;
         this.buffers = buffers;
         checker = new Checker(comm, anySize);
-        tally = new ResultExchange(comm);
+        exchange = new ResultExchange(comm);
     }
 
     /** Returns the wrong elements of all measurements, on all ranks. */
@@ -67,16 +67,17 @@ public final class Meter {
                 comm,
                 loop,
                 IntStream.range(0, rotation)
-                        .mapToObj(turn -> issuer.iterationOf(callsAt(spec, inPlace, (long) turn * calls, calls)))
+                        .mapToObj(iteration ->
+                                issuer.iterationOf(callsAt(spec, inPlace, (long) iteration * calls, calls)))
                         .toArray(Runnable[]::new));
         timed.run(loop.warmups());
         long[] nanos = timed.run(loop.iterations());
         String algorithm = comm.lastAlgorithm();
 
         double nanosPerMicro = 1e3 * calls;
-        double micros = average(tally.gather(Arrays.stream(nanos).sum()), loop) / loop.iterations() / nanosPerMicro;
+        double micros = average(exchange.gather(Arrays.stream(nanos).sum()), loop) / loop.iterations() / nanosPerMicro;
         Samples each = loop.timesEach()
-                ? new Samples(Arrays.stream(tally.largest(nanos))
+                ? new Samples(Arrays.stream(exchange.largest(nanos))
                         .mapToDouble(slowest -> slowest / nanosPerMicro)
                         .toArray())
                 : null;
@@ -98,7 +99,7 @@ public final class Meter {
                 wrongHere += checker.countWrong(call, inPlace, nextSeed++);
             }
         }
-        long wrong = Arrays.stream(tally.gather(wrongHere)).sum();
+        long wrong = Arrays.stream(exchange.gather(wrongHere)).sum();
         wrongSoFar += wrong;
         return wrong;
     }

@@ -15,25 +15,25 @@ import java.util.Arrays;
 /** One rank's part in an exchange of messages of one size. Both ranks must make the same calls. Its thread owns it. */
 public final class PointToPointLoop {
     private final Communicator comm;
-    private final PointToPointSpec exchange;
-    private final Case spec;
+    private final PointToPointSpec spec;
+    private final Case message;
     private final int peer;
     private final CommBuffer outgoing;
     private final CommBuffer incoming;
-    private final CommBuffer nothing;
+    private final CommBuffer empty;
     /** The receives of one group may not overlap. The first of these is {@link #incoming}. */
-    private final CommBuffer[] inboxes;
+    private final CommBuffer[] receiveBuffers;
 
-    public PointToPointLoop(Communicator comm, PointToPointSpec exchange, BenchBuffers buffers, long bytes) {
+    public PointToPointLoop(Communicator comm, PointToPointSpec spec, BenchBuffers buffers, long bytes) {
         this.comm = comm;
-        this.exchange = exchange;
+        this.spec = spec;
         peer = 1 - comm.rank();
-        spec = new Case(Workload.SENDRECV, DataType.UINT8, Reduction.SUM, 0, 2, bytes);
-        outgoing = buffers.inputs(spec, 0, 1);
-        incoming = buffers.outputs(spec, 0, 1);
-        nothing = incoming.slice(0, 0);
-        inboxes = new CommBuffer[(int) Math.min(exchange.window(), buffers.places(spec))];
-        Arrays.setAll(inboxes, place -> buffers.outputs(spec, place, 1));
+        message = new Case(Workload.SENDRECV, DataType.UINT8, Reduction.SUM, 0, 2, bytes);
+        outgoing = buffers.inputs(message, 0, 1);
+        incoming = buffers.outputs(message, 0, 1);
+        empty = incoming.slice(0, 0);
+        receiveBuffers = new CommBuffer[(int) Math.min(spec.window(), buffers.places(message))];
+        Arrays.setAll(receiveBuffers, place -> buffers.outputs(message, place, 1));
     }
 
     /** Returns the microseconds that each iteration took. */
@@ -52,24 +52,24 @@ public final class PointToPointLoop {
 
     /** Runs one more iteration, on contents that differ by rank and size, and returns both ranks' count. */
     public long countWrongBytes() {
-        Checker checker = new Checker(comm, spec);
-        BenchCall call = BenchCall.of(spec, comm.rank(), outgoing, incoming);
-        checker.prepare(call, spec.bytes());
+        Checker checker = new Checker(comm, message);
+        BenchCall call = BenchCall.of(message, comm.rank(), outgoing, incoming);
+        checker.prepare(call, message.bytes());
         iterate();
-        boolean receives = exchange.pattern() != Pattern.BW || comm.rank() == 1;
-        long wrong = receives ? checker.countWrong(call, false, spec.bytes()) : 0;
+        boolean receives = spec.pattern() != Pattern.BW || comm.rank() == 1;
+        long wrong = receives ? checker.countWrong(call, false, message.bytes()) : 0;
         return Arrays.stream(new ResultExchange(comm).gather(wrong)).sum();
     }
 
     private void iterate() {
-        switch (exchange.pattern()) {
-            case LATENCY -> thereAndBack(1, outgoing, incoming);
-            case BW -> thereAndBack(exchange.window(), nothing, nothing);
+        switch (spec.pattern()) {
+            case LATENCY -> roundTrip(1, outgoing, incoming);
+            case BW -> roundTrip(spec.window(), empty, empty);
             case BIBW -> {
-                for (int done = 0; done < exchange.window(); done += inboxes.length) {
-                    bothWays(Math.min(inboxes.length, exchange.window() - done));
+                for (int done = 0; done < spec.window(); done += receiveBuffers.length) {
+                    bothWays(Math.min(receiveBuffers.length, spec.window() - done));
                 }
-                thereAndBack(0, nothing, nothing);
+                roundTrip(0, empty, empty);
             }
         }
     }
@@ -78,13 +78,13 @@ public final class PointToPointLoop {
         comm.group(calls -> {
             for (int i = 0; i < messages; i++) {
                 calls.send(outgoing, peer);
-                calls.receive(inboxes[i], peer);
+                calls.receive(receiveBuffers[i], peer);
             }
         });
     }
 
     /** Rank 0 sends messages, and rank 1 answers when it has them all. */
-    private void thereAndBack(int messages, CommBuffer answer, CommBuffer roomForAnswer) {
+    private void roundTrip(int messages, CommBuffer answer, CommBuffer roomForAnswer) {
         if (comm.rank() == 0) {
             for (int i = 0; i < messages; i++) {
                 comm.send(outgoing, peer);

@@ -32,15 +32,15 @@ public final class RankDiscovery {
     }
 
     /** Every rank must call it. The ranks of a host take its GPUs in turn, if any are given. */
-    static RankList take(Communicator comm, List<String> gpus) {
-        ResultExchange tally = new ResultExchange(comm);
-        List<String> hosts = tally.gather(hostName());
+    static RankList discover(Communicator comm, List<String> gpus) {
+        ResultExchange exchange = new ResultExchange(comm);
+        List<String> hosts = exchange.gather(hostName());
         int localRank = Collections.frequency(hosts.subList(0, comm.rank()), hosts.get(comm.rank()));
         int gpu = gpus.isEmpty() ? RankList.NO_GPU : localRank % gpus.size();
-        long[] devices = tally.gather(gpu);
-        List<String> deviceNames = tally.gather(gpus.isEmpty() ? "[host] CPU" : gpus.get(gpu));
-        long[] pids = tally.gather(ProcessHandle.current().pid());
-        List<String> transports = tally.gather(IntStream.range(0, comm.size())
+        long[] devices = exchange.gather(gpu);
+        List<String> deviceNames = exchange.gather(gpus.isEmpty() ? "[host] CPU" : gpus.get(gpu));
+        long[] pids = exchange.gather(ProcessHandle.current().pid());
+        List<String> transports = exchange.gather(IntStream.range(0, comm.size())
                 .filter(peer -> peer != comm.rank())
                 .mapToObj(comm::transportTo)
                 .distinct()

@@ -21,19 +21,19 @@ import java.util.stream.Stream;
 public record Rounds(int count, Duration jitWarmup) {
     /** Returns the values of each contender, by round. Every rank must call it. */
     public double[][] run(List<DoubleSupplier> contenders) {
-        return inTurn(count, contenders, DoubleSupplier::getAsDouble).stream()
+        return interleave(count, contenders, DoubleSupplier::getAsDouble).stream()
                 .map(values -> values.stream().mapToDouble(Double::doubleValue).toArray())
                 .toArray(double[][]::new);
     }
 
     /** Returns the measurement of each contender's median round. Every rank must call it. */
     public static List<Measurement> medians(int count, List<String> contenders, Function<String, Measurement> measure) {
-        return inTurn(count, contenders, measure).stream()
+        return interleave(count, contenders, measure).stream()
                 .map(Measurement::medianOf)
                 .toList();
     }
 
-    private static <C, T> List<List<T>> inTurn(int count, List<C> contenders, Function<C, T> measure) {
+    private static <C, T> List<List<T>> interleave(int count, List<C> contenders, Function<C, T> measure) {
         List<List<T>> results = Stream.<List<T>>generate(ArrayList::new)
                 .limit(contenders.size())
                 .toList();
@@ -48,7 +48,7 @@ public record Rounds(int count, Duration jitWarmup) {
 
     /** Runs whole rounds, and drops their values. */
     public void warmUp(Communicator comm, List<DoubleSupplier> contenders) {
-        JitWarmup.run(comm, jitWarmup, List.of(() -> inTurn(1, contenders, DoubleSupplier::getAsDouble)));
+        JitWarmup.run(comm, jitWarmup, List.of(() -> interleave(1, contenders, DoubleSupplier::getAsDouble)));
     }
 
     /** Returns a line with the median, least and greatest of a value over the rounds. */

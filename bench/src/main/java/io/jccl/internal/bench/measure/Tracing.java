@@ -21,11 +21,11 @@ public final class Tracing {
     private static final int PINGS = 32;
 
     /** So that the traced call is not the first to run the tracer's code. */
-    private static final int REHEARSALS = 2;
+    private static final int WARMUP_CALLS = 2;
 
     private final Communicator comm;
     private final Inspectable inspectable;
-    private final int mostSpans;
+    private final int maxSpans;
     private final double microsAheadOfRankZero;
     private final Map<String, List<Span>> spansByContender = new LinkedHashMap<>();
 
@@ -33,7 +33,7 @@ public final class Tracing {
     public Tracing(Communicator comm, int calls) {
         this.comm = comm;
         inspectable = (Inspectable) comm;
-        mostSpans = Span.MOST_IN_A_TRACE / calls / comm.size();
+        maxSpans = Span.MOST_IN_A_TRACE / calls / comm.size();
         microsAheadOfRankZero = compareClocks();
     }
 
@@ -47,13 +47,13 @@ public final class Tracing {
     /** Traces one call. If the contender is empty, the trace takes the name of the algorithm that ran. */
     public void trace(String contender, Runnable call) {
         List<Span> own = List.of();
-        for (int run = 0; run <= REHEARSALS; run++) {
+        for (int run = 0; run <= WARMUP_CALLS; run++) {
             comm.barrier();
-            own = inspectable.trace(call, mostSpans);
+            own = inspectable.trace(call, maxSpans);
         }
         String name = contender.isEmpty() ? comm.lastAlgorithm() : contender;
-        if (own.size() == mostSpans) {
-            Log.warn("The trace holds only the first %d steps of rank %d.".formatted(mostSpans, comm.rank()));
+        if (own.size() == maxSpans) {
+            Log.warn("The trace holds only the first %d steps of rank %d.".formatted(maxSpans, comm.rank()));
         }
         Gson gson = new Gson();
         byte[] text = gson.toJson(own.stream()

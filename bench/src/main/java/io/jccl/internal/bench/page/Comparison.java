@@ -31,7 +31,7 @@ record Comparison(Series measured, Series simulated) {
                 .filter(series -> !series.simulated() && series.ranks() != Run.UNKNOWN)
                 .flatMap(measured -> simulations.stream()
                         .filter(simulation -> simulation.getFirst().ranks() == measured.ranks())
-                        .flatMap(simulation -> twins(measured, simulation))
+                        .flatMap(simulation -> counterparts(measured, simulation))
                         .map(simulated -> new Comparison(measured, simulated)))
                 .filter(comparison -> !comparison.pairs().isEmpty())
                 .toList();
@@ -49,10 +49,10 @@ record Comparison(Series measured, Series simulated) {
 
     List<Pair> pairs() {
         return measured.points().values().stream()
-                .flatMap(point ->
-                        simulated
+                .flatMap(
+                        point -> simulated
                                 .at(point.bytes())
-                                .map(twin -> new Pair(point.bytes(), point.micros(), twin.micros()))
+                                .map(other -> new Pair(point.bytes(), point.micros(), other.micros()))
                                 .stream())
                 .toList();
     }
@@ -78,7 +78,7 @@ record Comparison(Series measured, Series simulated) {
                         .toList());
     }
 
-    private static Stream<Series> twins(Series measured, List<Series> simulation) {
+    private static Stream<Series> counterparts(Series measured, List<Series> simulation) {
         // Other operands of the same size take about as long, so they stand in if the simulation lacks these.
         Operands operands =
                 simulation.stream().anyMatch(series -> series.operands().equals(measured.operands()))

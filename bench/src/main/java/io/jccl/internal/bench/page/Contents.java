@@ -1,6 +1,6 @@
 package io.jccl.internal.bench.page;
 
-import io.jccl.internal.bench.page.Crossovers.Course;
+import io.jccl.internal.bench.page.Crossovers.Bar;
 import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.parse.Text;
 import io.jccl.internal.bench.report.Release;
@@ -26,7 +26,7 @@ record Contents(String version, List<Input> inputs, List<Section> sections, Stri
     record Section(
             String collective,
             List<Chart> sizeCharts,
-            List<Course> crossovers,
+            List<Bar> crossovers,
             List<Chart> scalingCharts,
             List<Chart> comparisonCharts,
             List<Sheet> comparisonSheets,

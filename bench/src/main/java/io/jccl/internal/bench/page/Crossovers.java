@@ -11,55 +11,55 @@ import java.util.stream.Stream;
 final class Crossovers {
     private Crossovers() {}
 
-    record Stretch(String leader, int colour, long fromBytes, long toBytes) {}
+    record Range(String leader, int colour, long fromBytes, long toBytes) {}
 
     /** One race, as page.js reads it. */
-    record Course(String name, boolean simulated, String verdict, List<Stretch> stretches) {}
+    record Bar(String name, boolean simulated, String verdict, List<Range> ranges) {}
 
-    static List<Course> of(List<Series> ofOneCollective) {
+    static List<Bar> of(List<Series> ofOneCollective) {
         List<List<Series>> byRun =
                 Groups.by(ofOneCollective, series -> List.of(series.run().name(), series.operands()));
         // nccl-tests runs one algorithm at a time, so its rivals are in different files.
-        List<Series> loners = byRun.stream()
+        List<Series> singles = byRun.stream()
                 .filter(group -> group.size() == 1 && group.getFirst().ranks() != Run.UNKNOWN)
                 .map(List::getFirst)
                 .toList();
         List<List<Series>> acrossRuns =
-                Groups.by(loners, series -> List.of(series.ranks(), series.operands(), series.simulated()));
+                Groups.by(singles, series -> List.of(series.ranks(), series.operands(), series.simulated()));
         List<String> palette = byRun.stream()
                 .flatMap(group -> group.stream().map(series -> colourKey(series, group.size() > 1)))
                 .distinct()
                 .toList();
         return Stream.concat(byRun.stream(), acrossRuns.stream())
-                .filter(rivals -> rivals.size() > 1)
-                .map(rivals -> course(rivals, palette))
-                .filter(course -> !course.stretches().isEmpty())
+                .filter(compared -> compared.size() > 1)
+                .map(compared -> bar(compared, palette))
+                .filter(bar -> !bar.ranges().isEmpty())
                 .toList();
     }
 
-    private static Course course(List<Series> rivals, List<String> palette) {
-        Naming naming = new Naming(rivals);
-        List<String> names = rivals.stream().map(naming::plainName).toList();
+    private static Bar bar(List<Series> compared, List<String> palette) {
+        Naming naming = new Naming(compared);
+        List<String> names = compared.stream().map(naming::plainName).toList();
         TreeSet<Long> sharedSizes =
-                new TreeSet<>(rivals.getFirst().points().tailMap(0L, false).keySet());
-        rivals.forEach(series -> sharedSizes.retainAll(series.points().keySet()));
-        AlgorithmComparison race = new AlgorithmComparison();
-        for (Series series : rivals) {
+                new TreeSet<>(compared.getFirst().points().tailMap(0L, false).keySet());
+        compared.forEach(series -> sharedSizes.retainAll(series.points().keySet()));
+        AlgorithmComparison comparison = new AlgorithmComparison();
+        for (Series series : compared) {
             String name = naming.plainName(series);
             sharedSizes.forEach(bytes ->
-                    race.add(name, bytes, series.at(bytes).orElseThrow().micros()));
+                    comparison.add(name, bytes, series.at(bytes).orElseThrow().micros()));
         }
-        boolean withinRun = !Groups.differ(rivals, series -> series.run().name());
-        List<AlgorithmComparison.Lead> leads = race.leads();
-        List<Stretch> stretches = new ArrayList<>();
+        boolean withinRun = !Groups.differ(compared, series -> series.run().name());
+        List<AlgorithmComparison.Lead> leads = comparison.leads();
+        List<Range> ranges = new ArrayList<>();
         for (int index = 0; index < leads.size(); index++) {
             AlgorithmComparison.Lead lead = leads.get(index);
-            int colour = palette.indexOf(colourKey(rivals.get(names.indexOf(lead.contender())), withinRun));
+            int colour = palette.indexOf(colourKey(compared.get(names.indexOf(lead.contender())), withinRun));
             long end = index + 1 < leads.size() ? leads.get(index + 1).fromBytes() : sharedSizes.last();
-            stretches.add(new Stretch(lead.contender(), colour, lead.fromBytes(), end));
+            ranges.add(new Range(lead.contender(), colour, lead.fromBytes(), end));
         }
-        boolean simulated = rivals.getFirst().simulated();
-        return new Course(Naming.marked(naming.shared(), simulated), simulated, race.verdict(), stretches);
+        boolean simulated = compared.getFirst().simulated();
+        return new Bar(Naming.marked(naming.shared(), simulated), simulated, comparison.verdict(), ranges);
     }
 
     /** A contender keeps its colour from one race to the next. */

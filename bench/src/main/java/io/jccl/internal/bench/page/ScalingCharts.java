@@ -26,7 +26,7 @@ final class ScalingCharts {
 
     private ScalingCharts(List<Series> all) {
         this.all = all;
-        families = Groups.by(all, ScalingCharts::kinship).stream()
+        families = Groups.by(all, ScalingCharts::familyKey).stream()
                 .flatMap(family -> repeatsRanks(family)
                         ? Groups.by(family, series -> series.run().system()).stream()
                         : Stream.of(family))
@@ -93,7 +93,7 @@ final class ScalingCharts {
     }
 
     /** A line through different programs or devices would show a trend that no machine has. */
-    private static Object kinship(Series series) {
+    private static Object familyKey(Series series) {
         Run run = series.run();
         return List.of(series.contender(), run.simulated(), run.isJccl(), run.simulated() ? "" : run.system());
     }

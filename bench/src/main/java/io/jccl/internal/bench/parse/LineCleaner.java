@@ -27,7 +27,7 @@ final class LineCleaner {
 
     private final Set<String> hosts = new HashSet<>();
 
-    void learnHost(String host) {
+    void addHost(String host) {
         hosts.add(host);
     }
 
@@ -45,7 +45,7 @@ final class LineCleaner {
         String before = text.substring(0, wordStart);
         String word = text.substring(wordStart);
         if (before.isBlank()) {
-            learnHost(word);
+            addHost(word);
             return "";
         }
         Matcher time = DEBUG_TIME.matcher(before);

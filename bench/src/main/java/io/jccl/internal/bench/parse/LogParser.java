@@ -72,14 +72,14 @@ final class LogParser {
         if (heading.isPresent()) {
             beginTable(heading.get());
         } else if (!comment && Columns.startsRow(words)) {
-            refuseOpenRow();
+            rejectOpenRow();
             readRow(line, words);
         } else if (!comment && openRow != null && words.stream().limit(2).allMatch(Timing::isFigure)) {
             List<String> joined = new ArrayList<>(openRow.words());
             joined.addAll(words);
             readRow(openRow.line(), joined);
         } else {
-            readRemark(text);
+            readOtherLine(text);
         }
     }
 
@@ -103,7 +103,7 @@ final class LogParser {
         } catch (IllegalArgumentException e) {
             openRow = new OpenRow(firstLine, words, String.valueOf(e.getMessage()));
             if (words.size() > MAX_ROW_WORDS) {
-                refuseOpenRow();
+                rejectOpenRow();
             }
         }
     }
@@ -121,13 +121,13 @@ final class LogParser {
     }
 
     /** The table goes on, so the row was spoiled rather than cut short by the end of the run. */
-    private void refuseOpenRow() throws BadFileException {
+    private void rejectOpenRow() throws BadFileException {
         if (openRow != null) {
             throw new BadFileException(file, openRow.line(), openRow.flaw() + ".");
         }
     }
 
-    private void readRemark(String text) throws BadFileException {
+    private void readOtherLine(String text) throws BadFileException {
         if (text.startsWith("Out of bounds values") || text.startsWith("Avg bus bandwidth")) {
             readFooter(text);
             return;
@@ -147,7 +147,7 @@ final class LogParser {
         leaveTable();
         int group = entry.group(2) == null ? 0 : Integer.parseInt(entry.group(2));
         run.addDevice(Integer.parseInt(entry.group(1)), group, entry.group(3), entry.group(4));
-        cleaner.learnHost(entry.group(3));
+        cleaner.addHost(entry.group(3));
     }
 
     private void readPreamble(String text) {
@@ -170,7 +170,7 @@ final class LogParser {
     }
 
     private void readFooter(String text) throws BadFileException {
-        refuseOpenRow();
+        rejectOpenRow();
         if (columns == null) {
             return;
         }

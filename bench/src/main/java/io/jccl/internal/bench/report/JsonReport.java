@@ -45,10 +45,10 @@ public class JsonReport implements SweepReport {
     }
 
     @Override
-    public void begin(SweepSpec plan, RankList roster) {
-        iterations = plan.loopOfRound().iterations();
-        json.simulated = roster.isSimulated();
-        json.config = ResultJson.Config.of(plan, roster);
+    public void begin(SweepSpec sweep, RankList ranks) {
+        iterations = sweep.loopOfRound().iterations();
+        json.simulated = ranks.isSimulated();
+        json.config = ResultJson.Config.of(sweep, ranks);
     }
 
     @Override

@@ -4,7 +4,7 @@ import io.jccl.internal.bench.spec.SweepSpec;
 
 /** Takes a sweep's results as they come: the beginning, the rows, and then either the end or a failure. */
 public interface SweepReport {
-    void begin(SweepSpec plan, RankList roster);
+    void begin(SweepSpec sweep, RankList ranks);
 
     void add(Row row);
 

@@ -24,7 +24,7 @@ public final class Table implements SweepReport {
 
     private final PrintStream out;
     /** By type, reduction and root. */
-    private final Map<String, AlgorithmComparison> races = new LinkedHashMap<>();
+    private final Map<String, AlgorithmComparison> comparisons = new LinkedHashMap<>();
 
     private String program = "";
     private boolean simulated;
@@ -34,24 +34,24 @@ public final class Table implements SweepReport {
     }
 
     @Override
-    public void begin(SweepSpec plan, RankList roster) {
-        program = plan.workload().label() + "_perf";
+    public void begin(SweepSpec sweep, RankList ranks) {
+        program = sweep.workload().label() + "_perf";
         comment("JCCL version " + Release.version() + ", Java " + Runtime.version());
         comment("Collective test starting: " + program);
-        printSettings(plan, roster);
+        printSettings(sweep, ranks);
         comment("");
-        simulated = roster.isSimulated();
-        comment(simulated ? "Simulated: " + roster.simulatedNetwork() : "Using devices");
-        for (int rank = 0; rank < roster.size() && !simulated; rank++) {
-            Member member = roster.members().get(rank);
+        simulated = ranks.isSimulated();
+        comment(simulated ? "Simulated: " + ranks.simulatedNetwork() : "Using devices");
+        for (int rank = 0; rank < ranks.size() && !simulated; rank++) {
+            Member member = ranks.members().get(rank);
             comment(format(
                     " Rank %2d Group  0 Pid %6d on %10s device %2d %s",
                     rank, member.pid(), member.host(), Math.max(0, member.device()), member.deviceName()));
         }
         comment("");
-        printNotes(plan, roster);
+        printNotes(sweep, ranks);
         comment("");
-        printHeadings(plan.loop().timesEach(), !plan.contenders().isEmpty());
+        printHeadings(sweep.loop().timesEach(), !sweep.contenders().isEmpty());
     }
 
     @Override
@@ -63,7 +63,8 @@ public final class Table implements SweepReport {
                 + columns(row, row.inPlace())
                 + (row.contender().isEmpty() ? "" : "  " + row.contender()));
         if (!row.contender().isEmpty()) {
-            races.computeIfAbsent(
+            comparisons
+                    .computeIfAbsent(
                             type + " " + row.reductionLabel() + " " + row.rootLabel(), _ -> new AlgorithmComparison())
                     .add(row.contender(), spec.bytes(), row.outOfPlace().micros());
         }
@@ -71,7 +72,8 @@ public final class Table implements SweepReport {
 
     @Override
     public void end(Summary summary) {
-        races.forEach((label, race) -> footer("Crossover", (races.size() > 1 ? label + ": " : "") + race.verdict()));
+        comparisons.forEach((label, comparison) ->
+                footer("Crossover", (comparisons.size() > 1 ? label + ": " : "") + comparison.verdict()));
         if (!simulated) {
             footer("Out of bounds values", summary.wrong() + verdict(summary.wrong() == 0));
         }
@@ -98,32 +100,32 @@ public final class Table implements SweepReport {
         comment("Collective test failed");
     }
 
-    private void printSettings(SweepSpec plan, RankList roster) {
-        Sizes sizes = plan.sizes();
+    private void printSettings(SweepSpec sweep, RankList ranks) {
+        Sizes sizes = sweep.sizes();
         comment(format(
                 "nThread %d nGpus 1 minBytes %d maxBytes %d step: %s warmup iters: %d iters: %d agg iters: %d"
                         + " validation: %d graph: 0 unalign: %d",
-                roster.ranksInFirstProcess(),
+                ranks.ranksInFirstProcess(),
                 sizes.minBytes(),
                 sizes.maxBytes(),
                 sizes.growByFactor() ? sizes.factor() + "(factor)" : sizes.stepBytes() + "(bytes)",
-                plan.loop().warmups(),
-                plan.loop().iterations(),
-                plan.loop().callsPerIteration(),
-                plan.loop().checks(),
-                plan.memory().offsetElements()));
+                sweep.loop().warmups(),
+                sweep.loop().iterations(),
+                sweep.loop().callsPerIteration(),
+                sweep.loop().checks(),
+                sweep.memory().offsetElements()));
     }
 
-    private void printNotes(SweepSpec plan, RankList roster) {
-        comment(roster.summary());
-        if (roster.size() == 1) {
+    private void printNotes(SweepSpec sweep, RankList ranks) {
+        comment(ranks.summary());
+        if (ranks.size() == 1) {
             comment("A lone rank sends nothing, so its bus bandwidth is zero or means nothing. Start more with --np.");
         }
-        if (plan.rounds() > 1) {
-            comment("The algorithms take turns for " + plan.rounds() + " rounds. Each time is the median round's.");
+        if (sweep.rounds() > 1) {
+            comment("The algorithms take turns for " + sweep.rounds() + " rounds. Each time is the median round's.");
         }
-        if (!plan.workload().canRunInPlace()) {
-            comment(plan.workload().label() + " has no in-place form. Those columns are a second run out of place.");
+        if (!sweep.workload().canRunInPlace()) {
+            comment(sweep.workload().label() + " has no in-place form. Those columns are a second run out of place.");
         }
     }
 

@@ -12,7 +12,7 @@ public record PointToPointSpec(
 
     private static final long SMALL_BYTES = 8192;
     private static final int LARGE_DIVISOR = 10;
-    private static final long MOST_BYTES_IN_GROUP = 16 << 20;
+    private static final long MAX_BYTES_IN_GROUP = 16 << 20;
 
     /** Who sends, and when. */
     public enum Pattern {
@@ -32,7 +32,7 @@ public record PointToPointSpec(
     /** Returns the room that each direction needs. Messages that are received side by side each have their own. */
     public long bufferBytes() {
         long largest = sizes.largestBytes();
-        return pattern == Pattern.BIBW ? Math.max(largest, Math.min(largest * window, MOST_BYTES_IN_GROUP)) : largest;
+        return pattern == Pattern.BIBW ? Math.max(largest, Math.min(largest * window, MAX_BYTES_IN_GROUP)) : largest;
     }
 
     /** Returns the messages of one iteration, in both directions. */

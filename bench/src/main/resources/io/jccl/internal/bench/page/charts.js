@@ -12,7 +12,7 @@ const TITLE_HEIGHT = 70;
 const PLOT_HEIGHT = 270;
 const AXIS_HEIGHT = 56;
 const LEGEND_ROW_HEIGHT = 19;
-const COURSE_HEIGHT = 56;
+const BAR_HEIGHT = 56;
 const CHARACTER_WIDTH = 6.4;
 const MAX_DOTS_WITH_SYMBOLS = 80;
 const MAX_POWERS_WITH_GUIDES = 3;
@@ -134,39 +134,39 @@ function lineDrawing(chart, view, width) {
   return {height: legendTop + LEGEND_ROW_HEIGHT * view.lines.length + 16, option};
 }
 
-function stretchShapes(course, stretch, colour, [left, middle], right) {
+function rangeShapes(bar, range, colour, [left, middle], right) {
   const width = Math.max(2, right - left);
-  const caption = stretch === course.stretches[0] ? stretch.leader
-    : `${stretch.leader} from ${AXES.SIZE.format(stretch.fromBytes)}`;
-  const text = [caption, stretch.leader].find((one) => one.length * CHARACTER_WIDTH < width - 10) ?? '';
-  const style = course.simulated
+  const caption = range === bar.ranges[0] ? range.leader
+    : `${range.leader} from ${AXES.SIZE.format(range.fromBytes)}`;
+  const text = [caption, range.leader].find((one) => one.length * CHARACTER_WIDTH < width - 10) ?? '';
+  const style = bar.simulated
     ? {fill: `${colour}22`, stroke: colour, lineWidth: 1.5, lineDash: [6, 4]} : {fill: colour};
   return [
     {type: 'rect', shape: {x: left, y: middle - 2, width: width - 1, height: 24, r: 3}, style},
     {type: 'text', style: {text, x: left + 7, y: middle + 10, verticalAlign: 'middle', font: `12px ${FONT}`,
-      fill: course.simulated ? INK : '#fff'}},
+      fill: bar.simulated ? INK : '#fff'}},
   ];
 }
 
-/** Returns the height and the option of a chart with one bar for each race, coloured by who leads. */
-function crossoverDrawing(title, courses, width) {
-  const stretches = courses.flatMap((course) => course.stretches);
+/** Returns the height and the option of a chart with one bar for each comparison, coloured by who leads. */
+function crossoverDrawing(title, bars, width) {
+  const ranges = bars.flatMap((bar) => bar.ranges);
   const renderItem = ({dataIndex, coordSys}, api) => {
-    const course = courses[dataIndex];
+    const bar = bars[dataIndex];
     const at = (bytes) => api.coord([logarithm(AXES.SIZE, bytes), dataIndex]);
-    const name = {type: 'text', style: {text: shortened(course.name, width - 60), x: coordSys.x + 4,
+    const name = {type: 'text', style: {text: shortened(bar.name, width - 60), x: coordSys.x + 4,
       y: at(1)[1] - 19, font: `12px ${FONT}`, fill: INK}};
-    const bars = course.stretches.flatMap((stretch) => stretchShapes(course, stretch,
-      COLOURS[stretch.colour % COLOURS.length], at(stretch.fromBytes), at(stretch.toBytes)[0]));
-    return {type: 'group', silent: true, children: [name, ...bars]};
+    const shapes = bar.ranges.flatMap((range) => rangeShapes(bar, range,
+      COLOURS[range.colour % COLOURS.length], at(range.fromBytes), at(range.toBytes)[0]));
+    return {type: 'group', silent: true, children: [name, ...shapes]};
   };
   const option = {
     ...frame(title, 'The fastest at each size', width),
-    grid: {left: 30, right: 30, top: TITLE_HEIGHT, height: COURSE_HEIGHT * courses.length},
-    xAxis: logAxis(AXES.SIZE, stretches.flatMap((one) => [one.fromBytes, one.toBytes]), (width - 60) / 56, 34),
-    yAxis: {type: 'category', show: false, inverse: true, data: courses.map((_, index) => index)},
+    grid: {left: 30, right: 30, top: TITLE_HEIGHT, height: BAR_HEIGHT * bars.length},
+    xAxis: logAxis(AXES.SIZE, ranges.flatMap((one) => [one.fromBytes, one.toBytes]), (width - 60) / 56, 34),
+    yAxis: {type: 'category', show: false, inverse: true, data: bars.map((_, index) => index)},
     series: [{type: 'custom', renderItem,
-      data: courses.map((course, index) => [logarithm(AXES.SIZE, course.stretches[0].fromBytes), index])}],
+      data: bars.map((bar, index) => [logarithm(AXES.SIZE, bar.ranges[0].fromBytes), index])}],
   };
-  return {height: TITLE_HEIGHT + COURSE_HEIGHT * courses.length + AXIS_HEIGHT, option};
+  return {height: TITLE_HEIGHT + BAR_HEIGHT * bars.length + AXIS_HEIGHT, option};
 }

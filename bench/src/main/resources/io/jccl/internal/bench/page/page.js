@@ -92,12 +92,12 @@ function sheet({title, remark, headings, rows}, open) {
   return details;
 }
 
-function crossovers({collective, crossovers: courses}) {
+function crossovers({collective, crossovers: bars}) {
   const title = `${collective}: crossovers`;
-  return courses.length === 0 ? [] : [
-    figure(title, (width) => crossoverDrawing(title, courses, width)),
+  return bars.length === 0 ? [] : [
+    figure(title, (width) => crossoverDrawing(title, bars, width)),
     element('ul', {className: 'verdicts'},
-      courses.map((course) => element('li', {}, element('b', {}, `${course.name}: `), course.verdict))),
+      bars.map((bar) => element('li', {}, element('b', {}, `${bar.name}: `), bar.verdict))),
   ];
 }
 

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.within;
 import io.jccl.internal.bench.page.Chart.Dot;
 import io.jccl.internal.bench.page.Chart.Line;
 import io.jccl.internal.bench.page.Contents.Section;
-import io.jccl.internal.bench.page.Crossovers.Course;
-import io.jccl.internal.bench.page.Crossovers.Stretch;
+import io.jccl.internal.bench.page.Crossovers.Bar;
+import io.jccl.internal.bench.page.Crossovers.Range;
 import io.jccl.internal.bench.parse.Operands;
 import io.jccl.internal.bench.parse.Result;
 import io.jccl.internal.bench.parse.Run;
@@ -24,7 +24,7 @@ class ContentsTest {
             Stream.concat(RING.stream(), TREE.stream()).toList();
 
     @Test
-    void aSimulatedLineSaysSoAndHasItsTwinsColour() {
+    void aSimulatedLineSaysSoAndHasTheMeasuredOnesColour() {
         Section section = Section.of(List.of(measured("a", 4, "CPU", BOTH), simulated("b", 4, TREE)));
         assertThat(lines(section.sizeCharts().getFirst()))
                 .extracting(Line::name, Line::colour, Line::simulated)
@@ -46,17 +46,17 @@ class ContentsTest {
     }
 
     @Test
-    void contendersRaceWithinAFileAndLoneSeriesAcrossFiles() {
+    void contendersAreComparedWithinAFileAndSingleSeriesAcrossFiles() {
         Section section = Section.of(List.of(
                 simulated("both", 4, BOTH),
                 measured("a", 4, "CPU", RING),
                 measured("b", 4, "CPU", TREE),
                 measured("other ranks", 8, "CPU", TREE)));
         assertThat(section.crossovers())
-                .extracting(Course::stretches)
+                .extracting(Bar::ranges)
                 .containsExactly(
-                        List.of(new Stretch("tree", 1, 1000, 2000), new Stretch("ring", 0, 2000, 3000)),
-                        List.of(new Stretch("tree · b", 3, 1000, 2000), new Stretch("ring · a", 2, 2000, 3000)));
+                        List.of(new Range("tree", 1, 1000, 2000), new Range("ring", 0, 2000, 3000)),
+                        List.of(new Range("tree · b", 3, 1000, 2000), new Range("ring · a", 2, 2000, 3000)));
     }
 
     @Test

@@ -100,7 +100,7 @@ class ReportsTest {
     }
 
     private static void play(SweepReport report, boolean timesEach) {
-        SweepSpec plan = new SweepSpec(
+        SweepSpec sweep = new SweepSpec(
                 Workload.ALL_REDUCE,
                 new Sizes(1 << 20, 1 << 20, 1, 2),
                 List.of(DataType.FLOAT32),
@@ -113,9 +113,9 @@ class ReportsTest {
                 Duration.ZERO);
         Member member = new Member(100, "node01", 0, "[0000:0f:00] A GPU", List.of("shm"));
         Samples each = timesEach ? new Samples(new double[] {160, 96}) : null;
-        report.begin(plan, new RankList(List.of(member, member), ""));
+        report.begin(sweep, new RankList(List.of(member, member), ""));
         report.add(new Row(
-                plan.largestCases(2).getFirst(),
+                sweep.largestCases(2).getFirst(),
                 "",
                 new Measurement(128, OptionalLong.of(3), each, "ring"),
                 new Measurement(16_384, OptionalLong.empty(), each, "ring")));
