@@ -2,7 +2,7 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 
-/** Something that every rank of a job runs. Rank 0 prints the results. */
+/** A benchmark, which every rank of a job runs. Rank 0 prints the results. */
 @FunctionalInterface
 public interface Benchmark {
     /**

@@ -14,8 +14,8 @@ public final class Membership {
     private Membership() {}
 
     /**
-     * Returns how to connect each rank of this process. The environment counts processes, and each has {@code threads}
-     * ranks. Each way to connect blocks until all ranks have joined, so it needs a thread of its own.
+     * Returns a supplier that connects each rank of this process. The environment counts processes, and each has {@code
+     * threads} ranks. A supplier blocks until all ranks have joined, so it needs a thread of its own.
      */
     public static List<Supplier<Communicator>> ranksOfThisProcess(
             Map<String, String> environment, int threads, Supplier<CommunicatorBuilder> builders) {

@@ -20,7 +20,7 @@ import java.util.function.Function;
 
 /** Measures how much of an asynchronous all-reduce hides behind computation. */
 public record OverlapBenchmark(long bytes, int iterations, Rounds rounds, PrintStream out) implements Benchmark {
-    /** The computation outlasts the all-reduce, so that all of it could hide. */
+    /** The computation takes longer than the all-reduce, so that the whole all-reduce could overlap with it. */
     private static final double COMPUTATION_PER_ALL_REDUCE = 1.5;
 
     @Override

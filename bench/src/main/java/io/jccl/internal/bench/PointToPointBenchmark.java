@@ -17,7 +17,7 @@ import java.util.Locale;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
-/** The latency and bandwidth between two ranks, measured as OSU's and perftest's programs do. Rank 0 has the clock. */
+/** Measures latency or bandwidth between two ranks on rank 0's clock, as OSU's and perftest's programs do. */
 public record PointToPointBenchmark(PointToPointSpec spec, Duration jitWarmup, PrintStream out) implements Benchmark {
     private static final long LARGEST_WARMUP_BYTES = 1 << 20;
     private static final int WARMUP_ITERATIONS = 20;
@@ -79,7 +79,7 @@ public record PointToPointBenchmark(PointToPointSpec spec, Duration jitWarmup, P
         out.println("#" + names.substring(1));
     }
 
-    /** Takes the microseconds of each iteration. A percentile is of those, so in bandwidth a higher one is lower. */
+    /** Percentiles are those of the iterations' times, so a higher percentile is a lower bandwidth. */
     void printRow(long bytes, Samples micros, long wrong) {
         String[] figures = DoubleStream.of(
                         micros.mean(),

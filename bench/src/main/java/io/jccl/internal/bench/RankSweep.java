@@ -24,15 +24,15 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's way through a {@link Sweep}. The rank's thread owns it. */
+/** One rank's part of a {@link Sweep}. The rank's thread owns it. */
 final class RankSweep {
-    // The warm-up wants many calls, so it also runs small sizes where the sweep has none, and stops short of huge ones.
+    // The JIT compiler needs many calls, so the warm-up adds small sizes to the sweep's, and leaves out huge ones.
     private static final long FIRST_WARMUP_BYTES = 1024;
     private static final long LAST_WARMUP_BYTES = 4 << 20;
     private static final long BYTES_PER_WARMUP_LOOP = 1 << 20;
     private static final int CALLS_PER_WARMUP_LOOP = 200;
 
-    /** After the first type and reduction, little but a kernel is new to the compiler. */
+    /** Later types and reductions get this fraction of the warm-up, since only their kernel is new to the compiler. */
     private static final int LATER_WARMUP_DIVISOR = 20;
 
     private final Communicator comm;
@@ -67,7 +67,7 @@ final class RankSweep {
                         rows.accept(row);
                     }
                     if (!sweep.jitWarmup().isZero()) {
-                        // Printing wakes the launcher and the compiler, which would push two ranks onto one core.
+                        // Printing wakes the launcher and the JIT compiler, which could push two ranks onto one core.
                         comm.barrier();
                         JitWarmup.awaitCompiler();
                     }
@@ -86,7 +86,7 @@ final class RankSweep {
         return new Summary(wrong, busBandwidths.getAverage(), requiredBusBandwidth, rates);
     }
 
-    /** Makes one more call of the last size for each contender. Every rank must call it, and rank 0 writes. */
+    /** Traces one more call of the last size for each contender. Every rank must call it, and rank 0 writes. */
     void trace(Path file) {
         Case spec = largestCases.getLast();
         Meter meter = new Meter(comm, buffers, spec);

@@ -12,11 +12,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
-/** Runs a benchmark on the ranks of this process, each on its own thread, and makes one exit status of their ends. */
+/** Runs a benchmark on the ranks of this process, each on its own thread, and works out the exit status. */
 public final class RankThreads {
     private RankThreads() {}
 
-    /** Closes each communicator. A rank that fails thereby fails the others, so none is left waiting. */
+    /** Closes each communicator at the end. If a rank fails, that fails the others, so none is left waiting. */
     public static int run(Benchmark benchmark, List<Supplier<Communicator>> ranks, PrintStream err)
             throws InterruptedException {
         Queue<Throwable> failures = new ConcurrentLinkedQueue<>();

@@ -22,21 +22,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** One rank's way through a {@link Tuner}'s measurements. All ranks see the same times, and so decide alike. */
+/** One rank's part of a {@link Tuner}, owned by its thread. All ranks see the same times, so they decide alike. */
 final class RankTuning {
     private static final double MICROS_PER_MEASUREMENT = 1000;
     private static final int MAX_CALLS = 2000;
     private static final int FIRST_ROUNDS = 2;
 
-    // Many short rounds share a change in the machine's load more fairly than a few long ones.
+    // Many short rounds spread a change in the machine's load over the contenders more evenly than a few long ones.
     private static final double MICROS_PER_FINALIST = 100_000;
     private static final int MIN_FINAL_ROUNDS = 3;
     private static final int MAX_FINAL_ROUNDS = 41;
 
-    /** A contender that is this many times slower than the best in all first rounds gets no more. */
+    /** A contender that is this many times slower than the best in the first rounds is not measured further. */
     private static final double DROP_FACTOR = 2;
 
-    /** Looking for windows makes the ranks wait for each other, which is little only beside a call this long. */
+    /** To find shared buffers, the ranks wait for each other. That is negligible in a call of this many barriers. */
     private static final double LONG_CALL_IN_BARRIERS = 1000;
 
     private final Tuner tuner;
@@ -61,9 +61,8 @@ final class RankTuning {
         Meter meter = new Meter(comm, buffers, any);
         Case barrier = Case.ofFloats(Workload.BARRIER, comm.size(), 0);
         warmUp(meter, any, barrier, names);
-        double barrierMicros =
-                Collections.min(median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MAX_FINAL_ROUNDS)
-                        .values());
+        var barrierTime = median(meter, barrier, List.of("auto"), Map.of("auto", 10.0), MAX_FINAL_ROUNDS);
+        double barrierMicros = Collections.min(barrierTime.values());
         AlgorithmComparison comparison = new AlgorithmComparison();
         Map<String, Double> times = Map.of();
         for (long bytes : tuner.sizesOf(workload)) {
@@ -90,7 +89,7 @@ final class RankTuning {
     private void warmUp(Meter meter, Case any, Case barrier, List<String> names) {
         List<Runnable> loops =
                 new ArrayList<>(List.of(() -> meter.measure(barrier, false, LoopSpec.plain(1, 200), "auto")));
-        // A wider step would miss the kernels for a few vectors, whose compilation then spoils a size.
+        // A wider step would miss the kernels for a few vectors, and their compilation would disturb a later size.
         for (long bytes = 8; bytes <= 2 << 20; bytes *= 4) {
             Case spec = any.withSize(Math.min(bytes, tuner.sizes().largestBytes()));
             LoopSpec loop = LoopSpec.plain(1, Math.clamp((1 << 20) / bytes, 1, 200));
@@ -113,7 +112,7 @@ final class RankTuning {
         return times;
     }
 
-    /** Each contender makes as many calls as its expected time allows. */
+    /** Returns the median time of each contender. The expected time decides how many calls a measurement makes. */
     private Map<String, Double> median(
             Meter meter, Case spec, List<String> names, Map<String, Double> expected, int rounds) {
         List<Measurement> results = Rounds.medians(rounds, names, name -> {

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
  * Measures which algorithm is fastest at each size, and hands the {@link Tuning} to rank 0.
  *
  * @param contenders the names to try for each collective
- * @param out rank 0 shows its progress there
+ * @param out where rank 0 prints its progress
  */
 public record Tuner(
         Map<Workload, List<String>> contenders,

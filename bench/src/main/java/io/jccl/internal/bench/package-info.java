@@ -1,4 +1,4 @@
-/** Runs and times the benchmarks, through the public API alone. */
+/** The benchmarks themselves, which may use every package below this one. They use no module but core. */
 @NullMarked
 package io.jccl.internal.bench;
 

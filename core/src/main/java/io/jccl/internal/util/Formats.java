@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 
-/** Pieces of error messages. */
+/** Formats lists of ranks and other pieces of error messages. */
 public final class Formats {
     private Formats() {}
 

@@ -4,7 +4,7 @@ import java.lang.System.Logger.Level;
 
 /** The library's one logger. It is looked up at each use, so a clean run never pays for starting the JDK's logging. */
 public final class Log {
-    /** The JDK's first line of log opens its configuration and its time zones, and breaks for good if it cannot. */
+    /** The JDK's first log message opens its configuration and time zones, and if that fails, logging stays broken. */
     private static final int DESCRIPTORS_TO_LOG = 4;
 
     private Log() {}

@@ -8,19 +8,19 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's file descriptors. Where Linux's /proc does not tell, there seems to be no limit. Threads take turns to
- * look, since looking takes a descriptor, and a process may hold hundreds of ranks.
+ * Counts this process's file descriptors. If /proc is hidden, it assumes that there is no limit. The methods are
+ * synchronized because counting itself takes a descriptor, and a process may hold hundreds of ranks.
  */
 public final class OpenFiles {
     /**
-     * JCCL leaves these to the JVM, which needs some to load a class or to log. A class that fails to load or to
-     * initialise for want of one stays broken, for the user's code too.
+     * JCCL leaves this many descriptors to the JVM, which needs some to load a class or to log. A class that fails to
+     * load or initialise for lack of a descriptor stays broken, for the user's code too.
      */
     public static final int RESERVE = 16;
 
     private static final String DESCRIPTORS = "/proc/self/fd";
     private static final String LIMIT_LABEL = "Max open files";
-    /** Reading the limit takes a descriptor, so this serves when there is none. */
+    /** Reading the limit takes a descriptor, so this value is used when none is left. */
     private static final long LIMIT_AT_START = readLimit(Long.MAX_VALUE);
 
     private OpenFiles() {}
@@ -57,14 +57,14 @@ public final class OpenFiles {
         return folder.exists() ? Integer.MAX_VALUE : 0;
     }
 
-    /** Returns whether at most so many descriptors are free. */
+    /** Returns whether at most this many descriptors are free. */
     public static synchronized boolean hasAtMost(int free) {
         long limit = limit();
-        // The kernel hands out the lowest free number. So counting is needless while one near the limit is unused.
+        // The kernel hands out the lowest free number, so there is no need to count while one near the limit is unused.
         return (limit <= free || new File(DESCRIPTORS + "/" + (limit - free - 1)).exists()) && limit - inUse() <= free;
     }
 
-    /** Refuses to go on with a start-up if only the reserve is left. */
+    /** Throws {@link SetupException} if only the reserve is left. */
     public static void requireSome() {
         if (hasAtMost(RESERVE)) {
             throw new SetupException("JCCL cannot start a rank. " + shortage());

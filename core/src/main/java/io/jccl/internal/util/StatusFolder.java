@@ -20,9 +20,9 @@ import java.util.stream.Stream;
 public record StatusFolder(Path path) {
     private static final String SOCKET_NAME = "[0-9a-f]+-[0-9]{1,18}-[0-9a-f]+";
 
-    /** Returns the folder, made if need be, or throws if anyone else could enter or replace it. */
+    /** Returns the folder, and creates it if necessary. Throws if anyone else could enter or replace it. */
     public static StatusFolder ofThisUser() throws IOException {
-        // Not java.io.tmpdir: frameworks give each process its own, where the command would not look.
+        // Frameworks give each process its own java.io.tmpdir, in which the command would not look.
         Path path = Path.of("/tmp", "jccl-" + Files.getAttribute(Path.of("/proc/self/"), "unix:uid"));
         Set<PosixFilePermission> ownerOnly = PosixFilePermissions.fromString("rwx------");
         try {
@@ -68,7 +68,7 @@ public record StatusFolder(Path path) {
         }
     }
 
-    /** A process id may be another container's, so only a refused connection is proof. */
+    /** The process may be in another container, so only a refused connection proves that it is dead. */
     private static boolean removeIfDead(Path socket) {
         if (ProcessHandle.of(Long.parseLong(part(socket, 1))).isPresent()) {
             return false;

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
-/** The encoding of all that ranks send each other beside their data. No length is believed beyond the bytes at hand. */
+/** Encodes the messages that ranks exchange beside their data. It refuses a length beyond the message's end. */
 public final class Wire {
     /** Keeps a string within what {@code writeUTF} takes, at three bytes a character. */
     private static final int MAX_TEXT_CHARS = 20_000;

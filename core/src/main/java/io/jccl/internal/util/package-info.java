@@ -1,4 +1,4 @@
-/** Small helpers for every module: logging, formats, encoding and deadlines. They use only the public API. */
+/** Helpers for every module: logging, units, users' files, encoding and deadlines. They use only the public API. */
 @NullMarked
 package io.jccl.internal.util;
 

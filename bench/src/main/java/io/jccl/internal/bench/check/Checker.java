@@ -49,7 +49,7 @@ public final class Checker {
         write(buffer, ownInput(buffer), inputs, seed, false);
     }
 
-    /** Makes every bit of the call's output wrong, and then writes its input. All ranks must use the same seed. */
+    /** Sets every output bit to a wrong value, and then writes the input. All ranks must use the same seed. */
     public void prepare(BenchCall call, long seed) {
         for (Piece piece : call.pieces()) {
             write(call.output(), piece, results, seed, true);
@@ -96,7 +96,7 @@ public final class Checker {
         return wrong;
     }
 
-    /** Where ranks only move data, they share one table and differ by their seeds. */
+    /** Writes the next expected elements of a piece. Without a reduction, ranks share a pattern but not a seed. */
     private CommBuffer stage(Piece piece, long done, ElementPattern pattern, long seed) {
         long count = Math.min(expected.count(), piece.count() - done);
         long rowSeed = reduces ? seed : SeededBits.of(seed, piece.source());

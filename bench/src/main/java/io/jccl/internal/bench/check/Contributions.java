@@ -14,7 +14,7 @@ interface Contributions {
                 : new FloatContributions(type, reduction, ranks);
     }
 
-    /** Returns how many places a rank comes after the one that is picked at random for an index. */
+    /** Returns the position of a rank in an order that is rotated at random for each index. */
     static int positionOf(int rank, int ranks, int index) {
         return Math.floorMod(rank + (SeededBits.of(index, -2) >> 1), ranks);
     }

@@ -7,8 +7,8 @@ import java.lang.foreign.ValueLayout;
 import java.util.function.IntToLongFunction;
 
 /**
- * For each seed, an endless row of elements that can be written as fast as memory is copied. It is cut into blocks, and
- * each block is a stretch of one table, from a random start. Immutable.
+ * An endless sequence of elements for each seed, which can be written as fast as memory is copied. Each block of the
+ * sequence is copied from a random offset in one table. Immutable.
  */
 final class ElementPattern {
     private static final int BLOCK_ELEMENTS = 2048;
@@ -19,14 +19,19 @@ final class ElementPattern {
 
     ElementPattern(DataType type, IntToLongFunction elementAt) {
         elementBytes = type.byteSize();
-        table = Arena.ofAuto().allocate((long) (STARTS + BLOCK_ELEMENTS) * elementBytes + Long.BYTES);
+        table = Arena.ofAuto().allocate((long) (STARTS + BLOCK_ELEMENTS) * elementBytes, Long.BYTES);
         for (int index = 0; index < STARTS + BLOCK_ELEMENTS; index++) {
-            // The low bytes come first, and the next element overwrites the rest.
-            table.set(ValueLayout.JAVA_LONG_UNALIGNED, (long) index * elementBytes, elementAt.applyAsLong(index));
+            long bits = elementAt.applyAsLong(index);
+            switch (elementBytes) {
+                case 1 -> table.setAtIndex(ValueLayout.JAVA_BYTE, index, (byte) bits);
+                case 2 -> table.setAtIndex(ValueLayout.JAVA_SHORT, index, (short) bits);
+                case 4 -> table.setAtIndex(ValueLayout.JAVA_INT, index, (int) bits);
+                default -> table.setAtIndex(ValueLayout.JAVA_LONG, index, bits);
+            }
         }
     }
 
-    /** Writes {@code count} elements, from element {@code first} of the row on, to the start of a segment. */
+    /** Writes {@code count} elements of the sequence, starting at {@code first}, to the start of a segment. */
     void write(long seed, long first, long count, MemorySegment to) {
         for (long done = 0; done < count; ) {
             long block = (first + done) / BLOCK_ELEMENTS;

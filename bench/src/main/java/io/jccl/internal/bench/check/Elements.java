@@ -27,7 +27,7 @@ final class Elements {
         };
     }
 
-    /** Returns an integer element's value. Only that of a {@code UINT64} may still need reading as unsigned. */
+    /** Extends an integer element to a long. The caller must still treat a {@code UINT64} as unsigned. */
     static long extend(DataType type, long bits) {
         int unusedBits = Long.SIZE - Byte.SIZE * type.byteSize();
         return isUnsigned(type) ? bits << unusedBits >>> unusedBits : bits << unusedBits >> unusedBits;

@@ -5,7 +5,7 @@ import io.jccl.internal.bench.spec.Reduction;
 
 /** Floating-point inputs of which every partial result is exact, so that no order of reduction rounds. */
 record FloatContributions(DataType type, Reduction reduction, int ranks) implements Contributions {
-    /** Times 2, it still fits the narrowest type. */
+    /** Twice this factor is still exact in the narrowest type. */
     private static final int LARGEST_FACTOR = 7;
 
     @Override
@@ -41,7 +41,7 @@ record FloatContributions(DataType type, Reduction reduction, int ranks) impleme
         };
     }
 
-    /** The ranks' magnitudes add up to at most the limit. Where the ranks outnumber it, they take turns. */
+    /** The ranks' magnitudes add up to at most the limit. If there are more ranks than that, the rest add zero. */
     private long addend(long random, int position, int limit) {
         return position < limit ? nonZero(random, Math.max(1, limit / ranks)) : 0;
     }

@@ -3,7 +3,7 @@ package io.jccl.internal.bench.check;
 import io.jccl.DataType;
 import io.jccl.internal.bench.spec.Reduction;
 
-/** Any integers give one result in any order. These are random, but keep the result from becoming constant. */
+/** Random integer inputs. They are chosen so that a product, an AND or an OR of many does not become constant. */
 record IntegerContributions(DataType type, Reduction reduction, int ranks) implements Contributions {
     @Override
     public long input(int rank, int index) {

@@ -3,9 +3,9 @@ package io.jccl.internal.bench.check;
 import io.jccl.DataType;
 
 /**
- * Inputs to an average of one- or two-byte floats, which rounds at every hop. One rank holds the value just above the
- * mean, one the value just below, and the others the mean. Its last bit is even, so the average of any two or more
- * inputs rounds to it.
+ * Inputs to an average of one- or two-byte floats, which rounds at every hop. One rank holds the next value above the
+ * mean, one the next value below, and the others the mean. The last bit of the mean is zero, so the average of any two
+ * or more inputs rounds to the mean.
  */
 record NarrowMeanContributions(DataType type, int ranks) implements Contributions {
     @Override

@@ -1,4 +1,4 @@
-/** Inputs whose result is known, whatever the order of reduction, and the check against it. */
+/** Inputs whose result is the same in any order of reduction, and the check of that result. It uses spec. */
 @NullMarked
 package io.jccl.internal.bench.check;
 

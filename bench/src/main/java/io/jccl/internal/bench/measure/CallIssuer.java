@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** A way to make the calls of one iteration. */
+/** Decides how the calls of one iteration are made: grouped, one at a time, or with barriers between them. */
 @FunctionalInterface
 public interface CallIssuer {
-    /** Returns the way that {@code -m} and {@code -z} ask for, by an algorithm or, if that is empty, the usual ones. */
+    /** Returns the issuer that {@code -m} and {@code -z} ask for. An empty algorithm means the communicator's own. */
     static CallIssuer of(Communicator comm, String algorithm, Workload workload, LoopSpec.Blocking blocking) {
         UnaryOperator<Operations> using = operations -> algorithm.isEmpty() ? operations : operations.using(algorithm);
         Operations ready = using.apply(comm);

@@ -11,7 +11,7 @@ public final class Computation {
     private final long units;
     private long state = 1;
 
-    /** Makes work that takes about so long on an idle CPU. */
+    /** Makes work that takes about this long on an idle CPU. */
     public Computation(long nanos) {
         this.nanos = nanos;
         long fastestUnitNanos = Long.MAX_VALUE;

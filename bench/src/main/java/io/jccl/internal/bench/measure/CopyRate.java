@@ -9,9 +9,9 @@ import io.jccl.internal.bench.spec.LoopSpec;
 import io.jccl.internal.bench.spec.Workload;
 import java.util.Arrays;
 
-/** Measures how fast a GPU copies its own memory, which bounds what ranks that share it can reach. */
+/** Measures how fast a GPU copies its own memory, which is the limit for ranks that share that GPU. */
 public final class CopyRate {
-    /** Enough for the compiler to have seen the copy's path, as it has the collective's. */
+    /** These make the JIT compiler compile the copy, as it has compiled the collective. */
     private static final int SHORT_COPIES = 2000;
 
     private CopyRate() {}

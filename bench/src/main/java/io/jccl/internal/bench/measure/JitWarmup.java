@@ -11,12 +11,12 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
- * Repeats a benchmark's own measurements until the compiler has little left to do on any rank. Anything less than the
- * whole measurement would not do: code is thrown away when it first takes a path that it has not taken before.
+ * Repeats a benchmark's own measurements until the JIT compiler is nearly idle on every rank. The whole measurement
+ * must be repeated, because the JVM discards compiled code when it first takes a new branch.
  */
 public final class JitWarmup {
     private static final Duration WINDOW = Duration.ofMillis(400);
-    /** A process's CPU time is counted in ticks, and can be wrong by the quiet share of this. */
+    /** Linux counts a process's CPU time in ticks, so in a shorter window one tick could look like compiling. */
     private static final Duration SHORTEST_WINDOW = Duration.ofMillis(200);
 
     private static final double QUIET_SHARE_OF_WINDOW = 0.1;
@@ -56,7 +56,7 @@ public final class JitWarmup {
         }
     }
 
-    /** Measures again, within the limit, while any rank's compiler was at work meanwhile. Every rank must call it. */
+    /** Repeats a measurement, within the limit, if a compiler was busy during it. Every rank must call it. */
     public static <T> T measureWhenQuiet(Communicator comm, Duration limit, Supplier<T> measurement) {
         ResultExchange exchange = new ResultExchange(comm);
         long start = System.nanoTime();
@@ -75,7 +75,7 @@ public final class JitWarmup {
         }
     }
 
-    /** Sleeps briefly, and longer while the compiler works: where cores are few, polling takes half of its time. */
+    /** Sleeps briefly, and longer while the compiler works. On few cores, a polling rank would halve its speed. */
     public static void awaitCompiler() {
         for (long sleeps = WINDOW.dividedBy(SLEEP); sleeps > 0; sleeps--) {
             long before = backgroundNanos();
@@ -96,8 +96,8 @@ public final class JitWarmup {
     }
 
     /**
-     * Returns the CPU time of the JVM's own threads. The compiler's count of its time would not do: that rises only
-     * when a method is finished, which can take a second.
+     * Returns the CPU time of the JVM's internal threads. The compiler's own counter is no substitute, because it rises
+     * only when a method is finished, which can take a second.
      */
     private static long backgroundNanos() {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();

@@ -12,15 +12,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.OptionalLong;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Takes measurements of one workload, type and reduction: times a loop, and then checks the same calls on fresh data.
- * All ranks must take the same ones, and all get the same results. The rank's thread owns it.
+ * Measures one workload, type and reduction: it times a loop, and then checks the same calls on fresh data. All ranks
+ * must take the same measurements, and all get the same results. The rank's thread owns it.
  */
 public final class Meter {
-    /** Bounds the objects that the timed loop walks through, which would otherwise miss the cache themselves. */
+    /** Limits how many prepared calls the timed loop cycles through, so that those objects stay in the cache. */
     private static final int MAX_ROTATION = 256;
 
     private final Communicator comm;
@@ -63,13 +62,9 @@ public final class Meter {
         int calls = loop.callsPerIteration();
         int rotation = Math.clamp(buffers.places(spec) / calls, 1, Math.min(loop.iterations(), MAX_ROTATION));
         checker.fill(inputs(spec, inPlace, 0, (long) rotation * calls), nextSeed++);
-        TimedLoop timed = new TimedLoop(
-                comm,
-                loop,
-                IntStream.range(0, rotation)
-                        .mapToObj(iteration ->
-                                issuer.iterationOf(callsAt(spec, inPlace, (long) iteration * calls, calls)))
-                        .toArray(Runnable[]::new));
+        Runnable[] iterations = new Runnable[rotation];
+        Arrays.setAll(iterations, i -> issuer.iterationOf(callsAt(spec, inPlace, (long) i * calls, calls)));
+        TimedLoop timed = new TimedLoop(comm, loop, iterations);
         timed.run(loop.warmups());
         long[] nanos = timed.run(loop.iterations());
         String algorithm = comm.lastAlgorithm();

@@ -21,7 +21,7 @@ public final class PointToPointLoop {
     private final CommBuffer outgoing;
     private final CommBuffer incoming;
     private final CommBuffer empty;
-    /** The receives of one group may not overlap. The first of these is {@link #incoming}. */
+    /** The receives of one group must not overlap, so each has a buffer. The first is {@link #incoming}. */
     private final CommBuffer[] receiveBuffers;
 
     public PointToPointLoop(Communicator comm, PointToPointSpec spec, BenchBuffers buffers, long bytes) {
@@ -50,7 +50,7 @@ public final class PointToPointLoop {
         return micros;
     }
 
-    /** Runs one more iteration, on contents that differ by rank and size, and returns both ranks' count. */
+    /** Runs one more iteration on known contents, and returns the number of wrong bytes on both ranks. */
     public long countWrongBytes() {
         Checker checker = new Checker(comm, message);
         BenchCall call = BenchCall.of(message, comm.rank(), outgoing, incoming);

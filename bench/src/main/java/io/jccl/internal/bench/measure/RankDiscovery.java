@@ -16,7 +16,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Finds out who is in a job, and gives each rank a GPU. */
+/** Finds out the host, process and transports of each rank of a job, and gives each rank a GPU. */
 public final class RankDiscovery {
     private RankDiscovery() {}
 
@@ -31,7 +31,7 @@ public final class RankDiscovery {
         }
     }
 
-    /** Every rank must call it. The ranks of a host take its GPUs in turn, if any are given. */
+    /** Every rank must call it. If any GPUs are given, the ranks of a host get them round-robin. */
     static RankList discover(Communicator comm, List<String> gpus) {
         ResultExchange exchange = new ResultExchange(comm);
         List<String> hosts = exchange.gather(hostName());

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /**
- * The benchmark's own exchanges between ranks. They use native memory, as the timed calls do, so that they teach the
- * compiler nothing that the timed calls do not need. The rank's thread owns it.
+ * Exchanges the benchmark's own numbers between ranks. It uses native memory, as the timed calls do, so that it does
+ * not change how the JIT compiler optimises them. The rank's thread owns it.
  */
 final class ResultExchange {
     private static final int TEXT_BYTES = 1024;

@@ -11,10 +11,9 @@ import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
- * A comparison of several ways to do something. They take turns, so that a change in the machine's load falls on all.
+ * Compares several contenders in alternating rounds, so that a change in the machine's load affects them all.
  *
  * @param count the number of rounds
  */
@@ -34,9 +33,8 @@ public record Rounds(int count, Duration jitWarmup) {
     }
 
     private static <C, T> List<List<T>> interleave(int count, List<C> contenders, Function<C, T> measure) {
-        List<List<T>> results = Stream.<List<T>>generate(ArrayList::new)
-                .limit(contenders.size())
-                .toList();
+        List<List<T>> results = new ArrayList<>();
+        contenders.forEach(_ -> results.add(new ArrayList<>()));
         for (int round = 0; round < count; round++) {
             for (int turn = 0; turn < contenders.size(); turn++) {
                 int contender = (round + turn) % contenders.size();

@@ -16,11 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Traces calls on all ranks, and brings their steps to rank 0, on its clock. The rank's thread owns it. */
+/** Traces calls on all ranks, and collects their steps on rank 0 in its clock's time. The rank's thread owns it. */
 public final class Tracing {
     private static final int PINGS = 32;
 
-    /** So that the traced call is not the first to run the tracer's code. */
+    /** These calls come first, so that the traced call is not the first to run the tracer's code. */
     private static final int WARMUP_CALLS = 2;
 
     private final Communicator comm;
@@ -74,7 +74,7 @@ public final class Tracing {
         spansByContender.put(name, all);
     }
 
-    /** A host's ranks share a clock. Another host's is right to within half of the quickest round trip. */
+    /** Returns how far this host's clock is ahead of rank 0's, to within half of the quickest round trip. */
     private double compareClocks() {
         Topology topology = inspectable.layout().topology();
         long[] time = new long[1];

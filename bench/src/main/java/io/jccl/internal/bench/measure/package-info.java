@@ -1,4 +1,4 @@
-/** The timed loops, and what ranks do together around them. All benchmarks use these. */
+/** The timed loops, and what the ranks do together around them. It uses spec, check and report. */
 @NullMarked
 package io.jccl.internal.bench.measure;
 

@@ -17,7 +17,7 @@ record Chart(String title, String subtitle, Axis x, Axis y, List<View> views, in
         RATIO
     }
 
-    /** What is plotted against size and against ranks. */
+    /** A figure that is plotted against the size and against the number of ranks. */
     enum Metric {
         LATENCY("latency", Axis.TIME),
         BUS_BANDWIDTH("bus bandwidth", Axis.BANDWIDTH);

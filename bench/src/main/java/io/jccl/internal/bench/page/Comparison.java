@@ -39,22 +39,20 @@ record Comparison(Series measured, Series simulated) {
 
     /** Returns for each number of ranks a chart of the times and one of their ratios. */
     static List<Chart> charts(List<Comparison> comparisons) {
-        return Groups.by(
-                        comparisons, comparison -> List.of(comparison.measured.ranks(), comparison.measured.operands()))
-                .stream()
+        return Groups.by(comparisons, one -> List.of(one.measured.ranks(), one.measured.operands())).stream()
                 .flatMap(Comparison::timesAndRatios)
                 .filter(Chart::hasLines)
                 .toList();
     }
 
     List<Pair> pairs() {
-        return measured.points().values().stream()
-                .flatMap(
-                        point -> simulated
-                                .at(point.bytes())
-                                .map(other -> new Pair(point.bytes(), point.micros(), other.micros()))
-                                .stream())
-                .toList();
+        List<Pair> pairs = new ArrayList<>();
+        for (Series.Point point : measured.points().values()) {
+            simulated
+                    .at(point.bytes())
+                    .ifPresent(at -> pairs.add(new Pair(point.bytes(), point.micros(), at.micros())));
+        }
+        return pairs;
     }
 
     Sheet sheet() {
@@ -79,20 +77,18 @@ record Comparison(Series measured, Series simulated) {
     }
 
     private static Stream<Series> counterparts(Series measured, List<Series> simulation) {
-        // Other operands of the same size take about as long, so they stand in if the simulation lacks these.
-        Operands operands =
-                simulation.stream().anyMatch(series -> series.operands().equals(measured.operands()))
-                        ? measured.operands()
-                        : simulation.getFirst().operands();
+        // If the simulation lacks these operands, others stand in, since at the same size they take about as long.
+        boolean hasSame = simulation.stream().map(Series::operands).anyMatch(measured.operands()::equals);
+        Operands operands = (hasSame ? measured : simulation.getFirst()).operands();
         List<Series> contenders = simulation.stream()
                 .filter(series -> series.operands().equals(operands))
                 .toList();
         if (!measured.contender().isEmpty() || contenders.size() == 1) {
+            String wanted = measured.contender();
             return contenders.stream()
-                    .filter(series ->
-                            measured.contender().isEmpty() || series.contender().equals(measured.contender()));
+                    .filter(series -> wanted.isEmpty() || series.contender().equals(wanted));
         }
-        // The library chose its own algorithm, and meant to choose the fastest.
+        // The library chose the algorithm itself, so the measurement is compared with the fastest simulated one.
         List<Result> results =
                 contenders.stream().flatMap(series -> series.results().stream()).toList();
         return Stream.of(Series.of(contenders.getFirst().run(), "fastest", results));

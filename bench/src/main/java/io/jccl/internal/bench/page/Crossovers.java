@@ -7,19 +7,19 @@ import java.util.List;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Who is fastest at which sizes, among series that did the same work. */
+/** Shows which series is fastest at which sizes, among series that did the same work. */
 final class Crossovers {
     private Crossovers() {}
 
     record Range(String leader, int colour, long fromBytes, long toBytes) {}
 
-    /** One race, as page.js reads it. */
+    /** One bar of the chart, as page.js reads it. */
     record Bar(String name, boolean simulated, String verdict, List<Range> ranges) {}
 
     static List<Bar> of(List<Series> ofOneCollective) {
         List<List<Series>> byRun =
                 Groups.by(ofOneCollective, series -> List.of(series.run().name(), series.operands()));
-        // nccl-tests runs one algorithm at a time, so its rivals are in different files.
+        // nccl-tests runs one algorithm at a time, so the series to compare are in different files.
         List<Series> singles = byRun.stream()
                 .filter(group -> group.size() == 1 && group.getFirst().ranks() != Run.UNKNOWN)
                 .map(List::getFirst)
@@ -62,7 +62,7 @@ final class Crossovers {
         return new Bar(Naming.marked(naming.shared(), simulated), simulated, comparison.verdict(), ranges);
     }
 
-    /** A contender keeps its colour from one race to the next. */
+    /** A contender has the same colour in every bar. */
     private static String colourKey(Series series, boolean withinRun) {
         return withinRun ? series.contender() : series.run().name();
     }

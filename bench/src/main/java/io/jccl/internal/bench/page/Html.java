@@ -30,18 +30,12 @@ final class Html {
                 resource(ECHARTS + "LICENSE"),
                 resource(ECHARTS + "licenses/LICENSE-d3"));
         String script = resource("charts.js") + resource("page.js");
+        String json = new Gson().toJson(contents);
         return resource("page.html")
-                .formatted(
-                        hash(library),
-                        hash(script),
-                        resource("page.css"),
-                        new Gson().toJson(contents),
-                        notices,
-                        library,
-                        script);
+                .formatted(hash(library), hash(script), resource("page.css"), json, notices, library, script);
     }
 
-    /** Ends lines as a browser does before it checks a script's hash. */
+    /** Converts line endings to LF, as a browser does before it checks a script's hash. */
     private static String resource(String name) {
         try (InputStream in = Html.class.getResourceAsStream(name)) {
             Objects.requireNonNull(in, name + " is missing from the class path.");

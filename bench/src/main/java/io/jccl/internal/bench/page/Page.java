@@ -40,7 +40,7 @@ public final class Page {
                 .toList();
     }
 
-    /** Also spares results that are no input, as the first file of "--csv *.log" is. */
+    /** Also protects results that are not inputs, such as the first file of "--csv *.log". */
     static void refuseToReplaceResults(Path output, List<Path> inputs) throws BadFileException {
         if (inputs.stream().anyMatch(input -> isSameFile(input, output))) {
             throw new BadFileException(output + " is an input, and would be overwritten. Name another output.");
@@ -62,9 +62,8 @@ public final class Page {
         try {
             return Files.isSameFile(first, second);
         } catch (IOException _) {
-            return first.toAbsolutePath()
-                    .normalize()
-                    .equals(second.toAbsolutePath().normalize());
+            Path wanted = first.toAbsolutePath().normalize();
+            return wanted.equals(second.toAbsolutePath().normalize());
         }
     }
 

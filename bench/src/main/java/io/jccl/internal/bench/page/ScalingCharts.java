@@ -102,7 +102,7 @@ final class ScalingCharts {
         return Groups.by(family, Series::ranks).size() < family.size();
     }
 
-    /** Gives the second run of each number of ranks to a second line, and so on. */
+    /** If a number of ranks was run twice, the second run goes to a second line, and so on. */
     private static Stream<List<Series>> withoutRepeats(List<Series> family) {
         List<Integer> repeats = Groups.repeats(family, Series::ranks);
         return Groups.by(IntStream.range(0, family.size()).boxed().toList(), repeats::get).stream()

@@ -67,7 +67,7 @@ record Series(Run run, Operands operands, String contender, List<Result> results
     /** Returns the point at this size, or just below. */
     Optional<Point> at(long bytes) {
         return Optional.ofNullable(points.floorEntry(bytes))
-                .map(entry -> entry.getValue())
+                .map(Map.Entry::getValue)
                 .filter(point -> point.bytes() >= SAME_SIZE * (double) bytes);
     }
 
@@ -79,7 +79,7 @@ record Series(Run run, Operands operands, String contender, List<Result> results
         return run.simulated();
     }
 
-    /** Takes the factor that the benchmark used, unless all rows are too coarse to show it. */
+    /** Returns the factor that the benchmark used or, if all rows are too coarse to show it, the collective's. */
     private static double busFactor(Run run, List<Result> results) {
         Optional<Result> fastest = results.stream()
                 .filter(result -> result.bytes() > 0 && result.charted().busBandwidth() > 0)

@@ -41,7 +41,7 @@ final class SizeCharts {
         return group.size() > MAX_READABLE_LINES ? Groups.by(group, Series::operands).stream() : Stream.of(group);
     }
 
-    /** Contenders are compared on the same ranks. Without any, it is the numbers of ranks that are compared. */
+    /** Contenders get a chart for each number of ranks. Without contenders, one chart compares those numbers. */
     private static Stream<List<Series>> splitByRanks(List<Series> group) {
         return Groups.differ(group, Series::contender) ? Groups.by(group, Series::ranks).stream() : Stream.of(group);
     }

@@ -1,7 +1,4 @@
-/**
- * Reads the results of JCCL and nccl-tests, and makes the page and the CSV of {@code jccl report}. All text in those
- * results is untrusted. Nothing here touches a communicator or the network.
- */
+/** Makes the page and the CSV of {@code jccl report} from untrusted text. It uses spec, report and parse. */
 @NullMarked
 package io.jccl.internal.bench.page;
 

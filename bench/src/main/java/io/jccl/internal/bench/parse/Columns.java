@@ -19,7 +19,7 @@ record Columns(
     private static final int TYPE = 2;
     private static final int TIMING_WORDS = 4;
 
-    /** Returns nothing for the words of any line but a heading. */
+    /** Returns the layout if the words are a heading, and otherwise nothing. */
     static Optional<Columns> of(List<String> words) {
         int first = words.indexOf("algbw");
         int second = words.lastIndexOf("algbw");
@@ -37,7 +37,7 @@ record Columns(
                 millis ? 1000 : 1));
     }
 
-    /** Errs towards yes, so that a spoiled row is reported rather than taken for some other output. */
+    /** Says yes if in doubt, so that a corrupt row is reported and not mistaken for some other output. */
     static boolean startsRow(List<String> words) {
         if (words.size() <= TYPE || !Character.isDigit(words.getFirst().charAt(0))) {
             return false;

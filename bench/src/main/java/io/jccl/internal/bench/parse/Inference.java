@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 
-/** Tells the collective and the number of ranks from the rows, since old and trimmed logs name neither. */
+/** Infers the collective and the number of ranks from the rows, since old and trimmed logs name neither. */
 final class Inference {
     private final Result largest;
     private final Timing fastest;
@@ -19,7 +19,7 @@ final class Inference {
                 .orElse(Timing.ABSENT);
     }
 
-    /** Where several collectives fit the rows, the first hint that names one decides. Without, all are named. */
+    /** If several collectives fit the rows, the first hint that names one decides. Otherwise all are named. */
     String collective(String... hints) {
         List<String> candidates = candidates();
         for (String hint : hints) {

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** Removes from a log's lines what launchers and NCCL's logger add. Its parser's thread owns it. */
 final class LineCleaner {
-    /** No line of nccl-tests is nearly as long, and the patterns need not face more. */
+    /** No line of nccl-tests is nearly this long, and the limit bounds the time that the patterns take. */
     private static final int MAX_LINE_CHARS = 2000;
 
     private static final Pattern SPACE = Pattern.compile("[\\h&&[^ ]]");
@@ -39,7 +39,7 @@ final class LineCleaner {
         return (debug.find() ? withoutHost(text.substring(0, debug.start())) : text).strip();
     }
 
-    /** A row is printed in pieces, and a debug line may follow any of them without even a space. */
+    /** Removes the host name that starts a debug line. It may follow any column of a row, even without a space. */
     private String withoutHost(String text) {
         int wordStart = text.lastIndexOf(' ') + 1;
         String before = text.substring(0, wordStart);

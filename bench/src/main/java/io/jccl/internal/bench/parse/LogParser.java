@@ -21,7 +21,7 @@ final class LogParser {
 
     private static final int MAX_ROW_WORDS = 64;
 
-    /** A row that is not whole. Its rest may follow, or the run may have died in it. */
+    /** An incomplete row. Its rest may follow on a later line, or the run may have died while printing it. */
     private record OpenRow(int line, List<String> words, String flaw) {}
 
     private final String file;
@@ -108,7 +108,7 @@ final class LogParser {
         }
     }
 
-    /** A file that ends in "ri" has not run a contender of that name beside "ring". */
+    /** If a file is cut within a name, such as "ri" for "ring", the last row would look like a new contender. */
     private void dropRowWithCutName() {
         String last = run.results.isEmpty() ? "" : run.results.getLast().contender();
         List<String> alike = run.results.stream()
@@ -120,7 +120,7 @@ final class LogParser {
         }
     }
 
-    /** The table goes on, so the row was spoiled rather than cut short by the end of the run. */
+    /** The table continues after the incomplete row, so the row is corrupt, and was not just cut short. */
     private void rejectOpenRow() throws BadFileException {
         if (openRow != null) {
             throw new BadFileException(file, openRow.line(), openRow.flaw() + ".");
@@ -181,7 +181,7 @@ final class LogParser {
         endRun();
     }
 
-    /** Whatever begins a run ends one that has had no footer. */
+    /** The start of a new run ends the previous one, even if that had no footer. */
     private void leaveTable() {
         if (columns != null) {
             endRun();

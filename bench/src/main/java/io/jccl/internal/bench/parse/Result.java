@@ -26,7 +26,7 @@ public record Result(long bytes, long count, Operands operands, String contender
         return Long.parseLong(word);
     }
 
-    /** Returns the placement that the charts show. */
+    /** Returns the figures that the charts show: those out of place, if there are any. */
     public Timing charted() {
         return outOfPlace.micros() > 0 ? outOfPlace : inPlace;
     }

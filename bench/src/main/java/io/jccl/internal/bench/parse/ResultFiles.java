@@ -7,7 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Reads files of results, whichever kind each is. */
+/** Reads files of results, which may be logs or JSON. */
 public final class ResultFiles {
     private static final int MAX_FILE_MEBIBYTES = 256;
     private static final int MAX_ROWS = 200_000;
@@ -61,7 +61,7 @@ public final class ResultFiles {
         }
     }
 
-    /** Keeps only as many folders as tell the files apart, since a page gets passed around. */
+    /** Keeps only as many folders as are needed to tell the files apart, since people pass a page around. */
     private static String shortestName(Path file, List<Path> all) {
         for (int start = file.getNameCount() - 1; start >= 0; start--) {
             Path tail = file.subpath(start, file.getNameCount());

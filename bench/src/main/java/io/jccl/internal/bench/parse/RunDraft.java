@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What a file has said of a run so far. Its parser's thread owns it. */
+/** What a parser has found out about a run so far. The parser's thread owns it. */
 final class RunDraft {
     final List<Result> results = new ArrayList<>();
     final Set<String> notes = new LinkedHashSet<>();
@@ -71,7 +71,7 @@ final class RunDraft {
         notes.add("The check of the results FAILED.");
     }
 
-    /** Fills what the file left out from the shape of the rows. There must be at least one. */
+    /** Infers from the rows what the file left out. There must be at least one row. */
     Run finish(String name) {
         Inference inference = new Inference(results);
         String collective = Text.label(test).replaceFirst("^.*/", "").replaceFirst("_perf.*", "");

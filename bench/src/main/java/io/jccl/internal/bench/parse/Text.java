@@ -4,11 +4,11 @@ import java.util.Arrays;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Small jobs on the text that is shown. */
+/** Helpers for text that comes from files and is shown to users. */
 public final class Text {
     private static final int MAX_LABEL_CHARS = 200;
 
-    /** These would steer a terminal, reverse the text around them, or make an SVG file ill-formed. */
+    /** These characters could control a terminal, reverse the text around them, or make an SVG file ill-formed. */
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\x{FFFE}\\x{FFFF}]");
 
     private Text() {}

@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * The figures of one placement, with bandwidths in GB/s. One that the file lacks is NaN.
+ * The figures of a row's in-place or out-of-place calls, with bandwidths in GB/s. A missing figure is NaN.
  *
  * @param wrong the number of wrong elements or, in old logs, the greatest error
  */

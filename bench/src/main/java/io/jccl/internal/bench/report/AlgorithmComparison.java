@@ -11,9 +11,9 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** The times of some contenders at the same sizes, and who leads where. One thread owns it. */
+/** Works out which contender is fastest at which sizes. One thread owns it. */
 public final class AlgorithmComparison {
-    /** The lead changes only for a gain of more than this share, so that noise between equals is no crossover. */
+    /** The lead changes only for a gain above this fraction, so that noise does not count as a crossover. */
     private static final double MARGIN = 0.02;
 
     private final NavigableMap<Long, Map<String, Double>> microsBySize = new TreeMap<>();
@@ -64,7 +64,7 @@ public final class AlgorithmComparison {
         return text + (leads.size() == 1 ? " at every size, or within 2% of the fastest." : ".");
     }
 
-    /** Looks back from the last size, at which the challenger is ahead, to where it was not. */
+    /** Goes back from the last size to one where the challenger was not ahead, and interpolates between them. */
     private static long crossover(NavigableMap<Long, Map<String, Double>> sizes, Lead leader, String challenger) {
         long later = sizes.lastKey();
         double laterGain = 0;

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /** The JSON file of nccl-tests, with a few fields added. It is written when the sweep ends. Rank 0's thread owns it. */
 public class JsonReport implements SweepReport {
-    /** Raise it when a field goes or changes its meaning, and keep the old sample among the tests. */
+    /** Raise it when a field is removed or changes its meaning, and keep the old sample among the tests. */
     public static final int FORMAT_VERSION = 1;
 
     private final Gson gson = new GsonBuilder()
@@ -88,7 +88,7 @@ public class JsonReport implements SweepReport {
         }
     }
 
-    /** Goes by a list of names rather than by prefix, since a variable such as NCCL_PLUGIN_TOKEN may be a secret. */
+    /** Selects by a list of names, and not by prefix, since a variable such as NCCL_PLUGIN_TOKEN may be a secret. */
     private static List<String> settingsIn(Map<String, String> environment) {
         return Arrays.stream(Variable.values())
                 .filter(variable -> variable != Variable.SECRET)

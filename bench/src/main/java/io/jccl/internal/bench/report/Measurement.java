@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record Measurement(
         double micros, OptionalLong wrong, @Nullable Samples iterationMicros, String algorithm) {
 
-    /** Returns the round of median time, unless one had wrong elements, which must not go unseen. */
+    /** Returns the round with the median time or, so that no error is hidden, a round with wrong elements. */
     public static Measurement medianOf(List<Measurement> rounds) {
         List<Measurement> sorted = rounds.stream()
                 .sorted(Comparator.comparingDouble(Measurement::micros))
@@ -26,7 +26,7 @@ public record Measurement(
                 .orElse(sorted.get((sorted.size() - 1) / 2));
     }
 
-    /** Returns the rate, in 10^9 bytes a second, at which each call handles so many bytes. */
+    /** Returns the rate in GB/s, if each call handles this many bytes. */
     public double gigabytesPerSecond(long bytes) {
         return bytes == 0 ? 0 : bytes / micros / 1e3;
     }

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 /**
  * The ranks of a job, in order.
  *
- * @param simulatedNetwork in words; empty for a real job
+ * @param simulatedNetwork a description of the simulated network, or empty for a real job
  */
 public record RankList(List<Member> members, String simulatedNetwork) {
     /** The device number of a rank whose buffers are on the host. */
@@ -16,7 +16,7 @@ public record RankList(List<Member> members, String simulatedNetwork) {
     /**
      * One rank.
      *
-     * @param transports those by which it reaches the others
+     * @param transports the transports by which it reaches the other ranks
      */
     public record Member(long pid, String host, int device, String deviceName, List<String> transports) {}
 
@@ -61,7 +61,7 @@ public record RankList(List<Member> members, String simulatedNetwork) {
                 .toList();
     }
 
-    /** Goes by name, which holds the PCI address: processes may number one GPU differently. */
+    /** Compares names, which hold the PCI address, because processes may number the same GPU differently. */
     public boolean sharesOneGpu() {
         return members.getFirst().device() != NO_GPU
                 && hosts() == 1
@@ -70,11 +70,8 @@ public record RankList(List<Member> members, String simulatedNetwork) {
 
     /** Returns one line that says what kind of job this is. */
     public String summary() {
-        return "World size %d on %d host%s, transports: %s"
-                .formatted(
-                        size(),
-                        hosts(),
-                        hosts() == 1 ? "" : "s",
-                        size() == 1 ? "none" : String.join(",", transports()));
+        String hosts = hosts() + (hosts() == 1 ? " host" : " hosts");
+        String transports = size() == 1 ? "none" : String.join(",", transports());
+        return "World size " + size() + " on " + hosts + ", transports: " + transports;
     }
 }

@@ -2,7 +2,7 @@ package io.jccl.internal.bench.report;
 
 import java.util.Objects;
 
-/** Which JCCL this is. */
+/** The version of JCCL, from the manifest of its jar. */
 public final class Release {
     private Release() {}
 

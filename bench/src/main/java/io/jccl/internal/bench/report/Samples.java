@@ -35,7 +35,7 @@ public final class Samples {
         return percentile(50);
     }
 
-    /** Returns the value of nearest rank. */
+    /** Returns a percentile by the nearest-rank method. */
     public double percentile(int percent) {
         return sorted[(int) Math.ceilDiv((long) percent * sorted.length, 100) - 1];
     }

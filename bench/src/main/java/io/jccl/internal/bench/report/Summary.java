@@ -4,7 +4,7 @@ import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a whole sweep comes to. Bandwidths are in GB/s.
+ * The totals of a sweep. Bandwidths are in GB/s.
  *
  * @param wrong the wrong elements of all checks, those of the warm-up included
  * @param requiredBusBandwidth the value of {@code NCCL_TESTS_MIN_BW}

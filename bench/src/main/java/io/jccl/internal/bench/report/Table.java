@@ -23,7 +23,7 @@ public final class Table implements SweepReport {
     private static final String ITERATION_COLUMNS = "  %7s  %7s  %7s  %7s";
 
     private final PrintStream out;
-    /** By type, reduction and root. */
+    /** There is one comparison for each type, reduction and root. */
     private final Map<String, AlgorithmComparison> comparisons = new LinkedHashMap<>();
 
     private String program = "";
@@ -63,10 +63,9 @@ public final class Table implements SweepReport {
                 + columns(row, row.inPlace())
                 + (row.contender().isEmpty() ? "" : "  " + row.contender()));
         if (!row.contender().isEmpty()) {
-            comparisons
-                    .computeIfAbsent(
-                            type + " " + row.reductionLabel() + " " + row.rootLabel(), _ -> new AlgorithmComparison())
-                    .add(row.contender(), spec.bytes(), row.outOfPlace().micros());
+            String label = type + " " + row.reductionLabel() + " " + row.rootLabel();
+            AlgorithmComparison comparison = comparisons.computeIfAbsent(label, _ -> new AlgorithmComparison());
+            comparison.add(row.contender(), spec.bytes(), row.outOfPlace().micros());
         }
     }
 
@@ -77,10 +76,8 @@ public final class Table implements SweepReport {
         if (!simulated) {
             footer("Out of bounds values", summary.wrong() + verdict(summary.wrong() == 0));
         }
-        footer(
-                "Avg bus bandwidth",
-                Units.number(summary.busBandwidth(), 6)
-                        + (summary.requiredBusBandwidth().isPresent() ? verdict(summary.isFastEnough()) : ""));
+        String verdict = summary.requiredBusBandwidth().isPresent() ? verdict(summary.isFastEnough()) : "";
+        footer("Avg bus bandwidth", Units.number(summary.busBandwidth(), 6) + verdict);
         DeviceRates rates = summary.deviceRates();
         if (rates != null) {
             footer(
@@ -137,10 +134,8 @@ public final class Table implements SweepReport {
         heading(format(CASE_COLUMNS, "", "", "", "", "")
                 + centre("out-of-place", names.length())
                 + centre("in-place", names.length()));
-        heading(format(CASE_COLUMNS, "size", "count", "type", "redop", "root")
-                + names
-                + names
-                + (compares ? "  algo" : ""));
+        String last = compares ? "  algo" : "";
+        heading(format(CASE_COLUMNS, "size", "count", "type", "redop", "root") + names + names + last);
         heading(format(CASE_COLUMNS, "(B)", "(elements)", "", "", "") + units + units);
     }
 

@@ -16,8 +16,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes steps in the JSON trace format that Perfetto opens: a process for each contender and rank, and a track for
- * each lane. A step's slice begins where the one before it ended, so it holds the wait, and within it lies its work.
+ * Writes steps in the JSON trace format that Perfetto opens, with a process for each contender and rank, and a track
+ * for each lane. A step's slice starts where the last one ended, so it includes the wait. A nested slice is the work.
  */
 public final class Timeline {
     /** A slice of a track if the phase is X, or the name of a process or track if it is M. Times are microseconds. */

@@ -1,4 +1,4 @@
-/** Results, and their forms as a table and as JSON. Nothing here touches a communicator. */
+/** Results, and their forms as a table, JSON and a timeline. It uses spec, and never a communicator. */
 @NullMarked
 package io.jccl.internal.bench.report;
 

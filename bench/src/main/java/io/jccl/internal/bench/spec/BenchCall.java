@@ -17,7 +17,7 @@ public record BenchCall(Case spec, int rank, CommBuffer input, CommBuffer output
     /** A range of the output, which must equal the input of {@code source} from element {@code sourceFirst} on. */
     public record Piece(long first, long count, int source, long sourceFirst) {}
 
-    /** Each area has the case's whole count. The call is in place if the two are the same. */
+    /** Each area has the case's whole count of elements. The call is in place if the two areas are the same. */
     public static BenchCall of(Case spec, int rank, CommBuffer inputArea, CommBuffer outputArea) {
         long start = spec.startOfShare(rank);
         long count = spec.countOfShare(rank);

@@ -1,7 +1,7 @@
 package io.jccl.internal.bench.spec;
 
 /**
- * Where a benchmark's buffers lie.
+ * Where a benchmark's buffers are allocated.
  *
  * @param offsetElements their distance from an aligned address
  */

@@ -24,7 +24,7 @@ public record LoopSpec(
         UNTIMED_BARRIER_AFTER_EACH_ITERATION
     }
 
-    /** The values of {@code -a}, in order: how the ranks' times become one. */
+    /** The values of {@code -a}, in order. They say how the ranks' times are combined. */
     public enum Average {
         FIRST_RANK,
         MEAN,

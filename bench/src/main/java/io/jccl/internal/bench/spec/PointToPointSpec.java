@@ -29,7 +29,7 @@ public record PointToPointSpec(
         return iterations != BY_SIZE ? iterations : ofSmallMessages / (bytes <= SMALL_BYTES ? 1 : LARGE_DIVISOR);
     }
 
-    /** Returns the room that each direction needs. Messages that are received side by side each have their own. */
+    /** Returns the bytes that each direction needs. Messages that are received in one group need separate room. */
     public long bufferBytes() {
         long largest = sizes.largestBytes();
         return pattern == Pattern.BIBW ? Math.max(largest, Math.min(largest * window, MAX_BYTES_IN_GROUP)) : largest;

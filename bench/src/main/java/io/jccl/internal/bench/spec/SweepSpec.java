@@ -4,7 +4,6 @@ import io.jccl.DataType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * All that a sweep measures.
@@ -44,7 +43,7 @@ public record SweepSpec(
         }
     }
 
-    /** Returns in how many rounds the iterations are made, so that contenders can take turns. */
+    /** Returns the number of rounds into which the iterations are split, so that contenders can alternate. */
     public int rounds() {
         int iterations = loop.iterations();
         return contenders.isEmpty() ? 1 : Math.min(iterations, Math.max(USUAL_ROUNDS, (int) Math.sqrt(iterations)));
@@ -64,14 +63,12 @@ public record SweepSpec(
     /** Returns each combination of type, reduction and root, at the largest size. */
     public List<Case> largestCases(int ranks) {
         checkRoot(ranks);
-        int[] roots = workload.hasRoot() && root == EVERY_ROOT
-                ? IntStream.range(0, ranks).toArray()
-                : new int[] {root};
+        boolean everyRoot = workload.hasRoot() && root == EVERY_ROOT;
         List<Case> cases = new ArrayList<>();
         for (DataType type : types) {
             for (Reduction reduction : reductions) {
-                for (int i = 0; i < roots.length && reduction.appliesTo(type); i++) {
-                    cases.add(new Case(workload, type, reduction, roots[i], ranks, sizes.largestBytes()));
+                for (int i = 0; i < (everyRoot ? ranks : 1) && reduction.appliesTo(type); i++) {
+                    cases.add(new Case(workload, type, reduction, everyRoot ? i : root, ranks, sizes.largestBytes()));
                 }
             }
         }

@@ -33,7 +33,7 @@ public enum Workload {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Returns what schedules know it as. A send and a receive have no schedule. */
+    /** Returns the collective that schedules know. SENDRECV has none. */
     public Optional<Collective> collective() {
         return Optional.ofNullable(collective);
     }

@@ -1,4 +1,4 @@
-/** What a benchmark measures: collectives, sizes and loops, in the terms of nccl-tests. Nothing here keeps time. */
+/** What a benchmark measures, in the terms of nccl-tests. It uses no other package of the benchmarks. */
 @NullMarked
 package io.jccl.internal.bench.spec;
 
