@@ -1,6 +1,9 @@
 /** JCCL's API. Its internal packages are open only to JCCL's other modules. */
 @SuppressWarnings({"module", "requires-automatic"}) // Those modules are built later, and Agrona has no descriptor.
 module io.jccl {
+    requires io.netty.buffer;
+    requires io.netty.common;
+    requires io.netty.transport;
     requires java.xml;
     requires jdk.net;
     requires org.agrona;

@@ -95,7 +95,7 @@ class ArchitectureTest {
 
     @Test
     void eachOutsideLibraryStaysInItsPackages() {
-        confine("io.netty..", "io.jccl.internal.control.net", "io.jccl.internal.socket");
+        confine("io.netty..", "io.jccl.internal.net", "io.jccl.internal.control.net");
         confine("jcuda..", "io.jccl.internal.cuda..", "io.jccl.jcuda");
         confine("jdk.incubator..", "io.jccl.internal.kernel");
         confine("picocli..", "io.jccl.internal.cli..");

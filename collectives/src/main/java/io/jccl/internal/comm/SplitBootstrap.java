@@ -6,8 +6,8 @@ import io.jccl.DataType;
 import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.MessageCodec;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.rendezvous.Bootstrap;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.setup.Member;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -59,7 +59,7 @@ final class SplitBootstrap implements Bootstrap {
     }
 
     @Override
-    public InetAddress begin(ControlNetwork network) {
+    public InetAddress begin(NetworkThread network) {
         return address;
     }
 

@@ -10,8 +10,8 @@ import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.message.RankStatus;
 import io.jccl.internal.control.message.Vote;
-import io.jccl.internal.control.net.ControlNetwork;
-import io.jccl.internal.control.net.ListeningPort;
+import io.jccl.internal.net.ListeningPort;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Deadline;
 import io.jccl.spi.Credentials;
 import java.time.Duration;
@@ -34,7 +34,7 @@ final class ControlNode {
 
     private record Deferred(long from, Envelope envelope) {}
 
-    private final ControlNetwork network;
+    private final NetworkThread network;
     private final Peers peers;
     private final PeerInfo self;
     private final String key;
@@ -49,7 +49,7 @@ final class ControlNode {
     private boolean leaving;
 
     /** Any thread may make it. It answers nobody until it is {@linkplain #open opened}. */
-    ControlNode(ControlNetwork network, ListeningPort port, PeerInfo self, String key) {
+    ControlNode(NetworkThread network, ListeningPort port, PeerInfo self, String key) {
         this.network = network;
         this.self = self;
         this.key = key;
@@ -71,7 +71,7 @@ final class ControlNode {
         return peers;
     }
 
-    ControlNetwork network() {
+    NetworkThread network() {
         return network;
     }
 

@@ -3,11 +3,11 @@ package io.jccl.internal.control;
 import io.jccl.CommTimeoutException;
 import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
-import io.jccl.internal.control.net.ListeningPort;
 import io.jccl.internal.control.rendezvous.Bootstrap;
 import io.jccl.internal.control.rendezvous.LocalHost;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.ListeningPort;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Units;
 import io.jccl.spi.Credentials;
@@ -28,9 +28,9 @@ public final class ControlPlaneFactory {
     /** Returns when all ranks have been introduced. */
     public static ControlPlane start(
             Bootstrap bootstrap, int rank, int size, Credentials secret, ListenSettings listening) {
-        ControlNetwork network = null;
+        NetworkThread network = null;
         try (bootstrap) {
-            network = new ControlNetwork("jccl-control");
+            network = new NetworkThread("jccl-control");
             InetAddress address = listening.advertised().orElse(bootstrap.begin(network));
             ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
             List<PeerInfo> members = bootstrap.exchange(new Join(rank, size, newPeerInfo(address, port)));
@@ -53,7 +53,7 @@ public final class ControlPlaneFactory {
     /** Returns when the job has grown by this rank. */
     public static ControlPlane joinRunning(Invitation invitation, ListenSettings listening, Duration timeout) {
         InetAddress address = listening.advertised().orElseGet(invitation::localAddress);
-        ControlNetwork network = new ControlNetwork("jccl-control");
+        NetworkThread network = new NetworkThread("jccl-control");
         ControlNode node;
         try {
             ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());

@@ -1,8 +1,8 @@
 package io.jccl.internal.control;
 
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.net.Watches;
+import io.jccl.internal.net.NetworkThread;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -33,13 +33,13 @@ final class Liveness {
 
     private static final Duration BATCH_INTERVAL = Duration.ofMillis(10);
 
-    private final ControlNetwork network;
+    private final NetworkThread network;
     private final PeerInfo self;
     private final Watches watches;
     private final Set<Long> ended = new HashSet<>();
     private Queue<PeerInfo> toWatch = new ArrayDeque<>();
 
-    Liveness(ControlNetwork network, PeerInfo self, Watches watches) {
+    Liveness(NetworkThread network, PeerInfo self, Watches watches) {
         this.network = network;
         this.self = self;
         this.watches = watches;

@@ -5,7 +5,7 @@ import io.jccl.CommTimeoutException;
 import io.jccl.internal.control.membership.Consensus;
 import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.internal.util.Stalls;
@@ -26,7 +26,7 @@ final class MembershipChange {
     /** How long the network gets to heal, once all ranks that are still awaited cannot be reached. */
     private static final long CUT_OFF_TICKS = 25;
 
-    private final ControlNetwork network;
+    private final NetworkThread network;
     private final ControlPlane plane;
     private final Roster roster;
     private final List<Integer> suspects;
@@ -42,7 +42,7 @@ final class MembershipChange {
     record Request(List<PeerInfo> newcomers, List<Integer> suspects, Duration timeout) {}
 
     MembershipChange(
-            ControlNetwork network,
+            NetworkThread network,
             ControlPlane plane,
             Request request,
             Peers peers,

@@ -6,10 +6,10 @@ import io.jccl.internal.control.message.ControlMessage.Watch;
 import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.net.ConnectionPool;
-import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.control.net.Dialler;
-import io.jccl.internal.control.net.ListeningPort;
 import io.jccl.internal.control.net.Watches;
+import io.jccl.internal.net.ListeningPort;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.spi.Credentials;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -32,7 +32,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
     private final ConnectionPool pool;
     private final Map<Long, PeerInfo> newcomers = new ConcurrentHashMap<>();
 
-    Peers(ControlNode node, ControlNetwork network, ListeningPort port, PeerInfo self, Credentials credentials) {
+    Peers(ControlNode node, NetworkThread network, ListeningPort port, PeerInfo self, Credentials credentials) {
         this.node = node;
         this.credentials = credentials;
         dialler = new Dialler(network, credentials, self.id(), port.address().getAddress());

@@ -1,7 +1,8 @@
 package io.jccl.internal.control;
 
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.control.net.TextPort;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.StatusFolder;
 import io.jccl.spi.Credentials;
 import java.io.IOException;
@@ -19,13 +20,13 @@ final class StatusSocket {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
     private static final int MAX_POLLS = 50;
 
-    private final ControlNetwork network;
+    private final NetworkThread network;
     private final String job;
     private final PeerInfo self;
     private final Supplier<@Nullable ControlPlane> plane;
     private volatile @Nullable Path path;
 
-    StatusSocket(ControlNetwork network, String key, PeerInfo self, Supplier<@Nullable ControlPlane> plane) {
+    StatusSocket(NetworkThread network, String key, PeerInfo self, Supplier<@Nullable ControlPlane> plane) {
         this.network = network;
         this.job = Credentials.of(key).token("name").substring(0, 8);
         this.self = self;
@@ -36,7 +37,7 @@ final class StatusSocket {
         try {
             Path socket = StatusFolder.ofThisUser().newSocket(job, self.id());
             path = socket;
-            network.answerLocally(socket, this::describe);
+            TextPort.serve(network, socket, this::describe);
         } catch (IOException | UnsupportedOperationException noPlaceForIt) {
             // The job runs as well unseen, and jccl status says what is wrong with the folder.
         }

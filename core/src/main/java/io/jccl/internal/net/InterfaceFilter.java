@@ -9,13 +9,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * {@code JCCL_SOCKET_IFNAME}, in NCCL's syntax: prefixes of names; {@code ^} excludes, {@code =} matches exactly.
+ * Chooses among this host's interfaces by {@code JCCL_SOCKET_IFNAME}.
  *
- * @param families those that {@code JCCL_SOCKET_FAMILY} leaves
+ * @param families the address families that {@code JCCL_SOCKET_FAMILY} allows
  */
-public record InterfaceFilter(boolean excludes, boolean exact, List<String> names, Set<AddressFamily> families) {
-    public static final InterfaceFilter ANY =
-            new InterfaceFilter(true, false, List.of(), Set.of(AddressFamily.values()));
+public record InterfaceFilter(NameList names, Set<AddressFamily> families) {
+    public static final InterfaceFilter ANY = new InterfaceFilter(NameList.ANY, Set.of(AddressFamily.values()));
 
     private static final Comparator<Nic> BEST_FIRST = Comparator.comparing(
                     (Nic nic) -> nic.address().isLoopbackAddress())
@@ -25,18 +24,15 @@ public record InterfaceFilter(boolean excludes, boolean exact, List<String> name
             .thenComparing(Nic::name);
 
     public static InterfaceFilter parse(String text) {
-        boolean excludes = text.startsWith("^");
-        String rest = text.substring(excludes ? 1 : 0);
-        boolean exact = rest.startsWith("=");
-        List<String> names = List.of(rest.substring(exact ? 1 : 0).strip().split("\\s*,\\s*", -1));
-        if (names.contains("")) {
+        NameList names = NameList.parse(text);
+        if (names.entries().contains("")) {
             throw new IllegalArgumentException("Write interface names, as in eth0,ib or =eth1 or ^docker.");
         }
-        return new InterfaceFilter(excludes, exact, names, ANY.families);
+        return new InterfaceFilter(names, ANY.families);
     }
 
     public InterfaceFilter only(AddressFamily family) {
-        return new InterfaceFilter(excludes, exact, names, Set.of(family));
+        return new InterfaceFilter(names, Set.of(family));
     }
 
     /** Returns this host's best address. That is loopback only if nothing else passes. */
@@ -82,6 +78,6 @@ public record InterfaceFilter(boolean excludes, boolean exact, List<String> name
     }
 
     private boolean passes(String name) {
-        return excludes != names.stream().anyMatch(exact ? name::equals : name::startsWith);
+        return names.excludes() != names.entries().stream().anyMatch(entry -> names.matches(entry, name));
     }
 }

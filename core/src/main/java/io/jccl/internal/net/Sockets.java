@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * the kernel probes their peers when they are idle. Closing closes them all, since a loop that stops forgets those
  * that are just entering or leaving it. Any thread may call it, unless a method says otherwise.
  */
-public final class Sockets implements AutoCloseable {
+final class Sockets implements AutoCloseable {
     /** How long to wait before trying again, when no socket was to be had. */
-    public static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
+    static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
 
     /** Other code of the process may give back what it took, so a shortage is an error only after this time. */
     private static final long LASTING_SHORTAGE_NANOS = Duration.ofSeconds(5).toNanos();
@@ -46,13 +46,13 @@ public final class Sockets implements AutoCloseable {
     private volatile long lastDenialNanos = firstDenialNanos;
 
     /** An idle connection breaks when the peer's host has not answered for the given time. */
-    public Sockets(ScheduledExecutorService loop, Duration longestSilence) {
+    Sockets(ScheduledExecutorService loop, Duration keepaliveTimeout) {
         this.loop = loop;
-        probes = (int) (longestSilence.toSeconds() - SECONDS_TO_FIRST_PROBE) / SECONDS_BETWEEN_PROBES;
+        probes = (int) (keepaliveTimeout.toSeconds() - SECONDS_TO_FIRST_PROBE) / SECONDS_BETWEEN_PROBES;
     }
 
     /** Hands over a socket that has yet to connect, at once or when one is to be had. Only the loop may call this. */
-    public void open(Consumer<SocketChannel> use) {
+    void open(Consumer<SocketChannel> use) {
         waiting.add(use);
         if (waiting.size() == 1) {
             serveWaiting();
@@ -60,7 +60,8 @@ public final class Sockets implements AutoCloseable {
     }
 
     /** Returns a connection that waits at a port, if any does. If it throws, try again later. */
-    public @Nullable SocketChannel accept(ServerSocketChannel port) throws IOException {
+    @Nullable
+    SocketChannel accept(ServerSocketChannel port) throws IOException {
         try {
             SocketChannel accepted = OpenFiles.<@Nullable SocketChannel>sparingReserve(port::accept);
             return accepted == null ? null : withKeepalive(accepted);
@@ -71,18 +72,18 @@ public final class Sockets implements AutoCloseable {
     }
 
     /** Returns whether somebody waits for a socket. Only the loop may ask. */
-    public boolean isShort() {
+    boolean isShort() {
         return !waiting.isEmpty();
     }
 
     /** Returns whether sockets have been asked for in vain for some seconds, and still are. */
-    public boolean hasLastingShortage() {
+    boolean hasLastingShortage() {
         long last = lastDenialNanos;
         return last - firstDenialNanos >= LASTING_SHORTAGE_NANOS && System.nanoTime() - last < END_OF_SHORTAGE_NANOS;
     }
 
     /** Takes on the closing of a channel. */
-    public synchronized void adopt(Channel channel) {
+    synchronized void adopt(Channel channel) {
         if (channels.size() > 2 * sizeAfterPruning) {
             channels.removeIf(each -> !each.isOpen());
             sizeAfterPruning = channels.size();
@@ -97,14 +98,16 @@ public final class Sockets implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        for (Channel channel : channels) {
-            try {
-                channel.close();
-            } catch (IOException alreadyBroken) {
-                // The descriptor is freed all the same.
-            }
-        }
+        channels.forEach(Sockets::closeQuietly);
         channels.clear();
+    }
+
+    static void closeQuietly(Channel channel) {
+        try {
+            channel.close();
+        } catch (IOException alreadyBroken) {
+            // The descriptor is freed all the same.
+        }
     }
 
     /** One timer serves all who wait, since a large job has thousands. */

@@ -1,5 +1,6 @@
 package io.jccl.internal.ib;
 
+import io.jccl.internal.net.NameList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -7,8 +8,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** {@code JCCL_IB_HCA}, in NCCL's syntax: {@code [^][=]name[:port[:rail[:plane]]],...}. The plane is not used. */
-record HcaFilter(boolean excludes, boolean exact, List<Entry> entries) {
-    static final HcaFilter ANY = new HcaFilter(true, false, List.of());
+record HcaFilter(NameList list, List<Entry> entries) {
+    static final HcaFilter ANY = new HcaFilter(NameList.ANY, List.of());
 
     private static final int UNSET = -1;
     private static final Pattern ENTRY =
@@ -17,25 +18,20 @@ record HcaFilter(boolean excludes, boolean exact, List<Entry> entries) {
     record Entry(String name, int port, int rail) {}
 
     static HcaFilter parse(String text) {
-        boolean excludes = text.startsWith("^");
-        String rest = text.substring(excludes ? 1 : 0);
-        boolean exact = rest.startsWith("=");
-        List<Entry> entries = Stream.of(
-                        rest.substring(exact ? 1 : 0).replaceFirst(",$", "").split(",", -1))
-                .map(entry -> parseEntry(entry.strip()))
-                .toList();
-        return new HcaFilter(excludes, exact, entries);
+        NameList list = NameList.parse(text);
+        return new HcaFilter(
+                list, list.entries().stream().map(HcaFilter::parseEntry).toList());
     }
 
     /** Returns whether any port of an adapter might pass, so that it is worth opening. */
     boolean mayPass(String adapter) {
-        return excludes
+        return list.excludes()
                 ? named(adapter).noneMatch(entry -> entry.port == UNSET)
                 : named(adapter).findAny().isPresent();
     }
 
     boolean passes(String adapter, int port) {
-        return excludes != matching(adapter, port).findAny().isPresent();
+        return list.excludes() != matching(adapter, port).findAny().isPresent();
     }
 
     /** Returns the rail that the user has put a port on. */
@@ -51,7 +47,7 @@ record HcaFilter(boolean excludes, boolean exact, List<Entry> entries) {
     }
 
     private Stream<Entry> named(String adapter) {
-        return entries.stream().filter(entry -> exact ? adapter.equals(entry.name) : adapter.startsWith(entry.name));
+        return entries.stream().filter(entry -> list.matches(entry.name, adapter));
     }
 
     private static Entry parseEntry(String text) {

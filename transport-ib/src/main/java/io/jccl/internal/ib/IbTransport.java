@@ -1,6 +1,7 @@
 package io.jccl.internal.ib;
 
 import io.jccl.CommAbortedException;
+import io.jccl.internal.net.LinkSocket;
 import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.ZeroCopyTransport;
 import io.jccl.internal.util.Log;
@@ -41,9 +42,8 @@ final class IbTransport implements ZeroCopyTransport {
         this.context = context;
         counters = new IbCounters(context.ports().usable());
         registry = new IbRegistry(context, Path.of("/"), this::halt);
-        sideChannels = new SideChannels(context.job(), context.settings().ports());
-        sideChannels.serve(this::answer);
-        sideChannels.runBeside(new EventReader(context.rank(), context.ports().usable()));
+        sideChannels = new SideChannels(context.job(), context.settings().ports(), this::answer);
+        sideChannels.run(new EventReader(context.rank(), context.ports().usable()));
     }
 
     /** Connects a link to each of some peers, who must do the same, and returns why one failed, if any did. */
@@ -127,21 +127,22 @@ final class IbTransport implements ZeroCopyTransport {
                 sideChannels.dial(
                         peer,
                         (long) context.rank() * CHANNELS + channel,
-                        side -> connect(link, peer, side),
+                        socket -> connect(link, peer, socket),
                         connecting::completeExceptionally);
             }
             return link;
         });
     }
 
-    private void answer(long linkId, SideChannel side) {
-        int peer = (int) (linkId / CHANNELS);
-        connect(linkTo(peer, (int) (linkId % CHANNELS)), peer, side);
+    private void answer(LinkSocket socket) {
+        int peer = (int) (socket.id() / CHANNELS);
+        connect(linkTo(peer, (int) (socket.id() % CHANNELS)), peer, socket);
     }
 
     /** Runs on the side channel's thread, for as long as the link lives. */
-    private void connect(IbLink link, int peer, SideChannel side) {
-        try {
+    private void connect(IbLink link, int peer, LinkSocket socket) {
+        try (socket) {
+            SideChannel side = new SideChannel(socket, context.job().timeout());
             IbConnection connection = new QpConnector(context, peer, link.memory(), side).run();
             link.connecting().complete(connection);
             side.awaitEnd();

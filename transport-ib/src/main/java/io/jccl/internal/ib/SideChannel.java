@@ -1,43 +1,34 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.net.Handshake;
+import io.jccl.internal.net.LinkSocket;
 import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.PushbackInputStream;
 import java.net.ProtocolException;
 import java.net.Socket;
 import java.time.Duration;
 
 /**
- * The TCP connection over which two ranks connect a link's queue pairs. It then stays open and silent, because its end
- * is the only sign of a peer's going that InfiniBand and RoCE give a receiver. Its own thread owns it.
+ * The TCP connection over which two ranks connect a link's queue pairs. It then stays open and idle, because InfiniBand
+ * and RoCE give a receiver no other sign that its peer has gone. Its own thread owns it.
  */
 final class SideChannel {
-    private static final int LONGEST_MESSAGE_BYTES = 1 << 16;
+    private static final int MAX_MESSAGE_BYTES = 1 << 16;
 
     private final Socket socket;
-    private final DataInputStream in;
+    private final PushbackInputStream in;
 
-    SideChannel(Socket socket) throws IOException {
-        this.socket = socket;
-        socket.setTcpNoDelay(true);
-        in = new DataInputStream(socket.getInputStream());
-    }
-
-    /** Sets how long a read may take. */
-    void setPatience(Duration patience) throws IOException {
-        socket.setSoTimeout(Math.clamp(patience.toMillis(), 1, Integer.MAX_VALUE));
-    }
-
-    void prove(Handshake handshake) throws IOException {
-        socket.getOutputStream().write(handshake.opening());
-        while (handshake.expectedBytes() > 0) {
-            socket.getOutputStream().write(handshake.accept(read(handshake.expectedBytes())));
-        }
-        if (!handshake.isProved()) {
-            throw new ProtocolException("it does not know the job's secret");
-        }
+    /** The timeout applies to each {@link #receive}. */
+    SideChannel(LinkSocket authenticated, Duration timeout) throws IOException {
+        authenticated.channel().configureBlocking(true);
+        socket = authenticated.channel().socket();
+        socket.setSoTimeout(Math.clamp(timeout.toMillis(), 1, Integer.MAX_VALUE));
+        byte[] readAhead = new byte[authenticated.readAhead().remaining()];
+        authenticated.readAhead().get(readAhead);
+        in = new PushbackInputStream(socket.getInputStream(), readAhead.length + 1);
+        in.unread(readAhead);
     }
 
     void send(byte[] message) throws IOException {
@@ -46,13 +37,13 @@ final class SideChannel {
 
     byte[] receive() throws IOException {
         int length = Wire.decode(read(Integer.BYTES), DataInputStream::readInt);
-        if (length < 0 || length > LONGEST_MESSAGE_BYTES) {
+        if (length < 0 || length > MAX_MESSAGE_BYTES) {
             throw new ProtocolException("it announced a message of " + length + " bytes");
         }
         return read(length);
     }
 
-    /** Returns whether {@link #receive} has something to tell. */
+    /** Returns whether {@link #receive} would find a message or an error. */
     boolean hasInput() {
         try {
             return in.available() > 0;
@@ -61,13 +52,13 @@ final class SideChannel {
         }
     }
 
-    /** Returns when either end has closed. */
+    /** Returns when either end has closed the connection. */
     void awaitEnd() {
         try {
             socket.setSoTimeout(0);
             var _ = in.read();
         } catch (IOException reset) {
-            // That is an end too.
+            // A reset ends the connection too.
         }
     }
 

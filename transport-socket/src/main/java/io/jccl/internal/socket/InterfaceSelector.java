@@ -65,7 +65,7 @@ final class InterfaceSelector {
         return passing.stream()
                 .filter(nic -> nic.equals(best) || (nic.family() == best.family() && !nic.isVirtual()))
                 .filter(nic -> seen.add(nic.name()))
-                .limit(filter.excludes() ? 1 : SocketEndpoints.MAX_SOCKETS)
+                .limit(filter.names().excludes() ? 1 : SocketEndpoints.MAX_SOCKETS)
                 .toList();
     }
 

@@ -1,23 +1,23 @@
 package io.jccl.internal.socket;
 
+import io.jccl.internal.net.LinkSocket;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 
-/** An authenticated, non-blocking socket that has left its event loop. The link that gets it owns it. */
+/** A pipe over one socket. The link that gets it owns it. */
 final class SocketPipe implements Pipe {
-    /** Pacing slows only longer writes, and looking for a way to stop it takes a while. */
+    /** Pacing slows only long writes and takes a while to turn off, so it is left on until the first of them. */
     private static final int PACED_BYTES = 32 * 1024;
 
     private final SocketChannel socket;
     private final ByteBuffer readAhead;
     private boolean hasWrittenLong;
 
-    /** Takes what the event loop read beyond the handshake. */
-    SocketPipe(SocketChannel socket, byte[] readAhead) {
-        this.socket = socket;
-        this.readAhead = ByteBuffer.wrap(readAhead);
+    SocketPipe(LinkSocket authenticated) {
+        socket = authenticated.channel();
+        readAhead = authenticated.readAhead();
     }
 
     @Override
@@ -37,14 +37,5 @@ final class SocketPipe implements Pipe {
             CongestionControl.disablePacingIfLocal(socket);
         }
         socket.write(from);
-    }
-
-    /** Closes the socket. The kernel still delivers what was written. */
-    void close() {
-        try {
-            socket.close();
-        } catch (IOException alreadyBroken) {
-            // The descriptor is freed all the same.
-        }
     }
 }

@@ -18,6 +18,6 @@ public final class SocketProvider implements TransportProvider {
 
     @Override
     public Transport open(Job job, int maxSlotBytes) {
-        return SocketTransport.open(job, maxSlotBytes);
+        return new SocketTransport(job, maxSlotBytes);
     }
 }

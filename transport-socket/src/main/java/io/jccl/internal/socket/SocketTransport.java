@@ -2,6 +2,8 @@ package io.jccl.internal.socket;
 
 import io.jccl.CommException;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.LinkConnector;
+import io.jccl.internal.net.LinkSocket;
 import io.jccl.internal.net.Nic;
 import io.jccl.internal.net.PortRange;
 import io.jccl.internal.socket.SocketEndpoints.End;
@@ -13,12 +15,13 @@ import io.jccl.spi.Job;
 import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
 import java.lang.foreign.Arena;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -29,46 +32,42 @@ final class SocketTransport implements Transport {
 
     private final int descriptorsAtStart = OpenFiles.inUse();
     private final Arena arena = Arena.ofShared();
-    private final SocketConnector connector;
+    /** The sockets that lower ranks have dialled or will dial, by id. */
+    private final Map<Long, CompletableFuture<LinkSocket>> inbound = new ConcurrentHashMap<>();
+
+    private final LinkConnector connector;
     private final List<SocketEndpoints> endpoints;
     private final int rank;
     private final int slotBytes;
 
-    private SocketTransport(SocketConnector connector, List<SocketEndpoints> endpoints, int rank, int slotBytes) {
-        this.connector = connector;
-        this.endpoints = endpoints;
-        this.rank = rank;
+    SocketTransport(Job job, int slotBytes) {
         this.slotBytes = slotBytes;
-    }
-
-    static SocketTransport open(Job job, int slotBytes) {
-        SocketConnector connector = new SocketConnector(
-                "jccl-socket-" + job.rank(), job.credentials().derive("socket"));
+        rank = job.rank();
+        connector = new LinkConnector("jccl-socket-" + rank, job.credentials().derive("socket"));
         try {
-            SocketEndpoints own = listen(job, connector);
+            SocketEndpoints own = listen(job);
             if (job.isVerbose()) {
                 Log.info("JCCL rank %d takes TCP links at %s, sockets for each: %d"
-                        .formatted(job.rank(), describe(own), own.socketsPerPath()));
+                        .formatted(rank, describe(own), own.socketsPerPath()));
             }
-            List<SocketEndpoints> endpoints =
+            endpoints =
                     new ArrayList<>(Wire.allGather(job::allGather, own, SocketEndpoints::write, SocketEndpoints::read));
-            // The wire drops the scope of a link-local address.
-            endpoints.set(job.rank(), own);
-            return new SocketTransport(connector, endpoints, job.rank(), slotBytes);
+            // The encoding drops the scope of a link-local address.
+            endpoints.set(rank, own);
         } catch (RuntimeException e) {
             connector.close();
             throw e;
         }
     }
 
-    private static SocketEndpoints listen(Job job, SocketConnector connector) {
+    private SocketEndpoints listen(Job job) {
         PortRange ports = job.setting("PORT_RANGE", PortRange::parse).orElse(PortRange.ANY);
         int sockets = job.setting("NSOCKS_PERTHREAD", SocketTransport::socketCount)
                         .orElse(1)
                 * job.setting("SOCKET_NTHREADS", SocketTransport::socketCount).orElse(1);
         List<End> ends = new ArrayList<>();
         for (Nic nic : InterfaceSelector.of(job)) {
-            InetSocketAddress bound = connector.listen(ports.listen(Addresses.toBind(nic.address())));
+            InetSocketAddress bound = connector.listen(Addresses.toBind(nic.address()), ports, this::accepted);
             ends.add(new End(nic, bound.getPort()));
         }
         return new SocketEndpoints(ends, Math.min(sockets, SocketEndpoints.MAX_SOCKETS));
@@ -102,19 +101,28 @@ final class SocketTransport implements Transport {
     public Link link(int peer, int channel) {
         List<Path> paths = socketsWith(peer);
         long linkId = ((long) Math.min(rank, peer) * endpoints.size() + Math.max(rank, peer)) * CHANNELS + channel;
-        List<CompletableFuture<SocketPipe>> streams = new ArrayList<>();
+        List<CompletableFuture<SocketPipe>> pipes = new ArrayList<>();
         for (Path path : paths) {
-            long streamId = linkId * SocketEndpoints.MAX_SOCKETS + streams.size();
-            streams.add(rank < peer ? dial(path, streamId) : connector.expect(streamId));
+            long id = linkId * SocketEndpoints.MAX_SOCKETS + pipes.size();
+            pipes.add((rank < peer ? dial(path, id) : expect(id)).thenApply(SocketPipe::new));
         }
-        return new SocketLink(StripedPipe.of(streams), this::checkDescriptors, arena, slotBytes);
+        return new SocketLink(StripedPipe.of(pipes), this::checkDescriptors, arena, slotBytes);
     }
 
-    private CompletableFuture<SocketPipe> dial(Path path, long streamId) {
-        InetAddress own = path.from().nic().address();
-        InetSocketAddress peer = Addresses.scoped(path.to().address(), own);
-        // Binding first takes a port from all destinations, so the kernel is left to choose where there is one way.
-        return connector.dial(own, endpoints.get(rank).ends().size() > 1, peer, streamId);
+    private CompletableFuture<LinkSocket> dial(Path path, long id) {
+        // A bound socket takes its port from all destinations, so with one interface the kernel chooses the source.
+        boolean binds = endpoints.get(rank).ends().size() > 1;
+        return connector.dial(path.from().nic().address(), binds, path.to().address(), id);
+    }
+
+    private CompletableFuture<LinkSocket> expect(long id) {
+        return inbound.computeIfAbsent(id, _ -> new CompletableFuture<>());
+    }
+
+    private void accepted(LinkSocket socket) {
+        if (!expect(socket.id()).complete(socket)) {
+            socket.close();
+        }
     }
 
     private List<Path> socketsWith(int peer) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.jccl.internal.net.LinkSocket;
 import io.jccl.spi.Link;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -68,7 +69,7 @@ class SocketLinkFuzzTest {
                 SocketChannel peer = SocketChannel.open(listener.getLocalAddress());
                 SocketChannel socket = listener.accept()) {
             socket.configureBlocking(false);
-            SocketPipe stream = new SocketPipe(socket, Arrays.copyOf(bytes, sent));
+            SocketPipe stream = new SocketPipe(new LinkSocket(0, socket, ByteBuffer.wrap(bytes, 0, sent)));
             Link link = new SocketLink(CompletableFuture.completedFuture(stream), () -> {}, arena, SLOT_BYTES);
             for (int frame = 0, at = 0; ; ) {
                 int expected = PAYLOAD_BYTES[frame % PAYLOAD_BYTES.length];

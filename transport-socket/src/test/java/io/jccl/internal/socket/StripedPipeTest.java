@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
+import io.jccl.internal.net.LinkSocket;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -29,13 +30,16 @@ class StripedPipeTest {
     private final List<SocketPipe> near = new ArrayList<>();
     private final List<SocketPipe> far = new ArrayList<>();
 
+    /** Each near socket, followed by its far one. */
+    private final List<LinkSocket> sockets = new ArrayList<>();
+
     @BeforeEach
     void connect() throws IOException {
         try (ServerSocketChannel listener =
                 ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(null)) {
             for (int socket = 0; socket < SOCKETS; socket++) {
-                near.add(stream(SocketChannel.open(listener.getLocalAddress())));
-                far.add(stream(listener.accept()));
+                near.add(pipe(SocketChannel.open(listener.getLocalAddress())));
+                far.add(pipe(listener.accept()));
             }
             Files.delete(((UnixDomainSocketAddress) listener.getLocalAddress()).getPath());
         }
@@ -43,8 +47,7 @@ class StripedPipeTest {
 
     @AfterEach
     void close() {
-        near.forEach(SocketPipe::close);
-        far.forEach(SocketPipe::close);
+        sockets.forEach(LinkSocket::close);
     }
 
     @Test
@@ -64,7 +67,7 @@ class StripedPipeTest {
     }
 
     @Test
-    void theSocketsTakeTurns() throws IOException {
+    void stripesGoRoundRobin() throws IOException {
         ByteBuffer from = ByteBuffer.allocate(4 * StripedPipe.STRIPE_BYTES + 5);
         List<ByteBuffer> arrived =
                 far.stream().map(_ -> ByteBuffer.allocate(from.capacity())).toList();
@@ -83,7 +86,9 @@ class StripedPipeTest {
     @Test
     void itBreaksOnlyBehindWhatWasWritten() throws IOException {
         new StripedPipe(near).write(ByteBuffer.allocate(100));
-        near.forEach(SocketPipe::close);
+        for (int socket = 0; socket < SOCKETS; socket++) {
+            sockets.get(2 * socket).close();
+        }
         StripedPipe receiver = new StripedPipe(far);
         ByteBuffer into = ByteBuffer.allocate(200);
         receiver.read(into);
@@ -121,8 +126,9 @@ class StripedPipeTest {
         return buffer.limit(Math.min(buffer.capacity(), buffer.position() + random.nextInt(1 << random.nextInt(19))));
     }
 
-    private static SocketPipe stream(SocketChannel socket) throws IOException {
+    private SocketPipe pipe(SocketChannel socket) throws IOException {
         socket.setOption(StandardSocketOptions.SO_SNDBUF, 16 * 1024).configureBlocking(false);
-        return new SocketPipe(socket, new byte[0]);
+        sockets.add(new LinkSocket(0, socket, ByteBuffer.allocate(0)));
+        return new SocketPipe(sockets.getLast());
     }
 }

@@ -4,6 +4,7 @@ import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.ControlMessage.Envelope;
 import io.jccl.internal.control.message.ControlMessage.Leave;
 import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.net.ListeningPort;
 import io.jccl.spi.Credentials;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -49,7 +50,7 @@ public final class ConnectionPool {
 
     /** Starts to answer the port. Any thread may call this. */
     public void open(Credentials credentials) {
-        port.accept(credentials, new Incoming());
+        port.accept(credentials, connection -> ControlConnection.start(connection, new Incoming()));
     }
 
     /** Sends a message, connecting first if need be. It is dropped if the dialler gives up. */

@@ -2,26 +2,35 @@ package io.jccl.internal.control.net;
 
 import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.MessageCodec;
+import io.jccl.internal.net.Connection;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.ByteToMessageDecoder;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.util.List;
 
-/** A connection whose other end has proved the secret. Any thread may call it. */
+/** Control messages over an authenticated {@link Connection}, each behind its length. Any thread may call it. */
 public final class ControlConnection {
+    /** Holds the start-up all-gathers of some 100,000 ranks. */
+    private static final int MAX_MESSAGE_BYTES = 32 << 20;
+
     private final Channel channel;
     private final long clientId;
     private volatile boolean broken;
     private volatile boolean closedHere;
 
-    ControlConnection(Channel channel, long clientId) {
-        this.channel = channel;
-        this.clientId = clientId;
+    private ControlConnection(Connection connection) {
+        channel = connection.channel();
+        clientId = connection.clientId();
     }
 
-    /** What happens on a connection. It is told on the {@link ControlNetwork}'s thread. */
+    /** Receives a connection's events, on the network thread. */
     public interface Listener {
         default void opened(ControlConnection connection) {}
 
@@ -30,8 +39,20 @@ public final class ControlConnection {
         void closed(ControlConnection connection);
     }
 
-    /** Returns who the connecting side said it was. */
-    public long clientId() {
+    /** Starts to read messages from a connection. */
+    public static ControlConnection start(Connection authenticated, Listener listener) {
+        ControlConnection connection = new ControlConnection(authenticated);
+        connection
+                .channel
+                .pipeline()
+                .addLast(connection.new Reader(listener))
+                .fireChannelRead(Unpooled.copiedBuffer(authenticated.readAhead()));
+        connection.channel.config().setAutoRead(true);
+        return connection;
+    }
+
+    /** Returns the {@code PeerInfo} id of the side that dialled. */
+    long clientId() {
         return clientId;
     }
 
@@ -43,15 +64,15 @@ public final class ControlConnection {
         return (InetSocketAddress) channel.remoteAddress();
     }
 
-    /** Returns whether the other end is on another host, as far as the addresses tell. */
+    /** Returns whether the other end is on another host, as far as the addresses show. */
     public boolean leavesHost() {
         InetAddress remote = remote().getAddress();
         return !remote.isLoopbackAddress() && !remote.equals(local().getAddress());
     }
 
     /**
-     * Sends a message. If that fails, the listener hears that the connection closed, but only after all that had come
-     * in: a rank that wakes from a pause must still read that the others went on without it.
+     * Sends a message. If that fails, the listener is told of the close only after all messages that had arrived: a
+     * rank that wakes from a pause must still read that the others went on without it.
      */
     public void send(ControlMessage message) {
         byte[] body = MessageCodec.encode(message);
@@ -61,12 +82,12 @@ public final class ControlConnection {
         channel.writeAndFlush(frame).addListener(written -> {
             // The kernel reports a reset once. If a write has met it, a read finds what looks like an orderly end.
             if (!written.isSuccess()) {
-                markBroken();
+                broken = true;
             }
         });
     }
 
-    /** Closes the connection once what was sent has left. */
+    /** Closes the connection once all that was sent has been written. */
     public void close() {
         closedHere = true;
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
@@ -82,7 +103,48 @@ public final class ControlConnection {
         return !broken && !closedHere;
     }
 
-    void markBroken() {
-        broken = true;
+    private final class Reader extends ByteToMessageDecoder {
+        private final Listener listener;
+        /** Netty decodes the rest again on closing, and a second error would hide the close from the listener. */
+        private boolean failed;
+
+        Reader(Listener listener) {
+            this.listener = listener;
+        }
+
+        @Override
+        public void handlerAdded(ChannelHandlerContext context) {
+            listener.opened(ControlConnection.this);
+        }
+
+        @Override
+        protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> unused) throws ProtocolException {
+            if (failed) {
+                in.skipBytes(in.readableBytes());
+            } else if (in.readableBytes() >= Integer.BYTES) {
+                int length = in.getInt(in.readerIndex());
+                if (length < 0 || length > MAX_MESSAGE_BYTES) {
+                    throw new ProtocolException("A message claims to be " + length + " bytes long.");
+                }
+                if (in.readableBytes() >= Integer.BYTES + length) {
+                    byte[] body =
+                            ByteBufUtil.getBytes(in.skipBytes(Integer.BYTES).readSlice(length));
+                    listener.received(ControlConnection.this, MessageCodec.decode(body));
+                }
+            }
+        }
+
+        @Override
+        public void channelInactive(ChannelHandlerContext context) throws Exception {
+            super.channelInactive(context);
+            listener.closed(ControlConnection.this);
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+            failed = true;
+            broken = true;
+            var _ = context.close();
+        }
     }
 }

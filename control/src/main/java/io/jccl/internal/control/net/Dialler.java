@@ -2,9 +2,9 @@ package io.jccl.internal.control.net;
 
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Stalls;
 import io.jccl.spi.Credentials;
-import io.netty.channel.ConnectTimeoutException;
 import java.io.EOFException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -12,7 +12,6 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.Objects;
 import java.util.Set;
 
 /**
@@ -40,13 +39,13 @@ public final class Dialler {
         void unreachable(String cause);
     }
 
-    private final ControlNetwork network;
+    private final NetworkThread network;
     private final Credentials credentials;
     private final long self;
     private final InetAddress ownAddress;
     private final Set<Long> unreachable = new HashSet<>();
 
-    public Dialler(ControlNetwork network, Credentials credentials, long self, InetAddress ownAddress) {
+    public Dialler(NetworkThread network, Credentials credentials, long self, InetAddress ownAddress) {
         this.network = network;
         this.credentials = credentials;
         this.self = self;
@@ -85,10 +84,11 @@ public final class Dialler {
 
         void next() {
             if (caller.isWaiting()) {
-                var _ = network.connect(scoped(to), CONNECT_TIMEOUT, credentials, self, caller)
-                        .whenComplete((_, error) -> {
+                var _ = network.connect(null, scoped(to), CONNECT_TIMEOUT, credentials, self)
+                        .whenComplete((connection, error) -> {
                             if (error == null) {
                                 reached(to.id());
+                                ControlConnection.start(connection, caller);
                             } else {
                                 failed(error);
                             }
@@ -103,8 +103,7 @@ public final class Dialler {
 
         private void failed(Throwable error) {
             long now = System.nanoTime();
-            boolean refused = error instanceof ProtocolException
-                    || (error instanceof ConnectException && !(error instanceof ConnectTimeoutException));
+            boolean refused = error instanceof ProtocolException || error instanceof ConnectException;
             // A proxy accepts the connection and then closes it, when its own connection is refused.
             refusals += refused || error instanceof EOFException ? 1 : 0;
             failingNanos += Math.min(now - lastNanos, LONGEST_ATTEMPT_NANOS);
@@ -114,17 +113,9 @@ public final class Dialler {
             }
             if (caller.isWaiting() && (refusals >= MAX_REFUSALS || failingNanos >= LONGEST_FAILING_NANOS)) {
                 unreachable.add(to.id());
-                caller.unreachable(describe(error));
+                caller.unreachable(Addresses.format(to.address()) + " (" + error.getMessage() + ")");
             }
             network.schedule(RETRY_INTERVAL, this::next);
-        }
-
-        private String describe(Throwable error) {
-            // Netty wraps the error of a failed connect, only to add the address.
-            String cause = error instanceof ConnectTimeoutException
-                    ? "no answer"
-                    : Objects.requireNonNullElse(error.getCause(), error).getMessage();
-            return Addresses.format(to.address()) + " (" + cause + ")";
         }
     }
 }

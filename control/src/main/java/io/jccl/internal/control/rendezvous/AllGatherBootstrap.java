@@ -6,9 +6,9 @@ import io.jccl.SetupException;
 import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.MessageCodec;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.net.AddressFamily;
 import io.jccl.internal.net.Handshake;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Formats;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -36,7 +36,7 @@ public final class AllGatherBootstrap implements Bootstrap {
     }
 
     @Override
-    public InetAddress begin(ControlNetwork network) {
+    public InetAddress begin(NetworkThread network) {
         Map<AddressFamily, InetAddress> addresses = new EnumMap<>(AddressFamily.class);
         for (AddressFamily family : AddressFamily.values()) {
             publicAddress.apply(family).ifPresent(address -> addresses.put(family, address));

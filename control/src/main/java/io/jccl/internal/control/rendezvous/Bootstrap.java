@@ -2,14 +2,14 @@ package io.jccl.internal.control.rendezvous;
 
 import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.net.NetworkThread;
 import java.net.InetAddress;
 import java.util.List;
 
 /** One rank's way to learn the others' cards. The connecting thread calls each method once, in order. */
 public interface Bootstrap extends AutoCloseable {
     /** Makes first contact, and returns the local address on which this rank should listen. */
-    InetAddress begin(ControlNetwork network);
+    InetAddress begin(NetworkThread network);
 
     /** Returns all cards, in rank order. */
     List<PeerInfo> exchange(Join mine);

@@ -9,8 +9,9 @@ import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.message.PeerInfo;
 import io.jccl.internal.control.net.ControlConnection;
-import io.jccl.internal.control.net.ControlNetwork;
 import io.jccl.internal.net.Addresses;
+import io.jccl.internal.net.Connection;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.OpenFiles;
 import io.jccl.internal.util.Stalls;
@@ -55,7 +56,7 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
     }
 
     @Override
-    public InetAddress begin(ControlNetwork network) {
+    public InetAddress begin(NetworkThread network) {
         do {
             RendezvousAddress found = RendezvousAddress.lookUp(server);
             for (InetAddress candidate : found.candidates()) {
@@ -78,8 +79,8 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
                 + describeObstacles() + "). Check that rank 0, which serves it, was started.");
     }
 
-    private @Nullable ControlConnection dial(ControlNetwork network, InetSocketAddress address) {
-        CompletableFuture<ControlConnection> attempt = network.connect(address, CONNECT_TIMEOUT, credentials, 0, this);
+    private @Nullable ControlConnection dial(NetworkThread network, InetSocketAddress address) {
+        CompletableFuture<Connection> attempt = network.connect(null, address, CONNECT_TIMEOUT, credentials, 0);
         while (!new Deadline(CHECK_INTERVAL).await(attempt) && !deadline.isPast()) {
             if (network.isOutOfDescriptors()) {
                 throw new SetupException("This rank cannot connect to the rendezvous. " + OpenFiles.shortage());
@@ -90,18 +91,14 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
             return null;
         }
         if (!attempt.isCompletedExceptionally()) {
-            return attempt.resultNow();
+            return ControlConnection.start(attempt.resultNow(), this);
         }
         Throwable error = attempt.exceptionNow();
         if (error instanceof ProtocolException) {
             throw new SetupException(
                     "This rank cannot join at " + Addresses.format(server) + ": " + error.getMessage() + ".");
         }
-        // Netty wraps the error of a failed connect, only to add the address.
-        obstacles.put(
-                address,
-                String.valueOf(
-                        Objects.requireNonNullElse(error.getCause(), error).getMessage()));
+        obstacles.put(address, String.valueOf(error.getMessage()));
         return null;
     }
 

@@ -6,8 +6,8 @@ import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.ControlMessage.Welcome;
 import io.jccl.internal.control.message.Failure;
 import io.jccl.internal.control.net.ControlConnection;
-import io.jccl.internal.control.net.ControlNetwork;
-import io.jccl.internal.control.net.ListeningPort;
+import io.jccl.internal.net.ListeningPort;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.net.PortRange;
 import io.jccl.internal.util.Deadline;
 import io.jccl.internal.util.Formats;
@@ -32,9 +32,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
     /** How long ranks get to take their answer and hang up. */
     private static final Duration LINGER = Duration.ofSeconds(2);
 
-    private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
-
-    private final ControlNetwork network = new ControlNetwork("jccl-rendezvous");
+    private final NetworkThread network = new NetworkThread("jccl-rendezvous");
     private final List<ListeningPort> ports;
     private final JoinedRanks joined = new JoinedRanks();
     private final Map<ControlConnection, Join> waiting = new HashMap<>();
@@ -61,10 +59,11 @@ public final class RendezvousServer implements ControlConnection.Listener {
     static RendezvousServer start(
             List<InetAddress> addresses, PortRange ports, Credentials credentials, Duration timeout) {
         RendezvousServer server = new RendezvousServer(addresses, ports);
-        server.ports.forEach(port -> port.accept(credentials, server));
+        server.ports.forEach(
+                port -> port.accept(credentials, connection -> ControlConnection.start(connection, server)));
         server.network.schedule(timeout, server::timeOut);
         server.network.schedule(Stalls.TIME_TO_WARN, () -> server.warnOfMissing(timeout));
-        server.network.execute(server::checkDescriptors);
+        server.network.ifOutOfDescriptorsDuring(server.stopped, server::reportShortage);
         return server;
     }
 
@@ -127,13 +126,9 @@ public final class RendezvousServer implements ControlConnection.Listener {
         }
     }
 
-    private void checkDescriptors() {
-        if (network.isOutOfDescriptors()) {
-            answerAll(Failure.setup(
-                    "The rendezvous on " + LocalHost.name() + " cannot accept all ranks. " + OpenFiles.shortage()));
-        } else {
-            network.schedule(CHECK_INTERVAL, this::checkDescriptors);
-        }
+    private void reportShortage() {
+        answerAll(Failure.setup(
+                "The rendezvous on " + LocalHost.name() + " cannot accept all ranks. " + OpenFiles.shortage()));
     }
 
     private void warnOfMissing(Duration timeout) {

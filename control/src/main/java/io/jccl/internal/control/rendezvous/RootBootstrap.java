@@ -3,7 +3,7 @@ package io.jccl.internal.control.rendezvous;
 import io.jccl.SetupException;
 import io.jccl.internal.control.message.ControlMessage.Join;
 import io.jccl.internal.control.message.PeerInfo;
-import io.jccl.internal.control.net.ControlNetwork;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.internal.net.PortRange;
 import io.jccl.spi.Credentials;
 import java.net.InetAddress;
@@ -27,7 +27,7 @@ public final class RootBootstrap implements Bootstrap {
     }
 
     @Override
-    public InetAddress begin(ControlNetwork network) {
+    public InetAddress begin(NetworkThread network) {
         return client.begin(network);
     }
 

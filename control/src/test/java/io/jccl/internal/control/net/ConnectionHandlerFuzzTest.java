@@ -7,7 +7,10 @@ import io.jccl.internal.control.message.Allocation;
 import io.jccl.internal.control.message.ControlMessage;
 import io.jccl.internal.control.message.MessageCodec;
 import io.jccl.internal.control.message.Samples;
+import io.jccl.internal.net.Connection;
 import io.jccl.internal.net.Handshake;
+import io.jccl.internal.net.HandshakeHandler;
+import io.jccl.internal.net.NetworkThread;
 import io.jccl.spi.Credentials;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -28,7 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A control connection, on each side, is sent any bytes in pieces of any size. */
+/** The handshake and then the control connection, on each side, are sent any bytes in pieces of any size. */
 class ConnectionHandlerFuzzTest {
     private static final Credentials SECRET = Credentials.of("secret");
     private static final int MAX_MESSAGE_BYTES = 32 << 20;
@@ -124,12 +127,13 @@ class ConnectionHandlerFuzzTest {
 
     private static final class End implements ControlConnection.Listener {
         final List<String> heard = new ArrayList<>();
-        final CompletableFuture<ControlConnection> proved = new CompletableFuture<>();
+        final CompletableFuture<Connection> proved = new CompletableFuture<>();
         final EmbeddedChannel channel;
 
         End(Handshake handshake) {
-            channel = new EmbeddedChannel(new ConnectionHandler(handshake, this, proved));
-            channel.config().setAllocator(ControlNetwork.ALLOCATOR);
+            var _ = proved.thenAccept(connection -> ControlConnection.start(connection, this));
+            channel = new EmbeddedChannel(new HandshakeHandler(handshake, proved));
+            channel.config().setAllocator(NetworkThread.ALLOCATOR);
         }
 
         void feed(byte[] bytes) {

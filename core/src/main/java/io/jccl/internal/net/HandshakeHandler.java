@@ -1,32 +1,27 @@
-package io.jccl.internal.socket;
+package io.jccl.internal.net;
 
-import io.jccl.internal.net.Handshake;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.nio.AbstractNioChannel;
 import java.io.EOFException;
 import java.net.ProtocolException;
-import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Shakes hands on one channel, then takes its socket off the event loop, which owns it until then. */
-final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
+/**
+ * Runs a {@link Handshake} on a channel, and then removes itself from the pipeline. It asks for each read itself, so
+ * that the event loop reads no further once the handshake is over. The event loop owns it.
+ */
+public final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
     private final Handshake handshake;
-    private final CompletableFuture<SocketPipe> outcome = new CompletableFuture<>();
+    private final CompletableFuture<Connection> result;
     private final ByteBuf received = Unpooled.buffer();
 
-    HandshakeHandler(Handshake handshake) {
+    public HandshakeHandler(Handshake handshake, CompletableFuture<Connection> result) {
         this.handshake = handshake;
-    }
-
-    /** Ends with {@link EOFException} if the other side merely hung up. */
-    CompletableFuture<SocketPipe> outcome() {
-        return outcome;
+        this.result = result;
     }
 
     @Override
@@ -34,9 +29,9 @@ final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
         byte[] opening = handshake.opening();
         if (opening.length > 0) {
             var _ = context.writeAndFlush(Unpooled.wrappedBuffer(opening));
-            var patience = context.executor()
+            var timeout = context.executor()
                     .schedule(() -> close(context), Handshake.PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
-            var _ = outcome.whenComplete((_, _) -> patience.cancel(false));
+            var _ = result.whenComplete((_, _) -> timeout.cancel(false));
         }
         context.read();
     }
@@ -53,7 +48,8 @@ final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
         byte[] reply = handshake.accept(message);
         context.writeAndFlush(Unpooled.wrappedBuffer(reply)).addListener(written -> {
             if (written.isSuccess() && handshake.isProved()) {
-                handOver(context.channel());
+                context.pipeline().remove(this);
+                result.complete(new Connection(context.channel(), handshake.clientId(), received.nioBuffer()));
             } else if (!written.isSuccess() || handshake.expectedBytes() == 0) {
                 close(context);
             }
@@ -69,25 +65,16 @@ final class HandshakeHandler extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        outcome.completeExceptionally(new EOFException("the connection was closed during the handshake"));
+        result.completeExceptionally(new EOFException("the connection was closed during the handshake"));
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
-        outcome.completeExceptionally(error);
+        result.completeExceptionally(error);
         close(context);
-    }
-
-    private void handOver(Channel channel) {
-        channel.deregister()
-                .addListener(_ -> outcome.complete(new SocketPipe(socketOf(channel), ByteBufUtil.getBytes(received))));
     }
 
     private static void close(ChannelHandlerContext context) {
         var _ = context.close();
-    }
-
-    private static SocketChannel socketOf(Channel channel) {
-        return (SocketChannel) ((AbstractNioChannel) channel).unsafe().ch();
     }
 }
