@@ -6,7 +6,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Finds memory that one call of a group writes and another uses. The result would depend on fusion and timing. */
+/** Refuses a group in which one call writes memory that another uses, as the result would depend on timing. */
 final class AliasCheck {
     private record Span(long start, long end, boolean written, int call) {}
 

@@ -1,17 +1,17 @@
 package io.jccl.internal.call;
 
-/** How a buffer is cut into blocks, which lie end to end. It is set anew for each call. */
+/** How a buffer is divided into contiguous blocks, usually one for each rank. It is set anew for each call. */
 public final class Blocks {
     public static final long UNEVEN = -1;
 
     private long evenBytes;
     private long[] starts = {};
 
-    public void setEven(long bytesEach) {
+    void setEven(long bytesEach) {
         evenBytes = bytesEach;
     }
 
-    /** Takes counts whose bytes are known to add up without overflow. */
+    /** Sets the lengths from element counts. The caller has checked that their sum does not overflow. */
     public void setUneven(long[] counts, int elementBytes) {
         evenBytes = UNEVEN;
         if (starts.length <= counts.length) {

@@ -7,7 +7,7 @@ import io.jccl.internal.device.Allocation;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One call with its arguments checked. Blocking calls reuse one. Whoever binds or runs it owns it. */
+/** One call, with its arguments checked. All blocking calls of a communicator reuse one instance, under its lock. */
 public final class Call {
     /** The stream of a call that was given none. */
     public static final long NO_STREAM = -1;
@@ -51,7 +51,7 @@ public final class Call {
         return output;
     }
 
-    /** Returns the lengths of the blocks. Only all-to-all has others in its output. */
+    /** Returns the lengths of the input's blocks. They differ from the output's only in an all-to-all. */
     public Blocks inputBlocks() {
         return inputBlocks;
     }
@@ -82,7 +82,7 @@ public final class Call {
         return output.overlaps(other.output) || output.overlaps(other.input) || input.overlaps(other.output);
     }
 
-    /** Takes what is to learn the source of a recorded receive from any rank. */
+    /** Sets the callback that learns which rank a {@code receiveAny} in a group has matched. */
     public void setSourceListener(IntConsumer listener) {
         sourceListener = listener;
     }
@@ -91,7 +91,7 @@ public final class Call {
         return sourceListener != null;
     }
 
-    /** Only the first time does anything. */
+    /** Runs that callback, unless it has run already. */
     void reportSource() {
         IntConsumer listener = sourceListener;
         if (listener != null) {
@@ -100,7 +100,7 @@ public final class Call {
         }
     }
 
-    /** Returns whether the call, which has been admitted, has bytes on one GPU and nowhere else. */
+    /** Returns whether all buffers of an admitted call are on one GPU. */
     public boolean isWhollyOnOneGpu() {
         if (input.bytes() == 0 || output.bytes() == 0) {
             Region only = input.bytes() == 0 ? output : input;
@@ -111,7 +111,7 @@ public final class Call {
                 && input.allocation().ordinal() == output.allocation().ordinal();
     }
 
-    /** Returns an allocation of such a call. */
+    /** Returns the allocation of one of the buffers of a call that is wholly on one GPU. */
     public Allocation anyAllocation() {
         return (input.bytes() == 0 ? output : input).allocation();
     }
@@ -171,7 +171,7 @@ public final class Call {
         inPlace = newInPlace;
     }
 
-    /** Lets go of the caller's memory. */
+    /** Drops the references to the caller's memory. */
     public void clear() {
         input.clear();
         output.clear();

@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /**
- * What ranks must agree on about a call. It is rewritten for each call, so it holds numbers where it can, and stores a
- * reference only when that has changed: the collector's write barrier would cost more than the rest together.
+ * The arguments on which ranks must agree, from which a call's signature is hashed. It is rewritten for each call. So
+ * it holds ordinals in place of enums, and stores a reference only if that has changed: the garbage collector's write
+ * barrier would cost more than all the rest.
  */
 public final class CallDescriptor {
     /** The peer of a receive that takes any rank's message. */
@@ -35,10 +36,10 @@ public final class CallDescriptor {
 
     private String algorithms = NONE;
 
-    /** What a framework calls the elements, if it has told. */
+    /** The name that a framework has for the element type, or empty. */
     private String typeName = NONE;
 
-    /** Describes a collective by the elements in each block. */
+    /** Describes a collective. The count is that of the elements in one block. */
     public void setCollective(
             Collective what, DataType elementType, long blockCount, String op, int root, AlgorithmChoice choice) {
         set(Kind.COLLECTIVE, what, elementType, blockCount, root);
@@ -59,7 +60,7 @@ public final class CallDescriptor {
         }
     }
 
-    /** Says whose message a receive has matched. */
+    /** Records which rank's message a receive has matched. */
     public void setSource(int peer) {
         rank = peer;
     }
@@ -70,14 +71,14 @@ public final class CallDescriptor {
         setTexts(reason, NONE);
     }
 
-    /** Says that blocks differ in length. The hash is of the counts that all ranks know, and 0 if there are none. */
+    /** Marks the blocks as differing in length. The hash covers the counts if all ranks know them, and is else 0. */
     public void setUneven(long totalCount, long hash) {
         uneven = true;
         count = totalCount;
         countsHash = hash;
     }
 
-    /** Says that the call stands for several, whose counts and labels have this hash. */
+    /** Marks the call as a fusion of several, whose counts and tags have this hash. */
     public void setFused(int calls, long hash) {
         fusedCalls = calls;
         countsHash = hash;

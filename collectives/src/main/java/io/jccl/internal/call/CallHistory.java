@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Numbers a rank's calls and remembers the latest. The thread that runs calls writes it; any may ask for a report. */
+/** Numbers a rank's calls and keeps the latest. The thread that runs calls writes it, and any thread may read it. */
 public final class CallHistory {
     private static final int CAPACITY = 32;
     private static final List<State> STATES = List.of(State.values());
@@ -20,7 +20,7 @@ public final class CallHistory {
     private final int rank;
     private final CallDescriptor[] entries = new CallDescriptor[CAPACITY];
     private final AtomicLong written = new AtomicLong();
-    /** An ordinal, since the collector makes storing a reference dear. */
+    /** It holds an ordinal, because storing a reference costs a write barrier. */
     private final AtomicInteger state = new AtomicInteger(State.BETWEEN_CALLS.ordinal());
 
     private long collectives;
@@ -31,7 +31,7 @@ public final class CallHistory {
         Arrays.setAll(entries, _ -> new CallDescriptor());
     }
 
-    /** Counts as if so many collectives had been made. Tests reach large numbers by it. */
+    /** Advances the sequence number, so that tests can reach large ones. */
     void skip(long calls) {
         collectives += calls;
     }
@@ -45,13 +45,13 @@ public final class CallHistory {
         return descriptor.signature();
     }
 
-    /** Notes a transfer, whose message is not known yet, and returns its entry. */
+    /** Records a transfer whose message number is not known yet, and returns the index of its entry. */
     public long recordTransfer(CallDescriptor descriptor) {
         descriptor.setSequence(CallRecord.UNNUMBERED);
         return append(descriptor);
     }
 
-    /** Says which message a transfer has. The peer comes first, since a report ignores an entry without a number. */
+    /** Gives a transfer's entry its message. The peer is stored first, as reports ignore entries without a number. */
     public void number(long entry, int peer, long message) {
         if (written.getPlain() - entry <= CAPACITY) {
             CallDescriptor descriptor = entries[(int) (entry % CAPACITY)];
@@ -61,7 +61,7 @@ public final class CallHistory {
         }
     }
 
-    /** Returns how a sentence refers to the latest collective. */
+    /** Describes the latest collective for an error message. */
     public String describeLatestCollective() {
         return report().calls().reversed().stream()
                 .filter(CallRecord::isCollective)
@@ -73,7 +73,7 @@ public final class CallHistory {
     private long append(CallDescriptor descriptor) {
         long index = written.getPlain();
         entries[(int) (index % CAPACITY)].copyFrom(descriptor);
-        // Releases the entry to report(). The fence keeps the next overwrite behind the count that warns of it.
+        // This releases the entry to report(). The fence keeps the next overwrite behind the count that reveals it.
         written.setRelease(index + 1);
         VarHandle.storeStoreFence();
         return index;
@@ -87,7 +87,7 @@ public final class CallHistory {
         return STATES.get(state.getAcquire());
     }
 
-    /** Takes an empty call once the rank no longer waits. */
+    /** Records the call in which the rank is stalled. An empty text means that it no longer is. */
     public void setWait(String call, List<Integer> peers) {
         waiting = new Waiting(call, peers);
     }

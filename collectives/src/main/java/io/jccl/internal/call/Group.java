@@ -4,9 +4,9 @@ import io.jccl.internal.control.message.CallRecord.Kind;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A group's calls, sorted by how they run. */
+/** The calls of one group, sorted into collectives, transfers with other ranks, and transfers with this rank. */
 public final class Group {
-    /** A send to this very rank, with its receive. */
+    /** A send from this rank to itself, with the receive that it matches. */
     public record SelfTransfer(Call send, Call receive) {}
 
     private final List<Call> calls;
@@ -44,7 +44,7 @@ public final class Group {
         return !transfers.isEmpty();
     }
 
-    /** Returns whether it can start at any time: it needs neither a place among the collectives nor a GPU. */
+    /** Returns whether it has only transfers of host memory. Those need not wait for earlier collectives or a GPU. */
     public boolean isOnlyHostTransfers() {
         return onlyHostTransfers;
     }

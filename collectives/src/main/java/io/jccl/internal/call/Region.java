@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory that steps read or write. It is pointed at new memory for each call, so that no call allocates. */
 public final class Region {
-    /** No adapter can reach such memory, or read it as it should be read. */
+    /** The address of memory that a network adapter cannot reach, or that must be scaled before it is sent. */
     public static final long NO_ADDRESS = 0;
 
     private @Nullable MemorySegment segment;
@@ -45,7 +45,7 @@ public final class Region {
         segment = memory;
     }
 
-    /** The collector makes storing a reference dear, and a link's memory seldom changes. */
+    /** Points at a link's memory. That seldom changes, and storing a reference costs a write barrier. */
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
     public void pointAtLink(MemorySegment memory) {
         if (segment != memory) {
@@ -65,7 +65,7 @@ public final class Region {
         direct = false;
     }
 
-    /** Lets go of the caller's memory. */
+    /** Drops the reference to the caller's memory. */
     public void clear() {
         reset(0, 0);
         segment = null;
@@ -80,7 +80,7 @@ public final class Region {
         scaled = false;
     }
 
-    /** Returns whether kernels can work on {@link #segment} as it is. Other regions are staged. */
+    /** Returns whether reduction kernels can use {@link #segment} as it is. Other regions are copied first. */
     public boolean isDirect() {
         return direct;
     }
@@ -93,7 +93,7 @@ public final class Region {
         return onDevice && bytes > 0;
     }
 
-    /** Returns the allocation of a region on a GPU that has been admitted, and is not empty. */
+    /** Returns the allocation that holds a GPU region. The region is not empty, and its call has been admitted. */
     public Allocation allocation() {
         return Objects.requireNonNull(allocation);
     }
@@ -124,7 +124,7 @@ public final class Region {
         if (array != null) {
             return array;
         }
-        // A read-only segment does not tell its array.
+        // A read-only segment does not reveal its array.
         return onDevice || segment().isNative()
                 ? MemorySegment.NULL
                 : segment().heapBase().orElse(this);

@@ -6,7 +6,7 @@ public final class Signatures {
 
     private Signatures() {}
 
-    /** Adds a value to a hash. Each step can be undone, so calls that differ in one value never collide. */
+    /** Mixes a value into a hash. Each step is reversible, so calls that differ in only one value never collide. */
     public static long mix(long hash, long value) {
         return (Long.rotateLeft(hash, 29) ^ value) * ODD_MULTIPLIER;
     }

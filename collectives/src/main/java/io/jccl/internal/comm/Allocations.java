@@ -21,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buffers that a communicator has handed out. They pass on to the one that it shrinks or grows into. The thread
- * that has the communicator's turn owns it.
+ * The buffers that a communicator has allocated. They pass on to the communicator that it shrinks or grows into. The
+ * thread that holds the communicator's lock owns it.
  */
 final class Allocations implements AutoCloseable {
     private static final int CACHE_LINE_BYTES = 64;
@@ -30,10 +30,10 @@ final class Allocations implements AutoCloseable {
     /** Adapters copy a shorter host buffer anyway. */
     private static final int LEAST_REGISTERED_BYTES = 32 * 1024;
 
-    /** Each may cut a mapping in three, to keep its pages from a fork, and a process has only so many mappings. */
+    /** A registration can split a mapping in three, to keep its pages from a fork, and mappings are limited. */
     private static final int MOST_REGISTERED_ON_HOST = 4096;
 
-    /** The arena is that of the program's view alone. */
+    /** The arena governs only the program's view of the block. */
     private record HostBuffer(Block block, Arena arena) {}
 
     private final Devices devices;
@@ -52,12 +52,12 @@ final class Allocations implements AutoCloseable {
         return devices;
     }
 
-    /** Says where further host buffers come from; null is private memory. */
+    /** Sets the heap that further host buffers come from. With null they are private memory. */
     void useHeap(@Nullable SharedHeap sharedHeap) {
         heap = sharedHeap;
     }
 
-    /** Says where all buffers, old and new, must be registered. Earlier registries closed with their transports. */
+    /** Registers all buffers, old and new, with the current adapters. Earlier ones closed with their transports. */
     void registerWith(List<MemoryRegistry> current) {
         registries = current;
         registeredOnHost.clear();
@@ -100,7 +100,7 @@ final class Allocations implements AutoCloseable {
         }
     }
 
-    /** Takes the host buffer that a segment is part of out of the peers' reach. Further ones are private. */
+    /** Makes the host buffer that holds a segment private, so that no peer reaches it. Further ones are private too. */
     void unshare(MemorySegment part) {
         heap = null;
         for (HostBuffer host : onHost.values()) {
@@ -119,15 +119,16 @@ final class Allocations implements AutoCloseable {
     }
 
     /**
-     * Closes for a program that has dropped its communicator, and may still use the buffers. A host buffer is given
-     * back once nothing refers to it or to a part of it. GPU buffers stay, since nobody can tell who has their address.
+     * Closes for a program that has dropped its communicator, but may still use the buffers. A host buffer is freed
+     * once nothing refers to any part of it. GPU buffers stay, since nobody can tell who has their address.
      */
     void closeWhenUnreachable() {
         try (devices) {
             onDevice.keySet().forEach(this::deregister);
             onDevice.clear();
             if (!onHost.isEmpty()) {
-                // Its thread ends with the last of these. Every slice and view of a segment refers to its scope.
+                // The cleaner's thread ends with the last buffer. Every slice and view of a segment refers to its
+                // scope.
                 Cleaner cleaner = Cleaner.create();
                 onHost.forEach((buffer, host) -> {
                     deregister(buffer);
@@ -176,7 +177,7 @@ final class Allocations implements AutoCloseable {
                 }
             }
         }
-        // A forked child loses registered pages whole, so nothing else may lie in them.
+        // A forked child loses registered pages whole, so a buffer that may be registered gets its own pages.
         return Block.ofPrivate(bytes, bytes >= LEAST_REGISTERED_BYTES ? Block.PAGE_BYTES : CACHE_LINE_BYTES);
     }
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks that a call's arguments fit together, and writes them into a {@link Call}. It allocates only to refuse. */
 record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, String typeName, CallSink sink) {
-    /** Returns a binder for another destination, and for what another view has chosen. */
+    /** Returns a binder like this one, with another sink, choice of algorithms and stream. */
     Binder with(CallSink destination, AlgorithmChoice newChoice, long newStream) {
         return new Binder(rank, size, newChoice, newStream, tag, typeName, destination);
     }

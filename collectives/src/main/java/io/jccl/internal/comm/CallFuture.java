@@ -13,14 +13,14 @@ import org.agrona.concurrent.YieldingIdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of an asynchronous call. It tells its communicator who waits for it, since a transfer that nobody waits
- * for is no deadlock. Neither is a wait with a limit, after which the program may make the missing call.
+ * The future of an asynchronous call. It records which threads wait for it, because only an awaited transfer can be
+ * part of a deadlock. A wait with a time limit does not count, as the program may then make the missing call.
  */
 final class CallFuture extends CompletableFuture<Void> implements Awaitable {
-    /** A reply that comes this soon is taken by the waiting thread itself, which saves waking two others. */
+    /** A waiting thread polls for this long itself, which saves waking two other threads for a quick reply. */
     private static final long POLLING_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
-    /** A communicator that the program has dropped is not closed while its calls run. */
+    /** This keeps the communicator reachable, so that it is not closed as dropped while the call runs. */
     @SuppressWarnings("UnusedVariable")
     private final Object communicator;
 
@@ -32,7 +32,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     private volatile boolean progressWoken;
     private volatile boolean limited;
 
-    /** Takes what makes the progress thread poll without pauses for a while, and what polls once on this thread. */
+    /** Takes an action that wakes the progress thread, and one that polls the transfers once on the current thread. */
     CallFuture(
             Object communicator,
             ProgramThreads threads,
@@ -50,7 +50,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
         task = started;
     }
 
-    /** Were it done while its calls go on, the caller would take back buffers that are still in use. */
+    /** Cancels only a receive that has not started. Otherwise the caller would reuse buffers that are still in use. */
     @Override
     public boolean cancel(boolean mayInterrupt) {
         AsyncTask started = task;
@@ -102,7 +102,7 @@ final class CallFuture extends CompletableFuture<Void> implements Awaitable {
     @Override
     public boolean await(Duration slice, boolean programBlocked) throws InterruptedException {
         long pollingEnd = System.nanoTime() + Math.min(slice.toNanos(), POLLING_NANOS);
-        // Only the first slice polls: meanwhile the future does not count as awaited, and so has no deadline.
+        // Only the first slice polls, because a future that is being polled has no dependent and so no deadline.
         while (!progressWoken && !isDone() && System.nanoTime() - pollingEnd < 0) {
             poll.run();
             YieldingIdleStrategy.INSTANCE.idle();

@@ -12,7 +12,6 @@ import io.jccl.internal.stream.StreamCalls;
 import io.jccl.internal.transfer.AsyncQueue;
 import io.jccl.internal.transfer.AsyncTask;
 import io.jccl.internal.util.Units;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
@@ -27,9 +26,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a communicator's calls in one order, and lets one thread at a time run them. Whoever has the turn first runs the
- * asynchronous collectives that are waiting and posts the transfers, so a blocking call never changes threads. Any
- * thread may call it.
+ * Puts a communicator's calls in one order, under one lock. The thread that takes the lock first runs the waiting
+ * asynchronous collectives and posts the transfers, and then its own call. So a blocking call never changes threads.
+ * Any thread may call it.
  */
 final class CallQueue implements CallSink {
     /** How long closing lets another thread finish a blocking call, before it aborts that. */
@@ -79,12 +78,12 @@ final class CallQueue implements CallSink {
         bindingsVerdict = programBlocked;
     }
 
-    /** Waits for the turn, and for all earlier calls but posted transfers. The caller must {@link #leave}. */
+    /** Takes the lock, and finishes all earlier calls except posted transfers. The caller must {@link #leave}. */
     void enter() {
         enter(true, true);
     }
 
-    /** Starts calls that have a stream, without waiting for earlier ones that stand in a stream. */
+    /** Starts calls that have a stream, without waiting for earlier calls that are still in streams. */
     void startInStream(Group group) {
         enter(false, group.hasTransfers());
         try {
@@ -145,7 +144,7 @@ final class CallQueue implements CallSink {
         lock.unlock();
     }
 
-    /** Runs a group's lambda, in which a call on the communicator itself would wait for calls not yet started. */
+    /** Runs a group's lambda, and meanwhile refuses this thread's calls on the communicator itself. */
     void describeGroup(Runnable lambda) {
         throwIfDescribingGroup();
         describingGroups.add(Thread.currentThread());
@@ -156,7 +155,7 @@ final class CallQueue implements CallSink {
         }
     }
 
-    /** Takes the communicator, which the call keeps reachable. */
+    /** Queues an asynchronous group. Its future keeps {@code owner}, the communicator, reachable. */
     CompletableFuture<Void> enqueue(Group group, Object owner) {
         programThreads.noteUser(Thread.currentThread());
         CallFuture future = new CallFuture(owner, programThreads, tasks.completions(), progressThread::wake, () -> {
@@ -179,7 +178,7 @@ final class CallQueue implements CallSink {
         return future;
     }
 
-    /** Refuses all further calls, because another communicator has taken over. The caller has the turn. */
+    /** Refuses all further calls, because another communicator has taken over. The caller holds the lock. */
     void retire() {
         synchronized (this) {
             retired = true;
@@ -240,16 +239,6 @@ final class CallQueue implements CallSink {
     }
 
     @Override
-    public boolean canReach(MemorySegment segment) {
-        return segment.isAccessibleBy(Thread.currentThread());
-    }
-
-    @Override
-    public boolean isGroup() {
-        return false;
-    }
-
-    @Override
     public CallSink forTransfer() {
         boolean posts = tasks.completions().isInAction() && !lock.isHeldByCurrentThread();
         return posts ? new PostingSink(this, choice, rank) : this;
@@ -260,7 +249,9 @@ final class CallQueue implements CallSink {
         return new StreamSink(this, choice, rank);
     }
 
-    /** A running call has a deadline of its own, so this one is for a holder that is stuck outside any call. */
+    /**
+     * Waits for the lock. A running call has its own deadline, so this one is for a holder that is outside any call.
+     */
     private void awaitLock() {
         tasks.completions().beforeWaiting();
         try {
@@ -278,7 +269,7 @@ final class CallQueue implements CallSink {
         }
     }
 
-    /** Returns whether the thread was interrupted meanwhile, which turns the close into an abort. */
+    /** Takes the lock, and returns whether the thread was interrupted meanwhile. That turns the close into an abort. */
     private boolean lockForClosing(Runnable abort) {
         boolean interrupted = false;
         long idleNanos = 0;
@@ -311,7 +302,7 @@ final class CallQueue implements CallSink {
         return stuck;
     }
 
-    /** Starts transfers on the caller's thread. A short send then ends at once, without waking another. */
+    /** Starts transfers on the caller's thread, so that a short send ends without waking another thread. */
     private void pollIfIdle() {
         if (!lock.isHeldByCurrentThread() && !proxy.isCurrentThread() && lock.tryLock()) {
             try {
@@ -324,7 +315,7 @@ final class CallQueue implements CallSink {
         }
     }
 
-    /** Ends the asynchronous calls for good. The caller has the turn. */
+    /** Finishes the asynchronous calls, and stops the progress thread. The caller holds the lock. */
     private void finishTasks() {
         progressThread.stop();
         asyncRunner.runTasks();
@@ -335,7 +326,7 @@ final class CallQueue implements CallSink {
     private boolean isProgramBlocked() {
         // A chained action that is stalled in a collective must not keep the futures behind it from completing.
         tasks.completions().beforeWaiting();
-        // Between calls the turn is about to be free, so whoever waits for it is not blocked.
+        // Between calls the lock is about to be free, so a thread that waits for it is not blocked.
         Set<Thread> inCalls = executor.isBusy() ? lock.holderAndQueued() : Set.of();
         Predicate<Thread> isBlocked = thread -> inCalls.contains(thread) || programThreads.isWaiting(thread);
         if (tasks.completions().areDue()
@@ -360,7 +351,8 @@ final class CallQueue implements CallSink {
 
     void throwIfClosed() {
         if (retired) {
-            throw new CommAbortedException("The communicator is spent. Use the one that shrink() or grow() returned.");
+            throw new CommAbortedException(
+                    "The communicator has been replaced. Use the one that shrink() or grow() returned.");
         }
         if (closed) {
             throw new CommAbortedException("The communicator is closed.");

@@ -17,7 +17,7 @@ import java.util.function.Function;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Maps the many methods of {@link Operations} onto three kinds of call, and hands those to a sink. */
+/** Implements {@link Operations} and its views. Each method binds its arguments to a call, and hands that to a sink. */
 class Calls implements TypedOperations {
     private final CallSink sink;
     private final Binder binder;
@@ -37,7 +37,7 @@ class Calls implements TypedOperations {
         this.choices = choices;
     }
 
-    /** Returns the same calls with another destination. */
+    /** Returns a view whose calls go to another sink. */
     final Operations into(CallSink other) {
         return with(other, binder.choice(), binder.stream());
     }
@@ -183,7 +183,7 @@ class Calls implements TypedOperations {
         }
     }
 
-    /** Returns the source of a blocking call. A recorded one tells its listener later. */
+    /** Returns the source of a blocking call. A call in a group tells its listener later instead. */
     private int receiveFromAny(CommBuffer values, @Nullable IntConsumer listener) {
         Call call = sink.open();
         try {

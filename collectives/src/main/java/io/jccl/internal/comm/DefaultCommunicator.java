@@ -31,7 +31,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The communicator. Any thread may call it; its queue gives one at a time the rest of its parts. */
+/** The communicator. Any thread may call it, and the lock of its call queue admits one at a time to the engine. */
 final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded, Splits.Parent {
     private final Member member;
     private final AlgorithmChoice choice;
@@ -257,7 +257,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         return lifecycle.regroup(admitting, next -> new DefaultCommunicator(next, allocations));
     }
 
-    /** If describing a group fails, nobody can say which of its calls the peers wait for, so the job ends. */
+    /** Records a group. If the lambda throws, nobody can say which calls the peers wait for, so the job fails. */
     private Group record(Consumer<Operations> calls, Recorder recorder) {
         try {
             queue.describeGroup(() -> calls.accept(into(recorder)));
@@ -268,7 +268,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         }
     }
 
-    /** As for a blocking call, a refused collective uses up its number, which ranks that go ahead will find out. */
+    /** As in a blocking call, a refused collective takes a sequence number, so ranks that go ahead see a mismatch. */
     private IllegalArgumentException refuseConfined(Group group) {
         String reason = "async: a buffer is confined to this thread, but another runs the call. Allocate it from"
                 + " Arena.ofShared(), Arena.ofAuto() or the communicator.";

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** The ways into a job. They differ only in how ranks are introduced, and where the secret comes from. */
+/** The ways to join a job. They differ only in how the ranks find each other, and where the secret comes from. */
 public final class DefaultConnector implements Connector {
     @Override
     public String newId(Map<String, String> values) {

@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ways in which a communicator ends: it is aborted, closed, replaced by the next roster's, or dropped by the
- * program. This must not refer to the communicator, or the last could never happen. Any thread may call it.
+ * The ways in which a communicator ends: it is aborted, closed, replaced by shrink or grow, or dropped by the program.
+ * This must not refer to the communicator, or that could never become unreachable. Any thread may call it.
  */
 final class Lifecycle {
     private final Member member;
@@ -31,7 +31,7 @@ final class Lifecycle {
     private volatile boolean aborted;
     private volatile boolean closed;
 
-    /** It closes the communicator once that is unreachable. A shared cleaner would not do, since closing may wait. */
+    /** Starts a thread that closes the communicator once it is unreachable. Closing may wait, so none is shared. */
     Lifecycle(Object owner, Member member, Engine engine, CallQueue queue, Allocations allocations) {
         this.member = member;
         this.engine = engine;
@@ -73,10 +73,7 @@ final class Lifecycle {
         }
     }
 
-    /**
-     * Hands this rank's place in the job on, and its buffers. If that fails, only the buffers stay. The caller has the
-     * turn.
-     */
+    /** Passes this rank's place in the job and its buffers to a new communicator. The caller holds the lock. */
     Communicator regroup(boolean admitting, Function<Member, Communicator> successor) {
         replaced = true;
         splits.leave();

@@ -64,7 +64,7 @@ final class OpenSplits implements Splits {
         ofSplit.ancestors.forEach(above -> above.splits().put(ofSplit.control, above.ranks(), split));
     }
 
-    /** This communicator is closed or spent, so nothing that happens to it from now on concerns another. */
+    /** Detaches a communicator that is closed or replaced, so that its failures no longer spread to others. */
     void leave() {
         synchronized (this) {
             spreadFailure();

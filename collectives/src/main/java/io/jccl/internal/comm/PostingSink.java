@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.concurrent.CompletionException;
 
 /**
- * Takes one blocking send or receive of a chained action, posts it, and waits for it. The action cannot wait for the
- * turn instead, since the call that has the turn may depend on it.
+ * Posts one blocking send or receive of a chained action, and waits for it. The action cannot wait for the
+ * communicator's lock instead, since the call that holds the lock may depend on this transfer.
  */
 final class PostingSink implements CallSink {
     private final CallQueue queue;
@@ -49,16 +49,8 @@ final class PostingSink implements CallSink {
     }
 
     @Override
-    public void close(Call call) {}
-
-    @Override
     public boolean canReach(MemorySegment segment) {
         confined = !segment.isAccessibleBy(queue.progressThread());
         return queue.canReach(segment);
-    }
-
-    @Override
-    public boolean isGroup() {
-        return false;
     }
 }

@@ -12,13 +12,13 @@ import java.util.function.Predicate;
  * yet make the call that a peer waits for, so the rank is in no deadlock. Any thread may call it.
  */
 final class ProgramThreads {
-    /** A thread may refer to the communicator, which must not stay reachable because of this. */
+    /** These are weak, because a thread may refer to the communicator and would keep it reachable. */
     private final Set<Thread> users = Collections.newSetFromMap(new WeakHashMap<>());
 
     private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
     private final AtomicInteger declaredWaits = new AtomicInteger();
 
-    /** It only saves work, so a stale value does no harm. */
+    /** This only saves work, so a stale value does no harm. */
     private long latestUserId;
 
     void noteUser(Thread thread) {
@@ -30,7 +30,7 @@ final class ProgramThreads {
         }
     }
 
-    /** Takes whether the current thread now begins or ends a wait that has no limit of its own. */
+    /** Records that the current thread begins or ends a wait that has no time limit. */
     void setWaiting(boolean begins) {
         if (begins) {
             waiting.add(Thread.currentThread());
@@ -39,7 +39,7 @@ final class ProgramThreads {
         }
     }
 
-    /** Does the same for a wait that, as its caller knows, blocks the whole program. */
+    /** Records the beginning or end of a wait that, as a binding knows, blocks its whole program. */
     void setAllWaiting(boolean begins) {
         declaredWaits.addAndGet(begins ? 1 : -1);
     }

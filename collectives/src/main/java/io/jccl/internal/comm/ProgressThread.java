@@ -7,8 +7,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Runs asynchronous calls, and polls posted transfers, whenever no other thread has the turn. It pauses without the
- * turn, so a standing receive delays no call. It starts with the first asynchronous call. Any thread may wake it.
+ * Runs asynchronous calls and polls posted transfers, whenever no other thread holds the communicator's lock. It idles
+ * without the lock, so a pending receive delays no call. It starts with the first asynchronous call.
  */
 final class ProgressThread {
     private final AsyncRunner runner;
@@ -52,7 +52,7 @@ final class ProgressThread {
         while (!stopped) {
             // An interrupt that a chained action left behind would make parking a busy loop.
             Thread.interrupted();
-            // Tasks come first: one that leaves the queue is posted by then.
+            // The queue is checked first, because a task that has left it has been posted by then.
             if (runner.queue().isEmpty() && !runner.hasTransfers()) {
                 LockSupport.park();
             } else {
@@ -70,7 +70,7 @@ final class ProgressThread {
         if (!runner.queue().holdsOnlyHostTransfers()) {
             lock.lock();
         } else if (lock.hasQueuedThreads() || !lock.tryLock()) {
-            // Whoever has the turn advances the transfers.
+            // The thread that holds the lock advances the transfers.
             return false;
         }
         try {

@@ -16,7 +16,7 @@ final class Recorder implements CallSink {
     private boolean beyondRunner;
     private @Nullable RuntimeException rejection;
 
-    /** Takes a thread that has the same access to memory as the one that will run the calls. */
+    /** Takes the thread that will run the calls, to find buffers that are confined to another one. */
     Recorder(AlgorithmChoice choice, Thread runner) {
         this.choice = choice;
         this.runner = runner;
@@ -52,9 +52,6 @@ final class Recorder implements CallSink {
     public void reject(RuntimeException reason, boolean collective) {
         rejection = reason;
     }
-
-    @Override
-    public void close(Call call) {}
 
     @Override
     public boolean canReach(MemorySegment segment) {

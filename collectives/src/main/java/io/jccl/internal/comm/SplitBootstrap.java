@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
-/** Introduces some of a communicator's ranks to each other, through all-gathers in which all of them take part. */
+/** Lets the ranks of a split find each other, through all-gathers in which all ranks of the parent take part. */
 final class SplitBootstrap implements Bootstrap {
     private final Communicator parent;
     private final InetAddress address;
@@ -30,7 +30,9 @@ final class SplitBootstrap implements Bootstrap {
         this.oldRanks = oldRanks;
     }
 
-    /** Returns what {@code maker} makes of the new member and of its ranks' numbers in the parent. */
+    /**
+     * Joins a split, and returns what {@code maker} builds from the new member and its ranks' numbers in the parent.
+     */
     static Optional<Communicator> join(
             Communicator parent,
             Member member,

@@ -3,10 +3,9 @@ package io.jccl.internal.comm;
 import io.jccl.internal.call.AlgorithmChoice;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Group;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** Takes the single calls that have a CUDA stream. Each gets an object of its own, as it may outlast its method. */
+/** Takes the single calls that have a CUDA stream. Each gets its own {@link Call}, as it may outlast its method. */
 record StreamSink(CallQueue queue, AlgorithmChoice choice, int rank) implements CallSink {
     @Override
     public Call open() {
@@ -27,18 +26,5 @@ record StreamSink(CallQueue queue, AlgorithmChoice choice, int rank) implements 
         } finally {
             queue.leave();
         }
-    }
-
-    @Override
-    public void close(Call call) {}
-
-    @Override
-    public boolean canReach(MemorySegment segment) {
-        return queue.canReach(segment);
-    }
-
-    @Override
-    public boolean isGroup() {
-        return false;
     }
 }

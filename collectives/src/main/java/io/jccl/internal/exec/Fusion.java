@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Runs a group's collectives, with neighbouring small all-reduces packed into one. It decides from nothing but what
- * ranks must agree on anyway.
+ * Runs a group's collectives, and packs neighbouring small all-reduces into one. It decides only from arguments on
+ * which the ranks must agree, so all ranks pack alike.
  */
 public final class Fusion {
     /** Beyond this, the two extra copies cost more than a call's latency on shared memory. */
@@ -30,7 +30,7 @@ public final class Fusion {
         buffer = workspace.allocate(BUFFER_BYTES);
     }
 
-    /** Cuts collectives into the runs that travel as one. */
+    /** Splits collectives into batches, each of which runs as one call. */
     public static List<List<Call>> batches(List<Call> calls) {
         List<List<Call>> batches = new ArrayList<>();
         int first = 0;
@@ -111,7 +111,7 @@ public final class Fusion {
                 && first.choice().text().equals(next.choice().text());
     }
 
-    /** Custom operations stay apart: two with one name need not be the same. */
+    /** Custom operations are never fused, because two with the same name may differ. */
     private static boolean isSmallAllReduce(Call call) {
         return call.descriptor().collective() == Collective.ALL_REDUCE
                 && !(call.op() instanceof CustomOp)

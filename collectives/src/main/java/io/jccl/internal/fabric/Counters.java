@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What a rank has done so far. The threads that run the calls write it; another may read figures a little stale. */
+/** A rank's counts of calls and bytes. The threads that run calls write them, so others may read stale values. */
 public final class Counters {
     /** The payload that has passed through the slots of a link, or of several. */
     public static final class Traffic {
@@ -33,7 +33,7 @@ public final class Counters {
         bytes[collective.ordinal()] += totalBytes;
     }
 
-    /** Each link has its own, since two threads may count at once. */
+    /** Returns a link's counts. Each link has its own, because two threads may count at once. */
     Traffic on(int peer, int channel) {
         return traffic[peer][channel];
     }

@@ -41,7 +41,7 @@ public record Fabric(
     public enum GpuWindows {
         FORBIDDEN,
         ALLOWED,
-        /** Staging in their stead is an error. */
+        /** A call that would be staged throws instead. */
         REQUIRED
     }
 
@@ -53,12 +53,12 @@ public record Fabric(
         return topology().size();
     }
 
-    /** Returns the heap that every other rank can address, if there is one. */
+    /** Returns the shared heap if all ranks of the job can address it. */
     public Optional<SharedHeap> commonHeap() {
         return topology().hosts() == 1 ? localHeap() : Optional.empty();
     }
 
-    /** Returns the heap that the other ranks of this host can address, if there are any and they can. */
+    /** Returns the shared heap if this rank has others on its host, and they can address it. */
     public Optional<SharedHeap> localHeap() {
         return topology().ranksOn(topology().hostOf(rank)).stream()
                 .filter(peer -> sharedHeaps && peer != rank)
@@ -67,9 +67,7 @@ public record Fabric(
                 .flatMap(ZeroCopyTransport::sharedHeap);
     }
 
-    /**
-     * Returns whether some host has several ranks, none too many for a kernel, and all the shared memory for a board.
-     */
+    /** Returns whether some host has several ranks, none has too many for one kernel, and all have a shared heap. */
     public boolean mayOpenGpuWindows() {
         return gpuWindows != GpuWindows.FORBIDDEN
                 && sharedHeaps

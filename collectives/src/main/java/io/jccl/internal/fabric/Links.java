@@ -47,7 +47,7 @@ public final class Links {
                 .toList();
     }
 
-    /** Fails if a link has lost what an earlier call sent. Its receiver may have no way to notice. */
+    /** Throws if a link has lost what an earlier call sent, since the receiver may have no way to notice. */
     public void checkDelivery() {
         made.forEach((id, link) -> {
             try {

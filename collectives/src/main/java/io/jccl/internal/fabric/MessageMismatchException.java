@@ -2,7 +2,7 @@ package io.jccl.internal.fabric;
 
 import io.jccl.internal.control.message.CallRecord;
 
-/** A message does not fit its receive. The executor turns this into the exception that users see. */
+/** A message differs from its receive in count or type. The progress engine turns this into the user's exception. */
 public final class MessageMismatchException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -18,7 +18,7 @@ public final class MessageMismatchException extends RuntimeException {
         return receive;
     }
 
-    /** Returns the send as far as its envelope tells. */
+    /** Returns the send, as far as its envelope describes it. */
     public CallRecord send() {
         return send;
     }

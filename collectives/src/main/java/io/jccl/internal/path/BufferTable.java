@@ -7,19 +7,19 @@ import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Place.Local;
 import java.lang.foreign.MemorySegment;
 
-/** The memory in which each rank tells all others where the buffers of a call lie. */
+/** The table in which each rank has a row that tells the others where a call's buffers are. */
 public final class BufferTable {
     /** The position of a buffer that has no bytes. */
     public static final long EMPTY = -2;
 
-    /** The longs of a note. A job without GPUs has only the first three. */
+    /** The longs of a row. A job without GPUs has only the first three. */
     public enum Field {
         /** The zero-copy path that reaches the buffers, if any. */
         PATH,
         INPUT_POSITION,
         OUTPUT_POSITION,
         GPU,
-        /** What the rank's stream writes on the board once the buffers are ready. */
+        /** The value that the rank's stream writes to the signal page once the buffers are ready. */
         SIGNAL_VALUE,
         /** 1 if the rank has yet to wait for the default stream. */
         DEFAULT_STREAM_PENDING;
@@ -52,7 +52,7 @@ public final class BufferTable {
         memory.set(JAVA_LONG, at(rank, field), value);
     }
 
-    /** Returns where in the memory the descriptor of a GPU buffer lies. */
+    /** Returns the offset in the table of a GPU buffer's IPC descriptor. */
     public long descriptorAt(int rank, Local buffer) {
         return (long) rank * bytesEach + DESCRIPTORS + (buffer == Local.INPUT ? 0 : Gpu.DESCRIPTOR_BYTES);
     }

@@ -13,8 +13,8 @@ import io.jccl.schedule.Place.Local;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Moves pieces with the CPU. Kernels see native memory alone: arrays and scaled inputs pass through staging buffers, a
- * cache-sized span at a time.
+ * Copies and reduces with the CPU. The reduction kernels take only native memory, so arrays and scaled inputs pass
+ * through a staging buffer in spans that fit the cache.
  */
 public final class HostMover implements RegionMover {
     private static final int SPAN_BYTES = Reducer.BLOCK_BYTES;
@@ -79,7 +79,7 @@ public final class HostMover implements RegionMover {
         }
     }
 
-    /** Puts the result in one native place, the carrier, and copies it from there to the other sinks. */
+    /** Computes a span in one native sink, called the carrier, and copies it from there to the other sinks. */
     @SuppressWarnings("ReferenceEquality") // The carrier is one of these very operands.
     private void moveSpan(
             DataType type, ReduceOp op, boolean inPlace, Operand[] sources, Operand[] sinks, long at, int bytes) {
@@ -125,7 +125,7 @@ public final class HostMover implements RegionMover {
         }
     }
 
-    /** Returns whether a reduction of two sources can go straight to its kernel, as a short one should. */
+    /** Returns whether two sources can go straight to their kernel, which saves time in a short reduction. */
     private static boolean isPlainPair(ReduceOp op, Operand[] sources, Operand sink, long bytes) {
         return bytes <= SPAN_BYTES
                 && op instanceof BuiltInOp

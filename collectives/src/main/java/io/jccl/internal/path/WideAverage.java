@@ -15,12 +15,12 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an integer average on an algorithm that passes partial results on, for which the element type has no room. It
- * takes the call a piece at a time: it widens the inputs, runs the plan as a sum of those, and divides the result. The
- * thread that runs the calls owns it.
+ * Runs an integer average on an algorithm that forwards partial sums, which could overflow the element type. For one
+ * piece of the call at a time, it widens the inputs, runs the schedule as a sum, and divides the result. The thread
+ * that runs the calls owns it.
  */
 public final class WideAverage {
-    /** The wide sums of one piece. The ranks' pipeline runs dry between pieces, so they are many slots long. */
+    /** The size of one piece's wide sums. The pipeline empties between pieces, so each is many slots long. */
     private static final long PIECE_BYTES = 4 << 20;
 
     private record Memory(Region elements, MemorySegment inputSums, MemorySegment outputSums, Call sum) {}
@@ -47,8 +47,8 @@ public final class WideAverage {
         ofEachRanksBlock = new long[ranks];
     }
 
-    /** All ranks give the same answer. With two of them, no result is partial. */
-    public boolean isNeeded(Call call, Algorithm algorithm) {
+    /** Returns whether a call needs this, which is the same on all ranks. Two ranks never forward a partial sum. */
+    boolean isNeeded(Call call, Algorithm algorithm) {
         return call.isIntegerAverage() && ranks > 2 && !Algorithms.reducesInOneStep(algorithm);
     }
 
@@ -77,7 +77,7 @@ public final class WideAverage {
         mover.complete();
     }
 
-    /** Takes up to so many elements of each block, from {@code first} on, and returns whether any block has more. */
+    /** Widens up to {@code pieceCount} elements of each block, and returns whether any block has more. */
     private boolean widenPiece(Call call, Memory own, long[] counts, long first, long pieceCount) {
         DataType type = call.descriptor().type();
         Blocks blocks = call.inputBlocks();

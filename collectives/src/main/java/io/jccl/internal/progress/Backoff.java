@@ -4,10 +4,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * How a thread, which owns it, passes the time between polls: spinning at first, then yielding, then parking.
+ * How one thread idles between polls: it spins, then yields, then parks. Each park is a small share of the stall so
+ * far, so it adds about 3% to a wait. Agrona's back-off doubles its parks, which could double the wait.
  *
- * <p>A call across hosts that keeps stalling for long is waiting for a slow wire, which the kernel's buffers keep busy
- * meanwhile. Polling it hard only takes the CPU from the kernel and from other ranks, so such a call parks early.
+ * <p>A call across hosts that stalls again and again is waiting for a slow network, which the kernel's buffers keep
+ * busy. Polling would only take the CPU from the kernel and from other ranks, so such a call parks early.
  */
 public final class Backoff {
     private static final int SPINS = 100;
@@ -18,7 +19,7 @@ public final class Backoff {
 
     /** A slot of the default size takes this long at 10 Gbit/s. */
     private static final long LONG_STALL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
-    /** More than a late peer or the hops of a small message explain. */
+    /** This is more stalls than a late peer or the hops of a small message explain. */
     private static final int LONG_STALLS_OF_A_SLOW_WIRE = 16;
 
     private final int spins;
@@ -41,7 +42,7 @@ public final class Backoff {
         }
     }
 
-    /** Returns how often to poll in vain before the first pause. */
+    /** Returns how many polls may find nothing before the first pause. */
     int spins() {
         return isWireSlow() ? 0 : spins;
     }

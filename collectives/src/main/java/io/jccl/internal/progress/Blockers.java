@@ -10,7 +10,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 
-/** What holds a stalled rank up. */
+/** The links, peers and transfers that a stalled rank is waiting for. */
 public final class Blockers {
     private record LinkId(int peer, int channel) {}
 
@@ -40,7 +40,7 @@ public final class Blockers {
         beyondLinks = true;
     }
 
-    /** Takes what describes it, since only a few of many are shown. */
+    /** Adds a transfer. Its description is made lazily, since only a few of many are shown. */
     public void addTransfer(Supplier<String> description) {
         transfers.add(description);
     }
@@ -57,7 +57,7 @@ public final class Blockers {
         return transfers;
     }
 
-    /** Returns whether a collective waits, and for nothing but links. */
+    /** Returns whether a collective is waiting, and only for links. */
     boolean areLinksOfCollective() {
         return !ofCollective.isEmpty() && !beyondLinks;
     }
@@ -67,7 +67,7 @@ public final class Blockers {
         return channel == Links.TRANSFER_CHANNEL || reading.contains(new LinkId(peer, channel));
     }
 
-    /** Returns whether a collective's wait for a peer is in vain once that peer has gone. */
+    /** Returns whether a collective would wait for ever if this peer had left the job. */
     boolean needsAlive(int peer) {
         return ofCollective.contains(peer) && !stillDelivering.contains(peer);
     }

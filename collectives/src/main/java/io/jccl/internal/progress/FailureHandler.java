@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a rank does between a call going wrong and its exception reaching the caller. */
+/** Cleans up after a call has gone wrong, before its exception reaches the caller. */
 public final class FailureHandler {
     private static final int CALLS_TO_LOG = 8;
 
@@ -47,8 +47,8 @@ public final class FailureHandler {
     }
 
     /**
-     * Sees to it that no peer touches the buffers once the caller has them back. A peer that is frozen in the call
-     * cannot be stopped, so then it is left with the pages as they are, and the caller gets private copies.
+     * Fails the job, and returns once no peer can touch the call's buffers. A peer that is frozen in the call cannot be
+     * stopped. It then keeps the shared pages, and the caller gets private copies at the same addresses.
      */
     public void drain(Throwable cause, Call call) {
         failJob(cause);
@@ -60,7 +60,7 @@ public final class FailureHandler {
         }
     }
 
-    /** Spares the transports of a failed job from waiting, as they close, for peers that have stopped listening. */
+    /** Halts the adapters of a failed job, so that closing does not wait for peers that have stopped listening. */
     public void haltIfFailed() {
         if (control.failure() != null) {
             registries.forEach(MemoryRegistry::halt);
@@ -73,8 +73,8 @@ public final class FailureHandler {
     }
 
     /**
-     * Fails the job, takes the buffers back from the adapters, and the first time logs this rank's latest calls, unless
-     * it has ended the job itself.
+     * Fails the job, and stops the adapters from touching its buffers. The first failure also logs this rank's latest
+     * calls, unless the job was aborted.
      */
     public void onFailedCall(Throwable cause) {
         failJob(cause);

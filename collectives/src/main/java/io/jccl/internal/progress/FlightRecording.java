@@ -15,7 +15,7 @@ import jdk.jfr.StackTrace;
 import jdk.jfr.Threshold;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's events for the JDK Flight Recorder. Their classes are not even loaded until that has been started. */
+/** One rank's events for the JDK Flight Recorder. Their classes are loaded only once a recording has started. */
 public final class FlightRecording {
     private static final boolean AVAILABLE =
             ModuleLayer.boot().findModule("jdk.jfr").isPresent();

@@ -8,12 +8,11 @@ import org.agrona.concurrent.YieldingIdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread that borrows work for as long as it flows. Work that stalls goes back to the lender, whose {@link
- * ProgressEngine} so remains the one place that heeds failure and the deadline. The thread that runs the calls owns
- * this handle.
+ * A second thread that runs work for as long as it makes progress. Work that stalls goes back to the calling thread, so
+ * only its {@link ProgressEngine} checks for failure and the deadline. The calling thread owns this handle.
  */
 public final class LaneWorker implements AutoCloseable {
-    /** Several slots' time on a wire that one thread cannot fill. */
+    /** This is the time of several slots on a network that one thread cannot fill. */
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(3);
 
     private final ExecutorService thread;
@@ -26,7 +25,7 @@ public final class LaneWorker implements AutoCloseable {
                 Thread.ofPlatform().daemon().name("jccl-helper-" + rank).factory());
     }
 
-    /** Returns work that ends with both, and lends the second whenever it gets on. {@link #recall} must follow. */
+    /** Combines two pieces of work, and hands the second off whenever it progresses. {@link #recall} must follow. */
     public Pollable share(Pollable kept, Pollable handedOff) {
         return new Pollable() {
             @Override
@@ -42,7 +41,7 @@ public final class LaneWorker implements AutoCloseable {
         };
     }
 
-    /** Returns when the thread has let go of the work, whose own waits all have deadlines. It never throws. */
+    /** Returns when the worker has stopped. It needs no deadline, because all waits inside the work have one. */
     public void recall() {
         recalled = true;
         while (task != null && !task.isDone()) {
@@ -75,7 +74,7 @@ public final class LaneWorker implements AutoCloseable {
         return true;
     }
 
-    /** Throws what the work has thrown on the thread. */
+    /** Returns whether the worker has given the work back, and rethrows what the work threw there. */
     private boolean isWorkerIdle() {
         Future<?> ended = task;
         if (ended != null && ended.isDone()) {

@@ -4,18 +4,18 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Something that gets on without ever waiting, when it is polled. */
+/** Work that makes progress when it is polled, and never blocks. */
 public interface Pollable {
     /**
-     * Does what it can, and returns whether that was anything.
+     * Does as much as it can without waiting, and returns whether it made progress.
      *
-     * @param blockers if given, learns which links were not ready
+     * @param blockers if not null, collects the links that were not ready
      */
     boolean advance(@Nullable Blockers blockers);
 
     boolean isDone();
 
-    /** Returns the wait for something that others do. {@code review} is asked who holds it up when it has stalled. */
+    /** Returns work that only waits for a condition. During a stall, {@code review} says who holds it up. */
     static Pollable until(BooleanSupplier done, Consumer<Blockers> review) {
         return new Pollable() {
             @Override

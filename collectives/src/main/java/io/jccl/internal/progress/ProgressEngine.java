@@ -10,12 +10,12 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The data path's one wait. It polls work to its end, and the posted transfers beside it: spinning at first, then
- * yielding, then parking. It alone heeds failure, interruption and the deadline, and reads the clock only once spinning
- * has not helped.
+ * The one loop in which a call waits for other ranks. It polls the call's work until that is done, and polls the posted
+ * transfers beside it. Only this loop checks for a failed job, an interrupt and the deadline. It reads the clock only
+ * once spinning has not helped. The thread that runs the calls owns it.
  */
 public final class ProgressEngine {
-    /** A look at a TCP link is a system call, so a collective that flows leaves idle transfers alone for so long. */
+    /** Polling a TCP link is a system call, so a collective that is making progress seldom polls idle transfers. */
     private static final int POLLS_PER_LOOK_AT_TRANSFERS = 64;
 
     private final ControlPlane control;
@@ -41,17 +41,17 @@ public final class ProgressEngine {
         this.backoff = backoff;
     }
 
-    /** Waits for a part of a collective. */
+    /** Polls a collective, or a part of one, until it is done. */
     public void await(Pollable work) {
         await(work, true);
     }
 
-    /** Waits for something that the posted transfers bring about. */
+    /** Polls the posted transfers until some of them have ended. */
     public void awaitTransfers(Pollable work) {
         await(work, false);
     }
 
-    /** Polls the posted transfers once, while no call is running. Returns whether they got on. */
+    /** Polls the posted transfers once, while no call is running. Returns whether they made progress. */
     public boolean poll() {
         throwIfFailed();
         try {
@@ -75,7 +75,7 @@ public final class ProgressEngine {
         whileWaiting = action;
     }
 
-    /** Gives a binding its chance to interrupt this thread, which waits. Any thread may call it. */
+    /** Lets a binding for another language interrupt the current thread, which is waiting. Any thread may call it. */
     public void noteWaiting() {
         whileWaiting.run();
     }
@@ -92,13 +92,13 @@ public final class ProgressEngine {
         }
     }
 
-    /** Ends a wait for this rank's own GPU as it would one of its own. Any thread may call it. */
+    /** Throws if the job has failed or the thread was interrupted. Waits for a GPU call it, on any thread. */
     public void checkAbort() {
         throwIfFailed();
         throwIfInterrupted();
     }
 
-    /** Does the same, and advances the posted transfers, which that GPU's work may depend on through a peer. */
+    /** Also advances the posted transfers, on which the GPU's work may depend by way of a peer. */
     public void checkAbortAndPoll() {
         checkAbort();
         try {
@@ -152,7 +152,7 @@ public final class ProgressEngine {
         }
     }
 
-    /** Lets some time pass, unless other transfers flow. Returns true if the work got on meanwhile. */
+    /** Idles, unless other transfers are making progress. Returns true if a review found that the work progressed. */
     private boolean stall(Pollable work, boolean inCollective, boolean first, boolean traffic) {
         if (first) {
             endStall();
@@ -171,7 +171,7 @@ public final class ProgressEngine {
         return false;
     }
 
-    /** Returns true if the work got on after all. Without work, any transfer's progress counts. */
+    /** Polls once more, collecting blockers, and returns true on progress. Without work, any transfer's counts. */
     private boolean review(@Nullable Pollable work, boolean inCollective) {
         Blockers blockers = new Blockers();
         boolean traffic = advanceTransfers() || transfers.drainLinks();

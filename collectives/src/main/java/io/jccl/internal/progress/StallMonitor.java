@@ -16,15 +16,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Times the stalls of a {@link ProgressEngine}, which owns it, and reviews a long one ten times a second: it asks the
- * awaited peers what they do, reports a blocked program to the deadlock detector, warns, and at last times out.
+ * Times the stalls of its {@link ProgressEngine}, and reviews a long one ten times a second. A review asks the awaited
+ * peers what they are doing, reports a blocked program to the deadlock detector, warns, and times out.
  */
 public final class StallMonitor {
     private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int REVIEWS_PER_QUESTION = 5;
     private static final int MOST_TRANSFERS_SHOWN = 4;
 
-    /** A longer gap between two looks at the clock means that this rank was paused, which is not the peers' fault. */
+    /** A longer gap between two clock readings means that this rank was paused, which is not the peers' fault. */
     private static final long LONGEST_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final StallDiagnoser diagnoser;
@@ -84,13 +84,13 @@ public final class StallMonitor {
         return stalledNanos - stalledNanosAtTraffic;
     }
 
-    /** Notes that other transfers have got on. That is no deadlock, but it does not put the deadline off. */
+    /** Records that other transfers made progress. That rules out a deadlock, but does not extend the deadline. */
     void noteTraffic() {
         stalledNanosAtTraffic = stalledNanos;
         stallNumber++;
     }
 
-    /** Notes progress of what the rank waits for. */
+    /** Ends the stall, because the awaited work has made progress. */
     void end() {
         stalling = false;
         stalledNanos = 0;
@@ -106,7 +106,7 @@ public final class StallMonitor {
         }
     }
 
-    /** Makes what the rank waits for part of its reports, and returns its description. */
+    /** Adds what the rank is waiting for to its status reports, and returns a description of it. */
     String publish(Blockers blockers, boolean inCollective) {
         posted.addBlockers(blockers);
         List<Supplier<String>> transfers = blockers.transfers();
@@ -126,7 +126,7 @@ public final class StallMonitor {
         return text;
     }
 
-    /** Takes what a poll that brought nothing has found. A peer counts as absent only at the review after its going. */
+    /** Reviews the stall. A peer counts as absent only from the second review after it left, as slots may trail it. */
     void review(Blockers blockers, boolean inCollective, boolean linksDrained) {
         links.checkDelivery();
         String call = publish(blockers, inCollective);
@@ -165,7 +165,7 @@ public final class StallMonitor {
         nextReviewNanos += REVIEW_NANOS;
     }
 
-    /** It uses the answers to the last questions, so it comes before the next. */
+    /** The warning uses the peers' latest answers, so this must come before they are asked again. */
     private void warnIfDue() {
         if (!warned && stalledNanos >= Stalls.TIME_TO_WARN.toNanos()) {
             warned = true;

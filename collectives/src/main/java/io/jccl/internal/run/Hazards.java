@@ -11,16 +11,16 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Finds where an adapter may read a chunk later, or write it earlier, than a step says, without changing what the
- * schedule does. That is so if no other step of the rank could tell. Other lanes' steps count as before and after.
+ * Finds the other steps of a rank that use a step's chunk. If there are none, an adapter may read the chunk later or
+ * write it earlier than the schedule says. The steps of other lanes count as both earlier and later.
  */
 final class Hazards {
     /**
-     * What else happens to a step's chunk.
+     * What other steps do with a step's chunk.
      *
-     * @param outputWrittenAfter by a step that may come later
-     * @param outputUsedBefore read or written, by a step that may come earlier
-     * @param inputReadBefore likewise; it matters in an in-place call
+     * @param outputWrittenAfter whether a step that may come later writes it in the output
+     * @param outputUsedBefore whether a step that may come earlier reads or writes it in the output
+     * @param inputReadBefore whether such a step reads it in the input, which matters in an in-place call
      */
     record Around(boolean outputWrittenAfter, boolean outputUsedBefore, boolean inputReadBefore) {}
 

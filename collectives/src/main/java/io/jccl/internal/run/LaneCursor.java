@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A lane's steps, and how far the running call has got through them. */
+/** A lane's steps, and the position of the running call among its steps and tiles. */
 final class LaneCursor {
     private final int number;
     private final LoweredStep[] steps;
@@ -19,7 +19,7 @@ final class LaneCursor {
     private @Nullable Call bound;
     private @Nullable Tracer tracer;
 
-    /** The steps that the mover has been told of, counted over all tiles. */
+    /** The number of steps that the mover has prefetched, counted over all tiles. */
     private long prefetched;
 
     /** Steps beyond {@code stepsOfEachTile} run once, after the last tile. */
@@ -70,7 +70,7 @@ final class LaneCursor {
         return true;
     }
 
-    /** Tells the mover of the next steps, as far as it does not know them. */
+    /** Lets the mover prefetch for the next {@code count} steps, apart from those that it has already seen. */
     void prefetch(Call call, Mover mover, int count) {
         long position = tileStart / tileBytes * steps.length + next;
         for (prefetched = Math.max(prefetched, position); prefetched < position + count; prefetched++) {

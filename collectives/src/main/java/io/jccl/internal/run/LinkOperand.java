@@ -86,7 +86,7 @@ public final class LinkOperand extends Operand {
         link.release();
     }
 
-    /** Says that the claimed slot of a direct link has its payload at an address. */
+    /** Makes the next {@link #publish} on a zero-copy link send from an address, and not from the claimed slot. */
     void sendZeroCopy(long address) {
         zeroCopySource = address;
     }
@@ -95,7 +95,7 @@ public final class LinkOperand extends Operand {
         publish(signature, totalContributions, bytes, bytes);
     }
 
-    /** Takes how many of the slot's bytes are the program's. */
+    /** Publishes the claimed slot. Only {@code payloadBytes} of it count as the program's traffic. */
     public void publish(long signature, int totalContributions, int bytes, int payloadBytes) {
         traffic.sentBytes += payloadBytes;
         traffic.sentSlots++;

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A step tied to this rank's links and memory. It works out its pieces from the call, so it serves every count. */
+/**
+ * A step bound to this rank's links and memory. It derives offsets and lengths from each call, so it serves every
+ * count. A <em>piece</em> is the part of one of its chunks that lies in one tile.
+ */
 final class LoweredStep {
     private final Step step;
     private final int[] blocks;
@@ -76,7 +79,7 @@ final class LoweredStep {
         return contributions;
     }
 
-    /** Returns where the running call lets adapters put this step's chunk, or {@link Region#NO_ADDRESS}. */
+    /** Returns where an adapter may write this step's chunk in the running call, or {@link Region#NO_ADDRESS}. */
     long receiveAddress() {
         return zeroCopy == null ? Region.NO_ADDRESS : zeroCopy.receiveAddress();
     }
@@ -97,7 +100,7 @@ final class LoweredStep {
         return bytes;
     }
 
-    /** Every step runs on the first tile, if only to pass its signature. */
+    /** Returns whether a step has nothing to do. It always runs on the first tile, so that signatures are compared. */
     static boolean isSkipped(long bytes, long tileStart) {
         return bytes == 0 && tileStart > 0;
     }
@@ -114,7 +117,7 @@ final class LoweredStep {
         if (lengths.evenBytes() != cutForEvenBytes || cutForEvenBytes == Blocks.UNEVEN) {
             cut(lengths);
         }
-        // Some lengths are known to the two ends of a link alone, so the call's signature cannot cover them.
+        // Only the two ends of a link know some lengths, so the slot's signature covers those and the call's does not.
         slotSignature = signature + totalBytes;
         if (zeroCopy != null) {
             seek(call, 0, 0);
@@ -167,7 +170,7 @@ final class LoweredStep {
         return null;
     }
 
-    /** Tells the mover what the step will do on a tile. */
+    /** Tells the mover what the step will read on a tile. */
     void prefetch(Call call, Mover mover, long tileStart, long tileBytes) {
         if (zeroCopy != null && zeroCopy.sendsSource() && bytes(tileStart, tileBytes) >= ZeroCopyLink.MIN_BYTES) {
             return;

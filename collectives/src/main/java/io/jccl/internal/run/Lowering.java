@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one schedule into a plan. */
+/** Turns a schedule into a {@link ScheduleRunner}, by binding each step to links and memory. */
 final class Lowering {
     /** Where no link carries data there are no slots to fill, so a chunk is one tile. */
     private static final long UNTILED = Long.MAX_VALUE;
@@ -43,7 +43,7 @@ final class Lowering {
     private @Nullable Hazards hazards;
     private long scratchBytes;
 
-    // Of the lane being lowered.
+    // These describe the lane that is being lowered.
     private final Map<Cell, LoweredStep> writers = new HashMap<>();
     private final Map<Integer, Long> scratchOffsets = new HashMap<>();
 
@@ -69,7 +69,7 @@ final class Lowering {
             for (Step step : schedule.lanes().get(lane)) {
                 steps.add(lower(step, lane, steps.size()));
             }
-            // With windows, the signals that end a lane let peers go, so they must wait for its last tile.
+            // With windows, a lane's closing signals let the peers return, so they must wait for its last tile.
             long stepsOfEachTile = schedule.lanes().get(lane).stream()
                     .takeWhile(step -> !(windowed && step.chunks().isEmpty()))
                     .count();
@@ -82,7 +82,7 @@ final class Lowering {
                 lanes, List.copyOf(outbound.values()), posters, List.copyOf(windowedPeers), halves(lanes));
     }
 
-    /** Two lanes can run apart if they share no link. Those of an adapter share its queues. */
+    /** Splits two lanes for two threads, unless they share a link or use an adapter, whose queues they would share. */
     private List<ScheduleRunner> halves(List<LaneCursor> lanes) {
         boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.zeroCopy() != null);
         if (lanes.size() != 2 || windowed || direct || !Collections.disjoint(linksOf(0), linksOf(1))) {
@@ -113,7 +113,7 @@ final class Lowering {
                 step.sources().stream().map(place -> source(place, step)).toList();
         List<Operand> sinks =
                 step.sinks().stream().map(place -> sink(place, step)).toList();
-        // Several chunks do not lie in one piece, and with windows other ranks' steps touch the buffers too.
+        // Zero copy needs one contiguous chunk that no other rank touches through a window.
         boolean direct = step.chunks().size() == 1
                 && !windowed
                 && Stream.concat(sources.stream(), sinks.stream()).anyMatch(ZeroCopyStep::isZeroCopyLink);

@@ -27,7 +27,7 @@ final class MemoryOperand extends Operand {
         return new MemoryOperand(null, region, buffer, holdsAllBlocks, null);
     }
 
-    /** Takes where each of the step's chunks has its tile. */
+    /** Returns an operand in scratch memory, given the offset of each chunk's tile there. */
     static MemoryOperand scratch(Region region, long[] offsets) {
         return new MemoryOperand(Local.SCRATCH, region, Local.SCRATCH, false, offsets);
     }
@@ -37,7 +37,7 @@ final class MemoryOperand extends Operand {
         return input;
     }
 
-    /** Says that this source holds what an earlier step of the lane has made, which may be a partial result. */
+    /** Records the earlier step of the lane that wrote this source, which may therefore be a partial result. */
     void setWriter(LoweredStep step) {
         writer = step;
     }

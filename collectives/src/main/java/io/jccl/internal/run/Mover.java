@@ -2,7 +2,7 @@ package io.jccl.internal.run;
 
 import io.jccl.internal.call.Call;
 
-/** Does the memory work of steps: on the host, on a GPU, or between them. */
+/** Does the copying and reducing of steps: on the host, on a GPU, or between the two. */
 public interface Mover {
     /** Reduces the sources' current pieces into each sink's. It may return before that is done. */
     void move(Call call, Operand[] sources, Operand[] sinks, long bytes);
@@ -12,17 +12,17 @@ public interface Mover {
         return 0;
     }
 
-    /** Learns of a move that is to come. */
+    /** Starts fetching the sources of a later move. */
     default void prefetch(Call call, Operand[] sources, Operand[] sinks, long bytes) {}
 
-    /** Sees to it that whoever gets the signal that is about to be sent finds the moves so far done. */
+    /** Ensures that the peer which gets the next signal sees the results of all moves so far. */
     default void beforeSignal() {
         complete();
     }
 
-    /** Sees to it that further moves follow those that a peer's signal stands for. */
+    /** Ensures that further moves come after those that a peer's signal stands for. */
     default void afterSignalFrom(int peer) {}
 
-    /** Returns when all moves are done, or when their end will show. */
+    /** Returns when all moves are done, or once their end can be observed on the GPU. */
     default void complete() {}
 }

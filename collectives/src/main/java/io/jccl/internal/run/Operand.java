@@ -15,7 +15,7 @@ public class Operand {
     private final @Nullable Local own;
     private Region region;
 
-    /** Takes which of the rank's own buffers this is, if any. */
+    /** Makes an operand. {@code own} says which of this rank's own buffers it is, if any. */
     Operand(@Nullable Local own, Region region) {
         this.own = own;
         this.region = region;
@@ -26,7 +26,7 @@ public class Operand {
         return new Operand(null, region).place(offset, contributions);
     }
 
-    /** Returns an operand that stays as it is while it is read. */
+    /** Returns an operand that is known not to change, so that it may be prefetched. */
     public static Operand input(Region region, long offset) {
         return new Operand(Local.INPUT, region).place(offset, 1);
     }
@@ -58,7 +58,7 @@ public class Operand {
         return own == buffer;
     }
 
-    /** Follows the call's own buffers, which are other objects for each recorded call. */
+    /** Points at the call's own buffer, since each call of a group has its own regions. */
     final void bind(Call call) {
         if (own == Local.INPUT) {
             region = call.input();

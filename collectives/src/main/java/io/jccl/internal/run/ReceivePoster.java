@@ -4,26 +4,26 @@ import io.jccl.internal.call.Region;
 import io.jccl.internal.transport.ZeroCopyLink;
 import java.util.List;
 
-/** Runs ahead of a lane through the slots that it will take from one link, and offers those that can land a place. */
+/** Posts zero-copy receives on one link ahead of a lane, so that the peer can write straight into the output. */
 final class ReceivePoster {
     private final ZeroCopyLink link;
     private final LoweredStep[] steps;
     private final long tileBytes;
-    /** The length of the longest chunk that can land in the running call. */
+    /** The length of the longest chunk that can be received without a copy in the running call. */
     private long end;
 
     private long tileStart;
     private int next;
     private long slot;
 
-    /** Takes all the lane's steps that take a slot from the link. */
+    /** Takes all steps of the lane that read from the link, in order. */
     ReceivePoster(ZeroCopyLink link, List<LoweredStep> steps, long tileBytes) {
         this.link = link;
         this.steps = steps.toArray(LoweredStep[]::new);
         this.tileBytes = tileBytes;
     }
 
-    /** The steps must have measured the call. */
+    /** Starts on a new call, which the steps must already have measured. */
     void start() {
         end = 0;
         for (LoweredStep step : steps) {

@@ -15,7 +15,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A rank's plans, each lowered when a call first needs it. */
+/** A rank's schedule runners. Each is lowered when a call first needs it, and then serves calls of any size. */
 public final class RunnerCache {
     private final Fabric fabric;
     private final Links links;
@@ -37,7 +37,7 @@ public final class RunnerCache {
         this.links = links;
     }
 
-    /** Returns a collective's plan. An algorithm always comes with the same answer to windowed. */
+    /** Returns the runner of a collective. For a given algorithm, {@code windowed} must always be the same. */
     @SuppressWarnings("ReferenceEquality")
     public // Algorithms are shared instances.
     ScheduleRunner collective(Algorithm algorithm, Collective collective, int root, boolean windowed) {
@@ -73,7 +73,7 @@ public final class RunnerCache {
         return tracer != null;
     }
 
-    /** Makes a plan for the payloads of sends or receives. It is a broadcast of one step. */
+    /** Makes a runner for the payloads of sends or receives, as a broadcast of one step. */
     public ScheduleRunner transfer(Kind kind, int peer) {
         Place link = new Place.Link(peer, Links.TRANSFER_CHANNEL);
         Step step = kind == Kind.SEND

@@ -6,7 +6,7 @@ import io.jccl.internal.progress.Pollable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A lowered schedule. It is made once, and runs one call at a time. */
+/** Steps through a lowered schedule for one call at a time. Each poll advances every lane as far as its links allow. */
 public final class ScheduleRunner implements Pollable {
 
     private final LaneCursor[] lanes;
@@ -47,7 +47,7 @@ public final class ScheduleRunner implements Pollable {
         return windowedPeers;
     }
 
-    /** Returns two plans that do the same together, and may run on a thread each; or none. */
+    /** Returns two runners that together do the same work and may run on a thread each, or else an empty list. */
     public List<ScheduleRunner> halves() {
         return halves;
     }
@@ -112,7 +112,7 @@ public final class ScheduleRunner implements Pollable {
         return progress;
     }
 
-    /** A call is over only when its slots need no more pushing, since this rank may never call again. */
+    /** A call is done only when its last slots have been flushed, since this rank may never poll again. */
     @Override
     public boolean isDone() {
         return pausesWhenSent ? hasSent() : lanesLeft == 0 && flushed;

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs steps in their lanes' stead, and notes when. The thread that runs the calls owns it. */
+/** Runs steps on behalf of their lanes, and records their times. The thread that runs the calls owns it. */
 public final class Tracer {
     private record StepRecord(int lane, Step step, long tile, long bytes, long startNanos, long endNanos) {}
 

@@ -34,7 +34,7 @@ public final class Workspace implements AutoCloseable {
 
     void reserveScratch(long bytes) {
         if (bytes > scratch.bytes()) {
-            // Doubling bounds what the arena keeps of earlier, smaller ones.
+            // The arena keeps the earlier, smaller areas, and doubling bounds their total.
             long length = Math.max(bytes, 2 * scratch.bytes());
             scratch.point(allocate(length), 0, length);
         }

@@ -9,8 +9,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copies that a step of one chunk can leave to adapters. It <em>lends</em> a buffer to its direct links in place of
- * filling their slots, and lets a slot that it would only copy <em>land</em> in the output.
+ * Leaves the copies of a one-chunk step to network adapters. A zero-copy link can send straight from the step's buffer,
+ * and can receive straight into the output where the step would only copy the slot there.
  */
 final class ZeroCopyStep {
     private final Hazards.Around hazards;
@@ -20,10 +20,10 @@ final class ZeroCopyStep {
     private final @Nullable Operand output;
     private final Operand[] onlyOutput;
     private final LinkOperand[] zeroCopySinks;
-    /** The sinks that the CPU must still write: by whether the slot has landed, then by whether a buffer is lent. */
+    /** The sinks left to the CPU, indexed by whether the receive was zero-copy and then by whether the send is. */
     private final Operand[][][] sinksLeft;
 
-    // Where the running call has the chunk, for each use that it allows.
+    // The chunk's address in the running call, for each zero-copy use that the call allows.
     private long sendableSource = Region.NO_ADDRESS;
     private long sendableOutput = Region.NO_ADDRESS;
     private long receiveAddress = Region.NO_ADDRESS;
@@ -49,7 +49,7 @@ final class ZeroCopyStep {
         return operand instanceof LinkOperand link && link.zeroCopy() != null;
     }
 
-    /** Decides for a call. The step's operands must point at the start of its chunk. */
+    /** Decides which zero-copy uses a call allows. The step's operands must point at the start of its chunk. */
     void arm(Call call, long chunkBytes) {
         sendableSource = Region.NO_ADDRESS;
         sendableOutput = Region.NO_ADDRESS;
@@ -70,7 +70,7 @@ final class ZeroCopyStep {
         }
     }
 
-    /** Returns where the chunk may land in the running call, or {@link Region#NO_ADDRESS}. */
+    /** Returns where an adapter may write the chunk in the running call, or {@link Region#NO_ADDRESS}. */
     long receiveAddress() {
         return receiveAddress;
     }
@@ -80,11 +80,11 @@ final class ZeroCopyStep {
         return sendableSource != Region.NO_ADDRESS;
     }
 
-    /** Does what is left of a piece's move, and tells the direct links what to send. */
+    /** Does the part of a move that adapters do not, and tells the zero-copy links where to send from. */
     void move(Call call, Mover mover, long tileStart, long bytes) {
         boolean received = copiedLink != null && copiedLink.isPlaced();
         long sendFrom = sendableSource;
-        // A result that the host has at hand is not fetched back from a GPU.
+        // A result that is already in host memory is sent from there, and not read back from the GPU.
         if (sendFrom == Region.NO_ADDRESS && (received || !call.output().isOnDevice())) {
             sendFrom = sendableOutput;
         }

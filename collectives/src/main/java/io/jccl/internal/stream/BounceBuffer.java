@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Stages calls in a stream as a whole, so that no pump need hold the GPU while they wait for the network. The
- * stream copies their inputs to pinned memory, the proxy runs them there as calls on host buffers, and the stream
+ * Stages short calls in a stream whole, so that no resident kernel occupies the GPU while they wait for the network.
+ * The stream copies their inputs to pinned memory, the proxy runs them there as calls on host buffers, and the stream
  * copies their outputs back. All calls use the same memory, each after the stream has finished with the one before.
  */
 final class BounceBuffer {
@@ -22,7 +22,7 @@ final class BounceBuffer {
     private final List<Copy> outputs = new ArrayList<>();
     private long usedBytes;
 
-    /** Points the calls, which must {@linkplain #fits fit}, at the memory in the place of their buffers. */
+    /** Redirects the calls, which must {@linkplain #fits fit}, from their own buffers to the pinned memory. */
     BounceBuffer(List<Call> calls, Pinned memory) {
         this.memory = memory;
         for (Call call : calls) {
@@ -82,7 +82,7 @@ final class BounceBuffer {
                 : aligned(call.input().bytes()) + aligned(call.output().bytes());
     }
 
-    /** One buffer of a call in place lies within the other. */
+    /** In an in-place call, one buffer lies within the other. */
     private static long sharedBytes(Call call) {
         return Math.max(call.input().bytes(), call.output().bytes());
     }

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The asynchronous tasks that have yet to run, in the order in which they were made. Any thread may add one, and the
- * thread that runs the calls takes them. Transfers of host memory need not wait for their turn: any wait posts them,
- * unless they depend on an earlier task.
+ * thread that runs the calls takes them. Transfers of host memory may overtake: any wait posts them, unless they depend
+ * on an earlier task.
  */
 public final class AsyncQueue {
     private final Queue<AsyncTask> tasks = new ConcurrentLinkedQueue<>();
@@ -23,10 +23,10 @@ public final class AsyncQueue {
     private final CollectiveOrder order;
     private final AtomicBoolean cancellations = new AtomicBoolean();
 
-    /** Groups with transfers that stand in a stream. Later transfers must not be matched before those. */
+    /** The number of groups with transfers that are in a stream. Later transfers must not be matched before those. */
     private final AtomicInteger transfersInStreams = new AtomicInteger();
 
-    /** Whether a look at the tasks could find something new. */
+    /** Whether a scan of the tasks could find one that may now be posted. */
     private volatile boolean changed;
 
     private boolean hasSkipped;
@@ -51,7 +51,7 @@ public final class AsyncQueue {
         return tasks.isEmpty();
     }
 
-    /** Returns whether any wait could post all tasks, so that none must be run. */
+    /** Returns whether all tasks are of the kind that any wait posts, so that no thread must run them. */
     public boolean holdsOnlyHostTransfers() {
         return transfersInStreams.get() == 0
                 && (tasks.isEmpty()
@@ -70,9 +70,7 @@ public final class AsyncQueue {
         return completions;
     }
 
-    /**
-     * Returns the oldest task. It stays in the queue until {@link #endRun}, so that later ones see what they follow.
-     */
+    /** Returns the oldest task. It stays queued until {@link #endRun}, so that later ones can see what they follow. */
     public @Nullable AsyncTask beginRun() {
         running = tasks.peek();
         return running;
@@ -98,7 +96,7 @@ public final class AsyncQueue {
     }
 
     /** Posts the transfers that need not wait for an earlier task. */
-    public void postTransfers() {
+    void postTransfers() {
         if (!changed) {
             return;
         }

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of one {@code async}, and their future. Any thread may cancel it; the rest is for the one that runs it. */
+/** The calls of one {@code async}, and their future. Any thread may cancel it, and the one that runs it owns it. */
 public final class AsyncTask {
     private enum State {
         CANCELLABLE,
@@ -26,10 +26,10 @@ public final class AsyncTask {
     /** The transfer whose chained action has made this collective, if any. */
     private final @Nullable AsyncTask cause;
 
-    /** The queue of finished tasks passes it to the thread that completes the future. */
+    /** The queue of finished tasks publishes this to the thread that completes the future. */
     private @Nullable Throwable error;
 
-    /** The thread that is still inside {@code async} with it, so that nothing can be chained to the future yet. */
+    /** The thread that is still inside {@code async}, if any. Until it leaves, nothing can be chained to the future. */
     private volatile @Nullable Thread creator = Thread.currentThread();
 
     private final AtomicBoolean sourcesUnreported;
@@ -48,7 +48,7 @@ public final class AsyncTask {
         state = new AtomicReference<>(loneReceive ? State.CANCELLABLE : State.CLAIMED);
     }
 
-    /** Withdraws a lone receive that has no message yet, and returns whether it is withdrawn. */
+    /** Cancels the task if it is a single receive that has no message yet, and returns whether it is cancelled. */
     public boolean cancel() {
         if (state.compareAndSet(State.CANCELLABLE, State.CANCELLED)) {
             queue.noteCancellation();
@@ -56,7 +56,7 @@ public final class AsyncTask {
         return isCancelled();
     }
 
-    /** Says that the program now gets the future. */
+    /** Records that the program is getting the future. */
     public void publish() {
         creator = null;
     }
@@ -91,7 +91,7 @@ public final class AsyncTask {
         return state.get() == State.CANCELLED;
     }
 
-    /** Returns false if it was cancelled. Otherwise it no longer can be. */
+    /** Returns false if the task was cancelled. Otherwise it can no longer be cancelled. */
     boolean claim() {
         return state.compareAndExchange(State.CANCELLABLE, State.CLAIMED) != State.CANCELLED;
     }
@@ -101,7 +101,7 @@ public final class AsyncTask {
         return future.getNumberOfDependents() > 0;
     }
 
-    /** Takes why it has failed, if it has. The future completes later, outside the running call. */
+    /** Ends the task, with or without a failure. The future completes later, outside the running call. */
     void finish(@Nullable Throwable failure) {
         error = failure;
         if (claim()) {
@@ -109,7 +109,7 @@ public final class AsyncTask {
         }
     }
 
-    /** Does the same where no call is running, and completes the future on this thread. */
+    /** Ends the task and completes the future on this thread. No call may be running. */
     public void finishNow(@Nullable Throwable failure) {
         error = failure;
         if (claim()) {
@@ -117,7 +117,7 @@ public final class AsyncTask {
         }
     }
 
-    /** Any thread may call it, any number of times. While one runs the listeners, the others leave the future to it. */
+    /** Any thread may call this repeatedly. While one runs the source callbacks, the others leave the future to it. */
     void completeFuture() {
         if (sourcesUnreported.getAndSet(false)) {
             reportSources();

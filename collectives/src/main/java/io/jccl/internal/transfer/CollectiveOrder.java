@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class CollectiveOrder {
     private final Completions completions;
 
-    /** Each task gets the next even number. A blocking call has the odd one behind the latest task's. */
+    /** Each task gets the next even position. A blocking call has the odd one after that of the latest task. */
     private final AtomicLong lastPosition = new AtomicLong();
 
     private long latestCollective;
@@ -20,7 +20,7 @@ public final class CollectiveOrder {
         this.completions = completions;
     }
 
-    /** Checks a collective that this thread makes now. It has the turn. */
+    /** Checks a collective that the current thread is making. That thread holds the communicator's lock. */
     public void admit() {
         admit(lastPosition.get() + 1, completions.causeOfAction());
     }
@@ -30,7 +30,7 @@ public final class CollectiveOrder {
         return lastPosition.addAndGet(2);
     }
 
-    /** Checks a collective at a position of the program, which the action of a task may have made. */
+    /** Checks a collective at a position in program order. {@code cause} is the task whose action made it, if any. */
     void admit(long position, @Nullable AsyncTask cause) {
         if (cause == null) {
             latestCollective = Math.max(latestCollective, position);

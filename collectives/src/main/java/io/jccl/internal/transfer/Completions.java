@@ -28,7 +28,7 @@ public final class Completions {
     private final ExecutorService threads;
 
     Completions(int rank) {
-        // It needs no closing, as its threads end when they are idle. There is one more for each action that blocks.
+        // The pool needs no closing, as idle threads end. It grows by one thread for each action that blocks.
         threads = new ThreadPoolExecutor(
                 0,
                 Integer.MAX_VALUE,
@@ -38,7 +38,7 @@ public final class Completions {
                 Thread.ofPlatform().daemon().name("jccl-completion-" + rank).factory());
     }
 
-    /** Completes all that have ended, on this thread. A task stays listed until then, so that none is overtaken. */
+    /** Completes all that have ended, on this thread. A task stays queued until then, so that none is overtaken. */
     public void completeAll() {
         Thread thread = Thread.currentThread();
         for (AsyncTask task = finished.peek(); task != null; task = finished.peek()) {
@@ -52,7 +52,7 @@ public final class Completions {
         }
     }
 
-    /** Says that this thread is about to wait. If it runs an action, another must complete the futures behind that. */
+    /** If this thread is about to wait inside an action, has another thread complete the remaining futures. */
     public void beforeWaiting() {
         if (isInAction() && !finished.isEmpty()) {
             schedule();

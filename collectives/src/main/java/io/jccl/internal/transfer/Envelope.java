@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /**
- * The slot that starts everything on a transfer link. It is rewritten for each use, so that no transfer allocates.
+ * The header slot of each message on a transfer link. One instance is rewritten, so that no transfer allocates.
  *
  * <p>A receiver must know a slot's length before it takes it. So each envelope says how much room for a payload the
  * next one has, and a sender that repeats a short message needs only one slot for each.
@@ -18,19 +18,19 @@ final class Envelope {
     static final long SIGNATURE = Signatures.mix(1, -1);
     static final int HEADER_BYTES = 24;
 
-    /** With this much, an envelope fits the cache line that announces a slot in shared memory. */
+    /** With this much room, an envelope fits the cache line that announces a slot in shared memory. */
     static final int LEAST_ROOM_BYTES = 8;
 
-    /** With this much, an envelope fits the smallest slot, and costs little if the room goes unused. */
+    /** With this much room, an envelope fits the smallest slot, and costs little if the room goes unused. */
     static final int CHEAP_ROOM_BYTES = 4096 - HEADER_BYTES;
 
     /** Adapters take a longer payload straight from its buffer. */
     static final int MOST_ROOM_BYTES = 32 * 1024 - HEADER_BYTES;
 
-    /** What a rank may send to a peer before the peer has matched it. */
+    /** The most that a rank may send to a peer before the peer has matched it. */
     static final int EAGER_LIMIT_BYTES = 1 << 20;
 
-    /** A message counts with the objects that describe it, so that empty ones are limited too. */
+    /** Each message is also charged for the objects that describe it, so that empty ones are limited too. */
     private static final int MESSAGE_OVERHEAD_BYTES = 128;
 
     enum Kind {
@@ -38,7 +38,7 @@ final class Envelope {
         INLINE,
         /** A message whose payload is in the next slots. */
         EAGER,
-        /** A message whose payload waits until it is cleared. */
+        /** A message whose payload waits for a {@link #CLEAR_TO_SEND}. */
         REQUEST_TO_SEND,
         /** Asks for the payload of the message with a number. */
         CLEAR_TO_SEND,
@@ -57,12 +57,12 @@ final class Envelope {
     private int nextRoomBytes;
     private int credit;
 
-    /** Returns what a message takes of {@link #EAGER_LIMIT_BYTES}. */
+    /** Returns how much of {@link #EAGER_LIMIT_BYTES} a message uses. */
     static long cost(long bytes) {
         return bytes + MESSAGE_OVERHEAD_BYTES;
     }
 
-    /** Returns what the slots of a message's payload are signed with. */
+    /** Returns the signature of the slots that carry a message's payload. */
     static long payloadSignature(long number) {
         return Signatures.mix(SIGNATURE, number);
     }

@@ -38,9 +38,9 @@ final class IncomingMessage {
     }
 
     boolean fits(Transfer candidate) {
-        CallDescriptor header = candidate.descriptor();
-        return type == header.type()
+        CallDescriptor descriptor = candidate.descriptor();
+        return type == descriptor.type()
                 && bytes == candidate.buffer().bytes()
-                && typeNameHash == header.typeName().hashCode();
+                && typeNameHash == descriptor.typeName().hashCode();
     }
 }

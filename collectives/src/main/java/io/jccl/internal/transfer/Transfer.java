@@ -21,7 +21,7 @@ public final class Transfer implements Pollable {
     /** Its place among all that this rank has posted. */
     long order;
 
-    /** Its place in the journal. */
+    /** Its index in the call history. */
     long entry;
 
     /** The number of a send's message, once that is announced. */
@@ -38,14 +38,14 @@ public final class Transfer implements Pollable {
 
     private boolean ended;
 
-    // Each new transfer is compared with all that are posted, so what that takes is kept at hand.
+    // Each new transfer is compared with all posted ones, so the fields for that are cached here.
     private boolean send;
     private int peer;
     private int tag;
     private long start;
     private long end;
 
-    /** Null if the buffer does not tell it. */
+    /** It is null if the buffer does not reveal its array. */
     private @Nullable Object addressSpace;
 
     Transfer(Call call, TransferBatch batch) {
@@ -53,7 +53,7 @@ public final class Transfer implements Pollable {
         this.batch = batch;
     }
 
-    /** Takes on the arguments that its call now has. */
+    /** Starts on the arguments that its call now has. */
     void begin(boolean reused) {
         matched = false;
         ended = false;
@@ -67,7 +67,7 @@ public final class Transfer implements Pollable {
         addressSpace = reused || buffer.isReadOnlyOnHeap() ? null : buffer.addressSpace();
     }
 
-    /** Lets go of the program's memory. */
+    /** Ends the transfer, and drops the references to the program's memory. */
     void finish() {
         ended = true;
         addressSpace = null;
@@ -92,7 +92,7 @@ public final class Transfer implements Pollable {
         return send;
     }
 
-    /** Returns {@link CallDescriptor#ANY_SOURCE} for such a receive until it is matched. */
+    /** Returns the peer, which is {@link CallDescriptor#ANY_SOURCE} until a receive from any rank is matched. */
     int peer() {
         return peer;
     }

@@ -11,7 +11,7 @@ public final class TransferBatch implements Pollable {
     private boolean progressed;
     private @Nullable Throwable error;
 
-    /** Takes the task that is to learn of the end, or null if the running call waits for it. */
+    /** Takes the task that the batch completes, or null if the running call waits for it. */
     TransferBatch(@Nullable AsyncTask task) {
         this.task = task;
     }
@@ -20,7 +20,7 @@ public final class TransferBatch implements Pollable {
         unfinished++;
     }
 
-    /** Takes why the transfer has failed, if it has. */
+    /** Ends one of the transfers, with or without a failure. */
     void finishOne(@Nullable Throwable cause) {
         progressed = true;
         if (error == null) {
@@ -35,7 +35,7 @@ public final class TransferBatch implements Pollable {
         progressed = true;
     }
 
-    /** The waiter advances all transfers itself, so this only tells whether these have got on since the last time. */
+    /** The progress engine advances all transfers itself, so this only says whether these have made progress. */
     @Override
     public boolean advance(@Nullable Blockers blockers) {
         boolean progress = progressed;
@@ -52,12 +52,12 @@ public final class TransferBatch implements Pollable {
         return task != null;
     }
 
-    /** Returns whether its end would let the program go on. */
+    /** Returns whether the program is waiting for it. */
     boolean isAwaited() {
         return task == null || task.isAwaited();
     }
 
-    /** Returns false if a receive was cancelled. Otherwise it no longer can be. */
+    /** Returns false if its receive was cancelled. Otherwise that can no longer be cancelled. */
     boolean claim() {
         return task == null || task.claim();
     }

@@ -42,8 +42,8 @@ public final class TransferLink {
     }
 
     /**
-     * Returns whether it got on. It reads only for a reason, since a message that is read before its receive is copied
-     * twice. A send that is stuck is a reason: the peer may be stuck sending too.
+     * Returns whether it made progress. It avoids needless reads, since a message that is read before its receive is
+     * copied twice. It does read when a send is stuck, because the peer may be stuck sending too.
      *
      * @param listening whether to read in any case
      */

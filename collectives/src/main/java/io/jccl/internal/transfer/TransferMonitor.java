@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Looks into transfers that have stalled: whom they wait for, and whether those ranks are still there. */
+/** Advances the posted transfers for the progress engine, and finds out whom the stalled ones are waiting for. */
 public final class TransferMonitor implements PostedTransfers {
     /** A peer that leaves breaks its links, and the control plane may learn of that a little later. */
     private static final int REVIEWS_TO_EXPLAIN_A_BREAKAGE = 15;
@@ -38,7 +38,7 @@ public final class TransferMonitor implements PostedTransfers {
         this.size = size;
     }
 
-    /** Says that the communicator makes no more calls, so that none relies on what it now waits for. */
+    /** Records that the communicator is closing, so that no later call relies on the pending transfers. */
     public void noteClosing() {
         closing = true;
     }
@@ -95,9 +95,8 @@ public final class TransferMonitor implements PostedTransfers {
     }
 
     /**
-     * A receive that stands ready for a message that never comes harms nobody until something waits for it. Then the
-     * job fails, so that no call goes on with the buffer as if it had been filled. A rank that closes makes no such
-     * call.
+     * Ends a transfer whose peer has left. An unmatched receive does no harm until something waits for it. Then the job
+     * fails, so that no call uses the buffer as if it had been filled. A closing rank makes no such call.
      */
     private void end(Transfer transfer) {
         int peer = transfer.peer() != CallDescriptor.ANY_SOURCE ? transfer.peer() : rank == 0 ? 1 : 0;
@@ -114,7 +113,7 @@ public final class TransferMonitor implements PostedTransfers {
         }
     }
 
-    /** One question opens a control connection, over which the peer's going is then heard. */
+    /** Asks a peer for its status once. That opens a control connection, on which this rank learns if it leaves. */
     private void watch(int peer) {
         if (diagnoser.isGone(peer)) {
             seenGone.add(peer);
@@ -141,7 +140,7 @@ public final class TransferMonitor implements PostedTransfers {
         return seenGone.contains(peer) && !transfers.link(peer).mayStillDeliver();
     }
 
-    /** A wrong tag looks like a missing message, so this tells which tags have come. */
+    /** Describes a transfer. A wrong tag looks like a missing message, so this adds the tags that have arrived. */
     private String describe(Transfer transfer) {
         List<Integer> tags = transfers.opened().stream()
                 .filter(link -> !transfer.isSend() && !transfer.matched)

@@ -86,13 +86,13 @@ final class TransferReceiver {
         return receiving != null || !cleared.isEmpty();
     }
 
-    /** Returns how the link broke between two messages, if it has. That is no fault if the peer has just left. */
+    /** Returns how the link broke between two messages, if it has. That is no error if the peer has just left. */
     @Nullable
     LinkException breakage() {
         return breakage;
     }
 
-    /** Returns whether it got on. */
+    /** Returns whether it made progress. */
     boolean advance() {
         boolean progress = receiving == null && tryEnvelope();
         IncomingMessage message = receiving;
@@ -166,7 +166,7 @@ final class TransferReceiver {
         return posted.stream().anyMatch(receive -> !receive.batch.isAsync());
     }
 
-    /** Takes in the message that the envelope announces. */
+    /** Matches the message that the envelope announces, or queues it as unexpected. */
     private IncomingMessage accept() {
         IncomingMessage message = spare == null ? new IncomingMessage() : spare;
         spare = null;

@@ -39,7 +39,7 @@ final class TransferSender {
     private long previousBytes;
     private int roomBytes = Envelope.LEAST_ROOM_BYTES;
 
-    // Running totals of the cost of eager messages, which may wrap round.
+    // These are running totals of the cost of eager messages, and may wrap around.
     private int sentCost;
     private int creditFromPeer;
     private int creditForPeer;
@@ -60,7 +60,7 @@ final class TransferSender {
         toClear.add(message);
     }
 
-    /** Learns that the peer asks for a payload. */
+    /** Handles the peer's request for a payload. */
     void onCleared(long number) {
         for (int i = 0; i < requested.size(); i++) {
             if (requested.get(i).number == number) {
@@ -87,7 +87,7 @@ final class TransferSender {
         return inPayload || flushing || !unannounced.isEmpty() || !cleared.isEmpty() || !toClear.isEmpty();
     }
 
-    /** Returns whether it got on. */
+    /** Returns whether it made progress. */
     boolean advance() {
         boolean progress = !inPayload && !flushing && hasWork() && tryEnvelope();
         if (inPayload) {
@@ -111,7 +111,7 @@ final class TransferSender {
         return true;
     }
 
-    /** Answers come first, since they are short and the peer waits for them. */
+    /** Sends one envelope if a slot is free. Answers come first, since they are short and the peer waits for them. */
     private boolean tryEnvelope() {
         if (!link.tryClaim(Envelope.HEADER_BYTES + roomBytes)) {
             return false;

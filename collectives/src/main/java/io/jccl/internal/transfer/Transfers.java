@@ -24,7 +24,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rank's sends and receives. Each is posted, and then gets on whenever this is polled, whichever call the rank is in.
+ * A rank's sends and receives. Once posted, each makes progress whenever this is polled, whichever call the rank is in.
  * A receive matches the oldest message with its source and tag. The thread that runs the calls owns it.
  */
 public final class Transfers {
@@ -123,13 +123,13 @@ public final class Transfers {
         return onDevice > 0;
     }
 
-    /** Returns whether it got on. */
+    /** Returns whether any transfer made progress. */
     public boolean advance() {
         boolean progress = !ready.isEmpty();
         while (!ready.isEmpty()) {
             start(ready.remove());
         }
-        // The first link changes, so that a busy peer cannot keep a receive from any source to itself.
+        // The first link rotates, so that one busy peer cannot starve the others of receives from any source.
         int count = polled.size();
         firstPolled = firstPolled + 1 < count ? firstPolled + 1 : 0;
         for (int i = firstPolled; i < firstPolled + count; i++) {
@@ -143,7 +143,7 @@ public final class Transfers {
         return progress;
     }
 
-    /** Takes in what has come on any link, so that senders have room again. Returns whether there was anything. */
+    /** Reads whatever has arrived on any link, and returns whether there was anything. */
     public boolean drainLinks() {
         boolean progress = false;
         for (TransferLink link : opened) {
@@ -173,7 +173,7 @@ public final class Transfers {
         return opened;
     }
 
-    /** Ends a receive that has no message, and leaves the job as it is. */
+    /** Ends a receive that has no message, without failing the job. */
     void cancel(Transfer receive, @Nullable Throwable cause) {
         if (receive.held) {
             pending.forEach(earlier -> earlier.followers.remove(receive));
@@ -202,9 +202,9 @@ public final class Transfers {
         }
     }
 
-    // The rest serves the links.
+    // The following methods serve the senders and receivers of the links.
 
-    /** Takes the oldest receive for a message out of a peer's list, or out of those from any source. */
+    /** Removes the oldest receive with a tag, from a peer's list or from the receives that take any source. */
     @Nullable
     Transfer takeReceive(List<Transfer> fromPeer, int tag) {
         while (true) {
@@ -222,7 +222,7 @@ public final class Transfers {
         }
     }
 
-    /** Takes why the transfer has failed, if it has. */
+    /** Ends a transfer, with or without a failure, and starts those that were waiting for it. */
     void finish(Transfer transfer, @Nullable Throwable cause) {
         pending.remove(transfer);
         if (anyPending && pending.isEmpty()) {
@@ -270,7 +270,7 @@ public final class Transfers {
         return stagingMover.moverOf(call);
     }
 
-    /** Returns when the bytes are in place. */
+    /** Copies bytes, and returns when they are in place. */
     void copy(Region from, long fromOffset, Region to, long toOffset, long bytes) {
         stagingMover.copy(DataType.INT8, from, fromOffset, to, toOffset, bytes);
         if (to.isOnDevice()) {

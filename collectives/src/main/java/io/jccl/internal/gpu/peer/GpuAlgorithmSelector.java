@@ -6,7 +6,7 @@ import io.jccl.schedule.Algorithm;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Picks among the algorithms with GPU windows, for one placement of the ranks. All ranks pick alike. */
+/** Chooses among the algorithms with GPU windows, for one placement of the ranks. All ranks make the same choice. */
 final class GpuAlgorithmSelector {
     private final GpuPlacement placement;
     private final PeerSetup setup;
@@ -30,14 +30,14 @@ final class GpuAlgorithmSelector {
         }
     }
 
-    /** Returns whether a call could have an algorithm in some placement. */
+    /** Returns whether some placement would have an algorithm for a call. */
     static boolean mayServe(Call call, boolean oneHost, boolean inOneStep) {
         return oneHost
                 ? allowsDirect(call, inOneStep) || allows(call, GpuAlgorithms.RANK_ORDER_RING)
                 : !inOneStep && allows(call, GpuAlgorithms.HIERARCHICAL);
     }
 
-    /** Takes a call that it may serve, and returns null if that must be staged after all. */
+    /** Returns the algorithm for a call that passed {@link #mayServe}, or null if it must be staged after all. */
     @Nullable
     Algorithm choose(Call call, boolean inOneStep) {
         if (placement.topology().hosts() > 1 || (direct != null && allowsDirect(call, inOneStep))) {
@@ -55,7 +55,7 @@ final class GpuAlgorithmSelector {
         return ring;
     }
 
-    /** A reduction that must be one step, in rank order, overrules the filter. */
+    /** A reduction that must be done in one step overrules the user's choice of algorithms. */
     private static boolean allowsDirect(Call call, boolean inOneStep) {
         return inOneStep || allows(call, GpuAlgorithms.PEERS);
     }

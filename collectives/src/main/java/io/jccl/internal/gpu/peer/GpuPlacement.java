@@ -5,32 +5,31 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Which GPU each rank's buffers are on, and which ranks have proved that they reach each other's. All ranks have the
- * same.
+ * Which GPU each rank's buffers are on, and which ranks have proved peer access. It is the same on all ranks.
  *
- * @param gpus their identities, by rank
- * @param proofs for each rank, a bit for each rank of its host whose pattern it has both read and been written
+ * @param gpus the GPUs' identities, by rank
+ * @param proofs for each rank, a bit for each rank of its host whose test pattern arrived by both read and write
  */
 public record GpuPlacement(Topology topology, List<Long> gpus, List<String> pciAddresses, List<Long> proofs) {
     /** Returns the number of GPUs that a host's ranks use. */
-    public long gpusOn(int host) {
+    long gpusOn(int host) {
         return topology.ranksOn(host).stream().map(gpus::get).distinct().count();
     }
 
-    public boolean isAnyGpuShared() {
+    boolean isAnyGpuShared() {
         return IntStream.range(0, topology.hosts())
                 .anyMatch(host -> gpusOn(host) < topology.ranksOn(host).size());
     }
 
     /** Returns whether on every host all ranks reach each other. */
-    public boolean isFullyProven() {
+    boolean isFullyProven() {
         return IntStream.range(0, topology.size())
                 .allMatch(rank -> Long.bitCount(proofs.get(rank))
                         == topology.ranksOn(topology.hostOf(rank)).size());
     }
 
     /** Returns whether, in a job on one host, each rank of a ring and the next reach each other. */
-    public boolean isProven(List<Integer> ring) {
+    boolean isProven(List<Integer> ring) {
         return IntStream.range(0, ring.size()).allMatch(index -> {
             int rank = ring.get(index);
             int next = ring.get((index + 1) % ring.size());

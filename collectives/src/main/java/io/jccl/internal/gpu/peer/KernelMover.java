@@ -7,9 +7,8 @@ import io.jccl.internal.run.Mover;
 import io.jccl.internal.run.Operand;
 
 /**
- * Moves pieces with kernels, for one call whose buffers and windows all lie on the GPUs of one host. It never waits for
- * a GPU: the ranks' threads run through the schedule ahead of their streams, and each signal becomes a mark on the
- * board.
+ * Moves pieces with kernels, for one call whose buffers are all on the GPUs of one host. It never waits for a GPU. The
+ * ranks' threads run ahead of their streams, and each signal of the schedule becomes a value on the signal page.
  */
 final class KernelMover implements Mover {
     private final GpuStream stream;
@@ -32,7 +31,7 @@ final class KernelMover implements Mover {
         unsignalled = true;
     }
 
-    /** A signal also vouches for those that this rank has awaited. */
+    /** A signal also stands for the signals that this rank has waited for. */
     @Override
     public void beforeSignal() {
         unsignalled |= signals.enqueueWaits(stream);

@@ -12,8 +12,8 @@ import java.util.Random;
 import java.util.function.Consumer;
 
 /**
- * A little GPU memory in which a rank and its neighbours try each other out. Drivers advertise peer access that an
- * IOMMU or a PCIe switch then silently breaks, so each pair must get a pattern across, by a read and by a write.
+ * A little GPU memory in which the ranks of a host test peer access. Drivers advertise access that an IOMMU or a PCIe
+ * switch then silently breaks, so each pair must get a pattern across, by a read and by a write.
  *
  * <p>It has two cells for each rank of the host: one that the rank writes, and one into which its pattern is read. The
  * thread that runs the calls owns it.
@@ -30,7 +30,7 @@ final class PeerProbe {
     private final Allocation allocation;
     private final Pinned image;
 
-    /** Fills this rank's own cell with the pattern of a seed, and hands over what will free the probe. */
+    /** Fills this rank's own cell with the pattern of a seed. {@code releases} gets the actions that free the probe. */
     PeerProbe(Device device, Gpu gpu, int self, int ranks, long seed, GpuWaits waits, Consumer<Runnable> releases) {
         this.gpu = gpu;
         this.self = self;

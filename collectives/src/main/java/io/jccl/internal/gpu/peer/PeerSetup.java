@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What ranks do together before their kernels first touch each other's buffers. All ranks of the job must call each
- * method in step. The thread that runs the calls owns it.
+ * The set-up that comes before ranks' kernels first touch each other's buffers. All ranks of the job must call each
+ * method together. The thread that runs the calls owns it.
  */
 public final class PeerSetup implements AutoCloseable {
     private static final int PCI_ADDRESS_BYTES = 24;
@@ -69,7 +69,7 @@ public final class PeerSetup implements AutoCloseable {
     private final GpuWaits waits;
     private final Function<byte[], List<byte[]>> allGather;
 
-    /** Even probes stay until the end, because freeing GPU memory waits for all that the GPU has to do. */
+    /** Probes too are kept until closing, because freeing GPU memory waits for all work on the GPU. */
     private final Deque<Runnable> releases = new ArrayDeque<>();
 
     /** Takes an all-gather of arrays that have one length on all ranks. */
@@ -85,12 +85,13 @@ public final class PeerSetup implements AutoCloseable {
     }
 
     /**
-     * Returns this host's board, which lasts until this closes, or null if any rank of the job cannot have one.
+     * Returns this host's signal page, which lasts until this closes, or null if any rank of the job cannot have one.
      *
      * @param heap null if this rank is alone on its host
      */
     @SuppressWarnings("MustBeClosedChecker") // Closing this closes the arena.
-    public @Nullable SignalPage openSignalPage(Gpu gpu, @Nullable SharedHeap heap) {
+    @Nullable
+    SignalPage openSignalPage(Gpu gpu, @Nullable SharedHeap heap) {
         int bytes = SignalPage.bytes(neighbours.size());
         Arena arena = Arena.ofShared();
         releases.push(arena::close);
@@ -162,7 +163,7 @@ public final class PeerSetup implements AutoCloseable {
     }
 
     /** Returns, for a job on one host, the best ring that is proven, or an empty list. Rank 0 decides for all. */
-    public List<Integer> chooseRing(GpuPlacement placement) {
+    List<Integer> chooseRing(GpuPlacement placement) {
         byte[] order = new byte[topology.size()];
         if (rank == 0) {
             List<Integer> inRankOrder = IntStream.range(0, order.length).boxed().toList();
@@ -185,7 +186,7 @@ public final class PeerSetup implements AutoCloseable {
         releases.forEach(Runnable::run);
     }
 
-    /** Between two GPUs a refusal is ordinary: not all have a path. */
+    /** Tests access to a peer. Between two GPUs a refusal needs no warning, since not all pairs have a path. */
     private boolean tryVisit(PeerProbe probe, int peer, ProbeInfo info, boolean sameGpu, Runnable checkAbort) {
         try {
             probe.visit(peer, info.descriptor(), checkAbort);

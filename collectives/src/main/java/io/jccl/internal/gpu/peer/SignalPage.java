@@ -14,25 +14,25 @@ import java.util.stream.IntStream;
 
 /**
  * The page of shared, pinned memory through which the streams of a host's ranks wait for each other. Each rank's stream
- * writes rising <em>marks</em> on it. A stream is only ever made to wait for a mark that is already in its writer's
- * stream, so the waits cannot deadlock, however the driver maps streams to the GPU's queues. And since the page is the
- * host's, a failed job can end those waits without the driver.
+ * writes rising <em>signal values</em> to it. A stream only ever waits for a value that is already enqueued in its
+ * writer's stream, so the waits cannot deadlock, however the driver maps streams to the GPU's queues. Since the page is
+ * host memory, a failed job can end those waits without the driver.
  *
- * <p>The thread that runs the calls owns it, but shares {@link #lagging}, {@link #progress} and what follows them.
+ * <p>The thread that runs the calls owns it. The watchdog may call {@link #lagging} and the methods after it.
  */
 public final class SignalPage {
     private static final int LINE_BYTES = 64;
 
-    /** How long a kernel that started before the veto is given to finish. */
+    /** How long a kernel that started before the abort flag was set gets to finish. */
     private static final Duration GRACE = Duration.ofSeconds(1);
 
-    /** Far enough to pass whatever any rank waits for, and not so far as to wrap around. */
+    /** An increment that passes whatever value any rank waits for, but does not wrap around. */
     private static final int LEAP = 1 << 29;
 
     private final int self;
     private final PinnedCounter abortFlag;
 
-    // By the ranks' places on the host.
+    // These are indexed by a rank's position on its host.
     private final PinnedCounter[] written;
     private final PinnedCounter[] announced;
     private final AtomicIntegerArray needed;
@@ -53,36 +53,36 @@ public final class SignalPage {
         return Math.ceilDiv((2 * ranks + 1) * LINE_BYTES, PAGE_BYTES) * PAGE_BYTES;
     }
 
-    /** Puts this rank's next mark in a stream. */
+    /** Makes a stream write this rank's next signal value. */
     public void signal(GpuStream stream) {
         int value = lastSignal() + 1;
         stream.write(written[self].address(), value);
         needed.set(self, value);
     }
 
-    public int lastSignal() {
+    int lastSignal() {
         return needed.get(self);
     }
 
-    /** Says that the signal which this rank is about to send stands for its last mark. */
+    /** Tells the peers that the signal which this rank is about to send stands for its latest value. */
     public void announce() {
         announced[self].set(lastSignal());
     }
 
-    /** Notes that what this rank does next must follow a peer's mark. */
+    /** Records that this rank's further work must wait for a peer's signal value. */
     public void need(int peer, int value) {
         if (value - needed.get(peer) > 0) {
             needed.set(peer, value);
         }
     }
 
-    /** The peer may have announced a later mark since its signal, but none of a later call. */
-    public void needAnnounced(int peer) {
+    /** Does so for the value that a peer has announced. That may be later than its signal, but not of a later call. */
+    void needAnnounced(int peer) {
         need(peer, announced[peer].get());
     }
 
-    /** Makes a stream wait for the peers' marks that are needed, and returns whether any had yet to be written. */
-    public boolean enqueueWaits(GpuStream stream) {
+    /** Makes a stream wait for the peers' values that are needed, and returns whether any had yet to be written. */
+    boolean enqueueWaits(GpuStream stream) {
         boolean any = false;
         for (int peer = 0; peer < written.length; peer++) {
             int value = needed.get(peer);
@@ -95,18 +95,18 @@ public final class SignalPage {
         return any;
     }
 
-    /** Returns where kernels look whether the job has failed. */
-    public long abortFlagAddress() {
+    /** Returns the address of the flag that kernels check before they start. */
+    long abortFlagAddress() {
         return abortFlag.address();
     }
 
-    /** Returns whether a rank has called off the kernels. Marks then no longer mean that their work was done. */
+    /** Returns whether a rank has cancelled the kernels. Signal values then no longer mean that work was done. */
     public boolean isAborted() {
         return abortFlag.get() != 0;
     }
 
-    /** Returns whether all needed marks are written, this rank's own among them. */
-    public boolean isCaughtUp() {
+    /** Returns whether all needed values have been written, including this rank's own. */
+    boolean isCaughtUp() {
         for (int rank = 0; rank < written.length; rank++) {
             if (!written[rank].hasReached(needed.get(rank))) {
                 return false;
@@ -115,8 +115,8 @@ public final class SignalPage {
         return true;
     }
 
-    /** Returns a condition, for any thread, that holds once this rank's stream has come as far as it was filled. */
-    public BooleanSupplier passingOfLastSignal() {
+    /** Returns a test, for any thread, of whether this rank's stream has written its latest value so far. */
+    BooleanSupplier passingOfLastSignal() {
         int value = lastSignal();
         return () -> {
             synchronized (this) {
@@ -125,15 +125,15 @@ public final class SignalPage {
         };
     }
 
-    /** Returns the ranks whose needed marks are not yet written. */
-    public List<Integer> lagging() {
+    /** Returns the ranks whose needed values have not been written yet. */
+    List<Integer> lagging() {
         return IntStream.range(0, written.length)
                 .filter(rank -> !written[rank].hasReached(needed.get(rank)))
                 .boxed()
                 .toList();
     }
 
-    /** Returns a number that changes whenever any stream gets on. */
+    /** Returns a number that changes whenever any stream makes progress. */
     int progress() {
         int sum = 0;
         for (PinnedCounter values : written) {
@@ -142,7 +142,7 @@ public final class SignalPage {
         return sum;
     }
 
-    /** Calls off all kernels that have not started, lets the others finish, and ends this rank's waits. */
+    /** Cancels all kernels that have not started, lets the others finish, and ends this rank's waits. */
     public void abort() {
         abortFlag.set(1);
         new Deadline(GRACE)
@@ -151,8 +151,10 @@ public final class SignalPage {
         endWaits();
     }
 
-    /** A live peer's stream may yet write a lower mark over this, so it must be repeated until the stream is free. */
-    public void endWaits() {
+    /**
+     * Writes the missing values itself. A live peer may yet write a lower one, so repeat it until the stream is idle.
+     */
+    void endWaits() {
         for (int peer : lagging()) {
             if (peer != self) {
                 written[peer].set(needed.get(peer) + LEAP);
@@ -160,7 +162,7 @@ public final class SignalPage {
         }
     }
 
-    /** Says that the page is about to go. */
+    /** Records that the page is about to be unmapped. */
     synchronized void retire() {
         retired = true;
     }

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Looks after streams that wait on a board, whose calls may have returned. It holds them to the deadline, and
- * frees the streams when the job fails. It has a thread of its own, which never calls the driver.
+ * Watches streams that wait on a signal page, since their calls may have returned. It applies the deadline to them, and
+ * frees them when the job fails. It has a thread of its own, which never calls the driver.
  */
 public final class StreamWatchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(20);
@@ -26,7 +26,7 @@ public final class StreamWatchdog implements AutoCloseable {
     private int lastProgress;
     private long progressedAtNanos = System.nanoTime();
 
-    /** Counted, not timed, so that a pause of this process is not held against its peers. */
+    /** Periods are counted and not timed, so that a pause of this process is not blamed on its peers. */
     private long stalledPeriods;
 
     private StreamWatchdog(SignalPage signals, ControlPlane control, Duration timeout, GpuWaits waits) {
@@ -36,14 +36,14 @@ public final class StreamWatchdog implements AutoCloseable {
         this.waits = waits;
     }
 
-    /** Takes the board of a job on one host. */
+    /** Starts watching the signal page of a job on one host. */
     public static StreamWatchdog start(SignalPage signals, ControlPlane control, Duration timeout, GpuWaits waits) {
         StreamWatchdog watch = new StreamWatchdog(signals, control, timeout, waits);
         Thread.ofPlatform().daemon().name("jccl-stream-watch-" + control.rank()).start(watch::run);
         return watch;
     }
 
-    /** Returns once the watch has left the board. */
+    /** Returns once the watchdog no longer touches the page. */
     @Override
     public synchronized void close() {
         closed = true;
@@ -68,7 +68,7 @@ public final class StreamWatchdog implements AutoCloseable {
         lastProgress = progress;
         long now = System.nanoTime();
         progressedAtNanos = stalledPeriods == 0 ? now : progressedAtNanos;
-        // After a veto the marks move although the streams may not.
+        // After an abort, the values rise even if the streams are stuck.
         if (!signals.isAborted()) {
             waits.setStalledNanos(now - progressedAtNanos);
         }

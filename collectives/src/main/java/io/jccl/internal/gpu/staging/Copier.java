@@ -2,12 +2,12 @@ package io.jccl.internal.gpu.staging;
 
 import io.jccl.internal.device.GpuReduction;
 
-/** Does the GPU's side of staging, one order after the other. Several threads may call it at once. */
+/** Carries out the GPU's copies for staging, in the order of their requests. Several threads may call it at once. */
 interface Copier {
-    /** Starts to put a fold into the sinks, and returns the order's ticket. */
+    /** Starts to write a copy or a reduction to the sinks, and returns the request's ticket. */
     int start(GpuReduction reduction, long[] sinks, long bytes, long abortFlag);
 
-    /** Sees to it that an order's end shows without further orders. */
+    /** Ensures that {@link #isDone} becomes true for a ticket even if no further request follows. */
     default void expect(int ticket) {}
 
     boolean isDone(int ticket);

@@ -11,7 +11,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A communicator's way to its GPUs, opened when a call first needs one. The thread that runs the calls owns it. */
+/** A communicator's access to its GPUs, opened when a call first needs one. The thread that runs calls owns it. */
 public final class Devices implements AutoCloseable {
     private final Supplier<Device> opener;
     private final NavigableMap<Long, Allocation> ownByBase = new TreeMap<>();
@@ -44,7 +44,7 @@ public final class Devices implements AutoCloseable {
         return device;
     }
 
-    /** Takes at least one byte. */
+    /** Allocates at least one byte of GPU memory. */
     public Allocation allocate(int ordinal, long bytes) {
         Allocation allocation = get().locate(get().gpu(ordinal).allocate(bytes), bytes);
         ownByBase.put(allocation.base(), allocation);
@@ -56,7 +56,7 @@ public final class Devices implements AutoCloseable {
         get().gpu(allocation.ordinal()).free(allocation.base());
     }
 
-    /** Asks the driver, on whose lock the ranks of a process would queue, only about others' memory. */
+    /** Finds the allocation of a range. JCCL's own are looked up here, as ranks would queue on the driver's lock. */
     public Allocation locate(long address, long bytes) {
         Map.Entry<Long, Allocation> own = ownByBase.floorEntry(address);
         return own != null && bytes <= own.getValue().bytesFrom(address)

@@ -8,17 +8,17 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
 
 /**
- * A rank's waits for its GPUs, which share one timeout. A call that fails must still wait for the work that it has
- * started, and so must {@code free} and {@code close}. They get only what the call has left of the timeout, so a stuck
- * GPU costs it once. Any thread may call it.
+ * A rank's waits for its GPUs. A call that fails must still wait for the work that it has started, and so must {@code
+ * free} and {@code close}. They get only what the call has left of the timeout, so a stuck GPU costs one timeout in
+ * all. Any thread may call it.
  */
 public final class GpuWaits {
-    /** What a GPU that is not stuck gets, even if nothing is left, to run out the work that was called off. */
+    /** The least time that a GPU gets to finish cancelled work, even if the timeout is used up. */
     private static final Duration GRACE = Duration.ofSeconds(1);
 
     private final Duration timeout;
 
-    /** The ends of the work that was given up on. */
+    /** A test for the end of each piece of work that a wait has abandoned. */
     private final Queue<BooleanSupplier> unfinished = new ConcurrentLinkedQueue<>();
 
     private volatile long failedWaitNanos;
@@ -28,7 +28,7 @@ public final class GpuWaits {
         this.timeout = timeout;
     }
 
-    /** Gives a new call the whole timeout. Work that was given up on must end first, since it uses the same slots. */
+    /** Gives a new call the whole timeout. Abandoned work must end first, since it uses the same slots. */
     public void beginCall(Runnable checkAbort) {
         if (!unfinished.isEmpty()) {
             until(
@@ -63,13 +63,13 @@ public final class GpuWaits {
         return false;
     }
 
-    /** Returns whether all work that was given up on has ended after all. It may call the driver. */
-    public boolean hasAllWorkEnded() {
+    /** Returns whether all abandoned work has ended after all. It may call the driver. */
+    boolean hasAllWorkEnded() {
         unfinished.removeIf(GpuWaits::hasEnded);
         return unfinished.isEmpty();
     }
 
-    /** Says for how long the streams have been stalled in calls, whether or not a thread waits for them. */
+    /** Records how long the streams have been stalled in calls, whether or not a thread waits for them. */
     public void setStalledNanos(long nanos) {
         stalledNanos = nanos;
     }

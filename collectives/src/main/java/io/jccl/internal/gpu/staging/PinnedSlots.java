@@ -11,15 +11,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pinned slots between one GPU and the host. Fetches run ahead of the CPU and stores behind it, all in the order in
- * which they were started. One thread at a time calls it.
+ * Slots of pinned memory between one GPU and the host. Fetches from the GPU run ahead of the CPU, and stores to the GPU
+ * run behind it, all in the order in which they were started. One thread at a time calls it.
  */
 public final class PinnedSlots {
     public static final int SLOT_BYTES = 256 * 1024;
 
     public static final int COUNT = 64;
 
-    /** A piece lies as far from such a boundary in its slot as on the GPU, so that kernels move it in whole packs. */
+    /** A piece has the same alignment in its slot as on the GPU, so that kernels can use wide loads and stores. */
     static final int ALIGNMENT = 128;
 
     static final int BYTES = COUNT * (SLOT_BYTES + ALIGNMENT);
@@ -50,7 +50,7 @@ public final class PinnedSlots {
     private final Copier ownStream;
     private final Copier residentCopier;
 
-    /** Those that the CPU has just read come first. They are in its cache, so results are quickest to write there. */
+    /** The slots that the CPU has just read come first, because they are in its cache and so quickest to write. */
     private final Deque<Slot> free = new ArrayDeque<>();
 
     private final Deque<Slot> prefetched = new ArrayDeque<>();
@@ -75,13 +75,13 @@ public final class PinnedSlots {
         return pinned.memory();
     }
 
-    /** Leaves the GPU's work to the pump, which must have started, until {@link #reset}. */
+    /** Sends requests to the resident copier, which must have started, until {@link #reset}. */
     public void useResidentCopier() {
         copier = residentCopier;
     }
 
-    /** Leaves the GPU's work to whatever does it for other slots, until {@link #reset}. */
-    public void follow(PinnedSlots other) {
+    /** Sends requests to the same copier as other slots do, until {@link #reset}. */
+    void follow(PinnedSlots other) {
         copier = other.copier;
     }
 
@@ -92,7 +92,7 @@ public final class PinnedSlots {
         }
     }
 
-    /** Returns a slot that holds the result of a fold, until {@link #releaseFetched}. */
+    /** Returns a slot that holds the result of a copy or reduction, until {@link #releaseFetched}. */
     public Slot fetch(GpuReduction reduction, int bytes, long abortFlag, boolean mayBePrefetched) {
         Slot slot = mayBePrefetched ? takePrefetched(reduction, bytes) : null;
         if (slot == null) {
@@ -103,13 +103,13 @@ public final class PinnedSlots {
         return slot;
     }
 
-    public void releaseFetched() {
+    void releaseFetched() {
         while (!fetched.isEmpty()) {
             free.push(fetched.remove());
         }
     }
 
-    /** Returns a slot to fill with what is meant for an address, and then to {@link #store}. */
+    /** Returns a slot for the caller to fill with the bytes for a GPU address, and then to {@link #store}. */
     public Slot claim(long address) {
         reclaim();
         Slot slot = free.removeFirst();
@@ -136,8 +136,8 @@ public final class PinnedSlots {
     }
 
     /**
-     * Ends a call: forgets what was fetched in vain, and goes back to JCCL's own stream. The copies of one that has
-     * failed run out first, since they cannot be called back.
+     * Ends a call: drops unused prefetches, and goes back to JCCL's own stream. After a failure it first waits for the
+     * copies that have started, since they cannot be cancelled.
      */
     public void reset() {
         if (busy) {

@@ -10,11 +10,12 @@ import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 
 /**
- * The host's end of the kernel that stands in the program's stream during a staged call, for one <em>turn</em>. Only
- * {@link #launch} and {@link #pause} call the driver. The rest must not: a thread that waits for that stream inside the
- * driver, as {@code cuMemFree} does, can hold a lock that every other driver call needs.
+ * The host's end of a kernel that stays in the program's stream for one staged call, called a <em>session</em>. The
+ * proxy thread writes copy requests to pinned memory, and the kernel carries them out.
  *
- * <p>The thread that makes calls owns those two, and those that run them share the rest.
+ * <p>Only {@link #launch} and {@link #pause} call the driver, on the thread that makes the call. The proxy must not: a
+ * thread that waits for the stream inside the driver, as {@code cuMemFree} does, can hold a lock that every other
+ * driver call needs.
  */
 public final class ResidentCopier implements Copier {
     private final Pinned queue;
@@ -37,30 +38,30 @@ public final class ResidentCopier implements Copier {
                 .toArray(PinnedCounter[]::new);
     }
 
-    /** Puts the kernel in a stream, behind that of the turn before, and returns its turn. */
+    /** Puts the kernel in a stream, and returns the number of its session. */
     public int launch(GpuStream stream) {
         stream.launchCopier(queue.address(), ++sessions);
         return sessions;
     }
 
-    /** Takes a turn without the kernel: the stream just waits until it is ended. */
+    /** Starts a session without the kernel, in which the stream only waits for {@link #end}. */
     public int pause(GpuStream stream) {
         stream.write(startedSession.address(), ++sessions);
         stream.await(endedSession.address(), sessions);
         return sessions;
     }
 
-    /** Returns whether the stream has come to a turn's kernel. */
+    /** Returns whether the stream has reached a session. */
     public boolean hasStarted(int session) {
         return startedSession.hasReached(session);
     }
 
-    /** Lets the stream go on, as soon as the kernel has started and served what was ordered. */
+    /** Lets the stream go on, once the session has started and its requests have been served. */
     public void end(int session) {
         endedSession.set(session);
     }
 
-    /** Takes only copies to one sink. */
+    /** Posts a request, which must be a plain copy to one sink. */
     @Override
     public synchronized int start(GpuReduction reduction, long[] sinks, long bytes, long abortFlag) {
         int request = posted.get();

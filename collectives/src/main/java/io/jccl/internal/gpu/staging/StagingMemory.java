@@ -4,9 +4,9 @@ import io.jccl.internal.device.CopyQueueLayout;
 import io.jccl.internal.device.Gpu;
 import io.jccl.internal.device.Pinned;
 
-/** A rank's pinned memory for one GPU, and its uses. Any thread may ask for them. */
+/** A rank's pinned memory for one GPU, divided among its uses. Any thread may ask for the parts. */
 public final class StagingMemory implements AutoCloseable {
-    /** Pumps of processes that share a GPU take turns of milliseconds, which only longer calls make up for. */
+    /** Resident kernels of processes that share a GPU are time-sliced by milliseconds, so short calls avoid them. */
     public static final int BOUNCE_BYTES = 32 << 20;
 
     private static final int DONE_COUNTER = CopyQueueLayout.BYTES;
@@ -29,14 +29,14 @@ public final class StagingMemory implements AutoCloseable {
         return slots;
     }
 
-    /** Returns the slots of a second thread. Its orders to the GPU go in one queue with those of the first. */
-    public PinnedSlots workerSlots() {
+    /** Returns the slots of a second thread. Its requests go in the same queue as those of the first. */
+    PinnedSlots workerSlots() {
         return workerSlots;
     }
 
     /**
-     * Returns memory for calls that are staged whole. It covers the slots, which is safe because a call starts only
-     * when the GPU has finished the one before.
+     * Returns the memory for calls that are staged whole. It overlaps the slots, which is safe because a call starts
+     * only when the GPU has finished the one before.
      */
     public Pinned bounceMemory() {
         return new Pinned(pinned.memory().asSlice(FIRST_SLOT, BOUNCE_BYTES), pinned.address() + FIRST_SLOT, () -> {});

@@ -20,12 +20,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves pieces of which some lie on a GPU. It puts pinned slots in their stead, and leaves the rest to the host's
- * mover. Inputs that stand side by side in a step, as those of a whole host do, are reduced on the GPU as they are
- * fetched.
+ * Moves pieces of which some are on a GPU. It replaces those with pinned slots, and leaves the rest to the host's
+ * mover. Neighbouring GPU inputs of a step, such as those of a whole host, are reduced on the GPU as they are fetched.
  */
 public final class StagingMover implements RegionMover, AutoCloseable {
-    /** What lets a failed job call off the kernels that touch peers' buffers. {@code heed} throws if it has. */
+    /** The flag that cancels kernels on peers' buffers once the job has failed. {@code check} throws if it is set. */
     public record AbortFlag(long address, Runnable check) {}
 
     private static final int PREFETCH_STEPS = 30;
@@ -37,7 +36,7 @@ public final class StagingMover implements RegionMover, AutoCloseable {
     private final IdentityHashMap<Gpu, StagingMemory> stagings = new IdentityHashMap<>();
     private AbortFlag abortFlag = new AbortFlag(GpuStream.NO_ABORT_FLAG, () -> {});
 
-    // Of the running call.
+    // These belong to the running call.
     private @Nullable Gpu gpu;
     private @Nullable StagingMemory staging;
     private @Nullable PinnedSlots current;
@@ -48,7 +47,7 @@ public final class StagingMover implements RegionMover, AutoCloseable {
         this.waits = waits;
     }
 
-    /** This alone is for the thread that makes calls, while another may run one. */
+    /** This is the only method that the calling thread may use while the proxy runs an earlier call. */
     public StagingMemory memoryOn(Gpu which) {
         return stagings.computeIfAbsent(which, _ -> new StagingMemory(which, waits));
     }
@@ -57,7 +56,7 @@ public final class StagingMover implements RegionMover, AutoCloseable {
         abortFlag = flag;
     }
 
-    /** Says which GPU copies for the running call. It can reach all others' memory. */
+    /** Sets the GPU that copies for the running call. It can reach the memory of all other GPUs. */
     void use(Gpu which) {
         gpu = which;
     }
@@ -67,14 +66,14 @@ public final class StagingMover implements RegionMover, AutoCloseable {
         return call.isOnDevice() ? this : host;
     }
 
-    /** Says that a pump copies for the running call. */
+    /** Makes the running call's copies go through the resident copier. */
     public void useResidentCopier(StagingMemory memory) {
         staging = memory;
         current = memory.slots();
         current.useResidentCopier();
     }
 
-    /** Joins the call of another mover, with slots of its own. */
+    /** Joins the running call of another thread's mover, with slots of its own. */
     void assist(StagingMover other) {
         PinnedSlots theirs = other.slots();
         current = Objects.requireNonNull(other.staging).workerSlots();
@@ -200,7 +199,7 @@ public final class StagingMover implements RegionMover, AutoCloseable {
     private Operand fetch(GpuReduction reduction, Operand first, int bytes) {
         Region region = regionOf(slots().fetch(reduction, bytes, abortFlag.address(), first.isInput()), bytes);
         if (!reduction.isCopy()) {
-            // What a vetoed kernel has left must not travel to a host that has yet to hear of the failure.
+            // A cancelled kernel leaves garbage, which must not reach a host that has yet to learn of the failure.
             abortFlag.check().run();
         }
         if (first.region().isScaled()) {

@@ -3,11 +3,11 @@ package io.jccl.internal.gpu.staging;
 import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 
-/** Puts orders in JCCL's own stream, and learns of their end without asking the driver. */
+/** Puts requests in JCCL's own stream, and learns of their end from pinned memory without asking the driver. */
 final class StreamCopier implements Copier {
     private static final int POLLS_PER_CHECK = 1024;
 
-    /** Each report is a call into the driver. Fetches run further ahead than this, so none is held up by it. */
+    /** Each report of progress is a driver call. Fetches run further ahead than this, so none has to wait for one. */
     private static final int REQUESTS_PER_REPORT = 8;
 
     private final GpuStream stream;

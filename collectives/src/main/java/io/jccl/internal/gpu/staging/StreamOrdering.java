@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a call's GPU buffers, and puts the call behind the work that it must follow. Its caller has the turn. */
+/**
+ * Checks a call's GPU buffers, and orders the call behind JCCL's earlier calls and the program's own work. The thread
+ * that holds the communicator's lock owns it.
+ */
 public final class StreamOrdering {
     private static final long DEFAULT_STREAM = 0;
 
@@ -89,8 +92,8 @@ public final class StreamOrdering {
     }
 
     /**
-     * Returns the GPU in whose stream calls can run, or null if the CPU must wait for that stream: when they have
-     * buffers on the host, on several GPUs or in a context of the program's own.
+     * Returns the GPU in whose stream calls can run. It is null, and the calls must block, if they have buffers on the
+     * host, on several GPUs, or in a context that the program has created.
      */
     public @Nullable Gpu gpuOf(List<Call> calls) {
         Gpu gpu = null;
@@ -109,7 +112,7 @@ public final class StreamOrdering {
         return fits ? gpu : null;
     }
 
-    /** Puts what a stream gets next behind the earlier calls. The stream must then end the call. */
+    /** Makes a stream wait for JCCL's earlier calls. {@link GpuStream#endCall} must follow. */
     public void begin(Gpu gpu, GpuStream stream) {
         waits.beginCall(progress::checkAbort);
         if (gpu.equals(ordering)) {
@@ -128,7 +131,7 @@ public final class StreamOrdering {
         }
     }
 
-    /** Does the same before memory is freed, with what the calls have left of the timeout. */
+    /** Waits for those calls before memory is freed, for as long as they have left of the timeout. */
     public void awaitCallsToFree() {
         if (!haveCallsEnded()) {
             throw new CommTimeoutException("free: a CUDA stream is stuck before one of JCCL's calls (JCCL_TIMEOUT), so"
@@ -136,7 +139,7 @@ public final class StreamOrdering {
         }
     }
 
-    /** Does the same for the last time, and returns false if the GPU is stuck with JCCL's work in it. */
+    /** Waits for them before closing, and returns false if the GPU is stuck with JCCL's work in it. */
     public boolean finish() {
         return haveCallsEnded() && waits.hasAllWorkEnded();
     }
@@ -170,7 +173,7 @@ public final class StreamOrdering {
         if (adopted == null) {
             await(() -> devices.get().isIdle(stream, context), checkAbort);
         } else {
-            // Another thread may keep the stream from ever being empty.
+            // This waits for an event, because another thread may keep the stream from ever being empty.
             adopted.endCall();
             ordering = gpu;
             awaitCalls(checkAbort);
