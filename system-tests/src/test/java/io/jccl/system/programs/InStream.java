@@ -19,7 +19,6 @@ import io.jccl.system.support.UserStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 
 /**
  * One rank's part in stories about calls in a stream. The tests hold streams up, so a call that waited for its stream
@@ -229,6 +228,10 @@ public final class InStream implements AutoCloseable {
     }
 
     private static int[] ramp(int factor) {
-        return IntStream.rangeClosed(1, COUNT).map(i -> i * factor).toArray();
+        int[] ramp = new int[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            ramp[i] = (i + 1) * factor;
+        }
+        return ramp;
     }
 }

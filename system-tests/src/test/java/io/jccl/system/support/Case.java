@@ -6,10 +6,11 @@ import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
 import io.jccl.schedule.Collective;
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * One collective call with its check. Every rank runs the same case.
@@ -40,27 +41,31 @@ public record Case(
         run(comm, false);
     }
 
-    /** Runs on inputs whose result depends on the order, checks that it was rank order, and returns the output. */
-    public long[] checkInRankOrder(Communicator comm) {
-        return run(comm, true);
+    /** Runs on inputs whose result depends on the order, and checks that it was rank order. */
+    public void checkInRankOrder(Communicator comm) {
+        run(comm, true);
     }
 
-    private long[] run(Communicator comm, boolean orderMatters) {
-        Run run = new Run(comm, new Reference(type, op, comm.size(), seed, orderMatters));
-        long[] expected = run.expected();
-        long[] actual;
+    private void run(Communicator comm, boolean orderMatters) {
+        Reference reference = new Reference(type, op, comm.size(), seed, orderMatters);
+        Run run = new Run(comm, reference);
+        byte[] expected = run.expected();
+        byte[] actual;
         try {
-            actual = run.execute(run.input(), expected.length);
+            actual = run.execute(run.input(), expected.length / type.byteSize());
         } catch (AssertionError e) {
             throw new AssertionError(this + " on rank " + comm.rank(), e);
         }
-        for (int i = 0; i < expected.length; i++) {
-            if (collective.reduces() ? !run.reference.accepts(expected[i], actual[i]) : expected[i] != actual[i]) {
-                throw new AssertionError("%s on rank %d of %d: element %d is 0x%x, not 0x%x"
-                        .formatted(this, comm.rank(), comm.size(), i, actual[i], expected[i]));
+        if (!Arrays.equals(expected, actual)) {
+            long[] right = Elements.ofBytes(type, expected);
+            long[] found = Elements.ofBytes(type, actual);
+            for (int i = 0; i < right.length; i++) {
+                if (collective.reduces() ? !reference.accepts(right[i], found[i]) : right[i] != found[i]) {
+                    throw new AssertionError("%s on rank %d of %d: element %d is 0x%x, not 0x%x"
+                            .formatted(this, comm.rank(), comm.size(), i, found[i], right[i]));
+                }
             }
         }
-        return actual;
     }
 
     private final class Run {
@@ -76,7 +81,10 @@ public record Case(
             root = Math.floorMod(seed, comm.size());
         }
 
-        /** Returns the length of the block that one rank has for another. Only all-to-all heeds the first. */
+        /**
+         * Returns the length of the block that one rank has for another. Only in all-to-all does it depend on the
+         * sender.
+         */
         int length(int from, int block) {
             int pick = Math.floorMod(seed + 7L * block + (collective == Collective.ALL_TO_ALL ? 3L * from : 0), 4);
             return uneven && collective.blocks(2) > 1 ? count * pick / 3 : count;
@@ -88,54 +96,52 @@ public record Case(
                     .sum();
         }
 
-        LongStream inputs(int of, int first, int length) {
-            return LongStream.range(first, first + length).map(position -> reference.input(of, position));
+        byte[] input() {
+            return reference.inputs(
+                    rank,
+                    0,
+                    switch (collective) {
+                        case BROADCAST -> rank == root ? count : 0;
+                        case REDUCE, ALL_REDUCE -> count;
+                        case ALL_GATHER, GATHER -> length(rank, rank);
+                        case SCATTER -> rank == root ? start(rank, comm.size()) : 0;
+                        case REDUCE_SCATTER, ALL_TO_ALL -> start(rank, comm.size());
+                        case BARRIER -> 0;
+                    });
         }
 
-        long[] input() {
-            return (switch (collective) {
-                        case BROADCAST -> inputs(rank, 0, rank == root ? count : 0);
-                        case REDUCE, ALL_REDUCE -> inputs(rank, 0, count);
-                        case ALL_GATHER, GATHER -> inputs(rank, 0, length(rank, rank));
-                        case SCATTER -> inputs(rank, 0, rank == root ? start(rank, comm.size()) : 0);
-                        case REDUCE_SCATTER, ALL_TO_ALL -> inputs(rank, 0, start(rank, comm.size()));
-                        case BARRIER -> LongStream.empty();
-                    })
-                    .toArray();
+        byte[] expected() {
+            return switch (collective) {
+                case BROADCAST -> reference.inputs(root, 0, count);
+                case REDUCE -> reference.results(0, rank == root ? count : 0);
+                case ALL_REDUCE -> reference.results(0, count);
+                case ALL_GATHER -> joined(from -> reference.inputs(from, 0, length(rank, from)));
+                case GATHER -> joined(from -> reference.inputs(from, 0, rank == root ? length(rank, from) : 0));
+                case SCATTER -> reference.inputs(root, start(root, rank), length(root, rank));
+                case REDUCE_SCATTER -> reference.results(start(rank, rank), length(rank, rank));
+                case ALL_TO_ALL -> joined(from -> reference.inputs(from, start(from, rank), length(from, rank)));
+                case BARRIER -> new byte[0];
+            };
         }
 
-        long[] expected() {
-            LongStream ranks = LongStream.range(0, collective == Collective.GATHER && rank != root ? 0 : comm.size());
-            return (switch (collective) {
-                        case BROADCAST -> inputs(root, 0, count);
-                        case REDUCE ->
-                            LongStream.range(0, rank == root ? count : 0).map(reference::reduced);
-                        case ALL_REDUCE -> LongStream.range(0, count).map(reference::reduced);
-                        case ALL_GATHER, GATHER ->
-                            ranks.flatMap(from -> inputs((int) from, 0, length(rank, (int) from)));
-                        case SCATTER -> inputs(root, start(root, rank), length(root, rank));
-                        case REDUCE_SCATTER ->
-                            LongStream.range(start(rank, rank), start(rank, rank + 1))
-                                    .map(reference::reduced);
-                        case ALL_TO_ALL ->
-                            ranks.flatMap(
-                                    from -> inputs((int) from, start((int) from, rank), length((int) from, rank)));
-                        case BARRIER -> LongStream.empty();
-                    })
-                    .toArray();
+        byte[] joined(IntFunction<byte[]> blockOfRank) {
+            ByteArrayOutputStream blocks = new ByteArrayOutputStream();
+            IntStream.range(0, comm.size()).mapToObj(blockOfRank).forEach(blocks::writeBytes);
+            return blocks.toByteArray();
         }
 
-        long[] execute(long[] input, int outputLength) {
+        byte[] execute(byte[] input, int outputLength) {
+            int inputLength = input.length / type.byteSize();
             boolean shared = inPlace && collective != Collective.ALL_TO_ALL;
             boolean gathers = collective == Collective.ALL_GATHER || collective == Collective.GATHER;
             boolean scatters = collective == Collective.REDUCE_SCATTER || collective == Collective.SCATTER;
             int inputAt = shared && gathers && outputLength > 0 ? start(rank, rank) : 0;
-            int outputAt = shared && scatters && input.length > 0 ? start(rank, rank) : 0;
-            try (GuardedBuffer in = buffer(shared ? Math.max(input.length, outputLength) : input.length, 0);
+            int outputAt = shared && scatters && inputLength > 0 ? start(rank, rank) : 0;
+            try (GuardedBuffer in = buffer(shared ? Math.max(inputLength, outputLength) : inputLength, 0);
                     GuardedBuffer apart = buffer(shared ? 0 : outputLength, 1)) {
                 GuardedBuffer out = shared ? in : apart;
                 in.write(inputAt, input);
-                call(in.view().slice(inputAt, input.length), out.view().slice(outputAt, outputLength));
+                call(in.view().slice(inputAt, inputLength), out.view().slice(outputAt, outputLength));
                 (shared ? apart : in).readChecked(0, 0);
                 return out.readChecked(outputAt, outputLength);
             }

@@ -51,7 +51,7 @@ public final class Elements {
     }
 
     static boolean isUnsigned(DataType type) {
-        return type.name().startsWith("U");
+        return type == DataType.UINT8 || type == DataType.UINT32 || type == DataType.UINT64;
     }
 
     static long truncate(DataType type, long value) {
@@ -59,9 +59,12 @@ public final class Elements {
     }
 
     public static byte[] toBytes(DataType type, long[] elements) {
-        byte[] bytes = new byte[elements.length * type.byteSize()];
-        for (int i = 0; i < bytes.length; i++) {
-            bytes[i] = (byte) (elements[i / type.byteSize()] >>> (Byte.SIZE * (i % type.byteSize())));
+        int size = type.byteSize();
+        byte[] bytes = new byte[elements.length * size];
+        for (int i = 0; i < elements.length; i++) {
+            for (int place = 0; place < size; place++) {
+                bytes[i * size + place] = (byte) (elements[i] >>> (Byte.SIZE * place));
+            }
         }
         return bytes;
     }

@@ -36,21 +36,20 @@ final class GuardedBuffer implements AutoCloseable {
         view = raw.isOnDevice()
                 ? CommBuffer.ofDevice(raw.deviceAddress() + start, type, count)
                 : CommBuffer.of(raw.segment().asSlice(start, bytes), type);
-        write(0, new long[0]);
+        write(0, new byte[0]);
     }
 
     CommBuffer view() {
         return view;
     }
 
-    void write(int first, long[] elements) {
-        byte[] bytes = Elements.toBytes(view.type(), elements);
+    void write(int first, byte[] bytes) {
         System.arraycopy(bytes, 0, image, start + first * view.type().byteSize(), bytes.length);
         comm.copy(CommBuffer.of(image, DataType.UINT8), raw);
     }
 
     /** Returns a range of elements, and checks that every byte outside it is as it was written. */
-    long[] readChecked(int first, int count) {
+    byte[] readChecked(int first, int count) {
         byte[] now = new byte[image.length];
         comm.copy(raw, CommBuffer.of(now, DataType.UINT8));
         int from = start + first * view.type().byteSize();
@@ -60,7 +59,7 @@ final class GuardedBuffer implements AutoCloseable {
         assertThat(Arrays.mismatch(now, image))
                 .as("first changed byte of input or guards")
                 .isEqualTo(-1);
-        return Elements.ofBytes(view.type(), range);
+        return range;
     }
 
     @Override

@@ -1,13 +1,42 @@
 package io.jccl.system.support;
 
 import io.jccl.DataType;
+import java.util.Arrays;
+import java.util.function.LongUnaryOperator;
 
 /** Inputs that differ by rank, position and seed, and their reduction by a plain loop over the ranks. */
 record Reference(DataType type, Op op, int ranks, long seed, boolean orderMatters) {
     private static final double[] EXACT_FACTORS = {1, -1, 2, 0.5};
 
+    /**
+     * Inputs repeat after this many elements, so that a long buffer costs little more than a short one. It is a prime,
+     * so that a misplaced tile does not land on equal data.
+     */
+    private static final int PERIOD = 1021;
+
+    /** Returns a range of a rank's input elements. */
+    byte[] inputs(int rank, int first, int count) {
+        return range(first, count, position -> input(rank, position));
+    }
+
+    /** Returns a range of the reduced elements. */
+    byte[] results(int first, int count) {
+        return range(first, count, type.isFloatingPoint() ? this::reducedFloat : this::reducedInteger);
+    }
+
+    private byte[] range(int first, int count, LongUnaryOperator element) {
+        long[] elements = new long[Math.min(count, PERIOD)];
+        Arrays.setAll(elements, i -> element.applyAsLong((first + i) % PERIOD));
+        byte[] period = Elements.toBytes(type, elements);
+        byte[] bytes = new byte[count * type.byteSize()];
+        for (int at = 0; at < bytes.length; at += period.length) {
+            System.arraycopy(period, 0, bytes, at, Math.min(period.length, bytes.length - at));
+        }
+        return bytes;
+    }
+
     /** Unless order is to matter, floats are chosen so that no partial sum or product of eight is rounded. */
-    long input(int rank, long position) {
+    private long input(int rank, long position) {
         long random = scramble(scramble(seed * 31 + rank) + position);
         if (!type.isFloatingPoint()) {
             return Elements.truncate(type, op == Op.PROD ? random | 1 : random);
@@ -23,10 +52,6 @@ record Reference(DataType type, Op op, int ranks, long seed, boolean orderMatter
             value = (double) (random % (isNarrow() && op != Op.MIN && op != Op.MAX ? 2 : isNarrow() ? 8 : 1000));
         }
         return Elements.ofDouble(type, value);
-    }
-
-    long reduced(long position) {
-        return type.isFloatingPoint() ? reducedFloat(position) : reducedInteger(position);
     }
 
     /** Only a narrow average may be off: it is a running mean of values up to 1, rounded at each hop. */
