@@ -47,7 +47,7 @@
     <jccl.moduleName/>
     <maven.install.skip>false</maven.install.skip>
     <jccl.jvmFlags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</jccl.jvmFlags>
-    <!-- Tests that need gigabytes, minutes or root. To run just those: -Djccl.skippedTags= -Dgroups=heavy
+    <!-- Tests that need gigabytes, minutes or root. The profile "heavy" runs just those.
          Those tagged rdma need verbs devices or headers, and .ci/rdma runs them. -->
     <jccl.skippedTags>heavy,rdma</jccl.skippedTags>
     <!-- Ordinals index the tables of the data path. They never reach a file. -->
@@ -194,6 +194,13 @@
   </build>
 
   <profiles>
+    <!-- mvn -Pheavy test runs the heavy tests, which are all in system-tests, and no others. -->
+    <profile>
+      <id>heavy</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
     <!-- mvn -Prelease install adds the archive, and source and Javadoc jars for whatever is installed. -->
     <profile>
       <id>release</id>

@@ -64,26 +64,37 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- Lets the tests marked @SideBySide overlap. All others still run one at a time. -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>7</junit.jupiter.execution.parallel.config.fixed.parallelism>
+            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>7</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+            <junit.jupiter.testclass.order.default>org.junit.jupiter.api.ClassOrderer$OrderAnnotation</junit.jupiter.testclass.order.default>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
-    <!-- Lets the tests marked @SideBySide overlap. All others still run one at a time. -->
     <profile>
       <id>heavy</id>
-      <activation>
-        <property>
-          <name>groups</name>
-          <value>heavy</value>
-        </property>
-      </activation>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
-              <systemPropertyVariables>
-                <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
-                <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
-                <junit.jupiter.execution.parallel.config.fixed.parallelism>5</junit.jupiter.execution.parallel.config.fixed.parallelism>
-              </systemPropertyVariables>
+              <!-- After a build, -Dmaven.main.skip -Dmaven.test.skip then skips the compilers but not these tests. -->
+              <skip>false</skip>
+              <skipTests>false</skipTests>
+              <groups>heavy</groups>
+              <excludedGroups>rdma</excludedGroups>
             </configuration>
           </plugin>
         </plugins>

@@ -3,6 +3,7 @@ package io.jccl.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.system.programs.ElasticWorker;
+import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Workers;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Timeout;
  * fixes the faults, though not the instants at which they strike. Properties: {@code chaos.faults}, {@code chaos.seed}.
  */
 @Tag("heavy")
+@SideBySide
 class ChaosTest {
     private static final int FEWEST_RANKS = 2;
     private static final int MOST_RANKS = 6;

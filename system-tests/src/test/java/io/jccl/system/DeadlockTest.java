@@ -6,6 +6,7 @@ import io.jccl.CallMismatchException;
 import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.system.support.LocalRanks;
+import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.time.Duration;
@@ -21,6 +22,7 @@ class DeadlockTest {
     /** More than it takes to name a deadlock. */
     private static final long LATE_MILLIS = 3500;
 
+    @SideBySide
     @Test
     void sendAgainstSendIsNamed() {
         CommBuffer values = CommBuffer.of(new int[16 << 20]);
@@ -32,6 +34,7 @@ class DeadlockTest {
                 "send(16777216 x INT32, to rank 0), waiting for rank 0"));
     }
 
+    @SideBySide
     @Test
     void receivesInACycleOfAnyLengthAreNamed() {
         onEachWiring(wiring -> {
@@ -45,6 +48,7 @@ class DeadlockTest {
         });
     }
 
+    @SideBySide
     @Test
     void aCycleMayPassThroughFuturesAndCollectives() {
         onEachWiring(wiring -> expectDeadlock(
@@ -62,6 +66,7 @@ class DeadlockTest {
                 "call 1, barrier()"));
     }
 
+    @SideBySide
     @Test
     void aCycleMayPassThroughAChainedAction() {
         expectDeadlock(
@@ -83,6 +88,7 @@ class DeadlockTest {
                 "receive(1 x INT32, from rank 0)");
     }
 
+    @SideBySide
     @Test
     void aWrongTagIsShownAlsoAfterRankZeroHasLeft() {
         onEachWiring(wiring -> expectDeadlock(
@@ -99,6 +105,7 @@ class DeadlockTest {
                 "receive(1 x INT32, from any rank, tag 8) while messages with tag 7 wait"));
     }
 
+    @SideBySide
     @Test
     void aRankThatCanStillMakeTheMissingCallIsInNoDeadlock() {
         List<LocalRanks.Body> programs = List.of(
@@ -149,6 +156,7 @@ class DeadlockTest {
         });
     }
 
+    @SideBySide
     @Test
     void aChainThatEndsInASlowRankIsNoDeadlock() {
         LocalRanks.runOnce(3, Wiring.MIXED, comm -> {

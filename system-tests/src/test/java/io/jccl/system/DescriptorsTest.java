@@ -15,9 +15,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Many ranks in one JVM under a low {@code ulimit -n}. The program also checks that closing gives all back. */
 @Tag("heavy")
+@SideBySide
 class DescriptorsTest {
     /** The limits run out at the rendezvous, as the transport opens, and in the call. */
-    @SideBySide
     @ParameterizedTest
     @CsvSource({"16, 96", "16, 176", "16, 256", "128, 4096"})
     void runningOutNamesTheLimitOnEveryRank(int ranks, int limit) throws Exception {
@@ -25,13 +25,11 @@ class DescriptorsTest {
     }
 
     @Test
-    @SideBySide
     void aShortageOfThreeSecondsOnlyDelaysACall() throws Exception {
         assertThat(outcomes(2, 256, 3)).containsExactly("success", "success");
     }
 
     @Test
-    @SideBySide
     void aShortageThatLastsNamesTheLimit() throws Exception {
         assertNamed(256, outcomes(2, 256, Integer.MAX_VALUE));
     }

@@ -186,7 +186,7 @@ class ElasticSplitsTest {
                         rank,
                         4,
                         Map.of("JCCL_TIMEOUT", rank == 1 ? timeoutOfRankOne : "1h", "JCCL_SOCKET_IFNAME", "lo"),
-                        ProcessRanks.quickCommand(GridWorker.class));
+                        ProcessRanks.urgentCommand(GridWorker.class));
             }
             job.release(4);
             for (int rank = 0; rank < 4; rank++) {

@@ -10,6 +10,7 @@ import io.jccl.CommTimeoutException;
 import io.jccl.Communicator;
 import io.jccl.ReduceOp;
 import io.jccl.system.support.LocalRanks;
+import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Wiring;
 import java.time.Duration;
 import java.util.List;
@@ -96,6 +97,7 @@ class MismatchTest {
         }
     }
 
+    @SideBySide
     @ParameterizedTest
     @EnumSource
     void absentRanksAreNamedWithTheirLastCalls(Wiring wiring) {
@@ -117,6 +119,7 @@ class MismatchTest {
         }
     }
 
+    @SideBySide
     @ParameterizedTest
     @EnumSource
     void aCollectiveAgainstAReceiveIsFoundWithinFiveSeconds(Wiring wiring) {

@@ -9,18 +9,19 @@ import io.jccl.system.support.ScriptedRanks;
 import io.jccl.system.support.SideBySide;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Connections that are reset, and hosts that vanish, under the default timeout. */
+/** Connections that are reset, and JVMs that are paused, under the default timeout. */
 @Tag("heavy")
+@SideBySide
 class NetworkFaultsTest {
     private static final String TIMEOUT = "10m";
     /** More than the kernel's buffers hold, so that some of it is in flight when the peer stops. */
-    private static final String LARGE_SUM = "sum " + (4 << 20);
+    static final String LARGE_SUM = "sum " + (4 << 20);
 
     @AutoClose
     private final Hosts hosts = new Hosts();
@@ -28,7 +29,6 @@ class NetworkFaultsTest {
     NetworkFaultsTest() throws IOException {}
 
     @Test
-    @SideBySide
     void resetsOfIdleControlConnectionsAreNoErrorAndADeathIsStillProved() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 0, 0)) {
             for (int round = 0; round < 3; round++) {
@@ -43,7 +43,6 @@ class NetworkFaultsTest {
     }
 
     @Test
-    @SideBySide
     void aFirewallThatRejectsForASecondIsNoErrorToRanksThatShareMemory() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 0)) {
             hosts.reject("lo");
@@ -56,7 +55,6 @@ class NetworkFaultsTest {
     }
 
     @Test
-    @SideBySide
     void votesAndStartUpsGetThroughRepeatedResets() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 0, 0)) {
             for (int resets = 0; resets < 20; ) {
@@ -71,7 +69,6 @@ class NetworkFaultsTest {
     }
 
     @Test
-    @SideBySide
     void ranksThatWaitAtTheRendezvousComeBackAfterAReset() throws Exception {
         List<String> command = ProcessRanks.quickCommand(Hello.class);
         command.addAll(0, hosts.prefix(0));
@@ -88,7 +85,6 @@ class NetworkFaultsTest {
     }
 
     @Test
-    @SideBySide
     void aLinkThatIsLostBetweenLivingRanksIsCalledThatAndCostsNoRank() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 1)) {
             hosts.resetConnections(1);
@@ -102,34 +98,12 @@ class NetworkFaultsTest {
     }
 
     @Test
-    @SideBySide
-    void eachSideNamesTheHostThatVanishedWithinNinetySecondsThoughDataIsInFlight() throws Exception {
-        try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 1, 1)) {
-            assertThat(job.run(LARGE_SUM, 0, 1, 2)).containsOnly("size 3");
-            job.tell(LARGE_SUM, 0, 1);
-            Thread.sleep(1000);
-            hosts.cable("down");
-            Instant vanished = Instant.now();
-            job.tell(LARGE_SUM, 2);
-            Thread.sleep(Duration.ofSeconds(45));
-            assertThat(job.isBusy(0) && job.isBusy(1) && job.isBusy(2))
-                    .as("a shorter outage is no error")
-                    .isTrue();
-            assertThat(job.outcomes(0)).singleElement().asString().containsPattern("RankFailed.*ank [12] \\(");
-            assertThat(job.outcomes(1, 2))
-                    .allSatisfy(outcome -> assertThat(outcome).containsPattern("RankFailed.*ank 0 \\("));
-            assertThat(Duration.between(vanished, Instant.now())).isLessThan(Duration.ofSeconds(90));
-            assertThat(job.run("shrink 1", 1, 2)).containsOnly("size 2");
-        }
-    }
-
-    @Test
-    @SideBySide
-    void aJvmThatIsPausedForAsLongIsNoErrorThoughDataIsInFlight() throws Exception {
-        try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 1)) {
+    void aJvmThatIsPausedForLongerThanAHostMayBeSilentIsNoErrorThoughDataIsInFlight() throws Exception {
+        Map<String, String> shortWaits = Map.of("JAVA_TOOL_OPTIONS", ProcessRanks.SHORT_WAITS);
+        try (ScriptedRanks job = new ScriptedRanks(hosts, shortWaits, TIMEOUT, 0, 1)) {
             job.processes().signal(0, "STOP");
             job.tell(LARGE_SUM, 0, 1);
-            Thread.sleep(Duration.ofSeconds(90));
+            Thread.sleep(Duration.ofSeconds(90).dividedBy(ProcessRanks.WAIT_DIVISOR));
             job.processes().signal(0, "CONT");
             assertThat(job.outcomes(0, 1)).containsOnly("size 2");
         }

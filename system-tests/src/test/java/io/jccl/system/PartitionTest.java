@@ -14,17 +14,14 @@ import org.junit.jupiter.api.Test;
 
 /** Two hosts, as network namespaces joined by a cable that the test pulls. Ranks 0 and 1 are on the first. */
 @Tag("heavy")
+@SideBySide
 class PartitionTest {
-    /** Held while a job starts or works. Once it is cut in two it only waits, and the next can start. */
-    private static final Object CORES = new Object();
-
     @AutoClose
     private final Hosts hosts = new Hosts();
 
     PartitionTest() throws IOException {}
 
     @Test
-    @SideBySide
     void theLargerSideGoesOnWithoutRankZeroAndTheSmallerStops() throws Exception {
         try (Workers job = workers()) {
             foundAndCut(job, 5);
@@ -36,7 +33,6 @@ class PartitionTest {
     }
 
     @Test
-    @SideBySide
     void neitherOfTwoEqualSidesGoesOn() throws Exception {
         try (Workers job = workers()) {
             foundAndCut(job, 4);
@@ -46,26 +42,21 @@ class PartitionTest {
     }
 
     @Test
-    @SideBySide
     void aPartitionShorterThanTheTimeoutCostsNobody() throws Exception {
         try (Workers job = workers()) {
-            synchronized (CORES) {
-                List<Integer> all = foundAndCut(job, 4);
-                Thread.sleep(1000);
-                hosts.cable("up");
-                job.awaitProgress(0);
-                job.awaitMembers(all);
-                job.finish(all);
-            }
+            List<Integer> all = foundAndCut(job, 4);
+            Thread.sleep(1000);
+            hosts.cable("up");
+            job.awaitProgress(0);
+            job.awaitMembers(all);
+            job.finish(all);
         }
     }
 
     private List<Integer> foundAndCut(Workers job, int size) throws Exception {
-        synchronized (CORES) {
-            List<Integer> all = job.found(size);
-            hosts.cable("down");
-            return all;
-        }
+        List<Integer> all = job.found(size);
+        hosts.cable("down");
+        return all;
     }
 
     private static void assertStopped(Workers job, List<Integer> side, String reason) throws InterruptedException {

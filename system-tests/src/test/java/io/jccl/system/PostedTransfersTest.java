@@ -11,6 +11,7 @@ import io.jccl.DataType;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
 import io.jccl.system.support.LocalRanks;
+import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.lang.foreign.MemorySegment;
@@ -205,6 +206,7 @@ class PostedTransfersTest {
         });
     }
 
+    @SideBySide
     @ParameterizedTest
     @EnumSource(names = {"SHM", "SOCKET"})
     void aStandingReceiveFromARankThatLeavesDoesNoHarmUntilItIsAwaited(Wiring wiring) throws InterruptedException {
@@ -271,6 +273,7 @@ class PostedTransfersTest {
         });
     }
 
+    @SideBySide
     @Test
     void otherTrafficDoesNotPutOffTheDeadlineOfACall() {
         try (LocalRanks job =
@@ -340,6 +343,7 @@ class PostedTransfersTest {
         }
     }
 
+    @SideBySide
     @Test
     void theDeadlineRunsOnlyWhileSomebodyWaits() throws InterruptedException {
         try (LocalRanks job =

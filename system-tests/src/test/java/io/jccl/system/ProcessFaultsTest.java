@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.regex.MatchResult;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Real processes, killed and stopped by real signals. */
 @Tag("heavy")
+@SideBySide
 class ProcessFaultsTest {
     private static final int RANKS = 4;
     private static final String FAILURE = "failed at (\\d+): ([^\\x00]*?)\nover";
@@ -70,74 +70,67 @@ class ProcessFaultsTest {
         }
     }
 
-    @Nested
-    class Pauses {
-        @SideBySide
-        @ParameterizedTest
-        @EnumSource(names = {"SHM", "SOCKET"})
-        void pausesWithinTheDeadlineCauseNoErrorAndNorDoesALongerOneOfAllRanks(Wiring wiring) throws Exception {
-            try (ProcessRanks job = running(wiring, 5, _ -> "native")) {
-                for (int paused : new int[] {0, 2}) {
-                    job.signal(paused, "STOP");
-                    Thread.sleep(3000);
-                    job.signal(paused, "CONT");
-                    Thread.sleep(500);
-                }
-                for (String signal : new String[] {"STOP", "CONT"}) {
-                    for (int rank = 0; rank < RANKS; rank++) {
-                        job.signal(rank, signal);
-                    }
-                    Thread.sleep(signal.equals("STOP") ? 7000 : 500);
-                }
-                job.nudge(0);
-                assertThat(job.awaitSuccess()).containsOnly("started\nrunning\nfinished\n");
+    @ParameterizedTest
+    @EnumSource(names = {"SHM", "SOCKET"})
+    void pausesWithinTheDeadlineCauseNoErrorAndNorDoesALongerOneOfAllRanks(Wiring wiring) throws Exception {
+        try (ProcessRanks job = running(wiring, 5, _ -> "native")) {
+            for (int paused : new int[] {0, 2}) {
+                job.signal(paused, "STOP");
+                Thread.sleep(3000);
+                job.signal(paused, "CONT");
+                Thread.sleep(500);
             }
-        }
-
-        @SideBySide
-        @ParameterizedTest
-        @CsvSource({"SHM, allocated, 0", "SOCKET, native, 2"})
-        void aRankThatStaysFrozenIsNamedAtTheDeadline(Wiring wiring, String mode, int frozen) throws Exception {
-            try (ProcessRanks job = running(wiring, 5, _ -> mode)) {
-                job.signal(frozen, "STOP");
+            for (String signal : new String[] {"STOP", "CONT"}) {
                 for (int rank = 0; rank < RANKS; rank++) {
-                    if (rank != frozen) {
-                        assertThat(job.awaitOutput(rank, FAILURE).group(2))
-                                .contains("CommTimeoutException", "no progress for 5s")
-                                .containsPattern("rank " + frozen + " \\(.*\\): does not answer");
-                        assertThat(job.awaitExit(rank)).isZero();
-                    }
+                    job.signal(rank, signal);
+                }
+                Thread.sleep(signal.equals("STOP") ? 7000 : 500);
+            }
+            job.nudge(0);
+            assertThat(job.awaitSuccess()).containsOnly("started\nrunning\nfinished\n");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"SHM, allocated, 0", "SOCKET, native, 2"})
+    void aRankThatStaysFrozenIsNamedAtTheDeadline(Wiring wiring, String mode, int frozen) throws Exception {
+        try (ProcessRanks job = running(wiring, 5, _ -> mode)) {
+            job.signal(frozen, "STOP");
+            for (int rank = 0; rank < RANKS; rank++) {
+                if (rank != frozen) {
+                    assertThat(job.awaitOutput(rank, FAILURE).group(2))
+                            .contains("CommTimeoutException", "no progress for 5s")
+                            .containsPattern("rank " + frozen + " \\(.*\\): does not answer");
+                    assertThat(job.awaitExit(rank)).isZero();
                 }
             }
         }
     }
 
-    @Nested
-    class EarlyExits {
-        @SideBySide
-        @ParameterizedTest
-        @CsvSource({"SHM, close", "SHM, exit", "SOCKET, close", "SOCKET, exit", "SOCKET, unawaited"})
-        void aRankThatFinishesAndExitsDoesNotBreakSlowOnes(Wiring wiring, String ending) throws Exception {
-            assertThat(ProcessRanks.run(3, Map.of(), ProcessRanks.quickCommand(QuickRoot.class, wiring.name(), ending)))
-                    .containsOnly("");
-        }
+    @ParameterizedTest
+    @CsvSource({"SHM, close", "SHM, exit", "SOCKET, close", "SOCKET, exit", "SOCKET, unawaited"})
+    void aRankThatFinishesAndExitsDoesNotBreakSlowOnes(Wiring wiring, String ending) throws Exception {
+        assertThat(ProcessRanks.run(3, Map.of(), ProcessRanks.quickCommand(QuickRoot.class, wiring.name(), ending)))
+                .containsOnly("");
     }
 
-    /** One job starts at a time, since the timeout covers its start too. */
-    private static synchronized ProcessRanks running(Wiring wiring, int timeoutSeconds, IntFunction<String> modes)
+    private static ProcessRanks running(Wiring wiring, int timeoutSeconds, IntFunction<String> modes)
             throws IOException {
         ProcessRanks job = new ProcessRanks();
         try {
-            for (int rank = 0; rank < RANKS; rank++) {
-                job.add(
-                        rank,
-                        RANKS,
-                        Map.of(),
-                        ProcessRanks.quickCommand(Looper.class, wiring.name(), "" + timeoutSeconds, modes.apply(rank)));
-            }
-            job.release(RANKS);
-            for (int rank = 0; rank < RANKS; rank++) {
-                job.awaitOutput(rank, "running");
+            synchronized (ProcessRanks.START_LOCK) {
+                for (int rank = 0; rank < RANKS; rank++) {
+                    job.add(
+                            rank,
+                            RANKS,
+                            Map.of(),
+                            ProcessRanks.urgentCommand(
+                                    Looper.class, wiring.name(), "" + timeoutSeconds, modes.apply(rank)));
+                }
+                job.release(RANKS);
+                for (int rank = 0; rank < RANKS; rank++) {
+                    job.awaitOutput(rank, "running");
+                }
             }
             return job;
         } catch (IOException | AssertionError e) {

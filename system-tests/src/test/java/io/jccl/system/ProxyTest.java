@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 
 /** The ranks share the first host, but reach each other's ports only through a TCP proxy on the second. */
 @Tag("heavy")
+@SideBySide
 class ProxyTest {
     private static final int FIRST_PORT = 20_000;
     private static final int LAST_PORT = 20_007;
@@ -82,7 +83,6 @@ class ProxyTest {
     }
 
     @Test
-    @SideBySide
     void neitherSideOfAStoppedProxyGoesOnAndBothAreToldWhy() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, THROUGH_PROXY, "10m", 0, 0)) {
             proxy.process(0).destroyForcibly().waitFor();
@@ -92,7 +92,6 @@ class ProxyTest {
     }
 
     @Test
-    @SideBySide
     void aMajorityStillLeavesBehindARankThatDiesBehindAProxy() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, THROUGH_PROXY, "10m", 0, 0, 0)) {
             job.kill(0);

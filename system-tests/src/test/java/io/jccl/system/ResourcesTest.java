@@ -6,42 +6,23 @@ import io.jccl.Communicator;
 import io.jccl.ReduceOp;
 import io.jccl.system.programs.AllToAll;
 import io.jccl.system.programs.Churn;
-import io.jccl.system.programs.Waiting;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.ProcessRanks;
-import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** CPU time, descriptors, threads and mappings. */
+/** Descriptors, threads and mappings, and more ranks than cores. */
 @Tag("heavy")
 class ResourcesTest {
     @Test
     void aThousandCommunicatorsLeaveNothingBehindHoweverTheyEnd() throws Exception {
         assertThat(ProcessRanks.run(1, Map.of(), ProcessRanks.quickCommand(Churn.class)))
                 .containsOnly("");
-    }
-
-    @Nested
-    class CpuTime {
-        @SideBySide
-        @ParameterizedTest
-        @ValueSource(strings = {"shm", "socket"})
-        void anIdleOrWaitingRankUsesUnderFivePercentOfACore(String transport) throws Exception {
-            List<Double> percent = ProcessRanks.run(3, Map.of("JCCL_TRANSPORT", transport), Waiting.class).stream()
-                    .map(Double::valueOf)
-                    .toList();
-            System.out.println("Percent of a core on " + transport + ", idle and then waiting: " + percent);
-            assertThat(percent).allMatch(use -> use < 5);
-        }
     }
 
     @Test

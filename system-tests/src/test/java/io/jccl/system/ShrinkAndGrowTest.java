@@ -15,6 +15,7 @@ import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
 import io.jccl.SetupException;
 import io.jccl.system.support.LocalRanks;
+import io.jccl.system.support.SideBySide;
 import io.jccl.system.support.Threads;
 import io.jccl.system.support.Wiring;
 import java.lang.foreign.ValueLayout;
@@ -96,6 +97,7 @@ class ShrinkAndGrowTest {
         });
     }
 
+    @SideBySide
     @Test
     void aRankThatIsAbsentPastTheDeadlineIsLeftOutAndToldSo() {
         CountDownLatch othersGoneOn = new CountDownLatch(2);
@@ -121,6 +123,7 @@ class ShrinkAndGrowTest {
         }
     }
 
+    @SideBySide
     @Test
     void halfTheRanksCannotGoOnWhileTheOthersMayBeAlive() {
         try (LocalRanks job =
@@ -205,6 +208,7 @@ class ShrinkAndGrowTest {
         }
     }
 
+    @SideBySide
     @Test
     void aMinorityThatLostSightOfTheOthersDoesNotGoOnWhenTheyHaveExited() {
         try (LocalRanks job =

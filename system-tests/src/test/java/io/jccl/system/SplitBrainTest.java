@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What proves a death, and what only looks like one. Most jobs have a timeout that no test would live to see. */
 @Tag("heavy")
+@SideBySide
 class SplitBrainTest {
     @AutoClose
     private final Hosts hosts = new Hosts();
@@ -21,7 +22,6 @@ class SplitBrainTest {
     SplitBrainTest() throws IOException {}
 
     @Test
-    @SideBySide
     void behindAFirewallThatResetsOnlyTheLargerSideGoesOn() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 1, 1)) {
             hosts.reject("cable");
@@ -34,7 +34,6 @@ class SplitBrainTest {
     }
 
     @Test
-    @SideBySide
     void behindAFirewallThatResetsNeitherOfTwoEqualSidesGoesOn() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 0, 1, 1)) {
             hosts.reject("cable");
@@ -43,7 +42,6 @@ class SplitBrainTest {
     }
 
     @Test
-    @SideBySide
     void aFirewallWithinOneHostDoesNotSplitAJobEither() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 0)) {
             hosts.reject("lo");
@@ -52,7 +50,6 @@ class SplitBrainTest {
     }
 
     @Test
-    @SideBySide
     void oneRankGoesOnWhenAllOthersAreKilledAtOnceWithMessagesUnread() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 0, 0, 1)) {
             for (int rank = 0; rank < 3; rank++) {
@@ -68,7 +65,6 @@ class SplitBrainTest {
     }
 
     @Test
-    @SideBySide
     void aRankThatWasFrozenPastTheTimeoutAndThenKilledIsLeftBehindByAMinority() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "5s", 0, 1, 1)) {
             job.processes().signal(1, "STOP");
@@ -80,7 +76,6 @@ class SplitBrainTest {
     }
 
     /** The others' kernel delivers their last messages if the cable is back within some minutes, and not otherwise. */
-    @SideBySide
     @ParameterizedTest
     @CsvSource({"false, gone on without it", "true, ranks 0-1 did not answer"})
     void aRankThatWasCutOffUnawaresDoesNotGoOnAfterTheOthersHaveFinished(boolean forgotten, String reason)

@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
 import io.jccl.ReduceOp;
+import io.jccl.system.programs.StartSignal;
 import io.jccl.system.support.ProcessRanks;
 import io.jccl.system.support.SideBySide;
-import java.time.Duration;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -14,41 +15,60 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The warning is due after a minute, which is 12 seconds with the waits shortened. */
 @Tag("heavy")
+@SideBySide
 class StallWarningTest {
-    /** Rank 1 is late for its second call. */
+    /** Rank 1 makes its second call only when a byte comes on its input. */
     public static final class LateRank {
         private LateRank() {}
 
-        public static void main(String[] arguments) throws InterruptedException {
+        public static void main(String[] arguments) throws IOException {
+            StartSignal.await();
             try (Communicator comm = Communicator.fromEnvironment()) {
                 comm.barrier();
-                Thread.sleep(Duration.ofSeconds(64L * comm.rank()));
+                if (comm.rank() == 1) {
+                    System.in.read();
+                }
                 comm.allReduce(new float[3], ReduceOp.SUM);
             }
         }
     }
 
-    @SideBySide
     @ParameterizedTest
-    @CsvSource({"0, The rendezvous has waited 1m for rank 1 to join", "1, has waited 1m for the rendezvous at 127.0.0.1"
+    @CsvSource({
+        "0, The rendezvous has waited 12s for rank 1 to join",
+        "1, has waited 12s for the rendezvous at 127.0.0.1"
     })
-    void aStartUpThatWaitsAMinuteSaysForWhom(int present, String warning) throws Exception {
+    void aStartUpThatWaitsLongSaysForWhom(int present, String warning) throws Exception {
         try (ProcessRanks job = new ProcessRanks()) {
-            job.add(present, 2, Map.of("JCCL_TIMEOUT", "66s"), ProcessRanks.quickCommand(LateRank.class));
+            job.add(present, 2, Map.of("JCCL_TIMEOUT", "18s"), command());
+            job.release(1);
             assertThat(job.awaitExit(0)).isNotZero();
             assertThat(job.output(0)).containsOnlyOnce(warning).contains("Start-up timed out");
         }
     }
 
-    @SideBySide
     @Test
-    void aStallOfAMinuteIsLoggedOnceWithTheAwaitedRankAndItsCall() throws Exception {
-        List<String> outputs =
-                ProcessRanks.run(2, Map.of("JCCL_TIMEOUT", "10m"), ProcessRanks.quickCommand(LateRank.class));
+    void aLongStallIsLoggedOnceWithTheAwaitedRankAndItsCall() throws Exception {
+        List<String> outputs;
+        try (ProcessRanks job = ProcessRanks.start(2, Map.of("JCCL_TIMEOUT", "10m"), command())) {
+            job.release(2);
+            job.awaitOutput(0, "has waited");
+            // A stall is reviewed twice a second, so a repeated warning would show by then.
+            Thread.sleep(2000);
+            job.nudge(1);
+            outputs = job.awaitSuccess();
+        }
         assertThat(outputs.getFirst())
-                .containsOnlyOnce("has waited 1m in call 2, allReduce(3 x FLOAT32, SUM), waiting for rank 1")
+                .containsOnlyOnce("has waited 12s in call 2, allReduce(3 x FLOAT32, SUM), waiting for rank 1")
                 .containsPattern("rank 1 \\(.*\\): in no call since call 1, barrier\\(\\)");
-        assertThat(outputs.getLast()).isEmpty();
+        assertThat(outputs.getLast()).isEqualTo("started\n");
+    }
+
+    private static List<String> command() {
+        List<String> command = ProcessRanks.urgentCommand(LateRank.class);
+        command.add(command.indexOf("-cp"), ProcessRanks.SHORT_WAITS);
+        return command;
     }
 }

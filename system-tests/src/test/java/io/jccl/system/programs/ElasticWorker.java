@@ -51,10 +51,7 @@ public final class ElasticWorker {
         String invitation = System.getenv(INVITATION);
         CommunicatorBuilder builder = Communicator.builder();
         if (invitation == null) {
-            // The timeout is too short for all founders' JVMs to start in, so they first load the library and wait.
-            builder.connectLocally(1).getFirst().close();
-            System.out.println("started");
-            System.in.read();
+            StartSignal.await();
         }
         try {
             new ElasticWorker(Integer.parseInt(arguments[0]))

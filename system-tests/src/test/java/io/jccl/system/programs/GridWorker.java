@@ -16,10 +16,8 @@ public final class GridWorker {
 
     private GridWorker() {}
 
-    public static void main(String[] arguments) {
-        Communicator.builder().connectLocally(1).getFirst().close();
-        System.out.println("started");
-        awaitByte();
+    public static void main(String[] arguments) throws IOException {
+        StartSignal.await();
         new GridWorker().run(Communicator.fromEnvironment());
     }
 

@@ -26,10 +26,7 @@ public final class Looper {
         int rank = Integer.parseInt(System.getenv("JCCL_RANK"));
         Duration timeout = Duration.ofSeconds(Integer.parseInt(arguments[1]));
         String mode = arguments[2];
-        // The timeout under test is too short for JVMs to start in, so they first load the library and wait.
-        Communicator.builder().connectLocally(1).getFirst().close();
-        System.out.println("started");
-        System.in.read();
+        StartSignal.await();
         try (Communicator comm = Wiring.valueOf(arguments[0])
                 .builder(rank)
                 .slotBytes(65_536)
@@ -67,7 +64,7 @@ public final class Looper {
                 System.out.println("running");
                 Thread.sleep(mode.equals("idle") ? LONGEST_RUN : Duration.ZERO);
             }
-            if (call % 16 == 0) {
+            if (call % 4 == 0) {
                 stop[0] = System.in.available();
                 comm.allReduce(stop, ReduceOp.MAX);
             }

@@ -22,10 +22,7 @@ public final class Scripted {
 
     public static void main(String[] arguments) throws IOException {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-        // The timeout under test may be too short for JVMs to start in, so they first load the library and wait.
-        Communicator.builder().connectLocally(1).getFirst().close();
-        System.out.println("started");
-        input.readLine();
+        StartSignal.await();
         Scripted rank = new Scripted();
         int line = 0;
         for (String command = input.readLine(); !"exit".equals(command); command = input.readLine()) {

@@ -5,27 +5,20 @@ import io.jccl.internal.util.OpenFiles;
 import io.jccl.system.support.Eventually;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.Wiring;
-import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Runs an all-to-all over TCP among threads, prints what went wrong, and checks that no descriptor is left open. Its
  * arguments are the number of ranks, and for how many seconds from the start of the call it holds all free descriptors.
  */
 public final class ShortOfDescriptors {
-    private static final String CLASSES_IN_USE = "io/jccl/(spi/|schedule/|system/support/|internal/"
-            + "(control/.*|(algorithm|comm|device|exec|gpu|socket|transport)/)?)?[^/]*[.]class";
-
     private ShortOfDescriptors() {}
 
     public static void main(String[] arguments) throws Exception {
@@ -51,7 +44,6 @@ public final class ShortOfDescriptors {
         if (secondsShort == 0) {
             return job.errors(AllToAll.CALL::check);
         }
-        loadClassesInFolders();
         List<FileInputStream> held = takeAllDescriptors();
         CompletableFuture<List<Throwable>> errors =
                 CompletableFuture.supplyAsync(() -> job.errors(AllToAll.CALL::check), task -> new Thread(task).start());
@@ -62,24 +54,6 @@ public final class ShortOfDescriptors {
             file.close();
         }
         return errors.get();
-    }
-
-    /** A class in a folder takes a descriptor to load, unlike one in the jars that users have. */
-    private static void loadClassesInFolders() throws IOException, ClassNotFoundException {
-        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-            Path root = Path.of(entry);
-            try (Stream<Path> files = Files.isDirectory(root) ? Files.walk(root) : Stream.empty()) {
-                for (String file :
-                        files.map(root::relativize).map(Path::toString).toList()) {
-                    if (file.matches(CLASSES_IN_USE)) {
-                        Class.forName(
-                                file.replace(".class", "").replace('/', '.'),
-                                false,
-                                ClassLoader.getSystemClassLoader());
-                    }
-                }
-            }
-        }
     }
 
     private static List<FileInputStream> takeAllDescriptors() {

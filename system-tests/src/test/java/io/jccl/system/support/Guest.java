@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,9 +30,13 @@ public final class Guest {
 
     /** Returns a rank's command, for a JVM that starts as quickly as an emulated one can. */
     public static List<String> javaCommand(Class<?> main, String... arguments) {
-        List<String> command = ProcessRanks.javaCommand(main, arguments);
+        List<String> options = List.of(
+                "-XX:TieredStopAtLevel=1",
+                "-XX:AOTCache=" + System.getProperty("jccl.aotCache"),
+                "-cp",
+                String.join(File.pathSeparator, ProcessRanks.classPath()));
+        List<String> command = ProcessRanks.command(options, main, arguments);
         command.remove("--add-modules=jdk.incubator.vector");
-        command.addAll(1, List.of("-XX:TieredStopAtLevel=1", "-XX:AOTCache=" + System.getProperty("jccl.aotCache")));
         return command;
     }
 

@@ -18,11 +18,18 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A job whose ranks are JVMs of their own. Closing it kills those that still run. */
 public final class ProcessRanks implements AutoCloseable {
+    public static final int WAIT_DIVISOR = 5;
+
+    /** The JVM option that divides the library's long fixed waits by {@link #WAIT_DIVISOR}. */
+    public static final String SHORT_WAITS = "-Djccl.internal.waitDivisor=" + WAIT_DIVISOR;
+
+    /** Held while a job with short deadlines starts, since starting JVMs would take the CPU from each other. */
+    public static final Object START_LOCK = new Object();
+
     private static final long PATIENCE_SECONDS = 170L * Eventually.SLOWDOWN;
     private static final String VECTOR_NOTICE =
             "WARNING: Using incubator modules.*\n|.*\nWARNING: JCCL reduces more slowly without the Vector API.*\n";
@@ -66,18 +73,9 @@ public final class ProcessRanks implements AutoCloseable {
         }
     }
 
+    /** Returns a rank's command, as a list that the caller may change. */
     public static List<String> javaCommand(Class<?> main, String... arguments) {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--add-modules=jdk.incubator.vector",
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-cp",
-                classPath(),
-                main.getName()));
-        command.addAll(List.of(arguments));
-        return command;
+        return command(ClassArchive.OPTIONS, main, arguments);
     }
 
     /** Leaves out the optimising compiler, which takes most of the time of short-lived JVMs that share few cores. */
@@ -87,11 +85,34 @@ public final class ProcessRanks implements AutoCloseable {
         return command;
     }
 
+    /**
+     * Returns a quick command for a rank that must meet deadlines of a few seconds. Where the user may raise
+     * priorities, the rank gets the CPU ahead of whatever else loads the machine.
+     */
+    public static List<String> urgentCommand(Class<?> main, String... arguments) {
+        List<String> command = quickCommand(main, arguments);
+        command.addAll(0, List.of("sh", "-c", "renice -n -5 $$ >/dev/null 2>&1; exec \"$@\"", "sh"));
+        return command;
+    }
+
+    static List<String> command(List<String> options, Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--add-modules=jdk.incubator.vector",
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData"));
+        command.addAll(options);
+        command.add(main.getName());
+        command.addAll(List.of(arguments));
+        return command;
+    }
+
     /** Leaves out ArchUnit's SLF4J, which Netty would find and which would complain that it has no back end. */
-    private static String classPath() {
+    static List<String> classPath() {
         return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .filter(entry -> !entry.contains("slf4j"))
-                .collect(Collectors.joining(File.pathSeparator));
+                .toList();
     }
 
     public String rendezvous() {

@@ -26,10 +26,10 @@ public final class ScriptedRanks implements AutoCloseable {
             throws IOException {
         int size = hostOfRank.length;
         commands = new int[size];
-        synchronized (ScriptedRanks.class) {
+        synchronized (ProcessRanks.START_LOCK) {
             try {
                 for (int rank = 0; rank < size; rank++) {
-                    List<String> command = ProcessRanks.quickCommand(Scripted.class);
+                    List<String> command = ProcessRanks.urgentCommand(Scripted.class);
                     command.addAll(0, hosts.prefix(hostOfRank[rank]));
                     Map<String, String> variables = new HashMap<>(hosts.variables(hostOfRank[rank], timeout));
                     variables.putAll(settings);

@@ -8,10 +8,10 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
- * Marks a heavy test that mostly sleeps. With {@code -Dgroups=heavy} its cases overlap each other and the other tests
- * of its class, but never another class's. Those with short timeouts must take turns to start their JVMs.
+ * Marks tests that mostly sleep, so that they run at the same time as others. A marked method overlaps the other tests
+ * of its class. The tests of a marked class overlap all other classes too, so their ranks must be processes.
  */
-@Target(ElementType.METHOD)
+@Target({ElementType.METHOD, ElementType.TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @Execution(ExecutionMode.CONCURRENT)
 public @interface SideBySide {}

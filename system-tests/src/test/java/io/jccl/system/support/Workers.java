@@ -35,11 +35,13 @@ public final class Workers implements AutoCloseable {
     /** Starts the founders, and returns them once they are at work. */
     public List<Integer> found(int size) throws IOException {
         List<Integer> founders = IntStream.range(0, size).boxed().toList();
-        while (started < size) {
-            start(size, Map.of());
+        synchronized (ProcessRanks.START_LOCK) {
+            while (started < size) {
+                start(size, Map.of());
+            }
+            processes.release(size);
+            awaitMembers(founders);
         }
-        processes.release(size);
-        awaitMembers(founders);
         return founders;
     }
 
@@ -103,7 +105,7 @@ public final class Workers implements AutoCloseable {
         int name = started++;
         Map<String, String> environment = new HashMap<>(environments.apply(name));
         environment.putAll(more);
-        List<String> command = ProcessRanks.quickCommand(ElasticWorker.class, "" + name);
+        List<String> command = ProcessRanks.urgentCommand(ElasticWorker.class, "" + name);
         command.addAll(0, prefixes.apply(name));
         return processes.add(name, size, environment, command);
     }
