@@ -4,7 +4,7 @@ import io.jccl.CommException;
 import io.jccl.Communicator;
 import io.jccl.internal.api.Splits;
 import io.jccl.internal.control.ControlPlane;
-import io.jccl.internal.control.PingRound;
+import io.jccl.internal.control.StallDiagnoser;
 import io.jccl.internal.control.message.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -151,7 +151,7 @@ final class OpenSplits implements Splits {
         if (failure.kind() == Failure.Kind.TIMEOUT) {
             // The split may have waited for a rank that waits for a frozen one elsewhere. Unless that one is a suspect
             // too, shrink() gives it another whole timeout.
-            culprits = Stream.concat(culprits, PingRound.silentRanks(control).stream());
+            culprits = Stream.concat(culprits, new StallDiagnoser(control).silentRanks().stream());
         }
         control.fail(new Failure(
                 failure.kind(),

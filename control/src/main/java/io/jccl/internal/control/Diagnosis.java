@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -141,10 +140,7 @@ record Diagnosis(Roster roster) {
 
     /** Describes a job that stands still. Ranks without a report did not answer. */
     Failure timeout(RankStatus mine, Map<Integer, RankStatus> others, Duration timeout) {
-        List<Integer> peers = IntStream.range(0, roster.size())
-                .filter(rank -> rank != mine.rank())
-                .boxed()
-                .toList();
+        List<Integer> peers = roster.ranksOtherThan(mine.rank());
         return Failure.timeout(
                 bySuspicion(peers, others)
                         .filter(rank -> suspicion(others.get(rank)) > 0)

@@ -2,6 +2,7 @@ package io.jccl.internal.control;
 
 import io.jccl.SetupException;
 import io.jccl.internal.control.message.PeerInfo;
+import io.jccl.internal.control.message.RecordCodec;
 import io.jccl.internal.net.Addresses;
 import io.jccl.internal.util.Wire;
 import java.io.UncheckedIOException;
@@ -20,6 +21,7 @@ import java.util.List;
 public record Invitation(String key, List<PeerInfo> contacts, String terms) {
     private static final String PREFIX = "jccl1-invitation:";
     private static final int MAX_CONTACTS = 16;
+    private static final RecordCodec CODEC = RecordCodec.of(Invitation.class);
 
     public Invitation {
         contacts = List.copyOf(contacts.subList(0, Math.min(contacts.size(), MAX_CONTACTS)));
@@ -31,9 +33,8 @@ public record Invitation(String key, List<PeerInfo> contacts, String terms) {
 
     public static Invitation decode(String text) {
         try {
-            Invitation invitation = Wire.decode(
-                    Base64.getUrlDecoder().decode(text.strip().substring(PREFIX.length())),
-                    in -> new Invitation(in.readUTF(), Wire.readList(PeerInfo::read, in), in.readUTF()));
+            Invitation invitation = (Invitation)
+                    Wire.decode(Base64.getUrlDecoder().decode(text.strip().substring(PREFIX.length())), CODEC.reader());
             if (!invitation.key.isEmpty() && !invitation.contacts.isEmpty()) {
                 return invitation;
             }
@@ -44,12 +45,7 @@ public record Invitation(String key, List<PeerInfo> contacts, String terms) {
     }
 
     public String encode() {
-        return PREFIX
-                + Base64.getUrlEncoder().encodeToString(Wire.encode(this, (_, out) -> {
-                    out.writeUTF(key);
-                    Wire.writeList(contacts, PeerInfo::write, out);
-                    Wire.writeText(terms, out);
-                }));
+        return PREFIX + Base64.getUrlEncoder().encodeToString(Wire.encode(this, CODEC.writer()));
     }
 
     /** Returns the local address from which the job is reached. */

@@ -5,6 +5,7 @@ import io.jccl.internal.util.Formats;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** The ranks of a job. Immutable. */
 public final class Roster {
@@ -26,6 +27,10 @@ public final class Roster {
 
     List<PeerInfo> peers() {
         return peers;
+    }
+
+    List<Integer> ranksOtherThan(int rank) {
+        return IntStream.range(0, size()).filter(other -> other != rank).boxed().toList();
     }
 
     /** Returns a number that differs between rosters. */

@@ -117,11 +117,10 @@ public final class StallDiagnoser {
      * learns of the failure before it answers, so none will start another.
      */
     public boolean awaitPeersIdle() {
-        CompletableFuture<Boolean> never = new CompletableFuture<>();
         Deadline deadline = new Deadline(TIME_TO_ANSWER);
         List<Integer> busy = StatusQuery.ofAll(control).peers();
         while (!busy.isEmpty() && !deadline.isPast()) {
-            Deadline.awaitUninterruptibly(never, POLL_INTERVAL);
+            pause();
             Map<Integer, RankStatus> answers = Map.copyOf(control.statuses());
             busy = busy.stream()
                     .filter(peer -> !isGone(peer))
@@ -131,6 +130,23 @@ public final class StallDiagnoser {
             StatusQuery.of(control, busy.stream().filter(answers::containsKey).toList());
         }
         return busy.isEmpty();
+    }
+
+    /**
+     * Returns the ranks that are frozen or cut off: those that have not answered in a second, or by the time that the
+     * job fails. A rank that is only busy answers from its network thread.
+     */
+    public List<Integer> silentRanks() {
+        StatusQuery query = StatusQuery.ofAll(control);
+        Deadline deadline = new Deadline(TIME_TO_ANSWER);
+        while (!query.isComplete() && control.failure() == null && !deadline.isPast()) {
+            pause();
+        }
+        return query.unanswered();
+    }
+
+    private static void pause() {
+        Deadline.awaitUninterruptibly(new CompletableFuture<>(), POLL_INTERVAL);
     }
 
     /** Raises a failure, unless calls that differ from the peer's explain it better. */

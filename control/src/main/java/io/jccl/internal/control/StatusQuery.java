@@ -4,7 +4,6 @@ import io.jccl.internal.control.message.RankStatus;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** A question to some peers about what they are doing. It never waits. */
 record StatusQuery(ControlPlane control, List<Integer> peers) {
@@ -17,16 +16,17 @@ record StatusQuery(ControlPlane control, List<Integer> peers) {
     }
 
     static StatusQuery ofAll(ControlPlane control) {
-        return of(
-                control,
-                IntStream.range(0, control.roster().size())
-                        .filter(peer -> peer != control.rank())
-                        .boxed()
-                        .toList());
+        return of(control, control.roster().ranksOtherThan(control.rank()));
     }
 
     boolean isComplete() {
-        return peers.stream().allMatch(peer -> control.statuses().containsKey(peer) || control.isGone(peer));
+        return unanswered().isEmpty();
+    }
+
+    List<Integer> unanswered() {
+        return peers.stream()
+                .filter(peer -> !control.statuses().containsKey(peer) && !control.isGone(peer))
+                .toList();
     }
 
     /** Returns the answers so far, and this rank's own. */

@@ -91,14 +91,6 @@ public final class Wire {
         return List.copyOf(values);
     }
 
-    public static void writeInts(List<Integer> values, DataOutputStream out) throws IOException {
-        writeList(values, (value, to) -> to.writeInt(value), out);
-    }
-
-    public static List<Integer> readInts(DataInputStream in) throws IOException {
-        return readList(DataInputStream::readInt, in);
-    }
-
     public static void writeAddress(InetSocketAddress address, DataOutputStream out) throws IOException {
         writeBytes(address.getAddress().getAddress(), out);
         out.writeShort(address.getPort());

@@ -1,10 +1,5 @@
 package io.jccl.internal.control.message;
 
-import io.jccl.internal.util.Wire;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-
 /**
  * A call that a rank has made.
  *
@@ -38,17 +33,5 @@ public record CallRecord(Kind kind, int peer, long sequence, long signature, Str
             case REJECTED -> "call " + sequence + ", which was rejected";
             case SEND, RECEIVE -> text;
         };
-    }
-
-    void write(DataOutputStream out) throws IOException {
-        out.writeUTF(kind.name());
-        out.writeInt(peer);
-        out.writeLong(sequence);
-        out.writeLong(signature);
-        Wire.writeText(text, out);
-    }
-
-    static CallRecord read(DataInputStream in) throws IOException {
-        return new CallRecord(Wire.readEnum(Kind.class, in), in.readInt(), in.readLong(), in.readLong(), in.readUTF());
     }
 }

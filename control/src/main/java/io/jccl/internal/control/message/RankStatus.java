@@ -1,9 +1,5 @@
 package io.jccl.internal.control.message;
 
-import io.jccl.internal.util.Wire;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
 import java.util.List;
 
 /**
@@ -36,22 +32,5 @@ public record RankStatus(int rank, State state, List<CallRecord> calls, String w
     /** Returns this report as the rank's last. */
     public RankStatus asFinal() {
         return new RankStatus(rank, State.LEFT, calls, "", List.of());
-    }
-
-    void write(DataOutputStream out) throws IOException {
-        out.writeInt(rank);
-        out.writeUTF(state.name());
-        Wire.writeList(calls, CallRecord::write, out);
-        Wire.writeText(waitingIn, out);
-        Wire.writeInts(awaited, out);
-    }
-
-    static RankStatus read(DataInputStream in) throws IOException {
-        return new RankStatus(
-                in.readInt(),
-                Wire.readEnum(State.class, in),
-                Wire.readList(CallRecord::read, in),
-                in.readUTF(),
-                Wire.readInts(in));
     }
 }

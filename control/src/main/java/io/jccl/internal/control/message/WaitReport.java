@@ -1,9 +1,5 @@
 package io.jccl.internal.control.message;
 
-import io.jccl.internal.util.Wire;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
 import java.util.List;
 
 /**
@@ -23,30 +19,5 @@ public record WaitReport(long number, String call, boolean inTransfer, List<Inte
      *
      * @param reading whether the rank would take the next slot if it came
      */
-    public record LinkState(int peer, int channel, long sentSlots, long receivedSlots, boolean reading) {
-        void write(DataOutputStream out) throws IOException {
-            out.writeInt(peer);
-            out.writeInt(channel);
-            out.writeLong(sentSlots);
-            out.writeLong(receivedSlots);
-            out.writeBoolean(reading);
-        }
-
-        static LinkState read(DataInputStream in) throws IOException {
-            return new LinkState(in.readInt(), in.readInt(), in.readLong(), in.readLong(), in.readBoolean());
-        }
-    }
-
-    void write(DataOutputStream out) throws IOException {
-        out.writeLong(number);
-        Wire.writeText(call, out);
-        out.writeBoolean(inTransfer);
-        Wire.writeInts(awaited, out);
-        Wire.writeList(links, LinkState::write, out);
-    }
-
-    static WaitReport read(DataInputStream in) throws IOException {
-        return new WaitReport(
-                in.readLong(), in.readUTF(), in.readBoolean(), Wire.readInts(in), Wire.readList(LinkState::read, in));
-    }
+    public record LinkState(int peer, int channel, long sentSlots, long receivedSlots, boolean reading) {}
 }
