@@ -16,15 +16,15 @@ import org.apache.commons.io.input.XmlStreamReader;
  */
 public final class SavedText {
     /** Characters that a user who saves or pastes a terminal's output does not mean to keep. */
-    private static final Pattern INVISIBLE = Pattern.compile(String.join(
-            "|",
-            // A terminal's colours and cursor movements, and its window title.
-            "\\e\\[[0-9;?]*+[A-Za-z]",
-            "\\e][^\\a\\e\\n]*+\\a",
-            // A colour whose escape character was lost or spelled out in pasting, but not a tag such as [mpirun].
-            "(?:\\^\\[|\\x{FFFD})?\\[[0-9;]*+m(?![^\\[\\n]{0,80}])",
-            // Zero-width spaces, and the byte-order marks inside files that were concatenated.
-            "[\\x{200B}\\x{FEFF}]"));
+    private static final Pattern INVISIBLE = Pattern.compile(
+            // Testing the first character before the alternatives makes the search of a large log faster.
+            "(?=[\\e^\\[\\x{FFFD}\\x{200B}\\x{FEFF}])(?:"
+                    // A terminal's colours and cursor movements, and its window title.
+                    + "\\e\\[[0-9;?]*+[A-Za-z]|\\e][^\\a\\e\\n]*+\\a"
+                    // A colour whose escape was lost or spelled out in pasting, but not a tag such as [mpirun].
+                    + "|(?:\\^\\[|\\x{FFFD})?\\[[0-9;]*+m(?![^\\[\\n]{0,80}])"
+                    // Zero-width spaces, and the byte-order marks inside files that were concatenated.
+                    + "|[\\x{200B}\\x{FEFF}])");
 
     private SavedText() {}
 
