@@ -55,7 +55,7 @@ class ShrinkAndGrowTest {
                                 .toList());
                 rest.allReduce(kept, ReduceOp.SUM);
                 assertThat(kept.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(4);
-                assertThatThrownBy(comm::barrier).hasMessageContaining("spent");
+                assertThatThrownBy(comm::barrier).hasMessageContaining("has been replaced");
                 comm.abort();
                 comm.close();
                 rest.allReduce(kept, ReduceOp.MAX);

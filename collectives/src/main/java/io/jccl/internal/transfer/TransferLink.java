@@ -5,7 +5,7 @@ import io.jccl.internal.fabric.Links;
 import io.jccl.internal.run.LinkOperand;
 
 /** Both directions of the transfers with one peer. {@link Transfers} owns it. */
-public final class TransferLink {
+final class TransferLink {
 
     private final LinkOperand inbound;
     private final TransferSender sender;

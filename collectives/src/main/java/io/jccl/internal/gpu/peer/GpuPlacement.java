@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
  * @param gpus the GPUs' identities, by rank
  * @param proofs for each rank, a bit for each rank of its host whose test pattern arrived by both read and write
  */
-public record GpuPlacement(Topology topology, List<Long> gpus, List<String> pciAddresses, List<Long> proofs) {
+record GpuPlacement(Topology topology, List<Long> gpus, List<String> pciAddresses, List<Long> proofs) {
     /** Returns the number of GPUs that a host's ranks use. */
     long gpusOn(int host) {
         return topology.ranksOn(host).stream().map(gpus::get).distinct().count();

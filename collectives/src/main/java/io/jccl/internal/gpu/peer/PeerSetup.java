@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * The set-up that comes before ranks' kernels first touch each other's buffers. All ranks of the job must call each
  * method together. The thread that runs the calls owns it.
  */
-public final class PeerSetup implements AutoCloseable {
+final class PeerSetup implements AutoCloseable {
     private static final int PCI_ADDRESS_BYTES = 24;
 
     /** What a rank tells the others about its probe. */
@@ -73,7 +73,7 @@ public final class PeerSetup implements AutoCloseable {
     private final Deque<Runnable> releases = new ArrayDeque<>();
 
     /** Takes an all-gather of arrays that have one length on all ranks. */
-    public PeerSetup(
+    PeerSetup(
             Topology topology, int rank, PeerAccess access, GpuWaits waits, Function<byte[], List<byte[]>> allGather) {
         this.topology = topology;
         this.rank = rank;

@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
  *
  * <p>The thread that runs the calls owns it. The watchdog may call {@link #lagging} and the methods after it.
  */
-public final class SignalPage {
+final class SignalPage {
     private static final int LINE_BYTES = 64;
 
     /** How long a kernel that started before the abort flag was set gets to finish. */

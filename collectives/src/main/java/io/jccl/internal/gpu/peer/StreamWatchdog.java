@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
  * Watches streams that wait on a signal page, since their calls may have returned. It applies the deadline to them, and
  * frees them when the job fails. It has a thread of its own, which never calls the driver.
  */
-public final class StreamWatchdog implements AutoCloseable {
+final class StreamWatchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(20);
 
     private final SignalPage signals;
