@@ -3,7 +3,7 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <!-- A user's project. .ci/packaging copies it out of the checkout, adds an example, and sets jccl.version. -->
+  <!-- A user's project. packaging.bats copies it out of the checkout, adds an example, and sets jccl.version. -->
   <groupId>com.example</groupId>
   <artifactId>hello</artifactId>
   <version>1</version>

@@ -7,7 +7,7 @@
   <artifactId>jccl-stress</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
-  <description>What .ci/jcstress runs the tests beside this file with. It is no part of the build.</description>
+  <description>What jcstress.bats runs the tests beside this file with. It is no part of the build.</description>
 
   <dependencies>
     <dependency>

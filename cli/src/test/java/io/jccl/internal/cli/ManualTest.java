@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Holds the README and the docs to the product. It starts no command: .ci/manual runs those that it can. */
+/** Holds the README and the docs to the product. It starts no command: manual.bats runs those that it can. */
 class ManualTest {
     private static final Path CHECKOUT = Path.of("..");
     private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)");

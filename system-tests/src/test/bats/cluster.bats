@@ -1,0 +1,158 @@
+#!/usr/bin/env bats
+# Jobs that span the hosts of scripts/cluster: their addresses, and the bytes that each interface carries.
+# shellcheck disable=SC2016 # The hosts' shells expand what is in single quotes.
+
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+setup_file() {
+  build_jccl
+  export CLASSPATH=$PWD:$library
+  javac -d . "$BATS_TEST_DIRNAME/cluster/Sum.java"
+}
+
+# sum 'JOB OPTIONS' ARGUMENT...: runs Sum, and leaves its output in the file out and its exit status in $status.
+# Rank R also gets the variables in $ENV_R, and the JVM option in $JVM_R.
+sum() {
+  status=0
+  # shellcheck disable=SC2086 # The options are several words.
+  JCCL_TIMEOUT=100s cluster job $1 bash -c 'variables=ENV_$JCCL_RANK option=JVM_$JCCL_RANK
+    exec env ${!variables:-} "$jdk/bin/java" ${!option:-} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
+      --enable-native-access=ALL-UNNAMED Sum "$@"' sh "${@:2}" >out 2>&1 || status=$?
+}
+
+# assert_sent ALGORITHM INTERFACE PERCENT: each host has sent that share of the message through the interface.
+# Headers and acknowledgements may add 6%.
+assert_sent() {
+  assert_equal "$status" 0
+  awk -v key="$1 $2" -v least="$3" '$2 " " $3 == key { seen[$1]; if ($4 < least || $4 > least * 1.06 + 1) bad++ }
+    END { exit bad || !("node1" in seen && "node2" in seen) }' out
+}
+
+# assert_failure_saying MESSAGE...
+assert_failure_saying() {
+  local message
+  assert_equal "$status" 1
+  for message; do
+    grep -qF -- "$message" out
+  done
+}
+
+# set_hosts_file HOST LINE...
+set_hosts_file() {
+  printf '%s\n' '127.0.0.1 localhost' "${@:2}" >"$1.hosts"
+  cluster on "$1" mount --bind "$1.hosts" /etc/hosts
+}
+
+@test "the test bed limits one link and names the first failure" {
+  start_cluster --hosts 3 --rate 1gbit
+  cluster limit node2 100mbit
+  assert_equal "$(cluster job tc qdisc show dev eth0 | grep -o 'rate [^ ]*' | sort | xargs)" \
+    'rate 100Mbit rate 1Gbit rate 1Gbit'
+  capture "$checkout/scripts/cluster" job --ranks-per-host 2 --alternate \
+    sh -c '[ $JCCL_RANK = 4 ] && exit 7; exec sleep 100'
+  assert_equal "$status" 7
+  grep -q 'Rank 4 on node2' err
+  capture "$checkout/scripts/cluster" on node4 true
+  assert_equal "$status" 125
+}
+
+@test "the test bed leaves nothing even if it is killed" {
+  local test_bed process
+  mkdir tmp
+  TMPDIR=$PWD/tmp "$checkout/scripts/cluster" run setsid --fork --wait sh -c 'echo $$ >>ids; exec sleep 100' 3>&- &
+  test_bed=$!
+  timeout 60 sh -c 'until [ "$(cat ids 2>/dev/null | wc -l)" = 2 ]; do sleep 0.1; done'
+  cut -d ' ' -f 1 tmp/*/*.keeper >>ids
+  kill -KILL $test_bed
+  eventually rmdir tmp
+  while read -r process; do
+    eventually test ! -e "/proc/$process/ns/net"
+  done <ids
+}
+
+# A ring in the order of the ranks' numbers would send 700% of the message.
+@test "alternating ranks send the least between hosts" {
+  start_cluster --hosts 2
+  sum '--ranks-per-host 4 --alternate' 16 auto ring
+  assert_sent auto eth0 100
+  assert_sent ring eth0 175
+}
+
+@test "data takes the way to the rendezvous and an exclusion keeps it" {
+  start_cluster --networks 2
+  cluster job sh -c 'ip link add docker0 up type bridge && ip address add 172.17.0.1/16 dev docker0'
+  JCCL_RENDEZVOUS=10.77.1.1:29400 ENV_1=JCCL_SOCKET_IFNAME=^docker sum '' 8 auto
+  assert_sent auto eth0 0
+  assert_sent auto eth1 100
+}
+
+@test "the variables of NCCL spread a link over two interfaces" {
+  start_cluster --networks 3
+  NCCL_SOCKET_IFNAME='=eth1,eth2' NCCL_NSOCKS_PERTHREAD=2 NCCL_SOCKET_NTHREADS=2 NCCL_DEBUG=INFO sum '' 8 auto
+  assert_sent auto eth0 0
+  assert_sent auto eth1 49
+  assert_sent auto eth2 49
+  grep -q 'at 10.77.1.2:.* and 10.77.2.2:.* sockets for each: 4' out
+}
+
+@test "an advertised address is used and a wrong one shows both ends" {
+  start_cluster --networks 2
+  ENV_1=JCCL_SOCKET_ADDR=10.77.1.2 sum '' 8 auto
+  assert_sent auto eth1 100
+  ENV_1=JCCL_SOCKET_ADDR=192.0.2.2 sum '' 1 auto
+  assert_failure_saying 'no connection from 10.77.0.1 to 192.0.2.2:'
+}
+
+@test "a host name that resolves to loopback" {
+  start_cluster
+  set_hosts_file node1 '127.0.1.1 node1'
+  set_hosts_file node2 '127.0.1.1 node2' '10.77.0.1 node1'
+  # Rank 2 is on the rendezvous host too. Without shared memory, rank 1 must connect to it there.
+  JCCL_TRANSPORT=socket sum '--ranks-per-host 2 --alternate' 8 ring
+  assert_sent ring eth0 150
+}
+
+@test "a host name that does not resolve on its host" {
+  start_cluster
+  set_hosts_file node1
+  set_hosts_file node2 '10.77.0.1 node1'
+  sum '' 8 auto
+  assert_sent auto eth0 100
+}
+
+@test "a lone host needs no network no name and no ipv6" {
+  start_cluster --hosts 1
+  set_hosts_file node1
+  cluster on node1 ip link delete eth0
+  JCCL_TRANSPORT=socket sum '--ranks-per-host 2' 1 auto
+  assert_equal "$status" 0
+  JCCL_TRANSPORT=socket JCCL_RENDEZVOUS='[::1]:29400' JVM_1=-Djava.net.preferIPv4Stack=true \
+    sum '--ranks-per-host 2' 1 auto
+  assert_equal "$status" 0
+}
+
+@test "ipv6 alone" {
+  start_cluster --ip 6
+  sum '' 8 auto
+  assert_sent auto eth0 100
+  JCCL_RENDEZVOUS='[fd77::1]:29400' JVM_1=-Djava.net.preferIPv4Stack=true sum '' 1 auto
+  assert_failure_saying 'needs IPv6' node2
+}
+
+@test "a link local rendezvous keeps its scope" {
+  start_cluster --networks 2
+  cluster job sh -c 'ip address add fe80::$((JCCL_RANK + 1))/64 dev eth1 nodad'
+  JCCL_RENDEZVOUS='[fe80::1%eth1]:29400' sum '' 8 auto
+  assert_sent auto eth1 100
+}
+
+@test "ranks that prefer different families find a common one" {
+  start_cluster --ip both
+  JVM_0=-Djava.net.preferIPv6Addresses=true JVM_1=-Djava.net.preferIPv4Stack=true sum '' 8 auto
+  assert_sent auto eth0 100
+  # Now the ranks meet through a store, and one host has only IPv6.
+  cluster on node2 ip -4 address flush dev eth0
+  mkdir store
+  STORE=store sum '' 8 auto
+  assert_sent auto eth0 100
+}

@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# The lab's commands as a user runs them: verify, explain, simulate, tune, and bench with lists and traces.
+# shellcheck disable=SC2016 # The fields are awk's.
+
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+setup_file() {
+  build_jccl
+}
+
+torus=$checkout/examples/Torus.java
+BRIEFLY=(-n 2 --jit-warmup 0 "$SHORT_LIVED")
+
+# assert_time ROW LEAST MOST: the time in that row of the table lies within these microseconds.
+assert_time() {
+  awk -v row="$1" -v least="$2" -v most="$3" '!/^#/ && ++n == row { ok = $6 >= least && $6 <= most }
+    END { exit !ok }' out
+}
+
+# assert_timeline TRACKS STEPS: trace.json has that many, and each step starts where the one before it has ended.
+assert_timeline() {
+  python3 -c '
+import json, sys
+events = json.load(open("trace.json"))["traceEvents"]
+ends = {event["tid"]: 0 for event in events if event["name"] == "thread_name"}
+steps = [event for event in events if event["ph"] == "X" and event["name"] != "work"]
+for step in steps:
+    assert round(1000 * step["ts"]) == ends[step["tid"]] and step["dur"] >= 0, step
+    ends[step["tid"]] += round(1000 * step["dur"])
+assert [len(ends), len(steps)] == [int(number) for number in sys.argv[1:]], (len(ends), len(steps))
+' "$@"
+}
+
+@test "a large job of small messages is won by the tree" {
+  JAVA_TOOL_OPTIONS=-Xmx2g jccl simulate all_reduce --ranks 8192 --algo ring,tree -b 8 -e 8
+  assert_equal "$status" 0
+  grep -q 'those without data are left out' err
+  assert_time 1 81910 82000
+  assert_time 2 130 131
+}
+
+@test "the options of the simulator reach its model" {
+  jccl simulate broadcast --ranks 4 --algo ring -b 1M -e 1M --latency 0 --bandwidth 1GB/s --trace trace.json
+  assert_silent_success
+  assert_time 1 1572.8 1572.9
+  assert_timeline 4 16
+  jccl simulate broadcast --ranks 4 --algo ring -b 1M -e 1M --latency 1ms --bandwidth 1GB/s --slot-bytes 1M \
+    --slow-rank 1=2ms --slow-link 3=500MB/s
+  assert_time 1 9194 9195
+  printf '%s\n' '  GPU0 GPU1' 'GPU0 X NV2' 'GPU1 NV2 X' >topology
+  jccl simulate all_gather --topology topology --nodes 32 --bandwidth 40Gbit --oversubscription 2
+  assert_silent_success
+  grep -q '^# World size 64 on 32 hosts' out
+  grep -q '^# Simulated: .*oversubscribed 2 to 1' out
+}
+
+@test "the torus is proven drawn and simulated" {
+  jccl verify --algo "$torus" --ranks 1-16
+  assert_silent_success
+  grep -q '^Proven: all_reduce by torus' out
+  jccl explain all_reduce --ranks 4 --algo "$torus" --svg
+  python3 -c 'import xml.dom.minidom as xml; assert len(xml.parse("out").getElementsByTagName("line")) == 16'
+  jccl simulate all_reduce --ranks 64 --algo "ring,$torus" -b 8 -e 8
+  assert_silent_success
+  assert_time 2 140 141
+}
+
+@test "the torus is measured beside the ring and traced" {
+  jccl bench all_reduce --np 2 -t 2 --algo "ring,$torus" -b 1K -e 4K -f 4 --trace trace.json "${BRIEFLY[@]}"
+  assert_silent_success
+  assert_equal "$(awk '!/^#/ && $9 == 0 && $13 == 0 { print $14 }' out | xargs)" 'ring torus ring torus'
+  grep -qE '^# Crossover +: (ring|torus) is fastest' out
+  assert_timeline 8 60
+}
+
+@test "a trace across hosts and a page come from one run" {
+  jccl run --np 2 -- sh -c 'JCCL_HOSTID=host$JCCL_RANK exec "$@"' sh \
+    "$checkout/jccl" bench all_reduce --algo ring -b 8 -e 8 --trace trace.json --report page.html "${BRIEFLY[@]}"
+  assert_silent_success
+  grep -q '^# World size 2 on 2 hosts' out
+  assert_timeline 2 6
+  grep -q 'sweep 1' page.html
+}
+
+@test "a program finds an algorithm by service loader" {
+  mkdir -p classes/META-INF/services
+  echo Torus >classes/META-INF/services/io.jccl.schedule.Algorithm
+  javac -cp "$library" -d classes "$torus"
+  cat >Mean.java <<'JAVA'
+void main() {
+    try (var comm = io.jccl.Communicator.fromEnvironment()) {
+        float[] values = new float[1000];
+        Arrays.fill(values, comm.rank());
+        comm.allReduce(values, io.jccl.ReduceOp.AVG);
+        IO.println(comm.lastAlgorithm() + " " + values[999]);
+    }
+}
+JAVA
+  JCCL_ALGO=torus jccl run --np 2 --class-path classes "$SHORT_LIVED" Mean.java
+  assert_equal "$(xargs <out)" 'torus 0.5 torus 0.5'
+  jccl verify --algo torus --class-path classes --ranks 6
+  assert_silent_success
+}
+
+@test "a wrong algorithm gets a counterexample and never runs" {
+  sed '/column.sum/d' "$torus" >Missing.java
+  jccl verify --algo Missing.java
+  assert_equal "$status" 1
+  grep -q '^Refuted: torus is wrong for all_reduce with 4 ranks on 1 host. Chunk 0 .* misses' out
+  sed 's/collective == Collective.ALL_REDUCE/true/' "$torus" >Boastful.java
+  assert_refusal 6 'torus is wrong for broadcast' bench all_reduce -t 2 --algo Boastful.java "${BRIEFLY[@]}"
+  sed '/lane.send/{h;d};/lane.recv/G' "$torus" >Stuck.java
+  assert_refusal 1 'These steps wait for each other' simulate all_reduce --ranks 4 --algo Stuck.java
+}
+
+@test "auto follows what tune wrote and explain says so" {
+  JCCL_TUNING_FILE=absent jccl tune all_reduce --np 2 --algo tree,ring -e 64 --jit-warmup 0 "$SHORT_LIVED"
+  assert_silent_success
+  grep -q '^\[  4/4\] all_reduce  *64 B  tree [0-9]' out
+  local winner
+  winner=$(awk '$1 == "all_reduce" && $2 == 0 { print $3 }' jccl.tuning)
+  export JCCL_TUNING_FILE=jccl.tuning
+  jccl bench all_reduce --np 2 -b 4 -e 4 -J run.json "${BRIEFLY[@]}"
+  grep -qE "\"algorithm\": \"$winner\"" run.json
+  jccl explain all_reduce --ranks 2 --nodes 1 --size 4
+  grep -q "JCCL_TUNING_FILE says that $winner was fastest" out
+  assert_refusal 3 'is for 2 ranks on 1 host over shm' bench all_reduce -t 3 "${BRIEFLY[@]}"
+}
+
+@test "explain names the cheapest and lists its steps" {
+  jccl explain all_reduce --ranks 8 --size 1G
+  assert_silent_success
+  grep -q 'auto picks ring (two lanes)' out
+  assert_equal "$(grep -A 1 ' Variant ' out | tail -n 1 | cut -c 1-6)" '> ring'
+  assert_equal "$(awk '/^ +[0-9]+ +[0-9]+ +[0-9]+ / { print $1 "." $2 "." $3 }' out | xargs)" \
+    "$(echo {0..7}.{0,1}.{0..14})"
+}
+
+@test "bad input gets a message" {
+  assert_refusal 1 'is no rate' simulate all_reduce --ranks 4 --bandwidth fast
+  assert_refusal 1 'neither a file nor a preset' simulate all_reduce --topology dgx9
+  assert_refusal 1 'do not spread evenly' simulate all_reduce --topology h100 --ranks 9
+  assert_refusal 1 'an algorithm that gather has' simulate gather --ranks 4 --algo ring
+  assert_refusal 1 'from 1 to' verify --ranks 100000
+  assert_refusal 1 'There is no file' verify --algo Absent.java
+  assert_refusal 6 'found "spiral"' bench all_reduce --algo ring,spiral
+  JCCL_REPRODUCIBLE=1 assert_refusal 6 'direct ran in place' bench all_reduce -t 3 -e 8 -b 8 --algo ring,tree \
+    "${BRIEFLY[@]}"
+  echo notes >notes
+  assert_refusal 6 'is no tuning file' tune --np 2 -o notes
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env bats
+# Short runs of the comparison with other libraries and of the microbenchmarks. Their figures are not judged.
+
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+setup_file() {
+  build_jccl
+  export JCCL_SOCKET_IFNAME=lo
+}
+
+@test "the comparison checks every library and prints its ratios" {
+  local peer
+  capture "$checkout/perf/compare" shm tcp --rounds 2 --sizes 8 65536 --warm-up 0
+  assert_silent_success
+  assert_equal "$(awk '/^ +[0-9]+ / { print $1 }' out | xargs)" '8 65536 8 65536'
+  for peer in 'Open MPI' MPICH Gloo; do
+    grep -qE "$peer.*geometric mean [0-9]+\.[0-9]{2}$" out
+  done
+}
+
+@test "the microbenchmarks run with the allocation profiler" {
+  local name
+  JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 succeed "$checkout/perf/jmh" -f 0 -wi 0 -i 1 -r 50ms -p bytes=1024
+  for name in Kernel Link AllReduce; do
+    grep -qE "^${name}Benchmark\.\w+:gc\.alloc\.rate\.norm " out
+  done
+}
