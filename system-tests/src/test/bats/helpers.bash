@@ -56,7 +56,7 @@ jccl() {
 start_cluster() {
   # shellcheck disable=SC2016 # The inner shell expands these.
   read -r CLUSTER_DIR < <(exec "$checkout/scripts/cluster" up "$@" \
-    sh -c 'echo "$CLUSTER_DIR"; exec tail --pid "$0" --sleep-interval 0.2 --follow /dev/null' $$ 3>&-)
+    sh -c 'echo "$CLUSTER_DIR"; exec tail --pid "$0" -s 0.2 -f /dev/null >/dev/null' $$ 3>&-)
   export CLUSTER_DIR
 }
 
