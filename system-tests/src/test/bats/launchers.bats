@@ -304,6 +304,26 @@ assert_launcher_to_end_with() {
   grep -qE '^jccl: The connection to (node1 .* ranks 0-1|node2 .* ranks 2-3), the first to fail' err
 }
 
+# This test cuts a host off, so it has a cluster of its own. With fewer retries, TCP gives up in seconds.
+@test "ssh ranks end when the launchers host vanishes but not while it is suspended" {
+  start_cluster --hosts 3
+  "$BATS_TEST_DIRNAME/launchers/daemons" "$PWD/site" "$peers/debian" 3>&-
+  cluster on node1 sh -c 'echo 3 >/proc/sys/net/ipv4/tcp_retries2'
+  cluster on node2 sh -c 'echo 3 >/proc/sys/net/ipv4/tcp_retries2'
+  setsid "$cluster" on node2 "$checkout/jccl" run --hosts node1 -- \
+    sh -c 'touch running; until [ -e resumed ]; do sleep 0.2; done' >suspended.out 2>&1 </dev/null 3>&- &
+  local suspended=$!
+  eventually test -e running
+  kill -STOP -- "-$suspended"
+  start_sleepers
+  cluster on node3 ip address flush dev eth0
+  eventually have_ended "${processes[@]}"
+  kill -KILL -- "-$launcher"
+  kill -CONT -- "-$suspended"
+  touch resumed
+  wait "$suspended"
+}
+
 @test "ssh first failure is named and stops the rest" {
   on node3 "$checkout/jccl" run --hosts node1:2,node2:2 -- sh -c \
     'if [ $JCCL_RANK = 2 ]; then until [ "$(cat pids 2>&- | wc -l)" = 3 ]; do sleep 0.1; done; exit 3; fi; '"$SLEEP"
