@@ -13,9 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.DoubleStream;
 
-/**
- * Measures what JCCL costs a fresh JVM. The arguments name a measurement and its size, and rank 0 prints the figures.
- */
+/** Measures JCCL's cost to a fresh JVM. The arguments name a measurement and its size. Rank 0 prints the figures. */
 public final class Footprint {
     private static final long WARM_NANOS = 2_000_000_000L;
     private static final int WARM_CALLS = 5;

@@ -1,15 +1,11 @@
 package io.jccl.internal.torch;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jccl.internal.util.Downcalls;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Method;
 import java.net.ProtocolFamily;
 import java.nio.channels.Channel;
@@ -30,12 +26,7 @@ public final class MarkedSockets extends SelectorProvider {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
 
-    private static final Linker LINKER = Linker.nativeLinker();
-    private static final MethodHandle SETSOCKOPT = LINKER.downcallHandle(
-            LINKER.defaultLookup().findOrThrow("setsockopt"),
-            FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT));
-
-    private final MemorySegment mark = Arena.ofAuto().allocateFrom(JAVA_LONG, MARK_SECONDS, 0);
+    private final MemorySegment mark = Arena.global().allocateFrom(JAVA_LONG, MARK_SECONDS, 0);
     private final SelectorProvider standard;
     private final Method descriptorOf;
 
@@ -88,14 +79,14 @@ public final class MarkedSockets extends SelectorProvider {
     }
 
     private <C extends Channel> C marked(C socket) throws IOException {
-        int result;
+        long descriptor;
         try {
-            int descriptor = (int) descriptorOf.invoke(socket);
-            result = (int) SETSOCKOPT.invokeExact(descriptor, SOL_SOCKET, SO_RCVTIMEO, mark, (int) mark.byteSize());
-        } catch (Throwable e) {
-            throw new IllegalStateException("Neither a getter nor a C function throws.", e);
+            descriptor = (int) descriptorOf.invoke(socket);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("The JDK has refused the descriptor of a socket.", e);
         }
-        if (result != 0) {
+        var result = Downcalls.libc("setsockopt", descriptor, SOL_SOCKET, SO_RCVTIMEO, mark.address(), mark.byteSize());
+        if (result.intValue() != 0) {
             socket.close();
             throw new IOException("The kernel has refused SO_RCVTIMEO on a new socket.");
         }

@@ -1,14 +1,10 @@
 package io.jccl.internal.torch;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.jccl.Communicator;
 import io.jccl.internal.api.Embedded;
-import java.lang.foreign.FunctionDescriptor;
+import io.jccl.internal.util.Downcalls;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +28,8 @@ final class SignalHandlers {
     private static final int IS_ONLY_CALLER = 1;
     private static final int HAS_RAISED = 2;
 
-    private static final Linker LINKER = Linker.nativeLinker();
-    private static final MethodHandle PTHREAD_SELF = LINKER.downcallHandle(
-            LINKER.defaultLookup().findOrThrow("pthread_self"),
-            FunctionDescriptor.of(JAVA_LONG),
-            Linker.Option.critical(false));
+    private static final MemorySegment PTHREAD_SELF =
+            Linker.nativeLinker().defaultLookup().findOrThrow("pthread_self");
 
     /** Says that a handler has raised. Python keeps the original exception, and raises it again. */
     static final class HandlerRaisedException extends RuntimeException {
@@ -50,7 +43,7 @@ final class SignalHandlers {
     }
 
     private final long mainThread;
-    private final MethodHandle runHandlers;
+    private final MemorySegment runHandlers;
     private @Nullable Communicator waitedFor;
 
     /** The communicator in which the main thread waits, if no other thread of Python's could make a call. */
@@ -71,7 +64,7 @@ final class SignalHandlers {
      */
     SignalHandlers(long mainThread, long runHandlers) {
         this.mainThread = mainThread;
-        this.runHandlers = LINKER.downcallHandle(MemorySegment.ofAddress(runHandlers), FunctionDescriptor.of(JAVA_INT));
+        this.runHandlers = MemorySegment.ofAddress(runHandlers);
     }
 
     void watch(Communicator comm) {
@@ -135,11 +128,9 @@ final class SignalHandlers {
         inHandler = true;
         blocksProgram = null;
         try {
-            int answer = (int) runHandlers.invokeExact();
+            int answer = (int) Downcalls.call(runHandlers, 0, 0, 0, 0, 0, 0);
             raised = answer == HAS_RAISED;
             blocksProgram = answer == IS_ONLY_CALLER ? waitedFor : null;
-        } catch (Throwable e) {
-            throw new IllegalStateException("A C function throws nothing.", e);
         } finally {
             inHandler = false;
         }
@@ -150,10 +141,6 @@ final class SignalHandlers {
     }
 
     private boolean isMainThread() {
-        try {
-            return (long) PTHREAD_SELF.invokeExact() == mainThread;
-        } catch (Throwable e) {
-            throw new IllegalStateException("A C function throws nothing.", e);
-        }
+        return Downcalls.call(PTHREAD_SELF, 0, 0, 0, 0, 0, 0) == mainThread;
     }
 }
