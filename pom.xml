@@ -45,6 +45,8 @@
     <maven.compiler.target>25</maven.compiler.target>
     <!-- A jar that users depend on, and that has no module-info.java, names its automatic module here. -->
     <jccl.moduleName/>
+    <!-- The Javadoc plugin would take the automatic modules for real ones. -->
+    <jccl.javadocOnClassPath>true</jccl.javadocOnClassPath>
     <maven.install.skip>false</maven.install.skip>
     <jccl.jvmFlags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</jccl.jvmFlags>
     <!-- Tests that need gigabytes, minutes or root. The profile "heavy" runs just those.
@@ -235,8 +237,7 @@
               <additionalOptions>
                 <option>--no-fonts</option>
               </additionalOptions>
-              <!-- Javadoc runs on the class path, since some of the jars are automatic modules. -->
-              <legacyMode>true</legacyMode>
+              <legacyMode>${jccl.javadocOnClassPath}</legacyMode>
               <!-- Links between modules need a web site. -->
               <detectOfflineLinks>false</detectOfflineLinks>
               <additionalJOptions>

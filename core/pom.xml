@@ -12,6 +12,10 @@
   <artifactId>jccl-core</artifactId>
   <description>The public API, the schedule model, reduction kernels and the transport SPI</description>
 
+  <properties>
+    <jccl.javadocOnClassPath>false</jccl.javadocOnClassPath>
+  </properties>
+
   <dependencies>
     <!-- Only its idle strategies and primitive collections. The rest needs JVM flags, as ArchitectureTest knows. -->
     <dependency>

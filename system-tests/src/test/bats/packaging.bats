@@ -116,7 +116,7 @@ entries() {
     "$jdk/bin/jar" -J-XX:TieredStopAtLevel=1 --list --file "$jar"
   done >pages
   for page in Communicator schedule/Algorithm spi/TransportProvider jcuda/FromJCuda spark/JcclSpark djl/ShardedSampler; do
-    grep -qx "io/jccl/$page.html" pages
+    grep -qxE "(io.jccl/)?io/jccl/$page.html" pages
   done
   refute grep /internal/ pages
 }
