@@ -23,9 +23,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a rank keeps from one roster to the next: its port, its connections and its key. Rosters are numbered by epoch,
- * and the node hands each message to the {@link ControlPlane} of the right one. A rank that was left behind finds the
- * node still there, and learns that the job has moved on. The network's thread owns it, unless a method says otherwise.
+ * Holds what a rank keeps from one roster to the next: its port, its connections and its key. Rosters are numbered by
+ * epoch, and the node passes each message to the {@link ControlPlane} of its epoch. It answers a rank that was left
+ * behind with the current roster. The network thread owns it, unless a method says otherwise.
  */
 final class ControlNode {
     static final long NO_EPOCH = -1;
@@ -38,7 +38,7 @@ final class ControlNode {
     private final Peers peers;
     private final PeerInfo self;
     private final String key;
-    private final Thread exitHook = new Thread(this::leave, "jccl-goodbye");
+    private final Thread exitHook = new Thread(this::leave, "jccl-leave");
     private final List<Deferred> deferred = new ArrayList<>();
     private final StatusSocket status;
     private CompletableFuture<ControlPlane> next = new CompletableFuture<>();
@@ -48,7 +48,7 @@ final class ControlNode {
     private @Nullable Failure stopped;
     private boolean leaving;
 
-    /** Any thread may make it. It answers nobody until it is {@linkplain #open opened}. */
+    /** Any thread may construct it. It accepts no connection until it is {@linkplain #open opened}. */
     ControlNode(NetworkThread network, ListeningPort port, PeerInfo self, String key) {
         this.network = network;
         this.self = self;
@@ -57,7 +57,7 @@ final class ControlNode {
         status = new StatusSocket(network, key, self, () -> plane);
     }
 
-    /** Any thread may call this. Returns the control plane of the first roster that this rank is in. */
+    /** Starts to accept, and returns the control plane of this rank's first roster. Any thread may call this. */
     CompletableFuture<ControlPlane> open() {
         CompletableFuture<ControlPlane> first = next;
         // A rank that exits without closing has finished, not died: slower ranks may still need what it sent.
@@ -87,7 +87,7 @@ final class ControlNode {
         return plane == null ? List.of() : plane.roster().peers();
     }
 
-    /** Starts the vote on the next roster, which completes the future. */
+    /** Starts the vote on the next roster, and completes {@code result} with that roster's control plane. */
     void changeMembership(
             ControlPlane current, MembershipChange.Request request, CompletableFuture<ControlPlane> result) {
         next = result;
@@ -114,7 +114,7 @@ final class ControlNode {
         started.tick();
     }
 
-    /** Moves on to a roster that has been settled. */
+    /** Switches to a roster that the ranks have agreed on. */
     void enter(long newEpoch, List<PeerInfo> members) {
         change = null;
         Roster roster = new Roster(members);
@@ -175,7 +175,7 @@ final class ControlNode {
         if (body instanceof Welcome welcome) {
             welcomed(rank, envelope.epoch(), welcome);
         } else if (plane == null || envelope.epoch() > epoch) {
-            // The sender is ahead, and says so in answer to anything from an earlier epoch.
+            // The sender is in a later epoch. It answers any message from an earlier one with its roster.
             deferred.add(new Deferred(from, envelope));
             peers.reply(from, epoch, new Ask(0));
         } else if (body instanceof Join join && rank == Roster.NOT_A_MEMBER) {
@@ -221,7 +221,7 @@ final class ControlNode {
         }
     }
 
-    /** Passes on news of a peer, by its rank, if it has one. */
+    /** Reports an event about a peer to the control plane, if the peer is in the roster. */
     void notifyPlane(long id, ObjIntConsumer<ControlPlane> event) {
         if (plane != null && !leaving && rankOf(id) != Roster.NOT_A_MEMBER) {
             event.accept(plane, rankOf(id));
@@ -238,12 +238,12 @@ final class ControlNode {
         return plane == null ? Roster.NOT_A_MEMBER : plane.roster().rankOf(id);
     }
 
-    /** Says goodbye, and stops the network's thread. Any thread may call this. */
+    /** Tells the peers that this rank leaves, and stops the network thread. Any thread may call this. */
     void close() {
         try {
             Runtime.getRuntime().removeShutdownHook(exitHook);
         } catch (IllegalStateException exiting) {
-            // The hook says goodbye as well, which does no harm.
+            // The hook announces the leaving a second time, which does no harm.
         }
         leave();
         network.close();
@@ -258,7 +258,7 @@ final class ControlNode {
                 change.outcome().cancel(false);
             }
             RankStatus last = plane == null ? RankStatus.idle(0) : plane.ownStatus();
-            // The cause goes first, lest a peer that has not heard it yet blames the leaving.
+            // The failure goes first, or a peer that has not heard of it would blame this rank for leaving.
             List<ControlMessage> finalMessages = Stream.<ControlMessage>concat(
                             Stream.ofNullable(plane == null ? null : plane.failure()),
                             Stream.of(new Leave(last.asFinal())))

@@ -23,18 +23,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's knowledge of whether its job is well, for as long as the roster stands. Any thread may call its public
- * methods.
+ * One rank's view of its job's health, for one roster. Any thread may call its public methods.
  *
- * <p>Every rank is connected to rank 0, the hub. A rank that is kept waiting also connects to the peers that it waits
- * for, and compares its calls with theirs. A failure floods over all these connections, so it reaches whoever waits
- * even when the hub has gone. A healthy job sends nothing. {@link Liveness} says how a death is seen.
+ * <p>Every rank has a control connection to rank 0, the root. A rank that is kept waiting also connects to the peers
+ * that it waits for, and compares its calls with theirs. A failure floods over all these connections, so it reaches
+ * every waiting rank even if the root has gone. A healthy job sends nothing. {@link Liveness} detects deaths.
  */
 public final class ControlPlane implements AutoCloseable {
     static final int ROOT = 0;
 
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(200);
-    /** The hub knows who is missing from an all-gather, so the others let it time out first. */
+    /** Only the root knows who is missing from an all-gather, so the other ranks let it time out first. */
     private static final Duration ROOT_HEAD_START = Duration.ofSeconds(2);
 
     private static final Duration TIME_TO_START_WATCHING = Duration.ofSeconds(2);
@@ -90,7 +89,7 @@ public final class ControlPlane implements AutoCloseable {
         return !node.peers().newcomers().isEmpty();
     }
 
-    /** Says where to learn what this rank is doing. The network's thread calls it. */
+    /** Sets the source of this rank's status, which the network thread calls when a peer asks. */
     public void reportFrom(Supplier<RankStatus> source) {
         statusSource = source;
     }
@@ -102,7 +101,7 @@ public final class ControlPlane implements AutoCloseable {
         CompletableFuture<?> ended = CompletableFuture.anyOf(result, failed);
         Deadline deadline = new Deadline(rank == ROOT ? timeout : timeout.plus(ROOT_HEAD_START));
         while (!new Deadline(PROBE_INTERVAL).await(ended) && !deadline.isPast()) {
-            // A rank that dies before it has connected closes no connection, so somebody has to knock.
+            // A rank that dies before it has connected closes no connection, so it has to be dialled.
             node.network().execute(() -> gather.missing().forEach(this::probe));
             if (node.network().isOutOfDescriptors()) {
                 fail(Failure.setup(
@@ -119,7 +118,7 @@ public final class ControlPlane implements AutoCloseable {
         throw raise(Failure.timeout(List.of(), "Start-up timed out."));
     }
 
-    /** Waits a little for this rank's watches to stand, so that a death right after start-up is known as one. */
+    /** Waits briefly for the watches of start-up, so that a death right after it can be proved. */
     public void awaitWatches() {
         Deadline.awaitUninterruptibly(CompletableFuture.anyOf(watching, failed), TIME_TO_START_WATCHING);
     }
@@ -150,19 +149,19 @@ public final class ControlPlane implements AutoCloseable {
      * @param admitting whether the newcomers that wait at this rank join
      */
     public ControlPlane changeMembership(boolean admitting, Duration timeout) {
-        // No flood: a rank may yet finish its last call. One that needs this rank for it will ask, and be told.
+        // This is not flooded, since a peer may yet finish its last call. A peer that needs this rank will ask.
         Failure own = Failure.ofRank(rank, roster.capitalizedName(rank) + " is waiting in shrink() or grow().");
         Failure cause = failure.compareAndExchange(null, own);
-        var terms = new MembershipChange.Request(
+        var request = new MembershipChange.Request(
                 admitting ? node.peers().newcomers() : List.of(),
                 cause == null ? List.of() : cause.suspects(),
                 timeout);
         CompletableFuture<ControlPlane> next = new CompletableFuture<>();
-        node.network().execute(() -> node.changeMembership(this, terms, next));
+        node.network().execute(() -> node.changeMembership(this, request, next));
         return Deadline.outcomeOf(next);
     }
 
-    /** Ends a {@link #changeMembership} that another thread waits in, or the start-up that follows it. */
+    /** Aborts a {@link #changeMembership} in which another thread waits, or the start-up that follows it. */
     public void abortMembershipChange() {
         node.network().execute(node::abort);
     }
@@ -177,7 +176,7 @@ public final class ControlPlane implements AutoCloseable {
         return statusSource.get();
     }
 
-    /** Asks what a peer is doing. Its answer may fail the job; otherwise it turns up in {@link #statuses}. */
+    /** Asks a peer for its status. The answer may fail the job; otherwise it appears in {@link #statuses}. */
     void ask(int peer) {
         node.network().execute(() -> {
             Failure cause = failure.get();
@@ -190,7 +189,7 @@ public final class ControlPlane implements AutoCloseable {
         });
     }
 
-    /** Passes a wait to the lowest rank that is still there, which looks for deadlocks. */
+    /** Sends a wait to the lowest rank that has not gone, which looks for deadlocks. */
     void reportBlocked(WaitReport blocked) {
         node.network().execute(() -> {
             int lowest = 0;
@@ -205,22 +204,22 @@ public final class ControlPlane implements AutoCloseable {
         });
     }
 
-    /** Returns the latest report of each peer that has given one. */
+    /** Returns the latest status of each peer that has sent one. */
     Map<Integer, RankStatus> statuses() {
         return statuses;
     }
 
     @Nullable
     RankStatus finalStatus(int peer) {
-        RankStatus report = statuses.get(peer);
-        return report != null && report.state() == RankStatus.State.LEFT ? report : null;
+        RankStatus status = statuses.get(peer);
+        return status != null && status.state() == RankStatus.State.LEFT ? status : null;
     }
 
     boolean isGone(int peer) {
         return gone.contains(peer);
     }
 
-    // The rest runs on the network's thread.
+    // The rest runs on the network thread.
 
     void received(long id, ControlMessage message) {
         int peer = roster.rankOf(id);
@@ -229,17 +228,17 @@ public final class ControlPlane implements AutoCloseable {
             case Failure cause -> fail(cause);
             case Ask ask -> answer(peer, ask.rank());
             case WaitReport blocked -> lookForDeadlock(peer, blocked);
-            case RankStatus report -> {
-                statuses.put(report.rank(), report);
-                new Diagnosis(roster).compare(ownStatus(), report).ifPresent(this::fail);
+            case RankStatus status -> {
+                statuses.put(status.rank(), status);
+                new Diagnosis(roster).compare(ownStatus(), status).ifPresent(this::fail);
             }
             default -> {
-                // The node has dealt with all else that a rank of this roster sends.
+                // The node handles all other messages itself.
             }
         }
     }
 
-    /** Connects again, and repeats what may have been lost. Votes and reports of waits repeat themselves. */
+    /** Reconnects, and repeats what may have been lost. Votes and wait reports are repeated by their senders. */
     void disconnected(int peer) {
         gather.disconnected(peer);
         ask(peer);
@@ -256,7 +255,7 @@ public final class ControlPlane implements AutoCloseable {
 
     void gone(int peer) {
         if (gone.add(peer) && finalStatus(peer) == null && rank != ROOT && !gone.contains(ROOT)) {
-            // The hub keeps goodbyes, which hold the last calls.
+            // The root has the final status of each rank that left, which holds its last calls.
             send(ROOT, new Ask(peer));
         }
     }
@@ -269,7 +268,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private void probe(int peer) {
-        // A goodbye on a watch can overtake the hub's last answer.
+        // The root's final message on a watch can overtake its last answer on the control connection.
         if (gone.contains(peer) && !node.peers().isConnected(roster.peer(peer))) {
             fail(Failure.ofRank(peer, roster.capitalizedName(peer) + " left during start-up."));
         } else {
@@ -282,9 +281,9 @@ public final class ControlPlane implements AutoCloseable {
         if (cause != null) {
             send(asker, cause);
         }
-        RankStatus report = about == rank ? ownStatus() : statuses.get(about);
-        if (report != null) {
-            send(asker, report);
+        RankStatus status = about == rank ? ownStatus() : statuses.get(about);
+        if (status != null) {
+            send(asker, status);
         }
     }
 

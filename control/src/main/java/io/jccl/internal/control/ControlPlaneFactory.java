@@ -18,14 +18,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The two ways to a control plane: founding a job with its other ranks, and entering one that runs. */
+/** Makes a rank's control plane, either for a new job or for one that is already running. */
 public final class ControlPlaneFactory {
-    /** A sponsor may have gone since the invitation was written, so a newcomer keeps trying them in turn. */
+    /** A contact may have gone since the invitation was written, so a newcomer tries them in turn. */
     private static final Duration TIME_FOR_EACH_CONTACT = Duration.ofMillis(200);
 
     private ControlPlaneFactory() {}
 
-    /** Returns when all ranks have been introduced. */
+    /** Starts a job, and returns when this rank has the addresses of all others. */
     public static ControlPlane start(
             Bootstrap bootstrap, int rank, int size, Credentials secret, ListenSettings listening) {
         NetworkThread network = null;
@@ -34,7 +34,7 @@ public final class ControlPlaneFactory {
             InetAddress address = listening.advertised().orElse(bootstrap.begin(network));
             ListeningPort port = network.listen(Addresses.toBind(address), listening.ports());
             List<PeerInfo> members = bootstrap.exchange(new Join(rank, size, newPeerInfo(address, port)));
-            // The first card's id is new for each job, so that jobs with the same secret cannot reach each other.
+            // Rank 0's id is new for each job, so jobs with the same secret cannot reach each other.
             ControlNode node = new ControlNode(
                     network,
                     port,
@@ -50,7 +50,7 @@ public final class ControlPlaneFactory {
         }
     }
 
-    /** Returns when the job has grown by this rank. */
+    /** Joins a running job, and returns when that has admitted this rank. */
     public static ControlPlane joinRunning(Invitation invitation, ListenSettings listening, Duration timeout) {
         InetAddress address = listening.advertised().orElseGet(invitation::localAddress);
         NetworkThread network = new NetworkThread("jccl-control");

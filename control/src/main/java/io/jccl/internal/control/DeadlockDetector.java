@@ -27,18 +27,18 @@ final class DeadlockDetector {
 
     private final Map<Integer, Seen> waits = new HashMap<>();
 
-    /** Notes a rank's wait, and returns the waits of the deadlock that it is caught in, by rank, or none. */
+    /** Records a rank's wait. If that rank is deadlocked, returns the waits of all ranks involved, by rank. */
     SortedMap<Integer, WaitReport> add(int rank, WaitReport blocked, long nowNanos) {
         Seen earlier = waits.get(rank);
         boolean continues = earlier != null && earlier.blocked().number() == blocked.number();
         waits.put(rank, new Seen(blocked, earlier != null && continues ? earlier.firstNanos() : nowNanos, nowNanos));
-        // Collectives alone can only deadlock if they differ, which comparing them explains better.
+        // Collectives alone deadlock only if they differ, and comparing the calls explains that better.
         SortedMap<Integer, WaitReport> blockedSet =
                 blocked.inTransfer() ? blockedWith(rank) : Collections.emptySortedMap();
         return hasSlotInFlight(blockedSet) ? Collections.emptySortedMap() : blockedSet;
     }
 
-    /** Returns all ranks on which one depends, if all of them were blocked together. */
+    /** Returns all ranks on which a rank depends, if all of them were blocked at the same time. */
     private SortedMap<Integer, WaitReport> blockedWith(int rank) {
         SortedMap<Integer, WaitReport> members = new TreeMap<>();
         long latestStart = Long.MIN_VALUE;

@@ -20,7 +20,7 @@ import java.util.SortedMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what ranks report into verdicts that say who is at fault, and what to do. It is pure. */
+/** Turns the ranks' statuses into errors that say who is at fault and what to do. It has no side effects. */
 record Diagnosis(Roster roster) {
     private static final int MAX_WAITS_SHOWN = 16;
 
@@ -78,18 +78,18 @@ record Diagnosis(Roster roster) {
     }
 
     Failure died(int peer) {
-        return Failure.ofRank(peer, roster.capitalizedName(peer) + " died: its connection closed without a goodbye.");
+        return Failure.ofRank(peer, roster.capitalizedName(peer) + " died: its process ended without leaving the job.");
     }
 
     Failure unreachable(int rank, int peer, String cause) {
         return Failure.ofRank(
                 peer,
                 ("%s cannot be reached: rank %d lost its connection, and can make no new one to %s. Its host is down,"
-                                + " or the network or a firewall has cut it off.")
+                                + " the network or a firewall has cut it off, or it has died behind a proxy or NAT.")
                         .formatted(roster.capitalizedName(peer), rank, cause));
     }
 
-    /** Explains a wait for a rank that is not there, with its goodbye if it left one. */
+    /** Explains a wait for a rank that has gone, with its final status if it sent one. */
     Failure absent(RankStatus mine, int peer, @Nullable RankStatus finalStatus) {
         return Failure.ofRank(
                 peer,
@@ -138,7 +138,7 @@ record Diagnosis(Roster roster) {
         return failure == null ? text.toString() : text + "\n  Failed: " + failure.text();
     }
 
-    /** Describes a job that stands still. Ranks without a report did not answer. */
+    /** Describes a job that has timed out. Ranks without a status did not answer. */
     Failure timeout(RankStatus mine, Map<Integer, RankStatus> others, Duration timeout) {
         List<Integer> peers = roster.ranksOtherThan(mine.rank());
         return Failure.timeout(
@@ -154,7 +154,7 @@ record Diagnosis(Roster roster) {
                                 states(peers, others)));
     }
 
-    /** Returns a line for each thing that some of the ranks are doing, likeliest culprits first. */
+    /** Returns one line for each state that some of the ranks are in, with the likeliest culprits first. */
     private String states(List<Integer> ranks, Map<Integer, RankStatus> statuses) {
         Map<String, List<Integer>> byState = new LinkedHashMap<>();
         bySuspicion(ranks, statuses)

@@ -12,10 +12,10 @@ import java.util.Base64;
 import java.util.List;
 
 /**
- * All that a newcomer needs to enter a running job.
+ * All that a newcomer needs to join a running job.
  *
- * @param key the job's own, which does not give away the secret that it was made from
- * @param contacts ranks to apply to; one that is still there is enough
+ * @param key the job's own key, which does not reveal the secret that it was derived from
+ * @param contacts ranks to ask for admission; one that still runs is enough
  * @param terms the settings that the newcomer must share
  */
 public record Invitation(String key, List<PeerInfo> contacts, String terms) {

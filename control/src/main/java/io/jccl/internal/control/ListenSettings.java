@@ -5,8 +5,8 @@ import java.net.InetAddress;
 import java.util.Optional;
 
 /**
- * What the settings say of where a rank listens.
+ * The settings that decide where a rank listens.
  *
- * @param advertised where the others are to reach it, in place of the address that it would choose
+ * @param advertised the address that the other ranks must dial, in place of the one that this rank would choose
  */
 public record ListenSettings(PortRange ports, Optional<InetAddress> advertised) {}

@@ -18,10 +18,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
-/** Gives a {@link Consensus} its clock, its deadline and its way to itself. The network's thread owns it. */
+/** Runs a {@link Consensus}: it supplies the ticks, the deadline and the messaging. The network thread owns it. */
 final class MembershipChange {
     private static final Duration TICK = Duration.ofMillis(200);
-    /** For a rank that has already kept the job waiting for a whole timeout, or that cannot be reached. */
+    /** How long to wait for a rank that has already caused a timeout, or that cannot be reached. */
     private static final long SUSPECTS_TICKS = 10;
     /** How long the network gets to heal, once all ranks that are still awaited cannot be reached. */
     private static final long CUT_OFF_TICKS = 25;
@@ -38,7 +38,7 @@ final class MembershipChange {
     private long ticks;
     private long ticksCutOff;
 
-    /** What a rank brings to the vote. */
+    /** This rank's input to the vote. The suspects are the ranks that have caused a timeout. */
     record Request(List<PeerInfo> newcomers, List<Integer> suspects, Duration timeout) {}
 
     MembershipChange(
@@ -133,7 +133,7 @@ final class MembershipChange {
         return !outcome.isDone();
     }
 
-    /** Ranks that were silent and have since said goodbye may have finished the job beyond a partition. */
+    /** Ranks that were silent and have since left may have finished the job on the other side of a partition. */
     private void complete(List<PeerInfo> next) {
         long survivors = next.stream().filter(roster.peers()::contains).count();
         List<Integer> exited = suspects.stream()

@@ -20,8 +20,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 /**
- * A {@link ControlNode}'s connections with the other ranks and with newcomers. It tells the node's control plane and
- * vote what becomes of them. The network's thread owns it, unless a method says otherwise.
+ * A {@link ControlNode}'s connections with the other ranks and with newcomers. It reports their events to the node's
+ * control plane and to any running vote. The network thread owns it, unless a method says otherwise.
  */
 final class Peers implements ConnectionPool.Events, Watches.Events {
     private final ControlNode node;
@@ -41,7 +41,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         pool = new ConnectionPool(port, dialler, watches, this);
     }
 
-    /** Starts to answer the port. Any thread may call this. */
+    /** Starts to accept connections. Any thread may call this. */
     void open() {
         pool.open(credentials);
     }
@@ -87,7 +87,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         pool.sendToConnected(new Envelope(epoch, message));
     }
 
-    /** Lists a newcomer once it is watched. If it died unwatched as it was admitted, a job of one could not go on. */
+    /** Lists a newcomer once it is watched, so that even a job of one rank can go on if the newcomer then dies. */
     void joinRequested(PeerInfo newcomer) {
         var _ = liveness.watch(newcomer, true).thenAccept(watched -> {
             if (watched && node.rankOf(newcomer.id()) == Roster.NOT_A_MEMBER) {
@@ -96,10 +96,10 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         });
     }
 
-    /** Announces a new roster to those who enter or leave by it, and watches its ranks. */
+    /** Sends a new roster to the ranks that it admits or leaves out, and starts to watch its members. */
     CompletableFuture<?> enter(long epoch, List<PeerInfo> former, Roster roster) {
         Welcome welcome = new Welcome(roster.peers());
-        // Told on their watches, those who are left out never take this rank's later exit for a death.
+        // A rank that is left out is told so on its watch, or it would take this rank's later exit for a death.
         former.stream()
                 .filter(peer -> roster.rankOf(peer.id()) == Roster.NOT_A_MEMBER)
                 .forEach(peer -> watches.end(peer.id(), List.of(new Envelope(epoch, welcome))));
@@ -109,7 +109,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         return liveness.watchRoster(roster);
     }
 
-    /** Takes proof that a peer will never send again, and has not gone on without this rank. */
+    /** Records proof that a peer will never send again, and has not gone on without this rank. */
     void ended(long id) {
         liveness.ended(id);
         newcomers.remove(id);
@@ -122,7 +122,7 @@ final class Peers implements ConnectionPool.Events, Watches.Events {
         watches.end(id, List.of());
     }
 
-    /** Sends last messages everywhere, and completes when all peers have hung up. */
+    /** Sends final messages to all peers. The future completes when they have closed their connections. */
     CompletableFuture<?> leave(List<ControlMessage> finalMessages) {
         return CompletableFuture.allOf(pool.leave(finalMessages), watches.leave(finalMessages));
     }

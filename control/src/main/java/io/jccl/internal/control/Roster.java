@@ -42,7 +42,7 @@ public final class Roster {
         return peers.get(rank);
     }
 
-    /** Returns the rank with a card's id, or {@link #NOT_A_MEMBER}. */
+    /** Returns the rank with a {@link PeerInfo#id}, or {@link #NOT_A_MEMBER}. */
     public int rankOf(long id) {
         return rankOfId.getOrDefault(id, NOT_A_MEMBER);
     }

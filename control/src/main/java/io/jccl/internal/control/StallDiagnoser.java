@@ -14,13 +14,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /**
- * Finds out why a call does not get on. The thread that runs the call uses it. Methods that return an exception have
- * failed the job on all ranks; they first wait a little for the others' side of the story.
+ * Finds out why a call makes no progress. The thread that runs the call uses it. Each method that returns an exception
+ * first waits briefly for the peers' statuses, and then fails the job on all ranks.
  */
 public final class StallDiagnoser {
     private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(1);
-    /** How long news from the hub may take, once a peer is known to be gone. */
-    private static final Duration TIME_TO_HEAR_WHY = Duration.ofMillis(200);
+    /** How long to wait for the root to supply the final status of a peer that has gone. */
+    private static final Duration TIME_FOR_FINAL_STATUS = Duration.ofMillis(200);
 
     private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
@@ -56,7 +56,7 @@ public final class StallDiagnoser {
         return diagnosis.stall(control.ownStatus(), control.statuses(), timeout);
     }
 
-    /** Returns a call on which this rank differs from one that has left. Ranks that only send in it cannot notice. */
+    /** Returns a mismatch with a rank that has left, which a rank that only sent in that call could not notice. */
     public Optional<CommException> unnoticedMismatch() {
         RankStatus mine = control.ownStatus();
         return control.statuses().values().stream()
@@ -71,13 +71,13 @@ public final class StallDiagnoser {
         return control.isGone(peer);
     }
 
-    /** The call needs a peer that is gone. */
+    /** Fails a call that needs a peer that has gone. */
     public CommException absent(int peer) {
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.finalStatus(peer) != null);
+        awaitUnlessFailed(TIME_FOR_FINAL_STATUS, () -> control.finalStatus(peer) != null);
         return raise(diagnosis.absent(control.ownStatus(), peer, control.finalStatus(peer)), peer);
     }
 
-    /** The link with a peer broke. */
+    /** Fails a call whose link with a peer has broken. */
     public CommException brokenLink(int peer, String cause) {
         awaitStatusOf(peer);
         boolean answered = control.statuses().containsKey(peer);
@@ -86,26 +86,26 @@ public final class StallDiagnoser {
                 : raise(diagnosis.brokenLink(control.ownStatus(), peer, cause, answered), peer);
     }
 
-    /** A peer sent a slot of another call. */
+    /** Fails a call that has received a slot of another call. */
     public CommException wrongSlot(int peer) {
         awaitStatusOf(peer);
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.statuses().containsKey(peer));
+        awaitUnlessFailed(TIME_FOR_FINAL_STATUS, () -> control.statuses().containsKey(peer));
         return raise(
                 diagnosis.wrongSlot(
                         control.ownStatus(), peer, control.statuses().get(peer)),
                 peer);
     }
 
-    /** A peer sent a message of another count or type than the receive that it matches. */
+    /** Fails a receive whose message has another count or type. */
     public CommException wrongMessage(CallRecord receive, CallRecord send) {
         int peer = receive.peer();
         awaitStatusOf(peer);
-        awaitUnlessFailed(TIME_TO_HEAR_WHY, () -> control.statuses().containsKey(peer));
+        awaitUnlessFailed(TIME_FOR_FINAL_STATUS, () -> control.statuses().containsKey(peer));
         return control.raise(diagnosis.wrongMessage(
                 control.rank(), receive, send, control.statuses().get(peer)));
     }
 
-    /** The call made no progress for the whole timeout. */
+    /** Fails a call that has made no progress for the whole timeout. */
     public CommException timedOut(Duration timeout) {
         StatusQuery query = StatusQuery.ofAll(control);
         awaitUnlessFailed(TIME_TO_ANSWER, query::isComplete);

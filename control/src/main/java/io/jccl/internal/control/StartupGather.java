@@ -13,8 +13,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The all-gather that ranks use before they have links: all parts go to rank 0, which sends them round. A rank whose
- * connection broke sends its part again, and rank 0 then repeats its answer. The network's thread owns it.
+ * The all-gather that ranks use before they have links: all parts go to rank 0, which sends the whole list to each
+ * rank. A rank whose connection broke sends its part again, and rank 0 then repeats its answer. The network thread owns
+ * it.
  */
 final class StartupGather {
     private final int rank;

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A question to some peers about what they are doing. It never waits. */
+/** A request for the statuses of some peers. No method waits. */
 record StatusQuery(ControlPlane control, List<Integer> peers) {
     static StatusQuery of(ControlPlane control, List<Integer> peers) {
         for (int peer : peers) {

@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells {@code jccl status} what every rank is doing. It is a local socket in a folder that only the job's user can
- * enter, so no secret has to be stored for it. Any thread may open and close it; it answers on the network's.
+ * Tells {@code jccl status} what every rank is doing. It is a Unix socket in a folder that only the job's user can
+ * enter, so it needs no secret. Any thread may open and close it, and the network thread answers on it.
  */
 final class StatusSocket {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
@@ -39,7 +39,7 @@ final class StatusSocket {
             path = socket;
             TextPort.serve(network, socket, this::describe);
         } catch (IOException | UnsupportedOperationException noPlaceForIt) {
-            // The job runs as well unseen, and jccl status says what is wrong with the folder.
+            // The job does not need the socket, and jccl status says what is wrong with the folder.
         }
     }
 

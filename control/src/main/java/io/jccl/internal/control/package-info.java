@@ -1,5 +1,6 @@
 /**
- * How ranks find each other, and learn why a call cannot finish. No tensor data passes here.
+ * The control plane, through which ranks find each other, learn why a call cannot finish, and agree on who goes on. No
+ * tensor data passes here. It may use its subpackages and core.
  */
 @NullMarked
 package io.jccl.internal.control;

@@ -11,7 +11,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Optional;
 
-/** Socket addresses as people write them, and what this host can do with them. */
+/** Parses and formats socket addresses, and finds out what this host can do with them. */
 public final class Addresses {
     private Addresses() {}
 
@@ -37,7 +37,7 @@ public final class Addresses {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 
-    /** Returns whether an address needs no interface named beside it to be of use to another host. */
+    /** Returns whether another host can use an address as it is. A link-local IPv6 address needs a scope. */
     public static boolean isRoutable(InetAddress address) {
         return !(address instanceof Inet6Address && address.isLinkLocalAddress());
     }
@@ -70,7 +70,7 @@ public final class Addresses {
         }
     }
 
-    /** Returns where to listen so as to be reached at an address: everywhere, if it is that of a gateway. */
+    /** Returns the address to bind in order to be reached at another. For a gateway's address it is the wildcard. */
     public static InetAddress toBind(InetAddress advertised) {
         return isOwn(advertised) ? advertised : InetAddress.ofLiteral("0.0.0.0");
     }

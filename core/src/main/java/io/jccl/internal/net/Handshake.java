@@ -14,8 +14,8 @@ import java.util.Arrays;
  *
  * <ol>
  *   <li>server: magic, wire version, nonce;
- *   <li>client: magic, wire version, nonce, who it claims to be, and a proof over all of that;
- *   <li>server: its own proof, or zeros to say no. A stranger so never sees anything made from the secret.
+ *   <li>client: magic, wire version, nonce, its id, and a proof over all of that;
+ *   <li>server: its own proof, or zeros to say no. So a stranger never sees anything derived from the secret.
  * </ol>
  */
 public final class Handshake {
@@ -42,7 +42,7 @@ public final class Handshake {
 
     private final Credentials credentials;
     private final byte[] greeting;
-    /** What both proofs sign: the prover's side, the server's greeting, the client's, and the claim. */
+    /** What both proofs sign: the prover's side, the server's greeting, the client's, and the client's id. */
     private final ByteBuffer transcript = ByteBuffer.allocate(CLIENT_ID_AT + Long.BYTES);
 
     private State state;
@@ -65,7 +65,7 @@ public final class Handshake {
         return new Handshake(credentials, State.AWAITING_CLIENT_PROOF, 0);
     }
 
-    /** Returns the connecting side, which says who it is by {@code claim}. */
+    /** Returns the connecting side, which names itself or a link by {@code clientId}. */
     public static Handshake client(Credentials credentials, long clientId) {
         return new Handshake(credentials, State.AWAITING_GREETING, clientId);
     }
@@ -106,7 +106,7 @@ public final class Handshake {
         return state == State.PROVED;
     }
 
-    /** Returns who the client is, once that is proved. */
+    /** Returns the client's id, which can be trusted once the handshake has succeeded. */
     public long clientId() {
         return transcript.getLong(CLIENT_ID_AT);
     }

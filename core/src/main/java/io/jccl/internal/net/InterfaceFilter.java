@@ -53,7 +53,7 @@ public record InterfaceFilter(NameList names, Set<AddressFamily> families) {
                 .findFirst();
     }
 
-    /** Returns those that pass and that another host could reach, the best first. */
+    /** Returns the interfaces that pass the filter and that another host could reach, the best first. */
     public List<Nic> selectOutward(List<Nic> host) {
         return select(host).stream()
                 .filter(nic -> !nic.address().isLoopbackAddress())

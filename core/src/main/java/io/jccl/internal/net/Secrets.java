@@ -11,7 +11,7 @@ import java.util.HexFormat;
 
 /** Makes the secrets of jobs, and checks those that users give. */
 public final class Secrets {
-    /** Whoever records one handshake can try guesses offline. */
+    /** An eavesdropper who records one handshake can try guesses offline. */
     public static final int MIN_CHARACTERS = 16;
 
     private static final int SECRET_BYTES = 32;

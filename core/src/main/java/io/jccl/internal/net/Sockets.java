@@ -19,12 +19,12 @@ import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The TCP sockets of one event loop. They leave the {@linkplain OpenFiles#RESERVE reserve} of descriptors alone, and
- * the kernel probes their peers when they are idle. Closing closes them all, since a loop that stops forgets those
- * that are just entering or leaving it. Any thread may call it, unless a method says otherwise.
+ * The TCP sockets of one event loop. It never takes one of the {@linkplain OpenFiles#RESERVE reserved} descriptors, and
+ * turns on keepalive. It closes all sockets itself, because a Netty loop that stops misses those that are being
+ * registered or deregistered. Any thread may call it, unless a method says otherwise.
  */
 final class Sockets implements AutoCloseable {
-    /** How long to wait before trying again, when no socket was to be had. */
+    /** How long to wait before trying again, when no descriptor was free. */
     static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
 
     /** Other code of the process may give back what it took, so a shortage is an error only after this time. */
@@ -51,7 +51,7 @@ final class Sockets implements AutoCloseable {
         probes = (int) (keepaliveTimeout.toSeconds() - SECONDS_TO_FIRST_PROBE) / SECONDS_BETWEEN_PROBES;
     }
 
-    /** Hands over a socket that has yet to connect, at once or when one is to be had. Only the loop may call this. */
+    /** Passes a new socket to {@code use}, as soon as a descriptor is free. Only the loop may call this. */
     void open(Consumer<SocketChannel> use) {
         waiting.add(use);
         if (waiting.size() == 1) {
@@ -76,13 +76,13 @@ final class Sockets implements AutoCloseable {
         return !waiting.isEmpty();
     }
 
-    /** Returns whether sockets have been asked for in vain for some seconds, and still are. */
+    /** Returns whether requests for sockets have been denied for some seconds, and still are. */
     boolean hasLastingShortage() {
         long last = lastDenialNanos;
         return last - firstDenialNanos >= LASTING_SHORTAGE_NANOS && System.nanoTime() - last < END_OF_SHORTAGE_NANOS;
     }
 
-    /** Takes on the closing of a channel. */
+    /** Makes sure that a channel is closed when this is. */
     synchronized void adopt(Channel channel) {
         if (channels.size() > 2 * sizeAfterPruning) {
             channels.removeIf(each -> !each.isOpen());
@@ -110,7 +110,7 @@ final class Sockets implements AutoCloseable {
         }
     }
 
-    /** One timer serves all who wait, since a large job has thousands. */
+    /** One timer serves all waiting requests, since a large job has thousands. */
     private void serveWaiting() {
         try {
             while (!waiting.isEmpty() && !loop.isShutdown()) {

@@ -1,4 +1,7 @@
-/** Addresses, interfaces and ports, and the handshake that authenticates a connection. */
+/**
+ * Addresses, interfaces, ports, secrets, and the authenticated TCP connections of the control plane and the transports.
+ * It may use {@code util}, the public API and Netty.
+ */
 @NullMarked
 package io.jccl.internal.net;
 

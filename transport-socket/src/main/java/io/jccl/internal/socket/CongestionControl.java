@@ -18,8 +18,8 @@ import java.nio.channels.SocketChannel;
 import java.util.Objects;
 
 /**
- * Takes a connection within one host off the system's congestion control. Nothing can congest there, but BBR still
- * paces each packet by a timer, which can halve the rate. Reno does not, and every user may choose it.
+ * Switches a connection within one host to Reno. Nothing can congest there, but BBR still paces each packet by a timer,
+ * which can halve the rate. Reno does not pace, and needs no privilege.
  */
 final class CongestionControl {
     private static final int IPPROTO_TCP = 6;
@@ -41,12 +41,12 @@ final class CongestionControl {
             } catch (Error e) {
                 throw e;
             } catch (Throwable unavailable) {
-                // It is only slower.
+                // The connection is only slower without it.
             }
         }
     }
 
-    /** Java has no such option and hides the descriptor, so that is found by its two ports. */
+    /** Java has no such option and hides the descriptor, so this finds the descriptor by the socket's two ports. */
     private static void switchToReno(int ownPort, int peerPort, Arena arena) throws Throwable {
         MethodHandle getOwnName = function("getsockname", JAVA_INT, ADDRESS, ADDRESS);
         MethodHandle getPeerName = function("getpeername", JAVA_INT, ADDRESS, ADDRESS);

@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A slot as it travels: a header, and right behind it a payload that starts on a cache line. Its link owns it. */
+/** A slot on the wire: a header, directly followed by a payload that starts on a cache line. Its link owns it. */
 final class Frame {
     static final int PAYLOAD = 64;
 

@@ -16,7 +16,7 @@ import java.util.Set;
 final class InterfaceSelector {
     private InterfaceSelector() {}
 
-    /** Returns at least one, the best first. With no setting, it is the one that reaches the rendezvous. */
+    /** Returns at least one interface, the best first. By default it is the one that reaches the rendezvous. */
     static List<Nic> of(Job job) {
         InetAddress controlAddress = job.address();
         Optional<AddressFamily> family = job.setting("SOCKET_FAMILY", AddressFamily::parse);
@@ -40,8 +40,8 @@ final class InterfaceSelector {
     }
 
     /**
-     * Returns one address of each interface that is named, all of one family. A filter that only excludes says nothing
-     * in favour of the rest, and so gives a single interface.
+     * Returns one address of each interface that is named, all of one family. A filter that only excludes gives a
+     * single interface, since the user has not vouched for the rest.
      *
      * @param controlAddress the address that reaches the rendezvous, and is therefore known to work
      */

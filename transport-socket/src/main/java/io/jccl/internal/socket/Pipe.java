@@ -3,7 +3,7 @@ package io.jccl.internal.socket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Bytes in order, to and from one peer. No method waits or allocates. The link that gets it owns it. */
+/** A stream of bytes to and from one peer. No method waits or allocates. The link that gets it owns it. */
 sealed interface Pipe permits SocketPipe, StripedPipe {
     /** Reads what has arrived, up to the buffer's limit. */
     void read(ByteBuffer into) throws IOException;

@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What a rank tells all others of how to connect to it. Both ends of a link work out the same sockets from it.
+ * The addresses at which a rank accepts links. Both ends of a link derive the same list of sockets from theirs.
  *
  * @param ends where it listens, the best first
- * @param socketsPerPath how many it wants between each pair of interfaces
+ * @param socketsPerPath how many sockets it wants between each pair of interfaces
  */
 public record SocketEndpoints(List<End> ends, int socketsPerPath) {
     static final int MAX_SOCKETS = 64;
@@ -37,14 +37,14 @@ public record SocketEndpoints(List<End> ends, int socketsPerPath) {
         }
     }
 
-    /** A way between two ranks. */
+    /** A pair of interfaces, one of each rank. */
     record Path(End from, End to) {
         int megabits() {
             return Math.min(from.nic.megabits(), to.nic.megabits());
         }
     }
 
-    /** Returns the path of each socket of a link that this rank dials. Neighbours in the list differ if they can. */
+    /** Returns the path of each socket of a link that this rank dials. The list cycles through the paths. */
     List<Path> socketsTo(SocketEndpoints peer) {
         List<Path> paths = pathsTo(peer);
         int each = Math.min(Math.min(socketsPerPath, peer.socketsPerPath), MAX_SOCKETS / paths.size());
@@ -54,9 +54,9 @@ public record SocketEndpoints(List<End> ends, int socketsPerPath) {
     }
 
     /**
-     * Pairs interfaces that share a subnet, each at most once. If none do, a router is trusted to join the best two.
-     * An address that both ends have is the same host's, or a private bridge on each, and adds nothing either way. All
-     * paths carry equal shares, so a slower one would hold the others back.
+     * Pairs interfaces that share a subnet, each at most once. If none do, it relies on a router between the best two.
+     * An address that both ends have is skipped, since it means one host or a private bridge on each. Slower paths are
+     * dropped, because all paths carry equal shares.
      */
     private List<Path> pathsTo(SocketEndpoints peer) {
         List<End> free = new ArrayList<>(peer.ends);

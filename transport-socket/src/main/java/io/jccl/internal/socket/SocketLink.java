@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A link over one pipe. The thread that runs the rank's calls owns it, and does its reads and writes.
  *
  * <p>The sender keeps the link's slots, so its capacity does not depend on the kernel's buffers. The receiver knows how
- * long each frame should be and reads just that, so it needs one slot, and believes no length that a peer sends.
+ * long each frame should be and reads just that, so it needs one slot, and trusts no length that a peer sends.
  */
 final class SocketLink implements Link {
     private static final int SLOTS = Place.Link.SLOTS;
@@ -31,7 +31,7 @@ final class SocketLink implements Link {
     private int oldest;
     private int unsent;
 
-    /** Runs {@code whileConnecting} at each poll that finds no pipe yet. It throws if none can come. */
+    /** Each poll that finds no pipe yet runs {@code whileConnecting}, which throws if no connection can be made. */
     SocketLink(CompletableFuture<? extends Pipe> connecting, Runnable whileConnecting, Arena arena, int slotBytes) {
         this.connecting = connecting;
         this.whileConnecting = whileConnecting;

@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One pipe over several sockets, which take turns to carry a stripe of its bytes. Both ends count the bytes, so stripes
+ * One pipe over several sockets, which carry stripes of its bytes round-robin. Both ends count the bytes, so stripes
  * need no header. A small message stays on one socket, and a large one fills the kernel's buffers of all, which then
- * drain side by side. The link that gets it owns it.
+ * drain in parallel. The link that gets it owns it.
  */
 final class StripedPipe implements Pipe {
-    /** A socket's buffers hold this from the start, and it is about as much as the kernel sends in one piece. */
+    /** A new socket's buffers hold this much, and it is about what the kernel sends in one piece. */
     static final int STRIPE_BYTES = 64 * 1024;
 
     private final SocketPipe[] sockets;
@@ -50,7 +50,7 @@ final class StripedPipe implements Pipe {
         bytesWritten = move(from, bytesWritten, false);
     }
 
-    /** Moves stripe after stripe until a socket falls short, and returns how far the pipe has then got. */
+    /** Moves stripes until a socket would block, and returns the pipe's total of bytes moved. */
     private long move(ByteBuffer buffer, long movedBefore, boolean reading) throws IOException {
         int limit = buffer.limit();
         long moved = movedBefore;

@@ -16,11 +16,11 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One leader's one attempt to settle the roster: it collects promises, proposes, and collects acceptances. */
+/** One attempt of one leader to decide the roster: it collects promises, proposes, and collects acceptances. */
 final class Ballot {
     private final long number;
     private final List<PeerInfo> members;
-    /** Fixed for the ballot: every voter has shut these out before it answers. */
+    /** This is fixed for the ballot. Each voter starts to ignore these ranks before it answers. */
     private final List<Integer> dead;
 
     private final SortedMap<Integer, Promise> promises = new TreeMap<>();
@@ -41,7 +41,7 @@ final class Ballot {
         return dead.size();
     }
 
-    /** Returns what the ballot is waiting for a voter to answer. */
+    /** Returns the message that a voter must answer next. */
     Vote question(int voter) {
         return proposal.isEmpty() || !promises.containsKey(voter)
                 ? new Prepare(number, dead)
@@ -61,7 +61,7 @@ final class Ballot {
         if (!proposal.isEmpty() || !isQuorum(promises.keySet(), awaited)) {
             return false;
         }
-        // A roster that somebody has accepted may already be settled elsewhere, so it has to stand.
+        // A roster that some rank has accepted may already have been decided, so it must be proposed again.
         proposal = promises.values().stream()
                 .filter(promise -> !promise.accepted().isEmpty())
                 .max(Comparator.comparingLong(Promise::acceptedBallot))
@@ -70,7 +70,7 @@ final class Ballot {
         return true;
     }
 
-    /** Returns the roster, once it is settled. */
+    /** Returns the roster, once it is decided. */
     Optional<List<PeerInfo>> outcome(IntPredicate awaited) {
         return !proposal.isEmpty() && isQuorum(acceptances, awaited) ? Optional.of(proposal) : Optional.empty();
     }

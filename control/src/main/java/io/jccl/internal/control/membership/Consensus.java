@@ -22,18 +22,18 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's part in settling the next roster. Messages may be lost, repeated or reordered. One thread drives it.
+ * One rank's part in deciding the next roster. Messages may be lost, repeated or reordered. One thread drives it.
  *
  * <p>It is single-decree Paxos, led by the lowest rank that is neither dead nor long silent. Paxos needs a majority,
  * which would stop a job of two at its first death. So all ranks that are not <em>provably</em> dead are a quorum too.
- * That is safe because a voter first takes on the ballot's list of the dead, and from then on drops their messages:
- * what only the dead had settled can never reach the living.
+ * That is safe because a voter first adopts the ballot's list of the dead, and from then on drops their messages:
+ * what only the dead had decided can never reach the living.
  *
- * <p>Followers speak to their leader alone, so their silence towards each other means nothing. A rank that takes the
+ * <p>Followers send only to their leader, so their silence towards each other means nothing. A rank that takes the
  * lead therefore gives every other rank its whole time to answer.
  */
 public final class Consensus {
-    /** Short, since a rank that loses the lead is not left out for that, and gets it back when it speaks. */
+    /** Short, since a rank that loses the lead is not left out for that, and gets it back when it answers. */
     private static final long LEADER_TIMEOUT_TICKS = 3;
 
     private final List<PeerInfo> members;
@@ -59,7 +59,7 @@ public final class Consensus {
     /**
      * Prepares to vote. The first {@link #tick} begins it.
      *
-     * @param newcomers newcomers that this rank would admit
+     * @param newcomers those that this rank would admit
      * @param timeoutTicks for how long each rank may be silent before it is left out
      * @param network sends to a rank, which may be this one; it must not call back before it returns
      */
@@ -77,7 +77,7 @@ public final class Consensus {
         silentTicks = new long[members.size()];
     }
 
-    /** Returns the next roster once it is settled. It may lack this rank. */
+    /** Returns the next roster once it is decided. It may lack this rank. */
     public Optional<List<PeerInfo>> outcome() {
         return Optional.ofNullable(outcome);
     }
@@ -97,12 +97,12 @@ public final class Consensus {
         sendVotes();
     }
 
-    /** Takes proof that a rank will never send again, and has not gone on without this one. */
+    /** Records proof that a rank will never send again, and has not gone on without this one. */
     public void died(int rank) {
         learnDeaths(List.of(rank));
     }
 
-    /** Takes word that a rank refuses connections. It may be alive behind a firewall, so it only loses the lead. */
+    /** Records that a rank refuses connections. It may be alive behind a firewall, so it only loses the lead. */
     public void refused(int rank) {
         if (silentLeaders.add(rank) && rank == leader) {
             sendVotes();

@@ -17,10 +17,10 @@ public sealed interface ControlMessage
                 ControlMessage.Decline,
                 ControlMessage.Leave,
                 ControlMessage.Envelope {
-    /** A rank's request to the rendezvous, or a newcomer's to a running job, which then picks its rank. */
+    /** A rank's request to join at the rendezvous, or a newcomer's to a running job, which then picks its rank. */
     record Join(int rank, int size, PeerInfo peer) implements ControlMessage {}
 
-    /** A roster that has been settled: everyone's card, in rank order. */
+    /** A roster that is final, in rank order. */
     record Welcome(List<PeerInfo> members) implements ControlMessage {}
 
     /** Asks for a rank's {@link RankStatus}. To the rendezvous, it says that this rank will wait no longer. */
@@ -40,9 +40,9 @@ public sealed interface ControlMessage
     /** The sender cannot spare a descriptor for an optional watch. */
     record Decline() implements ControlMessage {}
 
-    /** The sender leaves the job. A report of its leaving may also come from another rank, but this may not. */
+    /** The sender leaves the job. Other ranks may relay its final status, but never this message. */
     record Leave(RankStatus last) implements ControlMessage {}
 
-    /** A message between ranks, with the number of the sender's roster, which gives its ranks their meaning. */
+    /** A message between ranks, with the sender's epoch, which says what the rank numbers in it refer to. */
     record Envelope(long epoch, ControlMessage body) implements ControlMessage {}
 }

@@ -9,7 +9,7 @@ import io.jccl.SetupException;
 import java.util.List;
 
 /**
- * Why a job cannot go on. The first rank to know tells all, so that all give the first cause and not its echoes.
+ * Why a job cannot go on. The first rank to know tells all others, so that all report the same root cause.
  *
  * @param culprits the rank at fault, or for a timeout those that were silent or absent
  */
@@ -43,7 +43,7 @@ public record Failure(Kind kind, List<Integer> culprits, String text) implements
         return new Failure(Kind.SETUP, List.of(), text);
     }
 
-    /** Returns the ranks that have had their time already, and are not waited for again. */
+    /** Returns the ranks that have caused a timeout, and so are not given another in the vote. */
     public List<Integer> suspects() {
         return kind == Kind.TIMEOUT ? culprits : List.of();
     }

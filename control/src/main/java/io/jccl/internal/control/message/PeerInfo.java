@@ -3,9 +3,9 @@ package io.jccl.internal.control.message;
 import java.net.InetSocketAddress;
 
 /**
- * How a rank is reached, and what messages call it.
+ * A rank's identity and address.
  *
- * @param id random; it identifies the rank whatever its number
+ * @param id a random number that stays the same when the rank's number changes
  * @param address where its control plane listens
  */
 public record PeerInfo(long id, InetSocketAddress address, String host, long pid) {

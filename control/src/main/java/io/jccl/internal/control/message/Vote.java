@@ -4,7 +4,7 @@ import java.util.List;
 
 /** The messages by which ranks agree on their next roster. Ranks in them are those of the roster that is ending. */
 public sealed interface Vote extends ControlMessage {
-    /** To the rank that should lead: this one is ready, and has promised the given ballot. */
+    /** Tells the expected leader that the sender is ready to vote, and which ballot it has promised. */
     record Present(long promised, List<Integer> dead) implements Vote {}
 
     /** A leader opens a ballot. */
@@ -14,7 +14,7 @@ public sealed interface Vote extends ControlMessage {
      * The sender takes no part in lower ballots.
      *
      * @param accepted the roster that it last accepted, under {@code acceptedBallot}; empty if none
-     * @param newcomers the newcomers that it would admit
+     * @param newcomers those that it would admit
      */
     record Promise(long ballot, long acceptedBallot, List<PeerInfo> accepted, List<PeerInfo> newcomers)
             implements Vote {}

@@ -1,6 +1,4 @@
-/**
- * What ranks tell each other on the control plane, and its encoding.
- */
+/** The control plane's messages and their encoding. It may use only core. */
 @NullMarked
 package io.jccl.internal.control.message;
 

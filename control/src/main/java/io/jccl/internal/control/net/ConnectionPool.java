@@ -14,11 +14,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One rank's control connections, made when there is first something to say. That one closes tells nothing about its
- * peer: {@link Watches} are for that. The network's thread owns it.
+ * One rank's control connections, each made when there is first a message to send. A connection that closes proves
+ * nothing about its peer, which is what {@link Watches} are for. The network thread owns it.
  */
 public final class ConnectionPool {
-    /** What becomes known about peers, which go by their cards' ids. */
+    /** What the pool reports. Peers are named by {@link PeerInfo#id}. */
     public interface Events {
         void received(long peer, ControlMessage message);
 
@@ -33,7 +33,7 @@ public final class ConnectionPool {
     private final Dialler dialler;
     private final Watches watches;
     private final Events events;
-    /** An accepted connection enters with its first message: until then its maker may drop it without a word. */
+    /** An accepted connection is added with its first message, since the dialler may close it unused. */
     private final Map<ControlConnection, Long> peers = new HashMap<>();
 
     private final Map<Long, ControlConnection> routes = new HashMap<>();
@@ -48,12 +48,12 @@ public final class ConnectionPool {
         this.events = events;
     }
 
-    /** Starts to answer the port. Any thread may call this. */
+    /** Starts to accept connections. Any thread may call this. */
     public void open(Credentials credentials) {
         port.accept(credentials, connection -> ControlConnection.start(connection, new Incoming()));
     }
 
-    /** Sends a message, connecting first if need be. It is dropped if the dialler gives up. */
+    /** Sends a message, connecting first if need be. It is dropped if the peer turns out to be unreachable. */
     public void send(PeerInfo to, ControlMessage message) {
         if (!isConnected(to.id()) && !dialling.containsKey(to.id()) && finalMessages.isEmpty()) {
             Outgoing outgoing = new Outgoing(to);
@@ -84,7 +84,7 @@ public final class ConnectionPool {
         return routes.containsKey(peer);
     }
 
-    /** Closes all connections with a peer, which is not reported. */
+    /** Closes all connections with a peer, without reporting that as an event. */
     public void disconnect(long peer) {
         for (ControlConnection connection : List.copyOf(peers.keySet())) {
             if (peers.remove(connection, peer)) {
@@ -97,8 +97,8 @@ public final class ConnectionPool {
     }
 
     /**
-     * Sends last messages everywhere, and completes when the peers have hung up. Closing first could reset a
-     * connection and lose them.
+     * Sends final messages on all connections. The future completes when the peers have closed them, since closing
+     * first could reset a connection and lose the messages.
      */
     public CompletableFuture<Boolean> leave(List<ControlMessage> messages) {
         finalMessages = messages;

@@ -15,8 +15,8 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * Connects one rank to its peers, and keeps trying through a short fault of the network. The host of a paused JVM
- * takes the connection, so that is waited for without limit. The network's thread owns it.
+ * Connects one rank to its peers, and retries through a short network fault. The kernel accepts a connection for a
+ * paused JVM, so the handshake has no time limit. The network thread owns it.
  */
 public final class Dialler {
     /** Leaves time for the kernel to repeat a lost SYN once. */
@@ -29,7 +29,7 @@ public final class Dialler {
     /** An attempt that took longer means that this rank was paused, which is not the peer's fault. */
     private static final long LONGEST_ATTEMPT_NANOS = Duration.ofSeconds(2).toNanos();
 
-    /** Whoever wants a connection. It hears of success as the connection's listener. */
+    /** The party that wants a connection. On success it becomes the connection's listener. */
     interface Caller extends ControlConnection.Listener {
         boolean isWaiting();
 
@@ -52,12 +52,12 @@ public final class Dialler {
         this.ownAddress = ownAddress;
     }
 
-    /** Returns a card's address as this rank must use it. Any thread may call this. */
-    public InetSocketAddress scoped(PeerInfo card) {
-        return Addresses.scoped(card.address(), ownAddress);
+    /** Returns a peer's address as this rank must dial it. Any thread may call this. */
+    public InetSocketAddress scoped(PeerInfo peer) {
+        return Addresses.scoped(peer.address(), ownAddress);
     }
 
-    /** Returns whether dialling a peer was given up, and no connection with it has been made since. */
+    /** Returns whether all attempts to dial a peer have failed, and no connection with it has been made since. */
     public boolean isUnreachable(long peer) {
         return unreachable.contains(peer);
     }

@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** An introduction through an all-gather of strings that the ranks already have. It takes two rounds. */
+/** Exchanges addresses through an all-gather of strings that the program supplies. It takes two rounds. */
 public final class AllGatherBootstrap implements Bootstrap {
     private static final String PREFIX = "jccl" + Handshake.WIRE_VERSION + ":";
     private static final char SEPARATOR = ';';

@@ -6,12 +6,12 @@ import io.jccl.internal.net.NetworkThread;
 import java.net.InetAddress;
 import java.util.List;
 
-/** One rank's way to learn the others' cards. The connecting thread calls each method once, in order. */
+/** One rank's way to learn the addresses of all others. The connecting thread calls each method once, in order. */
 public interface Bootstrap extends AutoCloseable {
     /** Makes first contact, and returns the local address on which this rank should listen. */
     InetAddress begin(NetworkThread network);
 
-    /** Returns all cards, in rank order. */
+    /** Returns all ranks, in rank order. */
     List<PeerInfo> exchange(Join mine);
 
     @Override

@@ -8,7 +8,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** The ranks that have joined so far. It belongs to whoever collects them. */
+/** The ranks that have joined so far. The thread that collects them owns it. */
 final class JoinedRanks {
     private final SortedMap<Integer, Join> joined = new TreeMap<>();
 

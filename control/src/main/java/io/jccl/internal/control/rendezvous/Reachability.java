@@ -9,13 +9,13 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 
-/** The rendezvous server's last look at the cards, to give each rank an address that all the others can use. */
+/** Makes sure that the rendezvous hands out only addresses that all ranks can use. */
 final class Reachability {
     private Reachability() {}
 
     /**
-     * Returns the cards to hand out. A rank that listens everywhere is on the server's host, and did not know by which
-     * address other hosts reach that.
+     * Returns the ranks with their final addresses. A rank that listens on all interfaces is on the server's host, and
+     * could not know by which address other hosts reach it.
      *
      * @param outside the address at which a rank from another host reached the server, if one has
      */

@@ -12,10 +12,10 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * What the host of a rendezvous stands for, as this host sees it just now.
+ * The addresses of a rendezvous's host name, as this host resolves it at the moment.
  *
  * @param candidates where to look for the server, in order; none if the name is unknown
- * @param loopbackOnlyHere whether it leads to loopback here, although on other hosts it may lead to this one
+ * @param loopbackOnlyHere whether the name leads to loopback here, although other hosts may reach this one by it
  */
 record RendezvousAddress(List<InetAddress> candidates, boolean loopbackOnlyHere) {
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
@@ -56,7 +56,7 @@ record RendezvousAddress(List<InetAddress> candidates, boolean loopbackOnlyHere)
         }
         List<InetAddress> own = candidates.stream().filter(Addresses::isOwn).toList();
         if (own.isEmpty()) {
-            // Trying to listen gives the error.
+            // This is not one of the host's addresses, so listening on it will give the error.
             return candidates.subList(0, 1);
         }
         return AddressFamily.of(own.getFirst()) == AddressFamily.IPV6

@@ -31,7 +31,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** An introduction by a {@link RendezvousServer}, which may start later than this rank. */
+/** Exchanges addresses through a {@link RendezvousServer}, which may start later than this rank. */
 public final class RendezvousClient implements Bootstrap, ControlConnection.Listener {
     private static final Duration TIME_TO_LIST_THE_MISSING = Duration.ofSeconds(2);
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
@@ -42,7 +42,7 @@ public final class RendezvousClient implements Bootstrap, ControlConnection.List
     private final Credentials credentials;
     private final Deadline deadline;
     private final Map<InetSocketAddress, String> obstacles = new LinkedHashMap<>();
-    /** It stays empty if the connection breaks. */
+    /** The server's answer, or empty if the connection broke first. */
     private volatile CompletableFuture<Optional<ControlMessage>> answer = new CompletableFuture<>();
 
     private @Nullable ControlConnection connection;

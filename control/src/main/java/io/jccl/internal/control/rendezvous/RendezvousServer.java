@@ -25,11 +25,11 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Collects one job's cards and hands each rank all of them, or the reason why it cannot. It stops by itself once that
- * is delivered. Its network's thread owns its state.
+ * Collects the addresses of one job's ranks, and sends each rank all of them, or the reason why it cannot. It stops by
+ * itself once that is delivered. Its network thread owns its state.
  */
 public final class RendezvousServer implements ControlConnection.Listener {
-    /** How long ranks get to take their answer and hang up. */
+    /** How long ranks get to read their answer and close their connections. */
     private static final Duration LINGER = Duration.ofSeconds(2);
 
     private final NetworkThread network = new NetworkThread("jccl-rendezvous");
@@ -158,7 +158,7 @@ public final class RendezvousServer implements ControlConnection.Listener {
         }
     }
 
-    /** A failure lingers for ranks that have yet to ask, which may include the one that serves. */
+    /** After a failure the server stays up for ranks that have yet to ask, which may include the one that serves. */
     private void stopIfDelivered() {
         if (waiting.isEmpty() && (finishing || answer instanceof Welcome)) {
             stop();

@@ -11,7 +11,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 
-/** The introduction of the rank that also serves the rendezvous. */
+/** The bootstrap of the rank that also serves the rendezvous. */
 public final class RootBootstrap implements Bootstrap {
     private final RendezvousServer server;
     private final RendezvousClient client;

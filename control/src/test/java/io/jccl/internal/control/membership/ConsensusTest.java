@@ -61,7 +61,7 @@ class ConsensusTest {
     @Test
     void aVoterIsDeafToThoseThatItsBallotCallsDead() {
         List<PeerInfo> members =
-                IntStream.range(0, 3).mapToObj(Simulation::card).toList();
+                IntStream.range(0, 3).mapToObj(Simulation::peerInfo).toList();
         Consensus voter = new Consensus(members, 2, List.of(), _ -> 10, (_, _) -> {});
         voter.received(1, new Vote.Prepare(1, List.of(0)));
         voter.received(0, new Welcome(members));
@@ -72,7 +72,7 @@ class ConsensusTest {
 
     @Test
     void acceptancesOfAnEarlierBallotDoNotCount() {
-        List<PeerInfo> members = List.of(Simulation.card(0), Simulation.card(1));
+        List<PeerInfo> members = List.of(Simulation.peerInfo(0), Simulation.peerInfo(1));
         Consensus leader = new Consensus(members, 0, List.of(), _ -> 10, (_, _) -> {});
         Consumer<Vote> bothSay = vote -> List.of(0, 1).forEach(rank -> leader.received(rank, vote));
         leader.tick();
@@ -88,7 +88,7 @@ class ConsensusTest {
 
     @Test
     void aLeaderThatRefusesConnectionsLosesTheLeadAtOnceButIsNotDead() {
-        List<PeerInfo> members = List.of(Simulation.card(0), Simulation.card(1));
+        List<PeerInfo> members = List.of(Simulation.peerInfo(0), Simulation.peerInfo(1));
         List<ControlMessage> sent = new ArrayList<>();
         Consensus follower = new Consensus(members, 1, List.of(), _ -> 10, (_, message) -> sent.add(message));
         follower.tick();
@@ -107,14 +107,15 @@ class ConsensusTest {
     }
 
     /** The lowest ranks, one short of a majority, never speak. All else goes well. */
-    private static int ticksToLeaveOut(int silent, int patienceTicks) {
-        List<PeerInfo> members =
-                IntStream.rangeClosed(0, 2 * silent).mapToObj(Simulation::card).toList();
+    private static int ticksToLeaveOut(int silent, int allowedTicks) {
+        List<PeerInfo> members = IntStream.rangeClosed(0, 2 * silent)
+                .mapToObj(Simulation::peerInfo)
+                .toList();
         Queue<Runnable> mail = new ArrayDeque<>();
         Map<Integer, Consensus> ranks = new TreeMap<>();
         for (int rank = silent; rank < members.size(); rank++) {
             int self = rank;
-            ranks.put(self, new Consensus(members, self, List.of(), _ -> patienceTicks, (to, message) -> {
+            ranks.put(self, new Consensus(members, self, List.of(), _ -> allowedTicks, (to, message) -> {
                 if (to >= silent) {
                     mail.add(() -> ranks.get(to).received(self, message));
                 }
@@ -151,18 +152,18 @@ class ConsensusTest {
         assertThat(roster)
                 .as("survivors keep their order, with newcomers last")
                 .doesNotHaveDuplicates()
-                .isSortedAccordingTo(Comparator.comparingLong(card -> Math.min(card.id(), run.members.size())));
+                .isSortedAccordingTo(Comparator.comparingLong(peerInfo -> Math.min(peerInfo.id(), run.members.size())));
         assertThat(newcomers(run, roster.stream()))
-                .as("the survivors' applicants are admitted")
+                .as("the survivors' newcomers are admitted")
                 .isEqualTo(newcomers(
                         run,
                         run.ranks.stream()
                                 .filter(rank -> roster.contains(run.members.get(rank.number)))
-                                .flatMap(rank -> rank.applicants.stream())));
+                                .flatMap(rank -> rank.newcomers.stream())));
     }
 
-    private static Set<PeerInfo> newcomers(Simulation run, Stream<PeerInfo> cards) {
-        return cards.filter(card -> !run.members.contains(card)).collect(Collectors.toSet());
+    private static Set<PeerInfo> newcomers(Simulation run, Stream<PeerInfo> peerInfos) {
+        return peerInfos.filter(peerInfo -> !run.members.contains(peerInfo)).collect(Collectors.toSet());
     }
 
     private static void checkPartition(Simulation run) {

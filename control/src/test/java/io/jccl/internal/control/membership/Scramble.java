@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
 /**
- * One vote with no clock, among ranks with next to no patience. Ballots overtake each other far more often than in a
+ * One vote with no clock, among ranks with very short timeouts. Ballots overtake each other far more often than in a
  * {@link Simulation}. Nothing has to be decided, but the living must agree.
  */
 final class Scramble {
@@ -40,7 +40,7 @@ final class Scramble {
         mortality = random.nextBoolean() ? 0 : random.nextDouble(0.5, 1);
         delay = random.nextDouble(0.5);
         List<PeerInfo> members =
-                IntStream.range(0, size).mapToObj(Simulation::card).toList();
+                IntStream.range(0, size).mapToObj(Simulation::peerInfo).toList();
         for (int rank = 0; rank < size; rank++) {
             int self = rank;
             ranks.add(new Consensus(members, self, List.of(), _ -> 0, (to, message) -> send(self, to, message)));

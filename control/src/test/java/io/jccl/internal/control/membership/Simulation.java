@@ -19,7 +19,9 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One vote among real {@link Consensus} objects, driven as {@code Node} and {@code Regrouping} drive them. */
+/**
+ * One vote among real {@link Consensus} objects, driven as {@code ControlNode} and {@code MembershipChange} drive them.
+ */
 final class Simulation {
     private static final int SUSPECTS_TICKS = 10;
     private static final int NOT_ASKED = -1;
@@ -39,11 +41,11 @@ final class Simulation {
     Simulation(long seed, Consumer<Rank> onDecision) {
         this.onDecision = onDecision;
         faults = new Faults(new SplittableRandom(seed));
-        members = IntStream.range(0, faults.size).mapToObj(Simulation::card).toList();
+        members = IntStream.range(0, faults.size).mapToObj(Simulation::peerInfo).toList();
         IntStream.range(0, faults.size).forEach(rank -> ranks.add(new Rank(rank)));
     }
 
-    /** Runs until the faults have stopped, and then for as long as {@code Regrouping} waits. */
+    /** Runs until the faults have stopped, and then for as long as {@code MembershipChange} waits. */
     void run() {
         int end = faults.calm + (2 * faults.timeoutTicks + SUSPECTS_TICKS) * TICK;
         for (Rank rank : ranks) {
@@ -65,15 +67,15 @@ final class Simulation {
         events.add(new Event(time, eventsMade++, at, action));
     }
 
-    static PeerInfo card(int id) {
+    static PeerInfo peerInfo(int id) {
         return new PeerInfo(id, InetSocketAddress.createUnresolved("host", 1), "host", id);
     }
 
     /** A process. A rank that is left out stops, and counts as dead from then on. */
     final class Rank {
         final int number;
-        final List<PeerInfo> applicants;
-        /** Whether each peer has let this rank wait for an answer beyond its patience. */
+        final List<PeerInfo> newcomers;
+        /** Whether each peer has let this rank wait for an answer beyond its timeout. */
         final boolean[] outwaited = new boolean[faults.size];
 
         boolean alive = true;
@@ -82,7 +84,7 @@ final class Simulation {
         boolean wentOn;
 
         private final int start = faults.start();
-        private final int[] patienceTicks = new int[faults.size];
+        private final int[] allowedTicks = new int[faults.size];
         private final int[] askedAtTick = new int[faults.size];
         private final Consensus consensus;
         private int ticks;
@@ -90,12 +92,12 @@ final class Simulation {
         private Rank(int number) {
             this.number = number;
             // The first is a member by now, and its application came late.
-            applicants = Stream.of(card(0), card(100), card(101))
+            newcomers = Stream.of(peerInfo(0), peerInfo(100), peerInfo(101))
                     .filter(_ -> faults.chance(0.2))
                     .toList();
-            Arrays.setAll(patienceTicks, _ -> faults.chance(0.2) ? SUSPECTS_TICKS : faults.timeoutTicks);
+            Arrays.setAll(allowedTicks, _ -> faults.chance(0.2) ? SUSPECTS_TICKS : faults.timeoutTicks);
             Arrays.fill(askedAtTick, NOT_ASKED);
-            consensus = new Consensus(members, number, applicants, rank -> patienceTicks[rank], this::send);
+            consensus = new Consensus(members, number, newcomers, rank -> allowedTicks[rank], this::send);
         }
 
         Simulation simulation() {
@@ -113,7 +115,7 @@ final class Simulation {
         private void tick() {
             ticks++;
             for (int peer = 0; peer < faults.size; peer++) {
-                outwaited[peer] |= askedAtTick[peer] != NOT_ASKED && ticks - askedAtTick[peer] >= patienceTicks[peer];
+                outwaited[peer] |= askedAtTick[peer] != NOT_ASKED && ticks - askedAtTick[peer] >= allowedTicks[peer];
             }
             step(consensus::tick);
             if (decided == null) {
@@ -146,7 +148,7 @@ final class Simulation {
         }
 
         private void refused(int peer) {
-            patienceTicks[peer] = SUSPECTS_TICKS;
+            allowedTicks[peer] = SUSPECTS_TICKS;
             outwaited[peer] |= askedAtTick[peer] != NOT_ASKED && ticks - askedAtTick[peer] >= SUSPECTS_TICKS;
             step(() -> consensus.refused(peer));
         }

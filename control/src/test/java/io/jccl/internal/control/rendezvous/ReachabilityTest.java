@@ -17,31 +17,31 @@ class ReachabilityTest {
 
     @Test
     void ranksBesideTheServerGetTheAddressThatAnotherHostReached() {
-        assertThat(Reachability.resolve(cards("0.0.0.0", "192.0.2.2", "0.0.0.0"), OUTSIDE))
-                .isEqualTo(cards("192.0.2.1", "192.0.2.2", "192.0.2.1"));
+        assertThat(Reachability.resolve(peerInfos("0.0.0.0", "192.0.2.2", "0.0.0.0"), OUTSIDE))
+                .isEqualTo(peerInfos("192.0.2.1", "192.0.2.2", "192.0.2.1"));
     }
 
     @Test
     void aJobOnOneHostStaysOnLoopback() {
-        assertThat(Reachability.resolve(cards("0.0.0.0", "127.0.0.1"), Optional.empty()))
-                .isEqualTo(cards("127.0.0.1", "127.0.0.1"));
+        assertThat(Reachability.resolve(peerInfos("0.0.0.0", "127.0.0.1"), Optional.empty()))
+                .isEqualTo(peerInfos("127.0.0.1", "127.0.0.1"));
     }
 
     @Test
     void loopbackIsNeverGivenToAnotherHost() {
-        assertThatThrownBy(() -> Reachability.resolve(cards("192.0.2.2", "127.0.1.1"), OUTSIDE))
+        assertThatThrownBy(() -> Reachability.resolve(peerInfos("192.0.2.2", "127.0.1.1"), OUTSIDE))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContainingAll("rank 1 (host, pid 7) is at 127.0.1.1:9", "loopback");
     }
 
     @Test
     void mixedFamiliesShowBothEnds() {
-        assertThatThrownBy(() -> Reachability.resolve(cards("0.0.0.0", "2001:db8::2"), OUTSIDE))
+        assertThatThrownBy(() -> Reachability.resolve(peerInfos("0.0.0.0", "2001:db8::2"), OUTSIDE))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContainingAll("192.0.2.1:9", "[2001:db8:0:0:0:0:0:2]:9");
     }
 
-    private static List<PeerInfo> cards(String... addresses) {
+    private static List<PeerInfo> peerInfos(String... addresses) {
         return Stream.of(addresses)
                 .map(address -> new PeerInfo(1, new InetSocketAddress(InetAddress.ofLiteral(address), 9), "host", 7))
                 .toList();
