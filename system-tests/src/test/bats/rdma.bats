@@ -25,7 +25,7 @@ collect_jars() {
   local maven=(mvn --batch-mode --quiet --file "$checkout/pom.xml") jars=$checkout/system-tests/target/rdma engine
   rm -rf "$jars"
   "${maven[@]}" --projects system-tests --also-make -DskipTests package dependency:copy-dependencies \
-    -DoutputDirectory=target/rdma -DexcludeGroupIds=org.slf4j,org.jcuda,net.jqwik,com.tngtech,com.code-intelligence
+    -DoutputDirectory=target/rdma -DexcludeGroupIds=org.slf4j,org.jcuda,com.tngtech,com.code-intelligence
   mv "$jars" jars
   # The console launcher brings all of JUnit with it.
   engine=$(basename jars/junit-platform-engine-*.jar .jar)

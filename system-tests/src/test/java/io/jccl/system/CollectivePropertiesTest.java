@@ -1,93 +1,68 @@
 package io.jccl.system;
 
-import io.jccl.DataType;
-import io.jccl.schedule.Collective;
-import io.jccl.system.support.Case;
-import io.jccl.system.support.LocalRanks;
-import io.jccl.system.support.Memory;
-import io.jccl.system.support.Op;
+import static io.jccl.internal.model.Tiling.DEFAULT_SLOT_BYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.system.support.ProcessRanks;
+import io.jccl.system.support.RandomCalls;
 import io.jccl.system.support.Wiring;
-import java.util.HashMap;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Arbitrary;
-import net.jqwik.api.Combinators;
-import net.jqwik.api.EdgeCasesMode;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
-import net.jqwik.api.PropertyDefaults;
-import net.jqwik.api.Provide;
-import net.jqwik.api.RandomDistribution;
-import net.jqwik.api.Tuple;
-import net.jqwik.api.lifecycle.AfterProperty;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** Every collective, algorithm, transport, type, operation, rank count and count, against a sequential reference. */
-@PropertyDefaults(edgeCases = EdgeCasesMode.NONE)
+/** Random calls against a sequential reference, for every rank count, transport, slot size and kind of kernel. */
 class CollectivePropertiesTest {
-    private record Shape(int ranks, Wiring wiring) {}
-
-    private final Map<Shape, LocalRanks> jobs = new HashMap<>();
-
-    @AfterProperty
-    void closeJobs() {
-        jobs.values().forEach(LocalRanks::close);
+    static Stream<Arguments> ranksAndWirings() {
+        return IntStream.rangeClosed(1, 8)
+                .boxed()
+                .flatMap(ranks -> Stream.of(Wiring.values()).map(wiring -> Arguments.of(ranks, wiring)));
     }
 
-    @Property(tries = 4000, seed = "20261225")
-    void matchesTheReference(@ForAll("ranks") int ranks, @ForAll Wiring wiring, @ForAll("cases") Case call) {
-        run(new Shape(ranks, wiring), false, call::check);
+    @ParameterizedTest
+    @MethodSource("ranksAndWirings")
+    void resultsMatchTheReference(int ranks, Wiring wiring) {
+        new RandomCalls(ranks, wiring, Wiring.SLOT_BYTES, false).check(168);
     }
 
-    @Property(tries = 1000, seed = "20261226")
-    void reproducibleModeFoldsInRankOrder(
-            @ForAll("ranks") int ranks, @ForAll Wiring wiring, @ForAll("cases") Case call) {
-        run(new Shape(ranks, wiring), true, call::checkInRankOrder);
+    @ParameterizedTest
+    @MethodSource("ranksAndWirings")
+    void reproducibleModeReducesInRankOrder(int ranks, Wiring wiring) {
+        new RandomCalls(ranks, wiring, Wiring.SLOT_BYTES, true).check(42);
     }
 
-    @Provide
-    Arbitrary<Integer> ranks() {
-        return Arbitraries.of(1, 2, 3, 4, 5, 6, 7, 8);
+    /** Only these slots are longer than the blocks in which a tile is copied, scaled and reduced. */
+    @ParameterizedTest
+    @CsvSource({"2, SHM, false", "2, SOCKET, false", "3, SHM, true", "3, SOCKET, false", "4, MIXED, false"})
+    void resultsMatchWithTheDefaultSlotSize(int ranks, Wiring wiring, boolean reproducible) {
+        new RandomCalls(ranks, wiring, DEFAULT_SLOT_BYTES, reproducible).check(24);
     }
 
-    @Provide
-    Arbitrary<Case> cases() {
-        Arbitrary<Collective> collectives = Arbitraries.frequencyOf(
-                Tuple.of(3, Arbitraries.of(Case.MAIN_COLLECTIVES)), Tuple.of(1, Arbitraries.of(Collective.class)));
-        return Arbitraries.of(DataType.class)
-                .flatMap(type -> Combinators.combine(
-                                collectives,
-                                Arbitraries.of(Case.ALGORITHMS),
-                                Arbitraries.of(Op.on(type)),
-                                counts(Wiring.SLOT_BYTES / type.byteSize()),
-                                Arbitraries.of(false, true),
-                                Arbitraries.of(false, true),
-                                Arbitraries.of(Memory.NATIVE, Memory.HEAP, Memory.ALLOCATED, Memory.VARIED),
-                                Arbitraries.longs().between(0, 1 << 20).withDistribution(RandomDistribution.uniform()))
-                        .as((collective, algorithm, op, count, uneven, inPlace, memory, seed) ->
-                                new Case(collective, algorithm, type, op, count, uneven, inPlace, memory, seed)));
+    /** A job reaches most vector kernels only after hundreds of mebibytes, so this JVM has them from the start. */
+    @Test
+    void resultsMatchWithVectorKernels(@TempDir Path folder) throws Exception {
+        Path loaded = folder.resolve("classes");
+        List<String> command = ProcessRanks.quickCommand(OnVectorKernels.class);
+        command.addAll(1, List.of("-Djccl.internal.alwaysVectors=true", "-Xlog:class+load:file=" + loaded));
+        ProcessRanks.run(1, Map.of(), command);
+        assertThat(loaded).content().contains(".VectorKernel/", ".NarrowVectorKernel/");
     }
 
-    private static Arbitrary<Integer> counts(int perSlot) {
-        Arbitrary<Integer> nearTileBoundaries = Combinators.combine(
-                        Arbitraries.of(1, 2, 3, 5, 8), Arbitraries.of(-1, 0, 1))
-                .as((tiles, offset) -> tiles * perSlot + offset);
-        return Arbitraries.oneOf(
-                Arbitraries.integers().between(0, 10),
-                Arbitraries.integers().between(0, 9 * perSlot).withDistribution(RandomDistribution.uniform()),
-                nearTileBoundaries);
-    }
+    public static final class OnVectorKernels {
+        private OnVectorKernels() {}
 
-    /** Jobs are kept between tries, so each call also meets whatever the earlier ones left behind. */
-    private void run(Shape shape, boolean reproducible, LocalRanks.Body body) {
-        LocalRanks job = jobs.computeIfAbsent(
-                shape,
-                _ -> LocalRanks.start(
-                        shape.ranks(), rank -> shape.wiring().builder(rank).reproducible(reproducible)));
-        try {
-            job.run(body);
-        } catch (AssertionError e) {
-            jobs.remove(shape).close();
-            throw e;
+        public static void main(String[] arguments) {
+            new RandomCalls(2, Wiring.SOCKET, Wiring.SLOT_BYTES, false).check(160);
+            new RandomCalls(3, Wiring.SHM, Wiring.SLOT_BYTES, true).check(100);
+            new RandomCalls(5, Wiring.MIXED, Wiring.SLOT_BYTES, false).check(60);
+            new RandomCalls(3, Wiring.SHM, DEFAULT_SLOT_BYTES, false).check(8);
         }
     }
 }

@@ -19,6 +19,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * is profiled and compiled alone, and using one never slows another. The templates themselves are never initialised.
  */
 final class Kernels {
+    /** Only tests set this property, to have vector kernels from the first call, however slow they are. */
+    private static final boolean ALWAYS_VECTORS = Boolean.getBoolean("jccl.internal.alwaysVectors");
+
     /** Whether the Vector API is usable. If it is not, the classes that import it are never loaded. */
     static final boolean VECTORIZED = canVectorize();
 
@@ -45,7 +48,7 @@ final class Kernels {
         }
         // Plain and vector kernels lay out a float32 accumulator differently, so its passes cannot switch kinds.
         boolean sharesAccumulator = spec.leftType() != spec.type() || spec.outType() != spec.type();
-        return sharesAccumulator
+        return sharesAccumulator || ALWAYS_VECTORS
                 ? vector(spec)
                 : new TieredKernel(spec, () -> plain(spec), () -> vector(spec), lifetime);
     }
@@ -114,6 +117,6 @@ final class Kernels {
         Kernels.class.getModule().addReads(vectorApi);
         // Only the optimising compiler makes vector instructions of the API, and these modes turn it off.
         String mode = System.getProperty("java.vm.info", "");
-        return !mode.contains("emulated-client") && !mode.contains("interpreted mode");
+        return ALWAYS_VECTORS || (!mode.contains("emulated-client") && !mode.contains("interpreted mode"));
     }
 }
