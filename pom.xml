@@ -49,6 +49,8 @@
     <jccl.javadocOnClassPath>true</jccl.javadocOnClassPath>
     <maven.install.skip>false</maven.install.skip>
     <jccl.jvmFlags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</jccl.jvmFlags>
+    <!-- Most tests end before the optimising compiler has paid for itself. A module that needs it empties this. -->
+    <jccl.testJit>-XX:TieredStopAtLevel=1</jccl.testJit>
     <!-- Tests that need gigabytes, minutes or root. The profile "heavy" runs just those.
          Those tagged rdma need verbs devices or headers, and .ci/rdma runs them. -->
     <jccl.skippedTags>heavy,rdma</jccl.skippedTags>
@@ -71,12 +73,6 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
-      </dependency>
-      <dependency>
-        <groupId>net.jqwik</groupId>
-        <artifactId>jqwik</artifactId>
-        <version>1.9.3</version>
-        <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>com.code-intelligence</groupId>
@@ -154,6 +150,7 @@
               <arg>--add-modules=jdk.incubator.vector</arg>
               <arg>-J-XX:TieredStopAtLevel=1</arg>
               <arg>-J-XX:+UseSerialGC</arg>
+              <arg>-J-Xmn256m</arg>
             </compilerArgs>
             <fork>true</fork>
             <!-- This holds for tests only. They use the internal packages of all modules. -->
@@ -164,7 +161,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>${jccl.jvmFlags}</argLine>
+            <argLine>${jccl.jvmFlags} ${jccl.testJit} -XX:+UseSerialGC -Xmn256m -XX:-UsePerfData</argLine>
             <excludedGroups>${jccl.skippedTags}</excludedGroups>
             <trimStackTrace>false</trimStackTrace>
             <useModulePath>false</useModulePath>

@@ -14,6 +14,8 @@
 
   <properties>
     <jccl.javadocOnClassPath>false</jccl.javadocOnClassPath>
+    <!-- The vector kernels are used only with the optimising compiler. -->
+    <jccl.testJit/>
   </properties>
 
   <dependencies>

@@ -12,6 +12,11 @@
   <artifactId>jccl-lab</artifactId>
   <description>The schedule verifier</description>
 
+  <properties>
+    <!-- The proofs of the built-in algorithms run long enough to gain from the optimising compiler. -->
+    <jccl.testJit/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.jccl</groupId>

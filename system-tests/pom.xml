@@ -48,11 +48,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
@@ -69,6 +64,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- About half of these tests sleep, and the others seldom keep more than one core busy. -->
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <!-- Lets the tests marked @SideBySide overlap. All others still run one at a time. -->
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
@@ -93,6 +90,8 @@
               <!-- After a build, -Dmaven.main.skip -Dmaven.test.skip then skips the compilers but not these tests. -->
               <skip>false</skip>
               <skipTests>false</skipTests>
+              <!-- Classes overlap only within one JVM. -->
+              <forkCount>1</forkCount>
               <groups>heavy</groups>
               <excludedGroups>rdma</excludedGroups>
             </configuration>

@@ -15,6 +15,8 @@
   <properties>
     <jccl.moduleName>io.jccl.transport.nvlink</jccl.moduleName>
     <jcuda.version>12.6.0</jcuda.version>
+    <!-- The tests on a GPU check long buffers. -->
+    <jccl.testJit/>
   </properties>
 
   <dependencies>

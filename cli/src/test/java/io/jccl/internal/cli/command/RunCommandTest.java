@@ -11,9 +11,13 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Each test has processes and a folder of its own, and some wait for seconds, so they overlap. */
+@Execution(ExecutionMode.CONCURRENT)
 class RunCommandTest {
     /** Each rank prints its own process id and its child's. */
     private static final String SLEEP_IN_A_CHILD = "sleep 300 & echo $$; echo $!; wait";
