@@ -94,6 +94,13 @@
               <forkCount>1</forkCount>
               <groups>heavy</groups>
               <excludedGroups>rdma</excludedGroups>
+              <!-- Seven tests share the machine, so each gets twice as long before it counts as hung. -->
+              <systemPropertyVariables>
+                <jccl.slowdown>2</jccl.slowdown>
+              </systemPropertyVariables>
+              <properties>
+                <configurationParameters>junit.jupiter.execution.timeout.default = 6m</configurationParameters>
+              </properties>
             </configuration>
           </plugin>
         </plugins>

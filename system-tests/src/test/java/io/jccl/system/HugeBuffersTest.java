@@ -19,8 +19,9 @@ class HugeBuffersTest {
     /** Spares each rank half a million page faults. */
     private static final Map<String, String> HUGE_PAGES = Map.of("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
 
+    /** In the mixed job, more than 2 GiB pass through TCP links. */
     @ParameterizedTest
-    @CsvSource({"2, SHM", "2, SOCKET", "3, MIXED"})
+    @CsvSource({"2, SHM", "3, MIXED"})
     void resultsAreRightAndMemoryDoesNotGrowWithTheMessage(int ranks, String wiring) throws Exception {
         List<String> command = ProcessRanks.javaCommand(HugeBuffers.class, wiring, "native");
         // A heap that is small and resident from the start can neither hide a copy nor count as growth.
@@ -36,7 +37,7 @@ class HugeBuffersTest {
     @Test
     void resultsAreRightThroughWindows() throws Exception {
         assertThat(ProcessRanks.run(2, HUGE_PAGES, HugeBuffers.class, "SHM", "allocated"))
-                .allSatisfy(text ->
-                        assertThat(text).as("no warning of private memory").matches("\\d+\n"));
+                .as("no warning of private memory")
+                .containsOnly("");
     }
 }

@@ -17,8 +17,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * One rank that runs the five main collectives in place on a buffer of over 2 GiB, with the default slots, and prints
- * how far its memory grew beyond what 32 MiB had needed. Its arguments are the wiring and "native" or "allocated".
+ * One rank that runs the five main collectives in place on a buffer of over 2 GiB, with the default slots. Its arguments
+ * are the wiring and "native" or "allocated". With "native" it prints how far its memory grew beyond what 32 MiB needed.
  */
 public final class HugeBuffers {
     private static final long HUGE_BYTES = (1L << 31) + 5;
@@ -35,6 +35,7 @@ public final class HugeBuffers {
     private HugeBuffers(Communicator comm, MemorySegment memory) {
         this.comm = comm;
         this.memory = memory;
+        memory.asSlice(0, GUARD_BYTES).fill((byte) 1);
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -42,10 +43,12 @@ public final class HugeBuffers {
         try (Communicator comm =
                 Wiring.valueOf(arguments[0]).builder(rank).slotBytes(256 * 1024).connect()) {
             long bytes = HUGE_BYTES + 2 * GUARD_BYTES;
-            MemorySegment memory = arguments[1].equals("allocated")
-                    ? comm.allocate(DataType.UINT8, bytes).segment()
-                    : Arena.global().allocate(bytes);
-            HugeBuffers program = new HugeBuffers(comm, memory.fill((byte) 1));
+            if (arguments[1].equals("allocated")) {
+                new HugeBuffers(comm, comm.allocate(DataType.UINT8, bytes).segment()).runAll(HUGE_BYTES);
+                return;
+            }
+            // The arena zeroes the memory, so it is resident from the start.
+            HugeBuffers program = new HugeBuffers(comm, Arena.global().allocate(bytes));
             program.warmKernels();
             program.runAll(MODEST_BYTES);
             long before = residentKibibytes();

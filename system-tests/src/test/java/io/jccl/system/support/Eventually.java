@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 
 /** Polls for something that another thread or process brings about, and fails if it has not within a minute. */
 public final class Eventually {
-    /** How many times slower than usual the machine is. An emulated one sets this, and so gets more time. */
+    /** How many times slower than usual the machine is. Emulated machines and the heavy tests set this. */
     static final int SLOWDOWN = Integer.getInteger("jccl.slowdown", 1);
 
     private Eventually() {}

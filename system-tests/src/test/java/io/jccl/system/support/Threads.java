@@ -9,7 +9,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Runs one piece of code for each rank, side by side. */
 public final class Threads {
-    private static final long PATIENCE_SECONDS = 150;
+    private static final long PATIENCE_SECONDS = 150L * Eventually.SLOWDOWN;
 
     private Threads() {}
 
