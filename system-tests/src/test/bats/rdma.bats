@@ -17,7 +17,7 @@ setup_file() {
   cc -shared -fPIC -O -Wall -Wextra -Werror -o verbs_faults.so "$checkout/system-tests/src/test/c/verbs_faults.c"
   # This cache halves the time in which an emulated JVM starts. It must hold no code for this machine's own CPU.
   "${java[@]}" -XX:AOTCacheOutput=classes.aot -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching \
-    io.jccl.system.programs.Rehearsal >rehearsal.log
+    io.jccl.system.programs.LoadClasses >load-classes.log
 }
 
 # A guest reads a few jars much faster than many class files.

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Ending calls from outside. The jobs' timeout is a minute, so none of these can pass by waiting for it. */
+/** Calls that another thread ends. The jobs' timeout is a minute, so none of these can pass by waiting for it. */
 class AbortTest {
     /** A thread that waits in an all-reduce which the other rank never makes. */
     private record Blocked(Thread thread, CompletableFuture<Boolean> keptInterrupt, CompletableFuture<Void> call) {

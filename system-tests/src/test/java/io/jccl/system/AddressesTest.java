@@ -34,7 +34,7 @@ class AddressesTest {
         try (ProcessRanks port = new ProcessRanks();
                 LocalRanks job = new LocalRanks(Threads.results(
                         2,
-                        rank -> seat(rank, port.rendezvous().replace("127.0.0.1", host))
+                        rank -> builderOf(rank, port.rendezvous().replace("127.0.0.1", host))
                                 .connect()))) {
             job.run(comm -> assertThat(gather(comm, comm.rank())).containsExactly(0, 1));
             assertThat(listeners.await(4)).allMatch(open -> open.getAddress().isLoopbackAddress());
@@ -80,7 +80,7 @@ class AddressesTest {
         return Arguments.of(message, spoil);
     }
 
-    private static CommunicatorBuilder seat(int rank, String rendezvous) {
+    private static CommunicatorBuilder builderOf(int rank, String rendezvous) {
         return Wiring.SOCKET
                 .builder(rank)
                 .rank(rank)

@@ -55,7 +55,7 @@ class AgreementTest {
     }
 
     @Test
-    void ranksWithDifferentSlotsSettleOnOneSize() {
+    void ranksWithDifferentSlotsAgreeOnOneSize() {
         try (LocalRanks job =
                 LocalRanks.start(3, rank -> Wiring.MIXED.builder(rank).slotBytes(4096 << (2 * rank)))) {
             job.run(comm -> {

@@ -30,13 +30,13 @@ class ChaosTest {
 
     private enum Fault {
         KILL,
-        /** The second falls while the survivors shrink. */
+        /** The second kill comes while the survivors shrink. */
         TWO_KILLS,
         PAUSE,
         /** Longer than the timeout, so that the rank is left out. */
         FREEZE,
         JOIN,
-        /** The kill falls about when the newcomer is admitted. */
+        /** The kill comes about when the newcomer is admitted. */
         JOIN_AND_KILL
     }
 
@@ -46,7 +46,7 @@ class ChaosTest {
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.HOURS)
-    void theJobNeitherHangsNorErrsNorLitters() throws Exception {
+    void theJobNeverHangsGivesNoWrongResultAndLeavesNoFile() throws Exception {
         Path folder = Files.createTempDirectory(Path.of("/dev/shm"), "chaos");
         Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
         long steps;
@@ -59,7 +59,7 @@ class ChaosTest {
                 Fault fault = draw();
                 counts.merge(fault, 1, Integer::sum);
                 Thread.sleep(random.nextInt(50));
-                inflict(fault, job);
+                inject(fault, job);
                 job.awaitMembers(members);
             }
             steps = job.finish(members);
@@ -111,7 +111,7 @@ class ChaosTest {
         }
     }
 
-    private void inflict(Fault fault, Workers job) throws IOException, InterruptedException {
+    private void inject(Fault fault, Workers job) throws IOException, InterruptedException {
         switch (fault) {
             case KILL, TWO_KILLS -> {
                 long killedAt = System.currentTimeMillis();

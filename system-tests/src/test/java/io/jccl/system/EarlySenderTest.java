@@ -14,9 +14,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Ranks that share memory tell each other where their buffers lie, but one that only sends does not wait to hear. */
+/** Ranks that share memory exchange the addresses of their buffers, but one that only sends does not wait for them. */
 class EarlySenderTest {
-    /** Enough for the ranks to exchange notes, and little enough for a link to hold. */
+    /** Enough for the ranks to exchange addresses, and little enough for a link to hold. */
     private static final int BYTES = 2 * Wiring.SLOT_BYTES;
 
     @Test

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Asynchronous calls in a step. The timeout is an hour, so a rank that only it would free fails the test. */
+/** Asynchronous calls in a step. The timeout is an hour, so a rank that waits for it fails the test. */
 class ElasticFuturesTest {
     enum Wait {
         JOIN,

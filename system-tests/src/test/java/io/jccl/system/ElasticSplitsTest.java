@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Splits of an elastic job. The timeout is an hour, so a rank that only it would free fails the test. */
+/** Splits of an elastic job. The timeout is an hour, so a rank that waits for it fails the test. */
 class ElasticSplitsTest {
     /** Rank 3 fails in its row. Rank 2 sees that, rank 1 waits for it in a split of a split, and 0 in the parent. */
     @ParameterizedTest

@@ -39,15 +39,15 @@ class GpuTest extends GpuContract {
         "socket, 0, order two-streams posted abort",
         "socket, 0, death"
     })
-    void callsInStreamsOfTwoProcesses(String transport, String asPeers, String stories) throws Exception {
+    void callsInStreamsOfTwoProcesses(String transport, String asPeers, String scenarios) throws Exception {
         Map<String, String> settings = Map.of(
                 "JCCL_TRANSPORT", transport,
                 "JCCL_P2P_FORCE", asPeers,
-                "JCCL_TIMEOUT", stories.equals("timeout") ? "5s" : "20s");
-        List<String> names = List.of(stories.split(" ", -1));
+                "JCCL_TIMEOUT", scenarios.equals("timeout") ? "5s" : "20s");
+        List<String> names = List.of(scenarios.split(" ", -1));
         String survivor = ProcessRanks.run(2, settings, InStream.class, names.toArray(String[]::new))
                 .getLast();
         assertThat(survivor)
-                .contains(names.stream().map(story -> story + " holds").toList());
+                .contains(names.stream().map(scenario -> scenario + " holds").toList());
     }
 }

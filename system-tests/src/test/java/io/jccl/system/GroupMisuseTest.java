@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Slips in groups and asynchronous calls that must not pass for successes. */
+/** Mistakes in groups and asynchronous calls, which must be reported. */
 class GroupMisuseTest {
     @Test
     void aRejectionThatTheLambdaSwallowsStillEndsTheGroup() {

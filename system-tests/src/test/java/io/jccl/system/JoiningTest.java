@@ -48,7 +48,7 @@ class JoiningTest {
             return round;
         };
         try (LocalRanks job =
-                new LocalRanks(Threads.results(3, rank -> seat(rank, 3).connect(allGather)))) {
+                new LocalRanks(Threads.results(3, rank -> builderOf(rank, 3).connect(allGather)))) {
             job.run(comm -> assertThat(gather(comm, comm.rank())).containsExactly(0, 1, 2));
         }
         assertThat(seen).hasSize(6).noneMatch(text -> text.contains(SECRET));
@@ -58,17 +58,17 @@ class JoiningTest {
     void throughAStoreWhoseKeysServeOnce() {
         KeyValueStore store = new MapStore(new ConcurrentHashMap<>());
         try (LocalRanks job =
-                new LocalRanks(Threads.results(3, rank -> seat(rank, 3).connect(store, "run")))) {
+                new LocalRanks(Threads.results(3, rank -> builderOf(rank, 3).connect(store, "run")))) {
             job.run(comm -> assertThat(gather(comm, comm.rank())).containsExactly(0, 1, 2));
         }
-        assertThatThrownBy(() -> seat(0, 3).connect(store, "run"))
+        assertThatThrownBy(() -> builderOf(0, 3).connect(store, "run"))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContaining("new key prefix");
     }
 
     @Test
     void aStoreListsWhoIsMissing() {
-        assertThatThrownBy(() -> seat(1, 4)
+        assertThatThrownBy(() -> builderOf(1, 4)
                         .timeout(Duration.ofMillis(300))
                         .connect(new MapStore(new ConcurrentHashMap<>()), "run"))
                 .isInstanceOf(CommTimeoutException.class)
@@ -77,7 +77,7 @@ class JoiningTest {
 
     @Test
     void aDamagedIdIsRefusedWithoutBeingShown() {
-        assertThatThrownBy(() -> seat(0, 2).connect("jccl1:0123abcd@nowhere"))
+        assertThatThrownBy(() -> builderOf(0, 2).connect("jccl1:0123abcd@nowhere"))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContaining("newId()")
                 .hasMessageNotContaining("0123abcd");
@@ -113,7 +113,7 @@ class JoiningTest {
         });
     }
 
-    private static CommunicatorBuilder seat(int rank, int size) {
+    private static CommunicatorBuilder builderOf(int rank, int size) {
         return Wiring.MIXED.builder(rank).rank(rank).size(size).secret(SECRET);
     }
 

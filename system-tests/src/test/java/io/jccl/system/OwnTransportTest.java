@@ -25,7 +25,7 @@ class OwnTransportTest {
         assertThat(ProcessRanks.run(1, Map.of("JCCL_TRANSPORT", "queue"), command))
                 .containsExactly("queue to 2 [6]\n".repeat(3));
 
-        // Only a ring sends to a single peer. It wins where each further message is dear.
+        // Only a ring sends to a single peer. It wins where each further message is expensive.
         assertThat(ProcessRanks.run(1, Map.of("JCCL_TRANSPORT", "queue", "JCCL_QUEUE_MESSAGE_MICROS", "100"), command))
                 .containsExactly("queue to 1 [6]\n".repeat(3));
     }

@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The decisions and faults of ranks that each have a GPU, with stand-ins for the GPUs. */
 class PretendedGpusTest {
-    private static final int MIRRORED_LONGS = StagingMemory.BOUNCE_BYTES / Long.BYTES;
+    private static final int BOUNCE_LONGS = StagingMemory.BOUNCE_BYTES / Long.BYTES;
 
     @AutoClose
     private final PretendHost host = PretendHost.open(4);
@@ -52,8 +52,8 @@ class PretendedGpusTest {
         "socket, posted",
         "socket, abort"
     })
-    void callsInStreams(String transport, String story) {
-        run(2, rank -> free(rank).transport(transport).slotBytes(1 << 18), comm -> InStream.run(comm, story));
+    void callsInStreams(String transport, String scenario) {
+        run(2, rank -> free(rank).transport(transport).slotBytes(1 << 18), comm -> InStream.run(comm, scenario));
     }
 
     @Test
@@ -69,25 +69,25 @@ class PretendedGpusTest {
 
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BARRIER")
-    void pumpsServeWhatIsTooLongToMirror(Collective collective) {
+    void residentCopiersServeWhatIsTooLongForTheBounceBuffer(Collective collective) {
         // A rank has both blocks of these, in one buffer or in two.
         int blocks = switch (collective) {
             case ALL_GATHER, REDUCE_SCATTER -> 2;
             case ALL_TO_ALL -> 4;
             default -> 1;
         };
-        checkInStream(collective, MIRRORED_LONGS / blocks + 1, true);
+        checkInStream(collective, BOUNCE_LONGS / blocks + 1, true);
     }
 
     @ParameterizedTest
     @CsvSource({"true, 1", "false, 2"})
-    void theMirrorCanBeFilledToItsEnd(boolean inPlace, int buffers) {
-        checkInStream(Collective.ALL_REDUCE, MIRRORED_LONGS / buffers, inPlace);
+    void theBounceBufferCanBeFilledToItsEnd(boolean inPlace, int buffers) {
+        checkInStream(Collective.ALL_REDUCE, BOUNCE_LONGS / buffers, inPlace);
     }
 
     @Test
-    void aPumpServesAnIntegerAverageThatIsWidened() {
-        int count = MIRRORED_LONGS / 2 + 1;
+    void aResidentCopierServesAnIntegerAverageThatIsWidened() {
+        int count = BOUNCE_LONGS / 2 + 1;
         Case call =
                 new Case(Collective.REDUCE, "ring", DataType.INT64, Op.AVG, count, false, false, Memory.IN_STREAM, 2);
         run(3, rank -> Wiring.SOCKET.builder(rank).slotBytes(1 << 18), call::check);

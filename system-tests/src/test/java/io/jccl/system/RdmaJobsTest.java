@@ -137,7 +137,7 @@ class RdmaJobsTest {
             CommBuffer buffer = receiver.allocate(DataType.UINT8, Guest.SLOT_BYTES);
             long pairs = ownResources("qp");
             long packets = sentPackets("rxe0");
-            // Unlike a receive, which waits for its match, a collective offers its buffer at once.
+            // Unlike a receive, which waits for its match, a collective posts its buffer at once.
             CompletableFuture<Void> call = receiver.async(calls -> calls.broadcast(buffer, 0));
             Eventually.holds("the offer is out", () -> call, () -> sentPackets("rxe0") > packets);
             receiver.abort();

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The contract of links, and that of direct links, on the devices of scripts/rdma-vm. */
+/** The contract of links, and that of zero-copy links, on the devices of scripts/rdma-vm. */
 @Tag("rdma")
 @ParameterizedClass(name = "{0}, {1} queue pairs a rail")
 @CsvSource({"rxe0, 1", "siw0, 1", "rxe, 2", "siw0, 2"})
@@ -67,18 +67,18 @@ class RdmaLinkContractTest extends LinkContract {
     }
 
     @Test
-    void aLentBufferLandsWhereItWasOfferedAPlace() {
-        MemorySegment target = offerPlace(SIGNATURE);
-        MemorySegment source = lend();
+    void aZeroCopySendArrivesInThePostedReceive() {
+        MemorySegment target = postReceive(SIGNATURE);
+        MemorySegment source = sendZeroCopy();
         assertThat(arrival()).isNotNegative();
         assertThat(link(1).isPlaced()).isTrue();
         assertThat(target.mismatch(source)).isEqualTo(-1);
     }
 
     @Test
-    void anOfferOfAnotherCallIsNotTaken() {
-        MemorySegment target = offerPlace(SIGNATURE + 1);
-        MemorySegment source = lend();
+    void aReceivePostedByAnotherCallIsNotUsed() {
+        MemorySegment target = postReceive(SIGNATURE + 1);
+        MemorySegment source = sendZeroCopy();
         long slot = arrival();
         assertThat(link(1).isPlaced()).isFalse();
         assertThat(link(1).receiveMemory().asSlice(slot, BULK_BYTES).mismatch(source))
@@ -87,11 +87,11 @@ class RdmaLinkContractTest extends LinkContract {
     }
 
     @Test
-    void afterAHaltAnOfferedPlaceIsNotWritten() throws InterruptedException {
-        MemorySegment target = offerPlace(SIGNATURE);
+    void afterAHaltAPostedReceiveIsNotWritten() throws InterruptedException {
+        MemorySegment target = postReceive(SIGNATURE);
         registry(1).halt();
         try {
-            lend();
+            sendZeroCopy();
         } catch (UncheckedIOException e) {
             assertThat(adapters).as("iWARP alone tells a sender at once").isEqualTo("siw0");
         }
@@ -110,8 +110,8 @@ class RdmaLinkContractTest extends LinkContract {
         assertThatThrownBy(this::arrival).hasMessageContaining("closed");
     }
 
-    /** Has rank 1 offer a place for its second slot. A slot each way shows that rank 0 has the offer. */
-    private MemorySegment offerPlace(long signature) {
+    /** Has rank 1 post a receive for its second slot. A slot each way shows that rank 0 knows of it. */
+    private MemorySegment postReceive(long signature) {
         send(link(0), 0, 8);
         receive(link(1), link(0), 0, 8);
         MemorySegment target = registered(1);
@@ -123,7 +123,7 @@ class RdmaLinkContractTest extends LinkContract {
         return target;
     }
 
-    private MemorySegment lend() {
+    private MemorySegment sendZeroCopy() {
         MemorySegment source = registered(0);
         for (int i = 0; i < BULK_BYTES; i++) {
             source.set(JAVA_BYTE, i, (byte) (1 + i % 251));

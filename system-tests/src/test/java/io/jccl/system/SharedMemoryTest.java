@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The shared-memory folder: too small, not shared, or littered. */
+/** The shared-memory folder: too small, not shared, or holding the files of a killed job. */
 class SharedMemoryTest {
     @TempDir
     Path folder;
@@ -69,7 +69,7 @@ class SharedMemoryTest {
 
     /** A custom operation holds rank 1 in the middle of its share, as a collector's pause might. */
     @Test
-    void aRankThatIsHeldInACallNeitherSeesNorSpoilsWhatItsPeerDoesAfterTheTimeout() {
+    void aRankThatIsHeldInACallNeitherSeesNorOverwritesWhatItsPeerDoesAfterTheTimeout() {
         int count = 100_000;
         CompletableFuture<Boolean> reused = new CompletableFuture<>();
         CompletableFuture<Boolean> woken = new CompletableFuture<>();

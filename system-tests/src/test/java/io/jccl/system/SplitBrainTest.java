@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What proves a death, and what only looks like one. Most jobs have a timeout that no test would live to see. */
+/** What proves a death, and what only looks like one. Most jobs have a timeout longer than any test may take. */
 @Tag("heavy")
 @SideBySide
 class SplitBrainTest {

@@ -40,7 +40,10 @@ class StartUpFaultsTest {
     void theDeadlineListsWhoIsMissing() {
         int[] ranks = {0, 1, 3};
         assertThat(Threads.errors(
-                        3, i -> seat(ranks[i], 5).timeout(Duration.ofSeconds(2)).connect()))
+                        3,
+                        i -> builderOf(ranks[i], 5)
+                                .timeout(Duration.ofSeconds(2))
+                                .connect()))
                 .allSatisfy(error -> assertThat(error)
                         .isInstanceOf(CommTimeoutException.class)
                         .hasMessageContaining("ranks 2, 4 did not join"));
@@ -48,14 +51,14 @@ class StartUpFaultsTest {
 
     @Test
     void aMissingRankZeroIsNamed() {
-        assertThatThrownBy(() -> seat(1, 2).timeout(Duration.ofMillis(300)).connect())
+        assertThatThrownBy(() -> builderOf(1, 2).timeout(Duration.ofMillis(300)).connect())
                 .isInstanceOf(CommTimeoutException.class)
                 .hasMessageContainingAll(port.rendezvous(), "rank 0");
     }
 
     @Test
     void aRankThatIsClaimedTwiceFailsAtOnce() {
-        assertThat(Threads.errors(3, i -> seat(Math.min(i, 1), 4).connect()))
+        assertThat(Threads.errors(3, i -> builderOf(Math.min(i, 1), 4).connect()))
                 .allSatisfy(error -> assertThat(error)
                         .isInstanceOf(SetupException.class)
                         .hasMessageContaining("Rank 1 is claimed twice"));
@@ -63,7 +66,7 @@ class StartUpFaultsTest {
 
     @Test
     void sizesThatConflictFailAtOnce() {
-        assertThat(Threads.errors(2, rank -> seat(rank, 4 + rank).connect()))
+        assertThat(Threads.errors(2, rank -> builderOf(rank, 4 + rank).connect()))
                 .allSatisfy(error -> assertThat(error)
                         .isInstanceOf(SetupException.class)
                         .hasMessageContainingAll("JCCL_WORLD_SIZE", "says 4", "says 5"));
@@ -73,7 +76,7 @@ class StartUpFaultsTest {
     void aBusyPortIsNamedAtOnce() throws IOException {
         try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             String address = "127.0.0.1:" + taken.getLocalPort();
-            assertThatThrownBy(() -> seat(0, 2).rendezvous(address).connect())
+            assertThatThrownBy(() -> builderOf(0, 2).rendezvous(address).connect())
                     .isInstanceOf(SetupException.class)
                     .hasMessageContainingAll(address, "in use");
         }
@@ -82,7 +85,7 @@ class StartUpFaultsTest {
     @Test
     void anInterruptEndsTheWait() {
         Thread.currentThread().interrupt();
-        assertThatThrownBy(() -> seat(0, 2).connect()).isInstanceOf(CommAbortedException.class);
+        assertThatThrownBy(() -> builderOf(0, 2).connect()).isInstanceOf(CommAbortedException.class);
         assertThat(Thread.interrupted()).isTrue();
     }
 
@@ -90,7 +93,7 @@ class StartUpFaultsTest {
     void twoHundredJobsInARowUseOnePort() {
         Threads.results(2, rank -> {
             for (int job = 0; job < 200; job++) {
-                try (Communicator comm = seat(rank, 2).connect()) {
+                try (Communicator comm = builderOf(rank, 2).connect()) {
                     assertThat(gather(comm, job + rank)).containsExactly(job, job + 1);
                 }
             }
@@ -108,7 +111,7 @@ class StartUpFaultsTest {
         }
     }
 
-    private CommunicatorBuilder seat(int rank, int size) {
+    private CommunicatorBuilder builderOf(int rank, int size) {
         return Wiring.SHM
                 .builder(rank)
                 .rank(rank)

@@ -49,7 +49,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Where a job listens, whom it lets in, and what it says on the wire. */
+/** Where a job listens, which connections it accepts, and what it sends. */
 class StrayConnectionsTest {
     private static final String SECRET = "the secret of this job";
     private static final Credentials RIGHT = Credentials.of(SECRET);
@@ -73,16 +73,16 @@ class StrayConnectionsTest {
 
     @Test
     void straysDoNotDisturbTheRendezvous() throws Exception {
-        Future<Communicator> first = inBackground(() -> seat(0).connect());
+        Future<Communicator> first = inBackground(() -> builderOf(0).connect());
         // The second is rank 0's control port, which answers only when the job has formed.
         for (InetSocketAddress port : listeners.await(2)) {
-            strays.knock(port, RIGHT);
+            strays.sendGarbage(port, RIGHT);
         }
         strays.expectRefusals(rendezvous(), WRONG);
-        assertThatThrownBy(() -> seat(1).secret("some other secret").connect())
+        assertThatThrownBy(() -> builderOf(1).secret("some other secret").connect())
                 .isInstanceOf(SetupException.class)
                 .hasMessageContainingAll(reserved.rendezvous(), "another job", "JCCL_SECRET");
-        try (LocalRanks job = joinSecond(first, seat(1)::connect)) {
+        try (LocalRanks job = joinSecond(first, builderOf(1)::connect)) {
             job.run(StrayConnectionsTest::work);
         }
     }
@@ -92,13 +92,13 @@ class StrayConnectionsTest {
         List<PairJob> jobs = PairJob.both(Map.of());
         Future<Transport> first = inBackground(() -> openSockets(jobs.get(0)));
         InetSocketAddress port = listeners.await(1).getFirst();
-        strays.knock(port, jobs.get(0).credentials().derive("socket"));
+        strays.sendGarbage(port, jobs.get(0).credentials().derive("socket"));
         strays.expectRefusals(port, WRONG);
         try (Transport second = openSockets(jobs.get(1));
                 Transport opened = first.get(60, SECONDS)) {
             // Rank 0 dials, so it is rank 1's port on which a stray could pass for the peer.
             for (InetSocketAddress either : listeners.await(2)) {
-                strays.knock(either, jobs.get(0).credentials().derive("socket"));
+                strays.sendGarbage(either, jobs.get(0).credentials().derive("socket"));
                 strays.expectRefusals(either, WRONG);
             }
             passPayload(opened, second);
@@ -114,7 +114,7 @@ class StrayConnectionsTest {
         try (LocalRanks job = start()) {
             Future<Boolean> visits = inBackground(() -> {
                 for (InetSocketAddress port : listeners.await(4)) {
-                    strays.knock(port, Credentials.of(key(job)));
+                    strays.sendGarbage(port, Credentials.of(key(job)));
                     strays.expectRefusals(port, WRONG, earlierJob, RIGHT);
                 }
                 return true;
@@ -138,8 +138,8 @@ class StrayConnectionsTest {
     @Test
     void aJobOnOneHostListensOnLoopbackAlone() {
         List<PairJob> pair = PairJob.both(Map.of());
-        List<Threads.Task<Communicator>> ways =
-                List.of(rank -> seat(rank).connect(), rank -> seat(rank).connect(strings(pair.get(rank))));
+        List<Threads.Task<Communicator>> ways = List.of(
+                rank -> builderOf(rank).connect(), rank -> builderOf(rank).connect(strings(pair.get(rank))));
         for (Threads.Task<Communicator> way : ways) {
             try (var _ = new LocalRanks(Threads.results(2, way))) {
                 assertThat(listeners.await(4))
@@ -155,7 +155,7 @@ class StrayConnectionsTest {
     void allPortsLieInTheRange() throws IOException {
         int first = freePorts(4);
         try (LocalRanks job = new LocalRanks(Threads.results(
-                2, rank -> seat(rank).portRange(first, first + 3).connect()))) {
+                2, rank -> builderOf(rank).portRange(first, first + 3).connect()))) {
             job.run(StrayConnectionsTest::work);
             assertThat(listeners.await(4))
                     .extracting(InetSocketAddress::getPort)
@@ -167,7 +167,7 @@ class StrayConnectionsTest {
     void anExhaustedRangeIsNamed() throws IOException {
         int first = freePorts(3);
         assertThat(Threads.errors(
-                        2, rank -> seat(rank).portRange(first, first + 2).connect()))
+                        2, rank -> builderOf(rank).portRange(first, first + 2).connect()))
                 .doesNotContainNull()
                 .anySatisfy(error -> assertThat(error)
                         .isInstanceOf(SetupException.class)
@@ -177,29 +177,29 @@ class StrayConnectionsTest {
 
     @Test
     void theSecretIsNotSentToTheRendezvous() throws Exception {
-        Future<Communicator> first = inBackground(() -> seat(0).connect());
+        Future<Communicator> first = inBackground(() -> builderOf(0).connect());
         listeners.await(2);
         try (LocalRanks job =
-                joinSecond(first, seat(1).rendezvous(Addresses.format(relay.to(rendezvous())))::connect)) {
-            assertThat(relay.heard()).contains(LocalHost.name());
-            assertNotHeard(SECRET, key(job));
+                joinSecond(first, builderOf(1).rendezvous(Addresses.format(relay.to(rendezvous())))::connect)) {
+            assertThat(relay.traffic()).contains(LocalHost.name());
+            assertNeverSent(SECRET, key(job));
         }
     }
 
     @Test
     void theSecretIsNotSentToAControlPort() throws Exception {
         List<PairJob> pair = PairJob.both(Map.of());
-        Future<Communicator> first = inBackground(() -> seat(0).connect(strings(pair.get(0))));
+        Future<Communicator> first = inBackground(() -> builderOf(0).connect(strings(pair.get(0))));
         AllGather detour = mine -> {
             String theirs = strings(pair.get(1)).exchange(mine).getFirst();
-            // Up to the rank's mark, the strings differ only in the round that carries the cards.
+            // Up to the rank's mark, the strings differ only in the round that carries the addresses.
             boolean carriesCard = !theirs.startsWith(mine.substring(0, mine.indexOf('#')));
             return List.of(carriesCard ? throughRelay(theirs) : theirs, mine);
         };
-        try (LocalRanks job = joinSecond(first, () -> seat(1).connect(detour))) {
+        try (LocalRanks job = joinSecond(first, () -> builderOf(1).connect(detour))) {
             job.run(StrayConnectionsTest::work);
-            assertThat(relay.heard()).contains("JCCL");
-            assertNotHeard(SECRET, key(job));
+            assertThat(relay.traffic()).contains("JCCL");
+            assertNeverSent(SECRET, key(job));
         }
     }
 
@@ -209,20 +209,20 @@ class StrayConnectionsTest {
         PairJob listener = new PairJob(1, new Exchanger<>(), Map.of());
         Future<Transport> first = inBackground(() -> openSockets(dialler));
         Future<Transport> second = inBackground(() -> openSockets(listener));
-        SocketEndpoints offer =
-                Wire.decode(listener.exchanger().exchange(offerAt(rendezvous()), 60, SECONDS), SocketEndpoints::read);
-        InetSocketAddress detour = relay.to(offer.ends().getFirst().address());
-        dialler.exchanger().exchange(offerAt(detour), 60, SECONDS);
+        SocketEndpoints endpoints =
+                Wire.decode(listener.exchanger().exchange(endpointsAt(rendezvous()), 60, SECONDS), SocketEndpoints::read);
+        InetSocketAddress detour = relay.to(endpoints.ends().getFirst().address());
+        dialler.exchanger().exchange(endpointsAt(detour), 60, SECONDS);
         try (Transport sender = first.get(60, SECONDS);
                 Transport receiver = second.get(60, SECONDS)) {
             passPayload(sender, receiver);
-            assertThat(relay.heard()).contains(PAYLOAD);
-            assertNotHeard(dialler.credentials().token("socket"));
+            assertThat(relay.traffic()).contains(PAYLOAD);
+            assertNeverSent(dialler.credentials().token("socket"));
         }
     }
 
     /** No interface is named, so the job chooses for itself where to listen. */
-    private CommunicatorBuilder seat(int rank) {
+    private CommunicatorBuilder builderOf(int rank) {
         return Communicator.builder()
                 .transport("socket")
                 .timeout(Duration.ofSeconds(60))
@@ -238,7 +238,7 @@ class StrayConnectionsTest {
     }
 
     private LocalRanks start() {
-        return new LocalRanks(Threads.results(2, rank -> seat(rank).connect()));
+        return new LocalRanks(Threads.results(2, rank -> builderOf(rank).connect()));
     }
 
     private static LocalRanks joinSecond(Future<Communicator> first, Callable<Communicator> join) throws Exception {
@@ -260,26 +260,26 @@ class StrayConnectionsTest {
                 .toList();
     }
 
-    /** Puts the relay's address on the card in a rank's introduction. */
+    /** Puts the relay's address in place of a rank's own, in its message to the rendezvous. */
     private String throughRelay(String introduction) {
         int start = introduction.indexOf(':') + 1;
         int end = introduction.indexOf('#');
         Join join = (Join) MessageCodec.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
-        PeerInfo card = join.peer();
-        PeerInfo detour = new PeerInfo(card.id(), relay.to(card.address()), card.host(), card.pid());
+        PeerInfo peer = join.peer();
+        PeerInfo detour = new PeerInfo(peer.id(), relay.to(peer.address()), peer.host(), peer.pid());
         return introduction.substring(0, start)
                 + Base64.getEncoder().encodeToString(MessageCodec.encode(new Join(join.rank(), join.size(), detour)))
                 + introduction.substring(end);
     }
 
     /** A derived key is written in hex, and so could also pass as the bytes that it spells. */
-    private void assertNotHeard(String... secrets) {
-        assertThat(relay.heard()).doesNotContain(secrets);
-        assertThat(HexFormat.of().formatHex(relay.heard().getBytes(StandardCharsets.ISO_8859_1)))
+    private void assertNeverSent(String... secrets) {
+        assertThat(relay.traffic()).doesNotContain(secrets);
+        assertThat(HexFormat.of().formatHex(relay.traffic().getBytes(StandardCharsets.ISO_8859_1)))
                 .doesNotContain(secrets);
     }
 
-    private static byte[] offerAt(InetSocketAddress address) {
+    private static byte[] endpointsAt(InetSocketAddress address) {
         Nic nic = new Nic("lo", address.getAddress(), Byte.SIZE, Nic.UNKNOWN_SPEED);
         return Wire.encode(
                 new SocketEndpoints(List.of(new SocketEndpoints.End(nic, address.getPort())), 1),

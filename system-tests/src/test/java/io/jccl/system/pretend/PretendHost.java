@@ -31,7 +31,7 @@ public final class PretendHost implements AutoCloseable {
     final boolean eager;
     final Set<Set<Integer>> withoutPath = ConcurrentHashMap.newKeySet();
     final Set<List<Integer>> droppingWrites = ConcurrentHashMap.newKeySet();
-    final List<Object> offences = new CopyOnWriteArrayList<>();
+    final List<Object> violations = new CopyOnWriteArrayList<>();
     final AtomicInteger pinnings = new AtomicInteger();
     final AtomicLong bytesToHost = new AtomicLong();
     volatile boolean exportable = true;
@@ -118,7 +118,7 @@ public final class PretendHost implements AutoCloseable {
     public void close() {
         current = null;
         queues.values().forEach(WorkQueue::close);
-        assertThat(offences).isEmpty();
+        assertThat(violations).isEmpty();
         assertThat(pinnings).as("pinned memory left").hasValue(0);
         assertThat(blocks).as("GPU memory left").isEmpty();
     }
@@ -128,11 +128,11 @@ public final class PretendHost implements AutoCloseable {
         return queues.computeIfAbsent(stream == 0 || oneQueue ? -1L - ordinal : stream, _ -> new WorkQueue(this));
     }
 
-    /** The real driver can keep these threads out for as long as the streams wait that only they can free. */
+    /** These threads must not call the driver, which can block them while streams wait for their work. */
     void enterDriver() {
         String thread = Thread.currentThread().getName();
         if (thread.startsWith("jccl-proxy") || thread.startsWith("jccl-stream-watch")) {
-            offences.add(new AssertionError(thread + " called the driver"));
+            violations.add(new AssertionError(thread + " called the driver"));
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
-/** Runs a pretended stream's work in order, on a thread that now and then dawdles. */
+/** Runs a pretended stream's work in order, on a thread that pauses at random. */
 final class WorkQueue implements AutoCloseable {
     private final PretendHost host;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
@@ -31,7 +31,7 @@ final class WorkQueue implements AutoCloseable {
     @Override
     public void close() {
         if (!last.isDone()) {
-            host.offences.add("A stream was left waiting.");
+            host.violations.add("A stream was left waiting.");
         }
         thread.shutdownNow();
     }
@@ -44,7 +44,7 @@ final class WorkQueue implements AutoCloseable {
         try {
             work.run();
         } catch (RuntimeException | Error e) {
-            host.offences.add(e);
+            host.violations.add(e);
         }
     }
 }

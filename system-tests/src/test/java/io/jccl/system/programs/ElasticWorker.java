@@ -24,7 +24,7 @@ import java.util.logging.Logger;
 
 /**
  * One rank of a job that runs checked collectives in all-or-nothing steps, until a byte comes on any rank's input. Its
- * state is a hash of every step's members, so ranks that ever applied different attempts are found out. Its argument
+ * state is a hash of every step's members, so ranks that ever applied different attempts are detected. Its argument
  * is its name, a number.
  */
 public final class ElasticWorker {

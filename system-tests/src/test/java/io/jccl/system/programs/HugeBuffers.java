@@ -17,8 +17,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * One rank that runs the five main collectives in place on a buffer of over 2 GiB, with the default slots. Its arguments
- * are the wiring and "native" or "allocated". With "native" it prints how far its memory grew beyond what 32 MiB needed.
+ * One rank that runs the five main collectives in place on a buffer of over 2 GiB, with the default slots. Its
+ * arguments are the wiring and "native" or "allocated". With "native" it prints how far its memory grew beyond what 32
+ * MiB needed.
  */
 public final class HugeBuffers {
     private static final long HUGE_BYTES = (1L << 31) + 5;

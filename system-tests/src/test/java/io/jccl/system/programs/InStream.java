@@ -21,11 +21,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One rank's part in stories about calls in a stream. The tests hold streams up, so a call that waited for its stream
- * would never return. Its arguments are the stories to run, of which only the last may fail the job.
+ * One rank's part in scenarios about calls in a stream. The tests hold streams up, so a call that waited for its stream
+ * would never return. Its arguments are the scenarios to run, of which only the last may fail the job.
  */
 public final class InStream implements AutoCloseable {
-    /** More than can be prefetched or mirrored, and no whole number of packs. */
+    /** More than can be prefetched or held in the bounce buffer, and no whole number of packs. */
     private static final int COUNT = StagingMemory.BOUNCE_BYTES / Integer.BYTES + 2_003;
 
     private final Communicator comm;
@@ -51,19 +51,19 @@ public final class InStream implements AutoCloseable {
         comm.barrier();
     }
 
-    public static void main(String[] stories) {
+    public static void main(String[] scenarios) {
         try (Communicator comm = Communicator.fromEnvironment()) {
-            for (String story : stories) {
-                run(comm, story);
-                System.out.println(story + " holds");
+            for (String scenario : scenarios) {
+                run(comm, scenario);
+                System.out.println(scenario + " holds");
             }
         }
     }
 
-    public static void run(Communicator comm, String story) {
+    public static void run(Communicator comm, String scenario) {
         try (Communicator aside = comm.split(0, 0);
                 InStream rank = new InStream(comm)) {
-            switch (story) {
+            switch (scenario) {
                 case "order" -> rank.callsKeepTheStreamsOrder();
                 case "two-streams" -> rank.callsInTwoStreamsKeepTheirOwnOrder();
                 case "group" -> rank.aGroupSendsRoundTheRing();
@@ -72,7 +72,7 @@ public final class InStream implements AutoCloseable {
                 case "abort" -> rank.aFailureFreesStreams(aside, comm::abort, CommAbortedException.class, "aborted");
                 case "timeout" -> rank.aFailureFreesStreams(aside, () -> {}, CommException.class, "JCCL_TIMEOUT");
                 case "death" -> rank.aDeathFreesStreams(aside);
-                default -> throw new IllegalArgumentException(story);
+                default -> throw new IllegalArgumentException(scenario);
             }
         }
     }

@@ -11,7 +11,7 @@ import io.jccl.system.support.Op;
 /** One rank that checks the five main collectives, over each of the adapters that its arguments name. */
 public final class RdmaMatrix {
     private static final int SLOT_BYTES = 8192;
-    /** Nothing; an eager slot; a bulk slot; and more of those than a link holds. */
+    /** The counts fill nothing, an eager slot, a bulk slot, and more bulk slots than a link holds. */
     private static final int[] COUNTS = {0, 5, 1000, 5 * SLOT_BYTES / Long.BYTES + 1};
 
     private RdmaMatrix() {}

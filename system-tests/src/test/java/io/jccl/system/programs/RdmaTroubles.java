@@ -12,7 +12,7 @@ import java.util.TreeSet;
 
 /**
  * Jobs of two threads on the adapters rxe0 and rxe1, under verbs_faults.c. The first says which ports it has and what a
- * forked child would lack. Each argument is the type of an event that befalls one more job.
+ * forked child would lack. Each argument is the type of an event that is injected into one more job.
  */
 public final class RdmaTroubles {
     private RdmaTroubles() {}

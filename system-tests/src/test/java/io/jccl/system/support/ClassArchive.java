@@ -2,7 +2,7 @@ package io.jccl.system.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.system.programs.Rehearsal;
+import io.jccl.system.programs.LoadClasses;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +33,7 @@ final class ClassArchive {
             String archive = temporary(folder, "classes.jsa");
             List<String> options =
                     List.of("-XX:TieredStopAtLevel=1", "-XX:ArchiveClassesAtExit=" + archive, "-cp", classPath);
-            ProcessRanks.run(1, Map.of(), ProcessRanks.command(options, Rehearsal.class));
+            ProcessRanks.run(1, Map.of(), ProcessRanks.command(options, LoadClasses.class));
             // The JVM would complain that the JDK's own archive was made without the vector module, which does no harm.
             return List.of("-Xlog:cds=off", "-XX:SharedArchiveFile=" + archive, "-cp", classPath);
         } catch (IOException e) {

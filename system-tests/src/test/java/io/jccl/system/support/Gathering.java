@@ -5,7 +5,7 @@ import io.jccl.Communicator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Shows who is in a communicator, and in which order. */
+/** Gathers a number from each rank, which shows the members of a communicator and their order. */
 public final class Gathering {
     private Gathering() {}
 

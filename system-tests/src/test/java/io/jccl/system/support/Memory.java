@@ -4,7 +4,7 @@ package io.jccl.system.support;
 public enum Memory {
     NATIVE,
     HEAP,
-    /** From the communicator, so that windows come into play. */
+    /** From the communicator, so that calls can be zero-copy. */
     ALLOCATED,
     /** Each rank has one of the kinds above. */
     VARIED,

@@ -30,7 +30,7 @@ public final class ProcessRanks implements AutoCloseable {
     /** Held while a job with short deadlines starts, since starting JVMs would take the CPU from each other. */
     public static final Object START_LOCK = new Object();
 
-    private static final long PATIENCE_SECONDS = 170L * Eventually.SLOWDOWN;
+    private static final long TIMEOUT_SECONDS = 170L * Eventually.SLOWDOWN;
     private static final String VECTOR_NOTICE =
             "WARNING: Using incubator modules.*\n|.*\nWARNING: JCCL reduces more slowly without the Vector API.*\n";
 
@@ -184,7 +184,7 @@ public final class ProcessRanks implements AutoCloseable {
     }
 
     public int awaitExit(int index) throws InterruptedException {
-        assertThat(process(index).waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS))
+        assertThat(process(index).waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS))
                 .as("process %d ends; it printed: %s", index, output(index))
                 .isTrue();
         return process(index).exitValue();

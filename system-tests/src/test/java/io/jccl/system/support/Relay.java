@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A loopback port that passes connections on to another, and keeps all that is said in either direction. */
+/** A loopback port that passes connections on to another, and records all that is sent in either direction. */
 public final class Relay implements AutoCloseable {
     private final ServerSocket port = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
     private final List<StringBuffer> directions = new CopyOnWriteArrayList<>();
@@ -34,7 +34,7 @@ public final class Relay implements AutoCloseable {
     }
 
     /** Returns what has passed, with a character for each byte. */
-    public String heard() {
+    public String traffic() {
         return String.join("", directions);
     }
 

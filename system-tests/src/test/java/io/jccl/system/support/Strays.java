@@ -15,7 +15,7 @@ import java.util.List;
 /** Connections that do not belong to the job whose loopback port they reach. They stay open until this is closed. */
 public final class Strays implements AutoCloseable {
     /** Less than the handshake's own deadline, which would drop a stray whatever it had said. */
-    private static final int PATIENCE_MILLIS = (int) Handshake.PATIENCE.toMillis() * 3 / 4;
+    private static final int TIMEOUT_MILLIS = (int) Handshake.PATIENCE.toMillis() * 3 / 4;
 
     private static final byte[] HTTP_REQUEST =
             "GET /metrics HTTP/1.1\r\nHost: localhost\r\nUser-Agent: monitor\r\nAccept: */*\r\n\r\n"
@@ -27,7 +27,7 @@ public final class Strays implements AutoCloseable {
     private final List<Socket> open = new ArrayList<>();
 
     /** Sends all that needs no answer. The last hello is sound, but was made for another connection. */
-    public void knock(InetSocketAddress port, Credentials ofTheJob) throws IOException {
+    public void sendGarbage(InetSocketAddress port, Credentials ofTheJob) throws IOException {
         byte[] hello = Handshake.client(ofTheJob, 0).accept(foreignGreeting);
         byte[] halfHello = Arrays.copyOf(hello, hello.length / 2);
         connect(port).close();
@@ -62,8 +62,8 @@ public final class Strays implements AutoCloseable {
                 .isTrue();
         Socket socket = new Socket();
         open.add(socket);
-        socket.setSoTimeout(PATIENCE_MILLIS);
-        socket.connect(port, PATIENCE_MILLIS);
+        socket.setSoTimeout(TIMEOUT_MILLIS);
+        socket.connect(port, TIMEOUT_MILLIS);
         return socket;
     }
 

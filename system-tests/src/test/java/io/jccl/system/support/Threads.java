@@ -9,7 +9,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Runs one piece of code for each rank, side by side. */
 public final class Threads {
-    private static final long PATIENCE_SECONDS = 150L * Eventually.SLOWDOWN;
+    private static final long TIMEOUT_SECONDS = 150L * Eventually.SLOWDOWN;
 
     private Threads() {}
 
@@ -62,7 +62,7 @@ public final class Threads {
         try {
             CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
                     .exceptionally(_ -> null)
-                    .get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+                    .get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (ExecutionException | InterruptedException | TimeoutException e) {
             throw new AssertionError("the ranks hung: " + futures, e);
         }

@@ -63,7 +63,11 @@ class ReportsTest {
                         "# Device copy rate     : 40.00 GB/s read plus written, at 1048576 bytes",
                         "# All-reduce rate      : 32.00 GB/s as 2 x ranks x size / time, 80.0% of the copy rate",
                         "# Collective test concluded: all_reduce_perf");
-        assertThat(lines).filteredOn(line -> !line.startsWith("#")).hasSize(1);
+        assertThat(lines)
+                .filteredOn(line -> !line.startsWith("#"))
+                .singleElement()
+                .asString()
+                .startsWith("     1048576");
     }
 
     @ParameterizedTest

@@ -24,23 +24,25 @@ class JobChecksTest {
     @Test
     void oneDirectionOrOnePathIsToldApart() {
         String report = links(4, (from, to) -> to == 3 || (from == 0 && to == 1));
-        assertThat(report).contains("h3 is slow with every other host: it receives at", "FAIL link h0 to h1 is slow");
-        assertThat(report.lines().filter(line -> line.startsWith("FAIL"))).hasSize(2);
+        assertThat(report.lines().filter(line -> line.startsWith("FAIL")))
+                .satisfiesExactlyInAnyOrder(
+                        line -> assertThat(line).contains("h3 is slow with every other host: it receives at"),
+                        line -> assertThat(line).startsWith("FAIL link h0 to h1 is slow"));
     }
 
     @Test
     void ofTwoHostsNeitherIsBlamed() {
-        assertThat(links(2, (from, _) -> from == 0))
-                .startsWith("FAIL link h0 to h1 is slow")
-                .hasLineCount(1);
+        assertThat(links(2, (from, _) -> from == 0).lines())
+                .satisfiesExactly(line -> assertThat(line).startsWith("FAIL link h0 to h1 is slow"));
         assertThat(links(2, (_, _) -> true)).contains("no other to be compared with");
     }
 
     @Test
     void aLargeJobGetsAShortReport() {
-        assertThat(links(64, (from, to) -> from == 9 || to == 9))
-                .hasLineCount(2)
-                .contains("3906 of 4032 paths", "h9 is slow");
+        assertThat(links(64, (from, to) -> from == 9 || to == 9).lines())
+                .satisfiesExactlyInAnyOrder(
+                        line -> assertThat(line).contains("3906 of 4032 paths"),
+                        line -> assertThat(line).contains("h9 is slow"));
     }
 
     @Test
@@ -67,7 +69,10 @@ class JobChecksTest {
                 .map(host ->
                         List.of(host.equals("h15") ? Finding.warn("GIDs", "bad", "mend") : Finding.ok("GIDs", host)))
                 .toList();
-        assertThat(lines(FindingSummary.of(hosts, findings))).hasLineCount(2).contains("WARN GIDs h15: bad.");
+        assertThat(lines(FindingSummary.of(hosts, findings)).lines())
+                .satisfiesExactlyInAnyOrder(
+                        line -> assertThat(line).startsWith("OK GIDs"),
+                        line -> assertThat(line).startsWith("WARN GIDs h15: bad."));
     }
 
     private static String links(int hosts, BiPredicate<Integer, Integer> slow) {

@@ -19,8 +19,8 @@ import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Seeing what a job does: the status command, counters and flight-recorder events. */
-class SightTest {
+/** The status command, counters and flight-recorder events. */
+class ObservabilityTest {
     @Test
     void statusShowsEachRankItsCallAndWhomItWaitsFor() throws Exception {
         try (LocalRanks job = LocalRanks.start(3, Wiring.MIXED)) {

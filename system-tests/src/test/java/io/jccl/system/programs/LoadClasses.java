@@ -8,9 +8,9 @@ import io.jccl.system.support.Memory;
 import io.jccl.system.support.Op;
 import io.jccl.system.support.Wiring;
 
-/** Loads the classes that checked collectives need, so that .ci/rdma can cache them for its slow guests. */
-public final class Rehearsal {
-    private Rehearsal() {}
+/** Loads the classes that checked collectives need, so that a JVM can archive them for quicker starts. */
+public final class LoadClasses {
+    private LoadClasses() {}
 
     public static void main(String[] arguments) {
         LocalRanks.runOnce(3, Wiring.MIXED, comm -> {
