@@ -51,6 +51,9 @@
     <jccl.jvmFlags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</jccl.jvmFlags>
     <!-- Most tests end before the optimising compiler has paid for itself. A module that needs it empties this. -->
     <jccl.testJit>-XX:TieredStopAtLevel=1</jccl.testJit>
+    <!-- Whether the tests that are marked as concurrent overlap. All others run one at a time in any case. -->
+    <jccl.overlapTests>false</jccl.overlapTests>
+    <jccl.testTimeout>3m</jccl.testTimeout>
     <!-- Tests that need gigabytes, minutes or root. The profile "heavy" runs just those.
          Those tagged rdma need verbs devices or headers, and .ci/rdma runs them. -->
     <jccl.skippedTags>heavy,rdma</jccl.skippedTags>
@@ -167,7 +170,12 @@
             <useModulePath>false</useModulePath>
             <properties>
               <configurationParameters>
-                junit.jupiter.execution.timeout.default = 3m
+                junit.jupiter.execution.timeout.default = ${jccl.testTimeout}
+                junit.jupiter.execution.parallel.enabled = ${jccl.overlapTests}
+                junit.jupiter.execution.parallel.config.strategy = fixed
+                junit.jupiter.execution.parallel.config.fixed.parallelism = 7
+                junit.jupiter.execution.parallel.config.fixed.max-pool-size = 7
+                junit.jupiter.testclass.order.default = org.junit.jupiter.api.ClassOrderer$OrderAnnotation
               </configurationParameters>
             </properties>
           </configuration>

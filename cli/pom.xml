@@ -42,6 +42,7 @@
   <!-- target/dist is what ./jccl runs: library/ is a user's class path, and command/ holds what the command adds. -->
   <properties>
     <jccl.commandArtifacts>jccl-bench,jccl-lab,picocli,gson,error_prone_annotations,echarts</jccl.commandArtifacts>
+    <jccl.overlapTests>true</jccl.overlapTests>
   </properties>
 
   <build>

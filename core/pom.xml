@@ -16,6 +16,7 @@
     <jccl.javadocOnClassPath>false</jccl.javadocOnClassPath>
     <!-- The vector kernels are used only with the optimising compiler. -->
     <jccl.testJit/>
+    <jccl.overlapTests>true</jccl.overlapTests>
   </properties>
 
   <dependencies>

@@ -14,6 +14,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <jccl.overlapTests>true</jccl.overlapTests>
   </properties>
 
   <dependencies>
@@ -66,14 +67,6 @@
         <configuration>
           <!-- About half of these tests sleep, and the others seldom keep more than one core busy. -->
           <forkCount>2</forkCount>
-          <systemPropertyVariables>
-            <!-- Lets the tests marked @SideBySide overlap. All others still run one at a time. -->
-            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
-            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
-            <junit.jupiter.execution.parallel.config.fixed.parallelism>7</junit.jupiter.execution.parallel.config.fixed.parallelism>
-            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>7</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
-            <junit.jupiter.testclass.order.default>org.junit.jupiter.api.ClassOrderer$OrderAnnotation</junit.jupiter.testclass.order.default>
-          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>
@@ -82,6 +75,10 @@
   <profiles>
     <profile>
       <id>heavy</id>
+      <properties>
+        <!-- Seven tests share the machine, so here and below each gets twice as long before it counts as hung. -->
+        <jccl.testTimeout>6m</jccl.testTimeout>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -94,13 +91,9 @@
               <forkCount>1</forkCount>
               <groups>heavy</groups>
               <excludedGroups>rdma</excludedGroups>
-              <!-- Seven tests share the machine, so each gets twice as long before it counts as hung. -->
               <systemPropertyVariables>
                 <jccl.slowdown>2</jccl.slowdown>
               </systemPropertyVariables>
-              <properties>
-                <configurationParameters>junit.jupiter.execution.timeout.default = 6m</configurationParameters>
-              </properties>
             </configuration>
           </plugin>
         </plugins>

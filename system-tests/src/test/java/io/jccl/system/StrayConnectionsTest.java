@@ -209,8 +209,8 @@ class StrayConnectionsTest {
         PairJob listener = new PairJob(1, new Exchanger<>(), Map.of());
         Future<Transport> first = inBackground(() -> openSockets(dialler));
         Future<Transport> second = inBackground(() -> openSockets(listener));
-        SocketEndpoints endpoints =
-                Wire.decode(listener.exchanger().exchange(endpointsAt(rendezvous()), 60, SECONDS), SocketEndpoints::read);
+        SocketEndpoints endpoints = Wire.decode(
+                listener.exchanger().exchange(endpointsAt(rendezvous()), 60, SECONDS), SocketEndpoints::read);
         InetSocketAddress detour = relay.to(endpoints.ends().getFirst().address());
         dialler.exchanger().exchange(endpointsAt(detour), 60, SECONDS);
         try (Transport sender = first.get(60, SECONDS);

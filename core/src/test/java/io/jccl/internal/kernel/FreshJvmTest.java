@@ -10,8 +10,11 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Runs programs in JVMs of their own, where the flags and the JIT's history are known. */
+@Execution(ExecutionMode.CONCURRENT)
 class FreshJvmTest {
     private static final String MODULE = "--add-modules=jdk.incubator.vector";
     private static final String ADVICE = "--add-modules jdk.incubator.vector";
@@ -64,6 +67,7 @@ class FreshJvmTest {
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add("-XX:+UseSerialGC");
         command.addAll(flags);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), program.getName()));
         command.addAll(arguments);
