@@ -201,6 +201,23 @@
   </build>
 
   <profiles>
+    <!-- Later jar plugins pass module descriptors to the jar tool of Maven's own JDK, and an old one cannot read them. -->
+    <profile>
+      <id>maven-on-an-older-jdk</id>
+      <activation>
+        <jdk>(,25)</jdk>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-jar-plugin</artifactId>
+              <version>3.0.2</version>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
+    </profile>
     <!-- mvn -Pheavy test runs the heavy tests, which are all in system-tests, and no others. -->
     <profile>
       <id>heavy</id>
