@@ -6,8 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
-  export CLASSPATH=$PWD:$library
-  javac -d . "$BATS_TEST_DIRNAME/cluster/Sum.java"
+  JCCL_TRANSPORT=socket make_sum_command "$BATS_TEST_DIRNAME/cluster/Sum.java" 1 auto ring
 }
 
 # sum 'JOB OPTIONS' ARGUMENT...: runs Sum, and leaves its output in the file out and its exit status in $status.
@@ -16,8 +15,7 @@ sum() {
   status=0
   # shellcheck disable=SC2086 # The options are several words.
   JCCL_TIMEOUT=100s cluster job $1 bash -c 'variables=ENV_$JCCL_RANK option=JVM_$JCCL_RANK
-    exec env ${!variables:-} "$jdk/bin/java" ${!option:-} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
-      --enable-native-access=ALL-UNNAMED Sum "$@"' sh "${@:2}" >out 2>&1 || status=$?
+    exec env ${!variables:-} SUM_JVM_OPTION=${!option:-} "$0" "$@"' "$BATS_FILE_TMPDIR/sum" "${@:2}" >out 2>&1 || status=$?
 }
 
 # assert_sent ALGORITHM INTERFACE PERCENT: each host has sent that share of the message through the interface.

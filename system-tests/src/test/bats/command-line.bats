@@ -5,6 +5,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
+  share_classes
 }
 
 assert_trained() {
@@ -31,6 +32,7 @@ copy_checkout() {
   mkdir -p cache/jccl/builds
   cp -r "${library%%/library/*}" cache/jccl/builds
   export XDG_CACHE_HOME=$PWD/cache
+  unset JAVA_TOOL_OPTIONS
   cat >Late.java <<'JAVA'
 void main() throws Exception {
     Files.writeString(Path.of("started"), "");
@@ -72,6 +74,7 @@ JAVA
   local old_jdk
   old_jdk=$(dirname "$(grep -l '^JAVA_VERSION="17' /usr/lib/jvm/*/release | head -n 1)")
   test -x "$old_jdk/bin/java"
+  unset JAVA_TOOL_OPTIONS
   export JAVA_HOME=$old_jdk PATH=$old_jdk/bin:$PATH
   jccl bench all_reduce --np 2 -b 8 -e 64M -f 2
   assert_silent_success

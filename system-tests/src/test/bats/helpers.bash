@@ -29,6 +29,33 @@ build_jccl() {
   cd "$BATS_FILE_TMPDIR" || return
 }
 
+# Makes each JVM of the jccl command start about a third faster, from an archive of the classes that a benchmark loads.
+# A JVM with another class path ignores the archive, and says so only in the log that is turned off here.
+share_classes() {
+  "$checkout/jccl" bench all_reduce -t 2 -b 8 -e 8 --jit-warmup 0 "$SHORT_LIVED" \
+    "--jvm-option=-XX:ArchiveClassesAtExit=$PWD/jccl.jsa" >/dev/null
+  test -s jccl.jsa
+  export JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$PWD/jccl.jsa -Xlog:disable -XX:+UseSerialGC"
+}
+
+# make_sum_command SOURCE ARGUMENT...: makes the command "sum", which runs the class Sum of that source file. A first
+# job with these arguments fills an ahead-of-time cache, which halves the time that each later rank takes to start.
+make_sum_command() {
+  javac -cp "$library" -d classes "$1"
+  "$jdk/bin/jar" -J-XX:TieredStopAtLevel=1 --create --file sum.jar -C classes .
+  local java=("$jdk/bin/java" "${QUICK_JVM[@]}" -XX:-UsePerfData --enable-native-access=ALL-UNNAMED
+    -cp "$PWD/sum.jar:$library")
+  # shellcheck disable=SC2016 # Each rank's shell expands it.
+  "$checkout/jccl" run --np 2 -- sh -c \
+    '[ "$JCCL_RANK" = 1 ] || export JDK_JAVA_OPTIONS=-XX:AOTCacheOutput=sum.aot; exec "$@"' sh "${java[@]}" Sum "${@:2}" \
+    >/dev/null
+  test -s sum.aot
+  # shellcheck disable=SC2016 # The new command expands it.
+  printf '#!/bin/bash\nunset JAVA_TOOL_OPTIONS\nexec %s $SUM_JVM_OPTION Sum "$@"\n' \
+    "$(printf '%q ' "${java[@]}" "-XX:AOTCache=$PWD/sum.aot")" >sum
+  chmod +x sum
+}
+
 javac() {
   "$jdk/bin/javac" "${QUICK_JVM[@]/#/-J}" "$@"
 }
@@ -38,6 +65,7 @@ javac() {
 capture() {
   status=0
   timeout --kill-after 10 "${TIME_LIMIT:-300}" "$@" >out 2>err </dev/null 3>&- || status=$?
+  sed -i '/Picked up JAVA_TOOL_OPTIONS/d' err
 }
 
 # succeed COMMAND...: captures a command that must succeed.

@@ -6,6 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
+  share_classes
 }
 
 torus=$checkout/examples/Torus.java
@@ -32,7 +33,7 @@ assert [len(ends), len(steps)] == [int(number) for number in sys.argv[1:]], (len
 }
 
 @test "a large job of small messages is won by the tree" {
-  JAVA_TOOL_OPTIONS=-Xmx2g jccl simulate all_reduce --ranks 8192 --algo ring,tree -b 8 -e 8
+  JAVA_TOOL_OPTIONS+=" -Xmx2g" jccl simulate all_reduce --ranks 8192 --algo ring,tree -b 8 -e 8
   assert_equal "$status" 0
   grep -q 'those without data are left out' err
   assert_time 1 81910 82000

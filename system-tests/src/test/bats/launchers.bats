@@ -17,18 +17,11 @@ bench=("$checkout/jccl" bench all_reduce "${BRIEFLY[@]}")
 
 setup_file() {
   build_jccl
-  make_sum_command
+  make_sum_command "$BATS_TEST_DIRNAME/launchers/Sum.java" 1
   start_cluster --hosts 3
   "$BATS_TEST_DIRNAME/launchers/daemons" "$PWD/site" "$peers/debian" 3>&-
+  share_classes
   export XDG_CACHE_HOME=${tools%/jccl} HOME=$PWD/site/home JCCL_TIMEOUT=200s OMP_NUM_THREADS=1
-}
-
-# Most tests run this small program, which starts faster than a benchmark.
-make_sum_command() {
-  javac -cp "$library" -d classes "$BATS_TEST_DIRNAME/launchers/Sum.java"
-  printf '#!/bin/bash\nexec %q %s --enable-native-access=ALL-UNNAMED -cp %q Sum "$@"\n' \
-    "$jdk/bin/java" "${QUICK_JVM[*]}" "$PWD/classes:$library" >"$sum"
-  chmod +x "$sum"
 }
 
 # on HOST COMMAND...: captures the command on that host.
@@ -288,7 +281,7 @@ assert_launcher_to_end_with() {
   assert_equal "$(grep -lsFf secret.3 /proc/[0-9]*/cmdline)" ''
   kill -INT -- "-$launcher"
   assert_launcher_to_end_with 130
-  test ! -s err
+  refute grep -v 'Picked up JAVA_TOOL_OPTIONS' err
 }
 
 @test "ssh launcher killed leaves no orphan" {

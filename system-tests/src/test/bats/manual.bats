@@ -17,6 +17,7 @@ LEFT_OUT=(
 
 setup_file() {
   build_jccl
+  share_classes
   export PATH=$jdk/bin:$PATH
   sed '1i package com.example;' "$checkout/examples/HelloAllReduce.java" | sed 's/HelloAllReduce/Train/' >Train.java
   javac -cp "$library" -d app Train.java
@@ -35,7 +36,11 @@ make_checkout() {
   ln -s "$checkout"/{examples,scripts} .
   cat >jccl <<BASH
 #!/usr/bin/env bash
-[[ \$1 != bench ]] || set -- "\${@/#[0-9]*[MG]/1M}" --jit-warmup 0 -n 1
+case "\$*" in
+  'bench fusion'* | 'bench overlap'*) set -- "\$@" --jit-warmup 0 -n 1 --rounds 1 ;;
+  bench*' -'[be]' '*) set -- "\${@/#[0-9]*[MG]/1M}" --jit-warmup 0 -n 1 -w 1 ;;
+  bench*) set -- "\$@" --jit-warmup 0 -n 1 -w 1 -b 1M -e 1M ;;
+esac
 exec "$checkout/jccl" "\$@"
 BASH
   chmod +x jccl
@@ -52,7 +57,7 @@ run_page() {
   make_checkout
   commands_of "$checkout/$1" |
     sed '/^scripts\/cluster up /{s/$/ || exit/;b};s/.*/set -x; { &; } <\/dev\/null || exit/' >commands
-  SHELL=bash JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 TIME_LIMIT=600 \
+  SHELL=bash JAVA_TOOL_OPTIONS+=" -XX:TieredStopAtLevel=1" TIME_LIMIT=600 \
     succeed unshare --net sh -c 'ip link set lo up && exec bash -o pipefail <commands'
 }
 

@@ -13,6 +13,7 @@ setup_file() {
   "$python" -m pip --quiet install --no-index --no-deps --root-user-action ignore --target site jccl-*.whl
   export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/site:$tests
   export OMP_NUM_THREADS=1 JCCL_SOCKET_IFNAME=lo GLOO_SOCKET_IFNAME=lo
+  export JAVA_TOOL_OPTIONS=${QUICK_JVM[*]}
   # The package must find a JDK itself.
   unset JAVA_HOME
 }
@@ -55,6 +56,8 @@ dies_of() {
 }
 
 @test "faulthandler can be turned on and off" {
+  # Code from the optimising compiler relies most on the JVM's own handler of SIGSEGV.
+  unset JAVA_TOOL_OPTIONS
   ulimit -c 0
   capture "$python" -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 "$tests/fault_handler.py"
   grep -qx 'Rank 0 has lived until its own fault.' out
