@@ -5,19 +5,25 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 work=$BATS_FILE_TMPDIR
 java=(java "${QUICK_JVM[@]}" -XX:-UsePerfData --enable-native-access=ALL-UNNAMED -cp "$work/jars/*")
-junit=("-Djccl.aotCache=$work/classes.aot" "-Djccl.verbsFaults=$work/verbs_faults.so" -Djccl.slowdown=3
-  org.junit.platform.console.ConsoleLauncher execute --scan-classpath "$work/jars/tests.jar" --include-tag rdma
-  --include-engine junit-jupiter --disable-banner --disable-ansi-colors --details testfeed
-  --config junit.jupiter.execution.timeout.default=9m)
+junit=(execute --scan-classpath "$work/jars/tests.jar" --include-tag rdma --include-engine junit-jupiter
+  --disable-banner --disable-ansi-colors --details testfeed --config junit.jupiter.execution.timeout.default=9m)
+LAYOUT_TESTS='.*\.ib\..*Test'
 
 setup_file() {
   build_jccl
   export PATH=$jdk/bin:$PATH
   collect_jars
   cc -shared -fPIC -O -Wall -Wextra -Werror -o verbs_faults.so "$checkout/system-tests/src/test/c/verbs_faults.c"
-  # This cache halves the time in which an emulated JVM starts. It must hold no code for this machine's own CPU.
-  "${java[@]}" -XX:AOTCacheOutput=classes.aot -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching \
-    io.jccl.system.programs.LoadClasses >load-classes.log
+  fill_cache rank
+  # The layout tests only load JUnit here. Their own test, below, judges them.
+  fill_cache junit "${junit[@]}" --include-classname "$LAYOUT_TESTS" || :
+}
+
+# fill_cache NAME [JUNIT_ARGUMENT...]: most of a guest's time goes into starting JVMs, which these caches halve.
+# They must hold no code for this machine's own CPU.
+fill_cache() {
+  "${java[@]}" "-XX:AOTCacheOutput=$1.aot" -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching FillCache "${@:2}" \
+    >"$1.log"
 }
 
 # A guest reads a few jars much faster than many class files.
@@ -34,14 +40,16 @@ collect_jars() {
     -Dartifact="org.junit.platform:junit-platform-console-standalone:${engine#junit-platform-engine-}"
   mkdir classes
   cp -r "$checkout"/{transport-ib,system-tests}/target/test-classes/. classes
-  javac -cp "$library" -d classes "$checkout/examples/HelloAllReduce.java"
+  javac -proc:none -cp 'classes:jars/*' -d classes "$checkout/examples/HelloAllReduce.java" "$BATS_TEST_DIRNAME"/rdma/*.java
   jar --create --no-compress --file jars/tests.jar -C classes .
 }
 
 # assert_tests_pass CLASSES [WRAPPER...]: a skipped test counts as a failure. After a timeout, the last line of the
 # output names the test that was running.
 assert_tests_pass() {
-  TIME_LIMIT=1000 capture "${@:2}" "${java[@]}" "-XX:AOTCache=$work/classes.aot" "${junit[@]}" --include-classname "$1"
+  TIME_LIMIT=1000 capture "${@:2}" "${java[@]}" "-XX:AOTCache=$work/junit.aot" -XX:AOTMode=on -Djccl.slowdown=3 \
+    "-Djccl.aotCache=$work/rank.aot" "-Djccl.verbsFaults=$work/verbs_faults.so" \
+    org.junit.platform.console.ConsoleLauncher "${junit[@]}" --include-classname "$1"
   cat out
   assert_equal "$status" 0
   grep -qE '^\[ *[1-9][0-9]* tests successful' out
@@ -62,5 +70,5 @@ assert_tests_pass_in_a_guest() {
 }
 
 @test "the struct layouts are those of the C headers" {
-  assert_tests_pass '.*\.ib\..*Test'
+  assert_tests_pass "$LAYOUT_TESTS"
 }

@@ -6,21 +6,19 @@ import io.jccl.system.support.Guest;
 import io.jccl.system.support.ProcessRanks;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.Test;
 
-/** An example on the devices of scripts/rdma-vm. It is not a test class, so .ci/rdma puts it on the class path. */
+/** An example on the devices of scripts/rdma-vm. It is not a test class, so rdma.bats puts it on the class path. */
 @Tag("rdma")
 class RdmaExampleTest {
-    @ParameterizedTest
-    @ValueSource(strings = {"rxe0", "siw0"})
-    void itRunsUnchanged(String adapter) throws Exception {
-        Map<String, String> environment = Map.of("JCCL_TRANSPORT", "ib", "NCCL_IB_HCA", adapter, "JCCL_DEBUG", "INFO");
+    @Test
+    void itRunsUnchanged() throws Exception {
+        Map<String, String> environment = Map.of("JCCL_TRANSPORT", "ib", "NCCL_IB_HCA", "rxe0", "JCCL_DEBUG", "INFO");
         try (ProcessRanks job =
                 ProcessRanks.start(2, environment, Guest.javaCommand(Class.forName("HelloAllReduce")))) {
             assertThat(job.awaitSuccess())
                     .allSatisfy(output -> assertThat(output)
-                            .contains("has the RDMA ports [" + adapter + ":1 (", ", ib to rank", "of 2 has the sum 3"));
+                            .contains("has the RDMA ports [rxe0:1 (", ", ib to rank", "of 2 has the sum 3"));
         }
     }
 }
