@@ -172,6 +172,13 @@ public final class ControlPlane implements AutoCloseable {
         node.close();
     }
 
+    /** Completes when the job fails, or when the network thread has polled its sockets, as it does before a timer. */
+    CompletableFuture<?> afterPendingInput() {
+        CompletableFuture<Boolean> polled = new CompletableFuture<>();
+        node.network().schedule(Duration.ofMillis(10), () -> polled.complete(true));
+        return CompletableFuture.anyOf(polled, failed);
+    }
+
     RankStatus ownStatus() {
         return statusSource.get();
     }

@@ -22,6 +22,7 @@ public final class StallDiagnoser {
     /** How long to wait for the root to supply the final status of a peer that has gone. */
     private static final Duration TIME_FOR_FINAL_STATUS = Duration.ofMillis(200);
 
+    private static final Duration TIME_TO_CATCH_UP = Duration.ofSeconds(10);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
     private final ControlPlane control;
@@ -167,6 +168,10 @@ public final class StallDiagnoser {
         boolean timeLeft = true;
         while (timeLeft && control.failure() == null && !condition.getAsBoolean()) {
             timeLeft = deadline.backOff();
+        }
+        if (!timeLeft) {
+            // This process may have been paused or starved of CPU, with the answer waiting in a socket.
+            new Deadline(TIME_TO_CATCH_UP).await(control.afterPendingInput());
         }
     }
 }
