@@ -12,9 +12,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Runs programs in JVMs of their own, where the flags and the JIT's history are known. */
 @Execution(ExecutionMode.CONCURRENT)
+@ResourceLock("fresh JVM") // The class overlaps others, but its programs have deadlines and run one at a time.
 class FreshJvmTest {
     private static final String MODULE = "--add-modules=jdk.incubator.vector";
     private static final String ADVICE = "--add-modules jdk.incubator.vector";
