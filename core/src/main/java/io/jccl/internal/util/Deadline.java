@@ -11,11 +11,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
+import org.agrona.concurrent.SleepingIdleStrategy;
 
 /** The time limit of a wait outside the progress engine, counted from when this is made. One thread owns it. */
 public final class Deadline {
     private static final long SHORTEST_BACK_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_BACK_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LONG_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final IdleStrategy LONG_POLL_PAUSE = new SleepingIdleStrategy(1_000_000);
 
     private final Duration timeout;
     private final long startNanos = System.nanoTime();
@@ -72,13 +75,13 @@ public final class Deadline {
      * interrupts: it waits for a GPU, whose work cannot be cancelled and may still be using the caller's buffers.
      */
     public boolean poll(BooleanSupplier done) {
-        // It yields for some milliseconds before it parks, because parking would oversleep a short kernel.
-        IdleStrategy idler = new BackoffIdleStrategy(1_000, 10_000, 10_000, 1_000_000);
+        // Parking oversleeps, so it comes only after some milliseconds, and is brief until the wait has become long.
+        IdleStrategy brief = new BackoffIdleStrategy(1_000, 10_000, 10_000, 50_000);
         while (!done.getAsBoolean()) {
             if (isPast()) {
                 return false;
             }
-            idler.idle();
+            (System.nanoTime() - startNanos < LONG_POLL_NANOS ? brief : LONG_POLL_PAUSE).idle();
         }
         return true;
     }

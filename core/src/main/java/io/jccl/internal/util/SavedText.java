@@ -2,13 +2,15 @@ package io.jccl.internal.util;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.regex.Pattern;
-import org.apache.commons.io.input.XmlStreamReader;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BOMInputStream;
 
 /**
  * The one reader of users' text files. A file is UTF-8, or whatever its byte-order mark says. A byte that cannot be
@@ -64,10 +66,13 @@ public final class SavedText {
         }
     }
 
-    /** Despite its name, the reader takes any text. It knows the UTF-16 that Windows PowerShell writes. */
+    /** Windows PowerShell writes UTF-16, with a byte-order mark. */
     private static String decode(byte[] bytes) throws IOException {
-        try (Reader reader = XmlStreamReader.builder().setByteArray(bytes).get()) {
-            return reader.readAllAsString();
+        try (BOMInputStream in = BOMInputStream.builder()
+                .setByteArray(bytes)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get()) {
+            return IOUtils.toString(in, Objects.requireNonNullElse(in.getBOMCharsetName(), "UTF-8"));
         }
     }
 }

@@ -36,6 +36,8 @@ public final class Units {
 
     /** Parses a time such as {@code 600ns}, {@code 5us} or {@code 2ms}, and returns microseconds. */
     public static double parseMicros(String text) {
+        // A latency of "5m" is a slip for "5ms", and never means minutes.
+        require(!text.strip().matches("(?i).*[mh]"), text, "is no time. Write one as in 600ns, 5us or 2ms.");
         return parseNanos(text).movePointLeft(3).doubleValue();
     }
 

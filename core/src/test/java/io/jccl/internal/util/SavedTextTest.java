@@ -28,6 +28,13 @@ class SavedTextTest {
     }
 
     @Test
+    void anXmlDeclarationThatNoLongerHoldsIsIgnored() throws IOException {
+        String xml = "<?xml version='1.0' encoding='%s'?><system/>";
+        assertThat(read(xml.formatted("UTF-16").getBytes(UTF_8))).endsWith("<system/>");
+        assertThat(read(("\uFEFF" + xml.formatted("UTF-8")).getBytes(UTF_16LE))).endsWith("<system/>");
+    }
+
+    @Test
     void bytesThatAreNoUtf8SpoilOnlyThemselves() throws IOException {
         assertThat(read("# café\nnode".getBytes(ISO_8859_1))).isEqualTo("# caf\uFFFD\nnode");
         assertThat(read(Arrays.copyOf("5 µs".getBytes(UTF_8), 3))).isEqualTo("5 \uFFFD");

@@ -50,7 +50,7 @@ class UnitsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"5us, 5", "0, 0", "600ns, 0.6", ".5ms, 500", "2 s, 2e6", "3µs, 3", "1M, 6e7"})
+    @CsvSource({"5us, 5", "0, 0", "600ns, 0.6", ".5ms, 500", "2 s, 2e6", "3µs, 3"})
     void timesHaveUnits(String text, double micros) {
         assertThat(Units.parseMicros(text)).isCloseTo(micros, within(1e-9));
     }
@@ -70,7 +70,7 @@ class UnitsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "5", "-1us", "0Gbit", "100G", "NaN"})
+    @ValueSource(strings = {"", "5", "-1us", "5m", "0Gbit", "100G", "NaN"})
     void anythingElseIsRefused(String text) {
         assertThatIllegalArgumentException().isThrownBy(() -> Units.parseRate(text));
         assertThatIllegalArgumentException().isThrownBy(() -> Units.parseMicros(text));
