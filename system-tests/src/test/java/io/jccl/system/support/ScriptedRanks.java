@@ -13,6 +13,9 @@ import java.util.stream.IntStream;
 
 /** A job of {@link Scripted} processes on {@link Hosts}. */
 public final class ScriptedRanks implements AutoCloseable {
+    /** Many JVMs that start together on a busy machine can each take longer than a test waits for one. */
+    private static final int MAX_STARTING = 4;
+
     private final ProcessRanks processes = new ProcessRanks();
     private final int[] commands;
 
@@ -34,6 +37,9 @@ public final class ScriptedRanks implements AutoCloseable {
                     Map<String, String> variables = new HashMap<>(hosts.variables(hostOfRank[rank], timeout));
                     variables.putAll(settings);
                     processes.add(rank, size, variables, command);
+                    if (rank >= MAX_STARTING) {
+                        processes.awaitOutput(rank - MAX_STARTING, "started");
+                    }
                 }
                 processes.release(size);
                 assertThat(run("sum 1", IntStream.range(0, size).toArray())).containsOnly("size " + size);
