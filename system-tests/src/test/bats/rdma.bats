@@ -47,7 +47,7 @@ collect_jars() {
 # assert_tests_pass CLASSES [WRAPPER...]: a skipped test counts as a failure. After a timeout, the last line of the
 # output names the test that was running.
 assert_tests_pass() {
-  TIME_LIMIT=1000 capture "${@:2}" "${java[@]}" "-XX:AOTCache=$work/junit.aot" -XX:AOTMode=on -Djccl.slowdown=3 \
+  TIME_LIMIT=1000 capture "${@:2}" "${java[@]}" "-XX:AOTCache=$work/junit.aot" -XX:AOTMode=on -Djccl.slowdown=5 \
     "-Djccl.aotCache=$work/rank.aot" "-Djccl.verbsFaults=$work/verbs_faults.so" \
     org.junit.platform.console.ConsoleLauncher "${junit[@]}" --include-classname "$1"
   cat out
@@ -61,12 +61,13 @@ assert_tests_pass_in_a_guest() {
   assert_tests_pass "$1" env RDMA_VM_CPUS=1 RDMA_VM_MEM=2G RDMA_VM_TIMEOUT=900 "$checkout/scripts/rdma-vm"
 }
 
-@test "jobs of processes, and faults of the driver" {
-  assert_tests_pass_in_a_guest '.*\.Rdma(Processes|Driver)Test'
+# The two guests run side by side, and take about equally long.
+@test "jobs of processes" {
+  assert_tests_pass_in_a_guest '.*\.RdmaProcessesTest'
 }
 
-@test "jobs of threads, the contract of links, and the example" {
-  assert_tests_pass_in_a_guest '.*\.Rdma(?!Processes|Driver).*Test'
+@test "jobs of threads, the contract of links, faults of the driver, and the example" {
+  assert_tests_pass_in_a_guest '.*\.Rdma(?!Processes).*Test'
 }
 
 @test "the struct layouts are those of the C headers" {
