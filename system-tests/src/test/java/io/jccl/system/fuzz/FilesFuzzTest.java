@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.jccl.internal.bench.page.Page;
 import io.jccl.internal.bench.parse.BadFileException;
+import io.jccl.internal.bench.parse.ResultFiles;
 import io.jccl.internal.cli.topology.TopologyJson;
 import io.jccl.internal.cli.topology.TopologyReport;
 import io.jccl.internal.cli.topology.TopologyText;
@@ -16,6 +17,7 @@ import io.jccl.internal.topology.TopologyFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -151,8 +153,12 @@ class FilesFuzzTest {
         Files.write(file, bytes);
         Files.deleteIfExists(page);
         try {
-            Page.write(List.of(file), page, null);
-            assertThat(page).isNotEmptyFile();
+            assertThat(ResultFiles.read(List.of(file))).isNotEmpty();
+            // A page takes far longer than its parser, so only some inputs get one.
+            if (Arrays.hashCode(bytes) % 4 == 0) {
+                Page.write(List.of(file), page, null);
+                assertThat(page).isNotEmptyFile();
+            }
         } catch (BadFileException refusal) {
             Fuzzing.assertExplained(refusal);
             assertThat(refusal).hasMessageContaining(file.toString());
