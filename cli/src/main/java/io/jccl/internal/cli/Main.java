@@ -6,6 +6,7 @@ import io.jccl.internal.cli.command.BenchCommand;
 import io.jccl.internal.cli.command.ClasspathCommand;
 import io.jccl.internal.cli.command.DoctorCommand;
 import io.jccl.internal.cli.command.ExplainCommand;
+import io.jccl.internal.cli.command.NestedLaunchCheck;
 import io.jccl.internal.cli.command.RankJvm;
 import io.jccl.internal.cli.command.ReportCommand;
 import io.jccl.internal.cli.command.RunCommand;
@@ -14,13 +15,21 @@ import io.jccl.internal.cli.command.StatusCommand;
 import io.jccl.internal.cli.command.TopoCommand;
 import io.jccl.internal.cli.command.TuneCommand;
 import io.jccl.internal.cli.command.VerifyCommand;
+import io.jccl.internal.cli.hosts.Placement;
+import io.jccl.internal.cli.launch.Console;
 import io.jccl.internal.cli.launch.LaunchException;
+import io.jccl.internal.cli.launch.Launcher;
+import io.jccl.internal.cli.launch.Program;
 import io.jccl.internal.cli.option.BadSizesException;
+import io.jccl.internal.cli.option.HostOptions;
 import io.jccl.internal.cli.option.JobOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -86,8 +95,7 @@ public final class Main implements RankJvm {
     public int runInRankJvm(JobOptions job, Callable<Integer> work) throws Exception {
         return isRankJvm
                 ? work.call()
-                : RankJvmLauncher.launch(
-                        job, spec.commandLine().getParseResult().originalArgs());
+                : launch(job, spec.commandLine().getParseResult().originalArgs());
     }
 
     static CommandLine commandLine(boolean isRankJvm) {
@@ -122,5 +130,32 @@ public final class Main implements RankJvm {
         }
         command.getErr().println("jccl: " + (failure instanceof LaunchException ? failure.getMessage() : failure));
         return 1;
+    }
+
+    /**
+     * Repeats the command in new JVMs. Even a single rank gets one, because it needs flags that this JVM lacks, and
+     * only a parent process can filter out the warning that those flags cause.
+     */
+    private static int launch(JobOptions job, List<String> arguments) throws IOException, InterruptedException {
+        List<String> words = Stream.concat(arguments.stream(), job.algorithms.forRanks().stream())
+                .toList();
+        Program program = Program.ofOwnClass(RankMain.class, job.algorithms.compiled(), job.jvmOptions, words);
+        HostOptions hosts = job.hosts;
+        if (!hosts.startsJob()) {
+            if (hosts.dryRun || hosts.tagOutput) {
+                throw hosts.usageError("--dry-run and --tag-output need --np, --hostfile or --hosts.");
+            }
+            return new Launcher(Console.ofThisProcess(false), false).runAsThisProcess(program);
+        }
+        Placement placement = hosts.place();
+        if (hosts.dryRun) {
+            return hosts.printPlacement(placement);
+        }
+        Optional<String> copies = NestedLaunchCheck.ofThisCommand();
+        if (copies.isPresent()) {
+            throw hosts.usageError(copies.get() + ", and each would measure a job of its own."
+                    + " Leave out --np, --hostfile and --hosts, and they join one job.");
+        }
+        return hosts.launch(program, placement, false);
     }
 }

@@ -1,6 +1,6 @@
 package io.jccl.internal.cli;
 
-/** The main class of the JVMs that {@link RankJvmLauncher} starts. They ignore {@code --np} and the hosts. */
+/** The main class of the JVMs that {@link Main} starts for ranks. They ignore {@code --np} and the hosts. */
 public final class RankMain {
     private RankMain() {}
 

@@ -120,7 +120,9 @@ public final class AlgorithmSelector {
     private Ranking rank(AlgorithmFilter among, Collective collective) {
         return among.custom(collective).map(Ranking::always).orElseGet(() -> {
             List<Candidate> allowed = candidates(each -> among.allows(each, collective));
-            List<Candidate> narrow = candidates(each -> allowed.contains(each) && !isTooWide(each, collective));
+            List<Candidate> narrow = allowed.stream()
+                    .filter(each -> !isTooWide(each, collective))
+                    .toList();
             return Ranking.byCost(narrow.isEmpty() ? allowed : narrow, collective, model);
         });
     }

@@ -19,6 +19,12 @@ final class CollectiveSets {
         return collective.blocks(2) == 2;
     }
 
+    static void requireSupport(Algorithm algorithm, Collective collective) {
+        if (!algorithm.supports(collective)) {
+            throw unsupported(algorithm, collective);
+        }
+    }
+
     static IllegalArgumentException unsupported(Algorithm algorithm, Collective collective) {
         return new IllegalArgumentException(
                 "The algorithm %s has no schedule for %s. Ask supports() first.".formatted(algorithm, collective));

@@ -18,17 +18,11 @@ import java.util.List;
  * <p>In a one-shot all-reduce each rank receives everything and reduces it all. In a two-shot one each rank reduces a
  * slice and hands it to the others, which takes a second hop but sends only twice the data, whatever the rank count.
  */
-final class Direct implements Candidate {
+record Direct(boolean twoShot) implements Candidate {
     static final Direct ONE_SHOT = new Direct(false);
     static final Direct TWO_SHOT = new Direct(true);
 
     private static final List<Integer> WHOLE = List.of(0);
-
-    private final boolean twoShot;
-
-    private Direct(boolean twoShot) {
-        this.twoShot = twoShot;
-    }
 
     @Override
     public String name() {
@@ -47,9 +41,7 @@ final class Direct implements Candidate {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         ScheduleBuilder schedule = new ScheduleBuilder(twoShot ? role.size() : 1);
         Lane lane = schedule.lane();
         List<Integer> peers = Lists.peers(role.rank(), role.size());

@@ -29,9 +29,7 @@ final class Doubling implements Candidate {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         ScheduleBuilder schedule = new ScheduleBuilder(1);
         Hypercube.ofSlices(schedule.lane(), Team.of(role), 0).allReduceWhole(List.of(0), INPUT);
         return schedule.build();

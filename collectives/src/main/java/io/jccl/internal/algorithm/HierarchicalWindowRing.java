@@ -19,15 +19,9 @@ import java.util.stream.Stream;
  * Rails}. Where a rank of a plain ring would read its input, a leader reduces those of its whole host, and it writes
  * each result to all their outputs. So a byte leaves a host's GPUs once, and enters them once.
  */
-final class HierarchicalWindowRing implements Algorithm {
+record HierarchicalWindowRing(boolean allRails) implements Algorithm {
     static final HierarchicalWindowRing ONE_RAIL = new HierarchicalWindowRing(false);
     static final HierarchicalWindowRing ALL_RAILS = new HierarchicalWindowRing(true);
-
-    private final boolean allRails;
-
-    private HierarchicalWindowRing(boolean allRails) {
-        this.allRails = allRails;
-    }
 
     @Override
     public String name() {
@@ -41,9 +35,7 @@ final class HierarchicalWindowRing implements Algorithm {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         Topology topology = role.topology();
         Rails rails = allRails ? Rails.most(role.collective(), topology) : new Rails(role.collective(), topology, 1);
         ScheduleBuilder schedule = new ScheduleBuilder(rails.count() * topology.hosts());

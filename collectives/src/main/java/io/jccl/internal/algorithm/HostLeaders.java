@@ -34,9 +34,7 @@ final class HostLeaders implements Candidate {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         ScheduleBuilder schedule = new ScheduleBuilder(1);
         Lane lane = schedule.lane();
         Topology topology = role.topology();

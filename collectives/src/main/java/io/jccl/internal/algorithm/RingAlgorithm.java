@@ -13,15 +13,9 @@ import java.util.List;
  * price of a hop for every rank, and data leaves each host only once in a lap. With two lanes, half of the data goes
  * round each way, and one lane works while the other waits.
  */
-final class RingAlgorithm implements Candidate {
+record RingAlgorithm(int lanes) implements Candidate {
     static final RingAlgorithm ONE_LANE = new RingAlgorithm(1);
     static final RingAlgorithm TWO_LANES = new RingAlgorithm(2);
-
-    private final int lanes;
-
-    private RingAlgorithm(int lanes) {
-        this.lanes = lanes;
-    }
 
     @Override
     public String name() {

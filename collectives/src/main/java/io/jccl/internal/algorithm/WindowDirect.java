@@ -21,15 +21,9 @@ import java.util.List;
  * <p>In shared memory, or on several GPUs, each rank runs one of the steps, and all leave after a round of signals.
  * Kernels on one GPU would run one after another anyway, so there rank 0 runs all steps, and then signals the others.
  */
-final class WindowDirect implements Algorithm {
+record WindowDirect(boolean led) implements Algorithm {
     static final WindowDirect SHARED = new WindowDirect(false);
     static final WindowDirect LEADER = new WindowDirect(true);
-
-    private final boolean led;
-
-    private WindowDirect(boolean led) {
-        this.led = led;
-    }
 
     @Override
     public String name() {
@@ -43,9 +37,7 @@ final class WindowDirect implements Algorithm {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         int blocks = role.collective().blocks(role.size());
         ScheduleBuilder schedule = new ScheduleBuilder(led ? 1 : role.size() / blocks);
         Lane lane = schedule.lane();

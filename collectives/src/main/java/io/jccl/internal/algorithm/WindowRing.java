@@ -33,9 +33,7 @@ record WindowRing(List<Integer> order) implements Algorithm {
 
     @Override
     public Schedule schedule(Role role) {
-        if (!supports(role.collective())) {
-            throw CollectiveSets.unsupported(this, role.collective());
-        }
+        CollectiveSets.requireSupport(this, role.collective());
         if (role.size() == 1) {
             return Direct.ONE_SHOT.schedule(role);
         }

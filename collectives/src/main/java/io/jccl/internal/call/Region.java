@@ -131,9 +131,8 @@ public final class Region {
     }
 
     /** Returns whether two regions have a byte in common. */
-    @SuppressWarnings("ReferenceEquality")
-    public // Arrays have no other equality.
-    boolean overlaps(Region other) {
+    @SuppressWarnings("ReferenceEquality") // Arrays have no other equality.
+    public boolean overlaps(Region other) {
         if (bytes == 0
                 || other.bytes == 0
                 || address() >= other.address() + other.bytes

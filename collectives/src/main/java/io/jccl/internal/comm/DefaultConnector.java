@@ -61,11 +61,9 @@ public final class DefaultConnector implements Connector {
         }
         JobId job = JobId.decode(id);
         Credentials secret = Credentials.of(job.secret());
-        return join(
-                variables,
-                RankAndSize.read(variables),
-                secret,
-                settings -> new RendezvousClient(job.rendezvous(), secret, settings.timeout()));
+        RankAndSize seat = RankAndSize.read(variables);
+        Settings settings = readSettings(variables, seat);
+        return join(new RendezvousClient(job.rendezvous(), secret, settings.timeout()), seat, secret, settings);
     }
 
     @Override
@@ -96,19 +94,9 @@ public final class DefaultConnector implements Connector {
     private static Communicator joinByExchange(
             Variables variables, RankAndSize seat, Function<Settings, AllGather> allGather) {
         Credentials secret = RendezvousPoint.userSecret(variables);
-        return join(
-                variables,
-                seat,
-                secret,
-                settings -> new AllGatherBootstrap(
-                        new SecretCheck(allGather.apply(settings), seat.rank(), secret),
-                        settings.interfaces()::choose));
-    }
-
-    private static Communicator join(
-            Variables variables, RankAndSize seat, Credentials secret, Function<Settings, Bootstrap> introduction) {
         Settings settings = readSettings(variables, seat);
-        return join(introduction.apply(settings), seat, secret, settings);
+        AllGather checked = new SecretCheck(allGather.apply(settings), seat.rank(), secret);
+        return join(new AllGatherBootstrap(checked, settings.interfaces()::choose), seat, secret, settings);
     }
 
     private static Communicator join(Bootstrap bootstrap, RankAndSize seat, Credentials secret, Settings settings) {

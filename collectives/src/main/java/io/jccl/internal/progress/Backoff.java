@@ -47,9 +47,8 @@ public final class Backoff {
         return isWireSlow() ? 0 : spins;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck")
-    public // Yielding only saves time; nothing depends on it.
-    void pause(long stalledNanos) {
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves time; nothing depends on it.
+    public void pause(long stalledNanos) {
         if (!isWireSlow() && stalledNanos < YIELD_NANOS) {
             Thread.yield();
         } else {

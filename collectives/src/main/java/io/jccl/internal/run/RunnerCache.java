@@ -38,9 +38,8 @@ public final class RunnerCache {
     }
 
     /** Returns the runner of a collective. For a given algorithm, {@code windowed} must always be the same. */
-    @SuppressWarnings("ReferenceEquality")
-    public // Algorithms are shared instances.
-    ScheduleRunner collective(Algorithm algorithm, Collective collective, int root, boolean windowed) {
+    @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances.
+    public ScheduleRunner collective(Algorithm algorithm, Collective collective, int root, boolean windowed) {
         if (algorithm != lastAlgorithm) {
             lastAlgorithm = algorithm;
             byCollective =

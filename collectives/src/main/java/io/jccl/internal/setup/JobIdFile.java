@@ -1,10 +1,9 @@
 package io.jccl.internal.setup;
 
+import io.jccl.internal.topology.SystemFiles;
 import io.jccl.internal.util.StatusFolder;
 import io.jccl.spi.Credentials;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -50,15 +49,13 @@ final class JobIdFile implements JobIdStore {
     }
 
     /** Removes the files of ranks that were killed while they waited. */
-    private static void removeLeftovers(Path folder) throws IOException {
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, PREFIX + "*")) {
-            for (Path jobId : files) {
-                File file = jobId.toFile();
-                // The time is 0 if another job has just removed its file, and may be about to write the next.
-                long modified = file.lastModified();
-                if (modified > 0 && System.currentTimeMillis() - modified > AGE_OF_LEFTOVERS.toMillis()) {
-                    StatusFolder.remove(jobId);
-                }
+    private static void removeLeftovers(Path folder) {
+        for (Path file : SystemFiles.list(folder)) {
+            // The time is 0 if another job has just removed its file, and may be about to write the next.
+            long modified = file.toFile().lastModified();
+            boolean old = modified > 0 && System.currentTimeMillis() - modified > AGE_OF_LEFTOVERS.toMillis();
+            if (old && SystemFiles.name(file).startsWith(PREFIX)) {
+                StatusFolder.remove(file);
             }
         }
     }

@@ -34,7 +34,7 @@ final class SettingParsers {
     }
 
     static int oneOrTwo(String text) {
-        return switch (lowerCase(text)) {
+        return switch (text) {
             case "1" -> 1;
             case "2" -> 2;
             default -> throw new IllegalArgumentException("Write 1 or 2.");

@@ -6,17 +6,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The step of a Slurm job in which srun started this process. */
-final class SlurmStep {
+record SlurmStep(LaunchVariables variables) {
     /** A prime, so that the steps of neighbouring jobs stay apart in any range of ports. */
     private static final int STEPS_BETWEEN_JOBS = 101;
 
     private static final Pattern READS_COMMANDS = Pattern.compile("(a|ba|c|da|fi|k|tc|z)?sh|i?python[0-9.]*|jshell");
-
-    private final LaunchVariables variables;
-
-    SlurmStep(LaunchVariables variables) {
-        this.variables = variables;
-    }
 
     /**
      * Returns nothing outside a step of srun. A batch script and salloc's shell also have a SLURM_PROCID, and may have

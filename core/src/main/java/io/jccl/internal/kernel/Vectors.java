@@ -16,7 +16,6 @@ final class Vectors {
 
     private Vectors() {}
 
-    /** Returns the species in which a type is reduced. */
     static VectorSpecies<?> species(DataType type) {
         return switch (type) {
             case INT8, UINT8 -> ByteVector.SPECIES_PREFERRED;

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The table that {@code nvidia-smi topo -m} prints, with a row and a column for each GPU and then each adapter. */
-final class SmiMatrix {
+record SmiMatrix(TopologyFile file, List<Row> rows) {
     /** No GPU has more NVLinks. A row that adds up to more repeats the same links to a switch in each cell. */
     private static final int MOST_DIRECT_NVLINKS = 18;
 
@@ -23,15 +23,7 @@ final class SmiMatrix {
      *
      * @param affinity its first CPUs, or nothing
      */
-    private record Row(int line, String label, List<String> cells, String affinity) {}
-
-    private final TopologyFile file;
-    private final List<Row> rows;
-
-    private SmiMatrix(TopologyFile file, List<Row> rows) {
-        this.file = file;
-        this.rows = rows;
-    }
+    record Row(int line, String label, List<String> cells, String affinity) {}
 
     static boolean isHeader(String line) {
         if (!line.contains("GPU0")) {

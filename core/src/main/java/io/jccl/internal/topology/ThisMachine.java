@@ -21,6 +21,13 @@ public final class ThisMachine {
         return file.map(described -> Overlay.of(described, found)).orElse(found);
     }
 
+    /** Returns {@code JCCL_HOSTID}, or else the kernel's name for the host. A name server may be slow or absent. */
+    public static String hostName(Variables variables) {
+        return variables
+                .read(Variable.HOSTID, text -> text)
+                .orElseGet(() -> SystemFiles.text(Path.of("/proc/sys/kernel/hostname")));
+    }
+
     /** In a container sysfs lists all GPUs of the host, and the driver only those that may be used. */
     private static Machine detect(Sysfs sysfs, DriverReport driver) {
         Machine machine = sysfs.machine();

@@ -5,20 +5,12 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** The lines of a file that holds NCCL's XML or the output of {@code nvidia-smi topo -m}, as people save those. */
-public final class TopologyFile {
+public record TopologyFile(String name, List<String> lines) {
     static final int MOST_MEBIBYTES = 4;
     static final int MOST_GPUS = 128;
     static final int MOST_ADAPTERS = 1024;
 
     private static final Pattern XML_START = Pattern.compile("\\s*<[?!a-zA-Z]");
-
-    private final String name;
-    private final List<String> lines;
-
-    private TopologyFile(String name, String text) {
-        this.name = name;
-        lines = text.lines().toList();
-    }
 
     /**
      * Reads a file of either kind.
@@ -30,15 +22,7 @@ public final class TopologyFile {
     }
 
     static Machine parse(String name, String text) {
-        return new TopologyFile(name, text).machine();
-    }
-
-    String name() {
-        return name;
-    }
-
-    List<String> lines() {
-        return lines;
+        return new TopologyFile(name, text.lines().toList()).machine();
     }
 
     /** Takes the index of a line, which counts from 0. */

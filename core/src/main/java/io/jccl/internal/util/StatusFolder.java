@@ -44,7 +44,6 @@ public record StatusFolder(Path path) {
         return part(socket, 0);
     }
 
-    /** Returns the path for a rank's socket. */
     public Path newSocket(String job, long rankId) throws IOException {
         sockets();
         return path.resolve(job + "-" + ProcessHandle.current().pid() + "-" + Long.toHexString(rankId));

@@ -1,5 +1,8 @@
 package io.jccl.internal.util;
 
+import io.jccl.CommBuffer;
+import io.jccl.Communicator;
+import io.jccl.DataType;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -9,7 +12,9 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
@@ -61,6 +66,20 @@ public final class Wire {
         return ofBytes.apply(encode(mine, writer)).stream()
                 .map(bytes -> decode(bytes, reader))
                 .toList();
+    }
+
+    /** Returns every rank's bytes, which may differ in length. */
+    public static List<byte[]> allGather(Communicator comm, byte[] mine) {
+        long[] lengths = new long[comm.size()];
+        comm.allGather(CommBuffer.of(new long[] {mine.length}), CommBuffer.of(lengths));
+        ByteBuffer all =
+                ByteBuffer.allocate(Math.toIntExact(Arrays.stream(lengths).sum()));
+        comm.allGather(CommBuffer.of(mine, DataType.UINT8), CommBuffer.of(all, DataType.UINT8), lengths);
+        List<byte[]> parts = Arrays.stream(lengths)
+                .mapToObj(length -> new byte[(int) length])
+                .toList();
+        parts.forEach(all::get);
+        return parts;
     }
 
     public static void writeText(String text, DataOutputStream out) throws IOException {

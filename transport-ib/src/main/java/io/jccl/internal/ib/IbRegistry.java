@@ -14,7 +14,6 @@ import io.jccl.internal.transport.InternalJob;
 import io.jccl.internal.transport.MemoryRegistry;
 import io.jccl.internal.transport.ZeroCopyLink;
 import io.jccl.internal.util.Log;
-import io.jccl.internal.util.Sorted;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,7 +30,7 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
     private final List<IbPort> ports;
     private final Path root;
     private final Runnable haltLinks;
-    /** Sorted by address. */
+    /** Sorted by address. A tree map would box the address on each look-up. */
     private final List<Registration> registered = new ArrayList<>();
     /** The bytes that are pinned, or reserved for links that may yet be made. */
     private long lockedBytes;
@@ -176,7 +175,17 @@ final class IbRegistry implements MemoryRegistry, AutoCloseable {
 
     /** Returns the index of the last buffer that starts at or before an address, or -1. */
     private int lastFrom(long address) {
-        return Sorted.indexAtOrBelow(registered, Registration::address, address);
+        int low = 0;
+        int high = registered.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (registered.get(middle).address() <= address) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low - 1;
     }
 
     private void warnOnce(String what) {

@@ -15,6 +15,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /** An open file in the shared-memory folder, which starts with a nonce. It stays usable after it is unlinked. */
 final class SharedFile implements AutoCloseable {
@@ -43,7 +46,7 @@ final class SharedFile implements AutoCloseable {
         SharedFile file = new SharedFile(path);
         try {
             ByteBuffer start = ByteBuffer.allocate(Long.BYTES);
-            if (Uninterrupted.call(() -> file.channel.read(start, 0)) == Long.BYTES && start.getLong(0) == nonce) {
+            if (uninterrupted(() -> file.channel.read(start, 0)) == Long.BYTES && start.getLong(0) == nonce) {
                 return Optional.of(file);
             }
         } catch (IOException e) {
@@ -64,7 +67,7 @@ final class SharedFile implements AutoCloseable {
     /** Zeroes a range. This allocates its pages now, when a full file system gives an error rather than SIGBUS. */
     void reserve(long offset, long bytes) throws IOException {
         ByteBuffer zeros = ByteBuffer.allocate((int) Math.min(bytes, ZEROS_BYTES));
-        var _ = Uninterrupted.call(() -> {
+        var _ = uninterrupted(() -> {
             long done = 0;
             while (done < bytes) {
                 done += channel.write(zeros.clear().limit((int) Math.min(bytes - done, ZEROS_BYTES)), offset + done);
@@ -74,7 +77,7 @@ final class SharedFile implements AutoCloseable {
     }
 
     MemorySegment map(long offset, long bytes, Arena arena) throws IOException {
-        return Uninterrupted.call(() -> channel.map(FileChannel.MapMode.READ_WRITE, offset, bytes, arena));
+        return uninterrupted(() -> channel.map(FileChannel.MapMode.READ_WRITE, offset, bytes, arena));
     }
 
     /**
@@ -84,7 +87,7 @@ final class SharedFile implements AutoCloseable {
     void unshare(long offset, long bytes, long address) throws IOException {
         // The mapping moves to where another arena will unmap it, so its own arena must never do so.
         MemorySegment copy =
-                Uninterrupted.call(() -> channel.map(FileChannel.MapMode.PRIVATE, offset, bytes, Arena.global()));
+                uninterrupted(() -> channel.map(FileChannel.MapMode.PRIVATE, offset, bytes, Arena.global()));
         Downcalls.Result moved = Downcalls.libc("mremap", copy.address(), bytes, bytes, MREMAP_MAYMOVE_FIXED, address);
         if (moved.value() != address) {
             throw new IOException("mremap failed with errno " + moved.errno());
@@ -104,6 +107,23 @@ final class SharedFile implements AutoCloseable {
             channel.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Does file work on a thread of its own, because interrupting a thread inside a FileChannel closes the channel. */
+    private static <T> T uninterrupted(Callable<T> work) throws IOException {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        Thread.ofPlatform().daemon().name("jccl-shm-file").start(() -> {
+            try {
+                result.complete(work.call());
+            } catch (Throwable e) {
+                result.completeExceptionally(e);
+            }
+        });
+        try {
+            return result.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
         }
     }
 }

@@ -4,15 +4,12 @@ import io.jccl.Communicator;
 import io.jccl.DeviceException;
 import io.jccl.internal.bench.report.RankList;
 import io.jccl.internal.bench.report.RankList.Member;
-import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import io.jccl.internal.device.Device;
-import io.jccl.internal.topology.SystemFiles;
-import java.nio.file.Path;
+import io.jccl.internal.topology.ThisMachine;
 import java.util.Collections;
 import java.util.List;
 import java.util.ServiceLoader;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -34,7 +31,7 @@ public final class RankDiscovery {
     /** Every rank must call it. If any GPUs are given, the ranks of a host get them round-robin. */
     static RankList discover(Communicator comm, List<String> gpus) {
         ResultExchange exchange = new ResultExchange(comm);
-        List<String> hosts = exchange.gather(hostName());
+        List<String> hosts = exchange.gather(ThisMachine.hostName(Variables.of(System.getenv())));
         int localRank = Collections.frequency(hosts.subList(0, comm.rank()), hosts.get(comm.rank()));
         int gpu = gpus.isEmpty() ? RankList.NO_GPU : localRank % gpus.size();
         long[] devices = exchange.gather(gpu);
@@ -54,12 +51,5 @@ public final class RankDiscovery {
                         transports.get(rank).lines().toList()))
                 .toList();
         return new RankList(members, "");
-    }
-
-    /** Asks no name server, which may be slow or absent. */
-    private static String hostName() {
-        return Variables.of(System.getenv())
-                .read(Variable.HOSTID, Function.identity())
-                .orElseGet(() -> SystemFiles.text(Path.of("/proc/sys/kernel/hostname")));
     }
 }

@@ -3,7 +3,6 @@ package io.jccl.internal.cli.command;
 import io.jccl.CommException;
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.ExitStatus;
-import io.jccl.internal.bench.Membership;
 import io.jccl.internal.bench.RankThreads;
 import io.jccl.internal.cli.lab.Proofs;
 import io.jccl.internal.cli.option.JobOptions;
@@ -66,7 +65,7 @@ abstract class BenchmarkCommand extends Subcommand {
 
     private int runRanks(Benchmark benchmark) throws InterruptedException {
         try {
-            var ranks = Membership.ranksOfThisProcess(System.getenv(), job.threads, job::newBuilder);
+            var ranks = RankThreads.ranksOfThisProcess(System.getenv(), job.threads, job::newBuilder);
             return RankThreads.run(benchmark, ranks, System.err);
         } catch (CommException | IllegalArgumentException e) {
             return RankThreads.report(e, System.err);

@@ -83,11 +83,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding linkLayer() {
-        Function<UsablePort, String> layer = port -> switch (port.layer()) {
-            case INFINIBAND -> "InfiniBand";
-            case ROCE -> "RoCE";
-            case IWARP -> "iWARP";
-        };
+        Function<UsablePort, String> layer = port -> port.layer().toString();
         return groups(rdma.ports(), layer).size() == 1
                 ? Finding.ok("link layer", describe(rdma.ports(), layer))
                 : Finding.warn(

@@ -2,13 +2,11 @@ package io.jccl.internal.cli.doctor;
 
 import com.google.gson.Gson;
 import com.google.gson.reflect.TypeToken;
-import io.jccl.CommBuffer;
 import io.jccl.Communicator;
-import io.jccl.DataType;
 import io.jccl.internal.util.Formats;
+import io.jccl.internal.util.Wire;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** The checks that all ranks of a job run together, and that give each the same findings. The rank's thread owns it. */
@@ -36,17 +34,8 @@ record JobChecks(Communicator comm) {
 
     /** Returns every rank's value. The values travel as JSON. */
     private <T> List<T> allGather(T value, TypeToken<T> type) {
-        byte[] mine = JSON.toJson(value).getBytes(StandardCharsets.UTF_8);
-        long[] counts = new long[comm.size()];
-        comm.allGather(CommBuffer.of(new long[] {mine.length}), CommBuffer.of(counts));
-        byte[] all = new byte[Math.toIntExact(Arrays.stream(counts).sum())];
-        comm.allGather(CommBuffer.of(mine, DataType.INT8), CommBuffer.of(all, DataType.INT8), counts);
-        List<T> values = new ArrayList<>();
-        int offset = 0;
-        for (long count : counts) {
-            values.add(JSON.fromJson(new String(all, offset, (int) count, StandardCharsets.UTF_8), type));
-            offset += (int) count;
-        }
-        return values;
+        return Wire.allGather(comm, JSON.toJson(value).getBytes(StandardCharsets.UTF_8)).stream()
+                .map(bytes -> JSON.fromJson(new String(bytes, StandardCharsets.UTF_8), type))
+                .toList();
     }
 }

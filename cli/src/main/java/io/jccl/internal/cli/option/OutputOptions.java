@@ -37,7 +37,6 @@ public final class OutputOptions {
         return files().findAny().isPresent();
     }
 
-    /** Returns the reports for one sweep. */
     public List<SweepReport> reports(List<String> arguments) {
         List<SweepReport> reports = new ArrayList<>(List.of(new Table(System.out)));
         if (jsonFile != null) {

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MembershipTest {
+class RanksOfProcessTest {
     @ParameterizedTest
     @ValueSource(strings = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_ID", "SLURM_NTASKS", "SLURM_PROCID", "WORLD_SIZE"})
     void refusesToBeOneOfSeveralSeparateJobs(String variable) {
@@ -29,6 +29,6 @@ class MembershipTest {
     }
 
     private static List<Supplier<Communicator>> ranks(Map<String, String> environment, int threads) {
-        return Membership.ranksOfThisProcess(environment, threads, Communicator::builder);
+        return RankThreads.ranksOfThisProcess(environment, threads, Communicator::builder);
     }
 }
