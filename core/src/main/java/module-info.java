@@ -8,6 +8,7 @@ module io.jccl {
     requires jdk.net;
     requires org.agrona;
     requires org.apache.commons.io;
+    requires static java.logging;
     requires static transitive org.jspecify;
 
     exports io.jccl;
