@@ -5,7 +5,6 @@ import io.jccl.internal.bench.PointToPointBenchmark;
 import io.jccl.internal.bench.spec.PointToPointSpec;
 import io.jccl.internal.bench.spec.PointToPointSpec.Pattern;
 import io.jccl.internal.bench.spec.Sizes;
-import io.jccl.internal.cli.option.BadSizesException;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.MemoryOptions;
 import io.jccl.internal.cli.option.SizeRange;
@@ -103,19 +102,9 @@ abstract class PointToPointCommand extends BenchmarkCommand {
             throw new IllegalArgumentException("At most %d iterations fit, and %d messages in a window."
                     .formatted(MOST_ITERATIONS, WIDEST_WINDOW));
         }
+        Sizes sizes = range.sizes(spec.commandLine(), null, factor);
         PointToPointSpec exchange =
-                new PointToPointSpec(pattern, sizes(), iterations, warmupIterations, window(), memory.memory());
+                new PointToPointSpec(pattern, sizes, iterations, warmupIterations, window(), memory.memory());
         return new PointToPointBenchmark(exchange, job.jitWarmup(), System.out);
-    }
-
-    private Sizes sizes() {
-        try {
-            if (factor == 1) {
-                throw new IllegalArgumentException("The sizes never grow. Give a factor (-f) above 1.");
-            }
-            return range.sizes(0, factor);
-        } catch (IllegalArgumentException e) {
-            throw new BadSizesException(spec.commandLine(), e);
-        }
     }
 }

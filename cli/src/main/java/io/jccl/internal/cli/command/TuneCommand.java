@@ -5,6 +5,7 @@ import io.jccl.internal.algorithm.Algorithms;
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.Tuner;
 import io.jccl.internal.bench.spec.BufferSpec;
+import io.jccl.internal.bench.spec.Sizes;
 import io.jccl.internal.bench.spec.Workload;
 import io.jccl.internal.cli.option.Converters;
 import io.jccl.internal.cli.option.OutputOptions;
@@ -83,7 +84,8 @@ public final class TuneCommand extends BenchmarkCommand {
         }
         BufferSpec memory = new BufferSpec(register == 0 ? BufferSpec.Kind.OWN : BufferSpec.Kind.ALLOCATED, 0);
         job.ignoresTuning = true;
-        return new Tuner(contenders, range.sizes(0, 2), memory, job.jitWarmup(), System.out, this::write);
+        Sizes sizes = range.sizes(spec.commandLine(), null, 2);
+        return new Tuner(contenders, sizes, memory, job.jitWarmup(), System.out, this::write);
     }
 
     private boolean supports(String name, Collective collective) {

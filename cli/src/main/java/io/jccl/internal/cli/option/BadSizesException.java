@@ -7,7 +7,7 @@ import picocli.CommandLine.ParameterException;
 public final class BadSizesException extends ParameterException {
     private static final long serialVersionUID = 1;
 
-    public BadSizesException(CommandLine command, IllegalArgumentException cause) {
+    BadSizesException(CommandLine command, IllegalArgumentException cause) {
         super(command, cause.getMessage(), cause);
     }
 }

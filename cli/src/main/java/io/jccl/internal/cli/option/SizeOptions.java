@@ -1,7 +1,6 @@
 package io.jccl.internal.cli.option;
 
 import io.jccl.internal.bench.spec.Sizes;
-import io.jccl.internal.util.Units;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,10 +24,6 @@ public final class SizeOptions {
     private int factor = 1;
 
     public Sizes sizes(CommandLine command) {
-        try {
-            return range.sizes(Units.parseBytes(step), factor);
-        } catch (IllegalArgumentException e) {
-            throw new BadSizesException(command, e);
-        }
+        return range.sizes(command, step, factor);
     }
 }

@@ -200,6 +200,7 @@ class RunCommandTest {
         "bench reduce --np 2 -r 2, 6, the ranks are 0 to 1",
         "bench all_reduce -J absent/out.json, 6, writable folder",
         "bench all_reduce -b 8Q, 255, is no size",
+        "tune -b 8Q, 255, is no size",
         "bench --np 2 fusion, 6, Put the options after",
     })
     void badInputIsExplainedOnce(String arguments, int status, String message) throws Exception {
