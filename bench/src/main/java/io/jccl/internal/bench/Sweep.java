@@ -2,7 +2,6 @@ package io.jccl.internal.bench;
 
 import io.jccl.Communicator;
 import io.jccl.internal.bench.measure.BenchBuffers;
-import io.jccl.internal.bench.measure.RankDiscovery;
 import io.jccl.internal.bench.report.Summary;
 import io.jccl.internal.bench.report.SweepReport;
 import io.jccl.internal.bench.spec.SweepSpec;
@@ -25,10 +24,6 @@ public record Sweep(
         @Nullable Path traceFile,
         Supplier<List<String>> gpus)
         implements Benchmark {
-    public Sweep(
-            SweepSpec sweep, OptionalDouble requiredBusBandwidth, List<SweepReport> reports, @Nullable Path traceFile) {
-        this(sweep, requiredBusBandwidth, reports, traceFile, RankDiscovery::findGpus);
-    }
 
     @Override
     public boolean run(Communicator comm) {

@@ -43,7 +43,7 @@ public final class AlgorithmFilter {
      * @throws IllegalArgumentException that says what was expected
      */
     public static AlgorithmFilter parse(String text) {
-        return parse(text, AlgorithmLoader::installed);
+        return parse(text, () -> AlgorithmLoader.in(Thread.currentThread().getContextClassLoader()));
     }
 
     /** Does the same with given users' algorithms, which it asks for only if it meets a name that is not built in. */

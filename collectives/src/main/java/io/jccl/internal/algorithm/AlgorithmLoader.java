@@ -10,11 +10,6 @@ import java.util.TreeMap;
 public final class AlgorithmLoader {
     private AlgorithmLoader() {}
 
-    /** Returns those of the thread's context class loader. */
-    static Map<String, Algorithm> installed() {
-        return in(Thread.currentThread().getContextClassLoader());
-    }
-
     /**
      * Returns them by name.
      *

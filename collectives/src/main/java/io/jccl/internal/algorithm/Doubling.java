@@ -12,10 +12,8 @@ import java.util.List;
  * All-reduce by recursive doubling: partners swap and combine the whole vector in each of log n rounds. That is half
  * the hops of {@link Halving} and more data, so it suits small messages among many ranks.
  */
-final class Doubling implements Candidate {
+record Doubling() implements Candidate {
     static final Doubling INSTANCE = new Doubling();
-
-    private Doubling() {}
 
     @Override
     public String name() {

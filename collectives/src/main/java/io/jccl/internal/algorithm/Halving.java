@@ -18,10 +18,8 @@ import java.util.List;
  * It sends as little as a ring, in log n messages a phase. If the rank count is not a power of two, the extra ranks
  * cost a further hop with all of the data: see {@link Hypercube}.
  */
-final class Halving implements Candidate {
+record Halving() implements Candidate {
     static final Halving INSTANCE = new Halving();
-
-    private Halving() {}
 
     @Override
     public String name() {

@@ -20,10 +20,8 @@ import java.util.List;
  * log(hosts) hops of a phase leave a host, however the ranks are numbered, and the network carries each host's sum
  * rather than each rank's input.
  */
-final class Hierarchical implements Candidate {
+record Hierarchical() implements Candidate {
     static final Hierarchical INSTANCE = new Hierarchical();
-
-    private Hierarchical() {}
 
     @Override
     public String name() {

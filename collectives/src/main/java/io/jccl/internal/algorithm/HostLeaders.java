@@ -15,12 +15,10 @@ import java.util.List;
  * The hierarchical algorithm for small all-reduces and barriers. Each rank sends to the first rank of its host. These
  * leaders run recursive doubling, and each sends the result to its host's ranks. Only log(hosts) hops cross hosts.
  */
-final class HostLeaders implements Candidate {
+record HostLeaders() implements Candidate {
     static final HostLeaders INSTANCE = new HostLeaders();
 
     private static final List<Integer> WHOLE = List.of(0);
-
-    private HostLeaders() {}
 
     @Override
     public String name() {

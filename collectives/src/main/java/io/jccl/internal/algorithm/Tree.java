@@ -17,12 +17,10 @@ import java.util.List;
  * broadcast and reduce give half of the data to each of two trees. An inner node of one tree is a leaf of the other, so
  * each rank sends about as much as in a ring.
  */
-final class Tree implements Candidate {
+record Tree() implements Candidate {
     static final Tree INSTANCE = new Tree();
 
     private static final int TREES = 2;
-
-    private Tree() {}
 
     @Override
     public String name() {

@@ -58,9 +58,8 @@ public final class ScheduleRunner implements Pollable {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    public // As in Call, unchanged references are not stored again.
-    ScheduleRunner start(Call next, long signature, Mover nextMover) {
+    @SuppressWarnings("ReferenceEquality") // As in Call, unchanged references are not stored again.
+    public ScheduleRunner start(Call next, long signature, Mover nextMover) {
         if (mover != nextMover) {
             mover = nextMover;
             prefetchSteps = Math.ceilDiv(nextMover.prefetchSteps(), Math.max(1, lanes.length));

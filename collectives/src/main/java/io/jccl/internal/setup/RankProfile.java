@@ -3,7 +3,6 @@ package io.jccl.internal.setup;
 import io.jccl.SetupException;
 import io.jccl.internal.control.Roster;
 import io.jccl.internal.gpu.staging.Devices;
-import io.jccl.internal.util.Formats;
 import io.jccl.internal.util.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -42,7 +41,7 @@ record RankProfile(
         for (int rank = 0; rank < profiles.size(); rank++) {
             if (!profiles.get(rank).problem.isEmpty()) {
                 throw new SetupException(
-                        Formats.capitalize(roster.name(rank)) + " has a bad setting: " + profiles.get(rank).problem);
+                        roster.capitalizedName(rank) + " has a bad setting: " + profiles.get(rank).problem);
             }
         }
         List<String> first = profiles.getFirst().agreedSettings;

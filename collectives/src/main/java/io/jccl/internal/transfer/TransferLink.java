@@ -8,8 +8,8 @@ import io.jccl.internal.run.LinkOperand;
 final class TransferLink {
 
     private final LinkOperand inbound;
-    private final TransferSender sender;
-    private final TransferReceiver receiver;
+    final TransferSender sender;
+    final TransferReceiver receiver;
 
     /** Whether it is in the list of links that are polled. */
     boolean polled;
@@ -22,14 +22,6 @@ final class TransferLink {
 
     int peer() {
         return inbound.peer();
-    }
-
-    TransferSender sender() {
-        return sender;
-    }
-
-    TransferReceiver receiver() {
-        return receiver;
     }
 
     /** Returns whether slots may still come although the peer has gone. */

@@ -119,7 +119,7 @@ public final class TransferMonitor implements PostedTransfers {
             seenGone.add(peer);
             return;
         }
-        LinkException breakage = transfers.link(peer).receiver().breakage();
+        LinkException breakage = transfers.link(peer).receiver.breakage();
         if (asked.add(peer) || breakage != null) {
             diagnoser.ask(peer);
         }
@@ -145,7 +145,7 @@ public final class TransferMonitor implements PostedTransfers {
         List<Integer> tags = transfers.opened().stream()
                 .filter(link -> !transfer.isSend() && !transfer.matched)
                 .filter(link -> transfer.peer() == CallDescriptor.ANY_SOURCE || transfer.peer() == link.peer())
-                .flatMap(link -> link.receiver().unexpected().stream())
+                .flatMap(link -> link.receiver.unexpected().stream())
                 .map(message -> message.tag)
                 .distinct()
                 .limit(8)

@@ -71,9 +71,8 @@ public final class Transfers {
     }
 
     /** Posts a blocking call, without allocating. It must end before the next. */
-    @SuppressWarnings("ReferenceEquality")
-    public // Blocking calls all come in the same object.
-    TransferBatch post(Call call) {
+    @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object.
+    public TransferBatch post(Call call) {
         if (blocking == null || blocking.call != call) {
             blocking = new Transfer(call, new TransferBatch(null));
         }
@@ -178,7 +177,7 @@ public final class Transfers {
         if (receive.held) {
             pending.forEach(earlier -> earlier.followers.remove(receive));
         } else if (!ready.remove(receive) && !fromAnySource.remove(receive)) {
-            link(receive.peer()).receiver().posted().remove(receive);
+            link(receive.peer()).receiver.posted().remove(receive);
         }
         finish(receive, cause);
     }
@@ -309,12 +308,12 @@ public final class Transfers {
         TransferLink link = link(transfer.peer());
         keepPolling(link);
         if (transfer.isSend()) {
-            link.sender().add(transfer);
+            link.sender.add(transfer);
             return;
         }
-        IncomingMessage message = link.receiver().firstUnexpected(transfer.tag());
+        IncomingMessage message = link.receiver.firstUnexpected(transfer.tag());
         if (message == null) {
-            link.receiver().posted().add(transfer);
+            link.receiver.posted().add(transfer);
         } else {
             matchUnexpected(link, message, transfer);
         }
@@ -327,7 +326,7 @@ public final class Transfers {
             if (peer != fabric.rank()) {
                 TransferLink link = link(peer);
                 keepPolling(link);
-                IncomingMessage message = link.receiver().firstUnexpected(receive.tag());
+                IncomingMessage message = link.receiver.firstUnexpected(receive.tag());
                 if (message != null && (oldest == null || message.order < oldest.order)) {
                     source = link;
                     oldest = message;
@@ -343,7 +342,7 @@ public final class Transfers {
 
     private void matchUnexpected(TransferLink link, IncomingMessage message, Transfer receive) {
         if (receive.batch.claim()) {
-            link.receiver().matchUnexpected(message, receive);
+            link.receiver.matchUnexpected(message, receive);
         } else {
             finish(receive, null);
         }

@@ -10,27 +10,19 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that each access to a cell follows its last write, and that each write follows the reads since then. */
-final class RaceCheck {
-    private final Cells cells;
-    private final HappensBefore happensBefore;
-    private final Map<Integer, History> histories = new HashMap<>();
+record RaceCheck(Cells cells, HappensBefore happensBefore, Map<Integer, History> histories) {
 
-    private static final class History {
+    static final class History {
         @Nullable
         StepEvent write;
 
         final List<StepEvent> reads = new ArrayList<>();
     }
 
-    private RaceCheck(Cells cells, HappensBefore happensBefore) {
-        this.cells = cells;
-        this.happensBefore = happensBefore;
-    }
-
     static void check(CallGraph call, List<StepEvent> order, Cells cells, HappensBefore happensBefore) {
         int[] lanesOfRank = new int[call.ranks];
         call.lanes.forEach(lane -> lanesOfRank[lane.getFirst().rank]++);
-        RaceCheck races = new RaceCheck(cells, happensBefore);
+        RaceCheck races = new RaceCheck(cells, happensBefore, new HashMap<>());
         for (StepEvent event : order) {
             // Without windows, a rank's only lane has its memory to itself.
             if (call.hasWindows || lanesOfRank[event.rank] > 1) {

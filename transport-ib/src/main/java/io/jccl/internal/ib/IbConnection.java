@@ -52,9 +52,9 @@ final class IbConnection implements AutoCloseable {
         }
         Fault worst = null;
         for (QpEndpoint qp : qps) {
-            Fault fault = qp.pair().fault();
+            Fault fault = qp.pair.fault();
             if (fault != null && (worst == null || !fault.mayBeOrderly())) {
-                worst = new Fault("from " + qp.rail() + ", " + fault.description(), fault.mayBeOrderly());
+                worst = new Fault("from " + qp.rail + ", " + fault.description(), fault.mayBeOrderly());
             }
         }
         return worst;

@@ -146,7 +146,7 @@ final class IbLink implements ZeroCopyLink {
     public boolean postReceive(long slot, long address, long signature, int bytes) {
         if (connection == null
                 || receiver.isFarAhead(slot)
-                || !connection.primary().pair().hasRoom()) {
+                || !connection.primary().pair.hasRoom()) {
             return false;
         }
         keys.point(registry.holding(address, bytes));
@@ -179,7 +179,7 @@ final class IbLink implements ZeroCopyLink {
         boolean drained = true;
         for (int i = 0; i < connection.width(); i++) {
             QpEndpoint qp = connection.qp(i);
-            drained &= qp.pair().fault() != null || qp.tryFence();
+            drained &= qp.pair.fault() != null || qp.tryFence();
         }
         return drained;
     }
@@ -225,9 +225,7 @@ final class IbLink implements ZeroCopyLink {
     private void progress(IbConnection connected, int qps) {
         for (int i = 0; i < qps; i++) {
             QpEndpoint qp = connected.qp(i);
-            for (int cell = qp.pair().poll();
-                    cell != QueuePair.NOTHING;
-                    cell = qp.pair().poll()) {
+            for (int cell = qp.pair.poll(); cell != QueuePair.NOTHING; cell = qp.pair.poll()) {
                 dispatch(qp, cell);
             }
         }

@@ -97,7 +97,7 @@ final class IbReceiver {
     }
 
     void sendCreditIfDue(QpEndpoint primary) {
-        if (creditDue && primary.pair().hasRoom()) {
+        if (creditDue && primary.pair.hasRoom()) {
             long cell = primary.nextControlCell();
             control.at(cell).begin(IbMessage.CREDIT, credit());
             primary.send(cell, IbMessage.HEADER_BYTES);

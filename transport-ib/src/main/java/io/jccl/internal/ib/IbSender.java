@@ -147,13 +147,13 @@ final class IbSender {
     }
 
     private boolean tryPostEager(Slot slot, QpEndpoint primary) {
-        if (!primary.pair().hasRoom()) {
+        if (!primary.pair.hasRoom()) {
             return false;
         }
         long cell = memory.eagerCell(posted);
         describe(slot, IbMessage.EAGER, primary, cell);
         primary.send(cell, IbMessage.HEADER_BYTES + slot.bytes);
-        counters.sent(primary.port(), slot.bytes);
+        counters.sent(primary.port, slot.bytes);
         return true;
     }
 
@@ -195,11 +195,11 @@ final class IbSender {
 
     private void write(Slot slot, @Nullable Destination destination, QpEndpoint qp, int at, int bytes) {
         boolean fromBuffer = slot.source.rails() != 0;
-        int localKey = fromBuffer ? slot.source.region(qp.railIndex()).localKey() : qp.localKey();
-        long target = destination == null ? qp.peerMemory() + memory.bulkIn(slot.bulkSlot) : destination.address;
-        int remoteKey = destination == null ? qp.peerKey() : destination.keys[qp.railIndex()];
-        qp.pair().write(slot.sourceAddress + at, bytes, localKey, target + at, remoteKey);
-        counters.sent(qp.port(), bytes);
+        int localKey = fromBuffer ? slot.source.region(qp.railIndex).localKey() : qp.localKey;
+        long target = destination == null ? qp.peerMemory + memory.bulkIn(slot.bulkSlot) : destination.address;
+        int remoteKey = destination == null ? qp.peerKey : destination.keys[qp.railIndex];
+        qp.pair.write(slot.sourceAddress + at, bytes, localKey, target + at, remoteKey);
+        counters.sent(qp.port, bytes);
         if (fromBuffer) {
             qp.markUserRead();
             counters.sentFromBuffer(bytes);
@@ -213,6 +213,6 @@ final class IbSender {
     }
 
     private static boolean canCarry(QpEndpoint qp, int rails) {
-        return (rails >> qp.railIndex() & 1) == 1 && qp.pair().hasRoom();
+        return (rails >> qp.railIndex & 1) == 1 && qp.pair.hasRoom();
     }
 }

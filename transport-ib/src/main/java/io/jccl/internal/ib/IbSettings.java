@@ -2,7 +2,6 @@ package io.jccl.internal.ib;
 
 import io.jccl.internal.net.PortRange;
 import io.jccl.internal.topology.Distance;
-import io.jccl.spi.Job;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
@@ -37,10 +36,6 @@ record IbSettings(
     /** Where the settings come from: a job, or the environment if there is no job. */
     interface Source {
         <T> Optional<T> setting(String name, Function<String, T> parser);
-    }
-
-    static IbSettings of(Job job) {
-        return read(job::setting);
     }
 
     static IbSettings read(Source source) {

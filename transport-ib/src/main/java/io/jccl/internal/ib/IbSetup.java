@@ -27,7 +27,7 @@ record IbSetup(Job job, Verbs verbs, Supplier<Memlock> memlock) {
     private static final Duration LONGEST_TEST = Duration.ofSeconds(90);
 
     Transport run(int maxSlotBytes) {
-        IbSettings settings = IbSettings.of(job);
+        IbSettings settings = IbSettings.read(job::setting);
         IbPorts ports = IbPorts.open(verbs, settings, HostAddress::all);
         try {
             List<IbPeerInfo> infos =

@@ -1,6 +1,6 @@
 package io.jccl.internal.ib;
 
-import io.jccl.internal.ib.verbs.HostPages;
+import io.jccl.internal.util.Downcalls;
 import io.jccl.schedule.Place;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -34,6 +34,9 @@ record LinkMemory(MemorySegment segment, int slotBytes, int qps) {
      */
     private static final int PRIMARY_RECEIVES = WINDOW + WINDOW + (WINDOW + RECEIVES_AHEAD);
 
+    /** The host's pages are the unit in which memory is pinned and kept from forked children. */
+    private static final int PAGE_BYTES = Downcalls.libc("getpagesize").intValue();
+
     private static final int LINE_BYTES = 64;
     /** The same on every host, whatever the size of its pages. */
     private static final int BULK_ALIGNMENT = 4096;
@@ -50,11 +53,11 @@ record LinkMemory(MemorySegment segment, int slotBytes, int qps) {
 
     /** The block shares no page with other data, since a forked child may lack registered pages. */
     static LinkMemory allocate(Arena arena, int slotBytes, int qps) {
-        return new LinkMemory(arena.allocate(bytes(slotBytes, qps), HostPages.BYTES), slotBytes, qps);
+        return new LinkMemory(arena.allocate(bytes(slotBytes, qps), PAGE_BYTES), slotBytes, qps);
     }
 
     static long bytes(int slotBytes, int qps) {
-        return HostPages.roundUp(controlCells(slotBytes, qps));
+        return (controlCells(slotBytes, qps) + PAGE_BYTES - 1) & -PAGE_BYTES;
     }
 
     /** Queue pairs other than the primary one receive only the messages that follow stripes. */

@@ -10,7 +10,6 @@ import java.util.List;
  * @param exempt whether it has CAP_IPC_LOCK, which lifts the limit except within a user namespace
  */
 record Memlock(long limitBytes, boolean exempt) {
-    static final Memlock UNLIMITED = new Memlock(Long.MAX_VALUE, false);
 
     private static final int CAP_IPC_LOCK = 14;
 

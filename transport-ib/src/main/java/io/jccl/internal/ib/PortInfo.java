@@ -8,13 +8,13 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 
 /**
- * What other ranks are told of a usable port.
+ * What other ranks, and {@code jccl doctor}, are told of a usable port.
  *
  * @param name as in {@code mlx5_0:1}
  * @param subnet the same for ports that should be paired
  * @param gid under iWARP, the port's IP address
  */
-record PortInfo(
+public record PortInfo(
         String name,
         LinkLayer layer,
         String subnet,
@@ -24,6 +24,10 @@ record PortInfo(
         int mtuBytes,
         long maxMessageBytes,
         int megabitsPerSecond) {
+    public String adapter() {
+        return name.substring(0, name.lastIndexOf(':'));
+    }
+
     void write(DataOutputStream out) throws IOException {
         Wire.writeText(name, out);
         Wire.writeText(layer.name(), out);

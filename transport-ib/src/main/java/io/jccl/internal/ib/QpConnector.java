@@ -197,7 +197,7 @@ final class QpConnector {
         Duration timeout = context.job().timeout();
         long start = System.nanoTime();
         while (dials && !qp.tryFence()) {
-            Fault fault = qp.pair().fault();
+            Fault fault = qp.pair.fault();
             if (fault != null) {
                 throw new VerbsException(fault.description());
             }

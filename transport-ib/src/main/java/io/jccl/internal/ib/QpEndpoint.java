@@ -6,14 +6,19 @@ import io.jccl.internal.ib.verbs.QueuePair;
 /** One of a link's queue pairs, with the keys and cells that it uses. Whoever owns the connection owns it. */
 final class QpEndpoint {
     private final int index;
-    private final int railIndex;
-    private final Rail rail;
-    private final IbPort port;
-    private final QueuePair pair;
+    /** Its rail's place among the link's rails. */
+    final int railIndex;
+
+    final Rail rail;
+    final IbPort port;
+    final QueuePair pair;
     private final LinkMemory memory;
-    private final int localKey;
-    private final long peerMemory;
-    private final int peerKey;
+    /** The key of the link's memory. */
+    final int localKey;
+    /** The address of the peer's memory for this link. */
+    final long peerMemory;
+
+    final int peerKey;
     /** The number of the latest request that reads a user's buffer. */
     private long lastUserRead;
     /** The number of the latest fence, or -1. */
@@ -42,37 +47,6 @@ final class QpEndpoint {
 
     boolean isPrimary() {
         return index == 0;
-    }
-
-    /** Returns its rail's place among the link's rails. */
-    int railIndex() {
-        return railIndex;
-    }
-
-    Rail rail() {
-        return rail;
-    }
-
-    IbPort port() {
-        return port;
-    }
-
-    QueuePair pair() {
-        return pair;
-    }
-
-    /** Returns the key of the link's memory. */
-    int localKey() {
-        return localKey;
-    }
-
-    /** Returns the address of the peer's memory for this link. */
-    long peerMemory() {
-        return peerMemory;
-    }
-
-    int peerKey() {
-        return peerKey;
     }
 
     /** Returns where the message of a receive lies. */

@@ -31,7 +31,7 @@ record FakeJob(int rank, Exchanger<byte[]> exchanger, Variables variables) imple
     }
 
     static IbSettings settings(String... variables) {
-        return IbSettings.of(with(variables));
+        return IbSettings.read(with(variables)::setting);
     }
 
     FakeJob peer() {

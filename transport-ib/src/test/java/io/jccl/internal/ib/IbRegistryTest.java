@@ -29,7 +29,7 @@ class IbRegistryTest {
 
     private final FakeAdapter near = roce("mlx5_0", "10.0.0.1");
     private final FakeAdapter far = roce("mlx5_1", "10.0.1.1");
-    private Memlock memlock = Memlock.UNLIMITED;
+    private Memlock memlock = new Memlock(Long.MAX_VALUE, false);
 
     @BeforeEach
     void buildTree() throws IOException {
@@ -147,7 +147,7 @@ class IbRegistryTest {
 
     private IbContext context(String... variables) {
         FakeJob job = FakeJob.with(variables);
-        IbSettings settings = IbSettings.of(job);
+        IbSettings settings = IbSettings.read(job::setting);
         IbPorts ports = IbPorts.open(host(near, far), settings, List::of);
         IbPeerInfo info = IbPeerInfo.of(ports, settings);
         return new IbContext(job, settings, ports, new RailPairing(List.of(info, info)), memlock, 1 << 18);

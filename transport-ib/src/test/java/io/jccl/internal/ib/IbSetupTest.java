@@ -19,7 +19,7 @@ class IbSetupTest {
 
     private final FakeAdapter first = roce("mlx5_0", "10.0.0.1");
     private final FakeAdapter second = roce("mlx5_0", "10.0.0.2");
-    private Memlock secondsLimit = Memlock.UNLIMITED;
+    private Memlock secondsLimit = new Memlock(Long.MAX_VALUE, false);
 
     @AfterEach
     void nothingStaysOpen() {
@@ -100,7 +100,7 @@ class IbSetupTest {
         CompletableFuture<Verdict> theirs = CompletableFuture.supplyAsync(
                 () -> verdict(job.peer(), other, secondsLimit),
                 task -> Thread.ofPlatform().start(task));
-        Verdict mine = verdict(job, one, Memlock.UNLIMITED);
+        Verdict mine = verdict(job, one, new Memlock(Long.MAX_VALUE, false));
         assertThat(theirs.join()).isEqualTo(mine);
         return mine;
     }

@@ -21,7 +21,7 @@ public final class Page {
      *
      * @return the notes on the inputs, each after its run's name
      */
-    public static List<String> write(List<Path> inputs, Path html, @Nullable Path csv) throws BadFileException {
+    public static List<String> write(List<Path> inputs, Path html, @Nullable Path csv) {
         List<Run> runs = ResultFiles.read(inputs);
         refuseToReplaceResults(html, inputs);
         if (csv != null) {
@@ -41,7 +41,7 @@ public final class Page {
     }
 
     /** Also protects results that are not inputs, such as the first file of "--csv *.log". */
-    static void refuseToReplaceResults(Path output, List<Path> inputs) throws BadFileException {
+    static void refuseToReplaceResults(Path output, List<Path> inputs) {
         if (inputs.stream().anyMatch(input -> isSameFile(input, output))) {
             throw new BadFileException(output + " is an input, and would be overwritten. Name another output.");
         }
@@ -67,7 +67,7 @@ public final class Page {
         }
     }
 
-    static void save(Path file, String text) throws BadFileException {
+    static void save(Path file, String text) {
         // Unlike Files, FileWriter reports the system's own words, such as "Permission denied".
         try (FileWriter out = new FileWriter(file.toFile(), StandardCharsets.UTF_8)) {
             out.write(text);

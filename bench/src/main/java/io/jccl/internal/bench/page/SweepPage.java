@@ -1,6 +1,5 @@
 package io.jccl.internal.bench.page;
 
-import io.jccl.internal.bench.parse.BadFileException;
 import io.jccl.internal.bench.parse.ResultFiles;
 import io.jccl.internal.bench.parse.Run;
 import io.jccl.internal.bench.report.JsonReport;
@@ -30,12 +29,8 @@ public final class SweepPage {
     }
 
     private void add(String json) {
-        try {
-            runs.addAll(ResultFiles.parse("sweep " + (runs.size() + 1), json));
-            Page.refuseToReplaceResults(html, List.of());
-            Page.save(html, Html.of(Contents.of(runs)));
-        } catch (BadFileException e) {
-            throw new IllegalArgumentException(e.getMessage(), e);
-        }
+        runs.addAll(ResultFiles.parse("sweep " + (runs.size() + 1), json));
+        Page.refuseToReplaceResults(html, List.of());
+        Page.save(html, Html.of(Contents.of(runs)));
     }
 }

@@ -1,7 +1,7 @@
 package io.jccl.internal.bench.parse;
 
 /** A file that cannot be read or written. The message is for the user. */
-public final class BadFileException extends Exception {
+public final class BadFileException extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 
     public BadFileException(String message) {

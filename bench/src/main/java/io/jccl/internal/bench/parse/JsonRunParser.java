@@ -73,7 +73,7 @@ final class JsonRunParser {
         reader = new JsonReader(source);
     }
 
-    static RunDraft parse(String file, String text) throws BadFileException {
+    static RunDraft parse(String file, String text) {
         JsonRunParser parser = new JsonRunParser(text);
         try {
             return parser.readAsFarAsItGoes();

@@ -37,7 +37,7 @@ final class LogParser {
         this.file = file;
     }
 
-    static List<RunDraft> parse(String file, String text) throws BadFileException {
+    static List<RunDraft> parse(String file, String text) {
         LogParser parser = new LogParser(file);
         for (var lines = text.lines().iterator(); lines.hasNext(); ) {
             parser.read(lines.next());
@@ -59,7 +59,7 @@ final class LogParser {
                         + " COLLECTIVE\", with the heading \"size count type ... time algbw busbw\".");
     }
 
-    private void read(String rawLine) throws BadFileException {
+    private void read(String rawLine) {
         line++;
         String text = cleaner.clean(rawLine);
         boolean comment = text.startsWith("#");
@@ -92,7 +92,7 @@ final class LogParser {
         }
     }
 
-    private void readRow(int firstLine, List<String> words) throws BadFileException {
+    private void readRow(int firstLine, List<String> words) {
         if (columns == null) {
             throw new BadFileException(
                     file, line, "this row has no heading. Keep the line \"# size count type ...\" above the rows.");
@@ -121,13 +121,13 @@ final class LogParser {
     }
 
     /** The table continues after the incomplete row, so the row is corrupt, and was not just cut short. */
-    private void rejectOpenRow() throws BadFileException {
+    private void rejectOpenRow() {
         if (openRow != null) {
             throw new BadFileException(file, openRow.line(), openRow.flaw() + ".");
         }
     }
 
-    private void readOtherLine(String text) throws BadFileException {
+    private void readOtherLine(String text) {
         if (text.startsWith("Out of bounds values") || text.startsWith("Avg bus bandwidth")) {
             readFooter(text);
             return;
@@ -169,7 +169,7 @@ final class LogParser {
         }
     }
 
-    private void readFooter(String text) throws BadFileException {
+    private void readFooter(String text) {
         rejectOpenRow();
         if (columns == null) {
             return;

@@ -14,7 +14,7 @@ public final class ResultFiles {
 
     private ResultFiles() {}
 
-    public static List<Run> read(List<Path> files) throws BadFileException {
+    public static List<Run> read(List<Path> files) {
         List<Path> distinct = files.stream().map(Path::normalize).distinct().toList();
         List<Run> runs = new ArrayList<>();
         Set<String> names = new HashSet<>();
@@ -39,11 +39,11 @@ public final class ResultFiles {
     }
 
     /** Returns the runs in a text that is already in memory, and gives each the same name. */
-    public static List<Run> parse(String name, String text) throws BadFileException {
+    public static List<Run> parse(String name, String text) {
         return drafts(name, text).stream().map(draft -> draft.finish(name)).toList();
     }
 
-    private static List<RunDraft> drafts(String file, String text) throws BadFileException {
+    private static List<RunDraft> drafts(String file, String text) {
         if (text.isBlank()) {
             throw new BadFileException(file, 1, "the file is empty.");
         }
@@ -52,7 +52,7 @@ public final class ResultFiles {
                 : LogParser.parse(file, text);
     }
 
-    private static String text(Path file) throws BadFileException {
+    private static String text(Path file) {
         try {
             String remedy = "Remove the debug lines, as with grep -v 'NCCL INFO'.";
             return SavedText.read(file.toString(), "a file of results", MAX_FILE_MEBIBYTES, remedy);

@@ -2,6 +2,7 @@ package io.jccl.internal.cli.command;
 
 import io.jccl.internal.bench.Benchmark;
 import io.jccl.internal.bench.Sweep;
+import io.jccl.internal.bench.measure.RankDiscovery;
 import io.jccl.internal.bench.spec.SweepSpec;
 import io.jccl.internal.bench.spec.Workload;
 import io.jccl.internal.cli.option.Converters;
@@ -119,7 +120,8 @@ public final class BenchCommand extends BenchmarkCommand {
         if (outputs.traceFile != null && workload.collective().isEmpty()) {
             throw new IllegalArgumentException("--trace shows the steps of a schedule, and sendrecv has none.");
         }
-        return new Sweep(plan, requiredBusBandwidth(), outputs.reports(arguments()), outputs.traceFile);
+        return new Sweep(
+                plan, requiredBusBandwidth(), outputs.reports(arguments()), outputs.traceFile, RankDiscovery::findGpus);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.doctor;
 
+import io.jccl.internal.ib.PortInfo;
 import io.jccl.internal.ib.RdmaInventory;
-import io.jccl.internal.ib.RdmaInventory.UsablePort;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import io.jccl.internal.topology.SystemFiles;
 import io.jccl.internal.util.Units;
@@ -35,7 +35,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding speeds() {
-        Function<UsablePort, String> speed = port -> "active at " + Units.measuredRate(port.megabitsPerSecond());
+        Function<PortInfo, String> speed = port -> "active at " + Units.measuredRate(port.megabitsPerSecond());
         return groups(rdma.ports(), speed).size() == 1
                 ? Finding.ok(ADAPTERS, describe(rdma.ports(), speed))
                 : Finding.warn(
@@ -83,7 +83,7 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding linkLayer() {
-        Function<UsablePort, String> layer = port -> port.layer().toString();
+        Function<PortInfo, String> layer = port -> port.layer().toString();
         return groups(rdma.ports(), layer).size() == 1
                 ? Finding.ok("link layer", describe(rdma.ports(), layer))
                 : Finding.warn(
@@ -93,8 +93,8 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding mtu() {
-        Function<UsablePort, String> mtu = port -> port.mtuBytes() + " bytes";
-        List<UsablePort> small = ports(port -> port.layer() != LinkLayer.IWARP && port.mtuBytes() < LARGEST_MTU);
+        Function<PortInfo, String> mtu = port -> port.mtuBytes() + " bytes";
+        List<PortInfo> small = ports(port -> port.layer() != LinkLayer.IWARP && port.mtuBytes() < LARGEST_MTU);
         if (small.isEmpty()) {
             return Finding.ok("MTU", describe(rdma.ports(), mtu));
         }
@@ -107,9 +107,9 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
     }
 
     private Finding gids() {
-        Function<UsablePort, String> gid = port -> "%s at index %d%s"
+        Function<PortInfo, String> gid = port -> "%s at index %d%s"
                 .formatted(port.gid().address().getHostAddress(), port.gid().index(), isRoceV1(port) ? " (v1)" : "");
-        List<UsablePort> unrouted = ports(port -> isRoceV1(port)
+        List<PortInfo> unrouted = ports(port -> isRoceV1(port)
                 || (port.layer() == LinkLayer.ROCE && port.gid().address().isLinkLocalAddress()));
         return unrouted.isEmpty()
                 ? Finding.ok("GIDs", describe(rdma.ports(), gid))
@@ -121,12 +121,12 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
 
     /** Linux answers ARP for all its addresses on every interface, so one port may get all traffic of a subnet. */
     private Finding subnets() {
-        List<UsablePort> ethernet = ports(port ->
+        List<PortInfo> ethernet = ports(port ->
                 port.layer() != LinkLayer.INFINIBAND && !port.gid().address().isLinkLocalAddress());
         if (ethernet.isEmpty()) {
             return Finding.skip("rail subnets", "no port has an IP subnet");
         }
-        Map<String, List<String>> subnets = groups(ethernet, UsablePort::subnet);
+        Map<String, List<String>> subnets = groups(ethernet, PortInfo::subnet);
         String sharing = subnets.values().stream()
                 .filter(names -> names.size() > 1)
                 .map(names -> String.join(", ", names) + " share a subnet")
@@ -142,23 +142,23 @@ record AdapterChecks(Path root, RdmaInventory rdma) {
                         "give each rail a subnet, or set net.ipv4.conf.all.arp_ignore=1 and route by source");
     }
 
-    private List<UsablePort> ports(Predicate<UsablePort> wanted) {
+    private List<PortInfo> ports(Predicate<PortInfo> wanted) {
         return rdma.ports().stream().filter(wanted).toList();
     }
 
-    private static boolean isRoceV1(UsablePort port) {
+    private static boolean isRoceV1(PortInfo port) {
         return port.layer() == LinkLayer.ROCE && !port.gid().roceV2();
     }
 
-    private static String describe(List<UsablePort> ports, Function<UsablePort, String> property) {
+    private static String describe(List<PortInfo> ports, Function<PortInfo, String> property) {
         return groups(ports, property).entrySet().stream()
                 .map(group -> String.join(", ", group.getValue()) + " " + group.getKey())
                 .collect(Collectors.joining("; "));
     }
 
-    private static Map<String, List<String>> groups(List<UsablePort> ports, Function<UsablePort, String> property) {
+    private static Map<String, List<String>> groups(List<PortInfo> ports, Function<PortInfo, String> property) {
         return ports.stream()
                 .collect(Collectors.groupingBy(
-                        property, LinkedHashMap::new, Collectors.mapping(UsablePort::name, Collectors.toList())));
+                        property, LinkedHashMap::new, Collectors.mapping(PortInfo::name, Collectors.toList())));
     }
 }

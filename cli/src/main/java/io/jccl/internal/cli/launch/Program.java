@@ -38,13 +38,10 @@ public record Program(@Nullable MainClass main, List<String> words) {
     public static Program ofSource(
             Path file, @Nullable String classPath, List<String> jvmOptions, List<String> arguments) throws IOException {
         String libraries = classPath == null ? "" : File.pathSeparator + classPath;
-        TemporaryFolder classes = TemporaryFolder.create();
-        try {
+        try (TemporaryFolder classes = TemporaryFolder.create()) {
             String name = SourceProgram.mainClass(
                     SourceProgram.compile(file, JavaCommand.libraryClassPath() + libraries, classes.path()), file);
             return new Program(new MainClass(name, false, jvmOptions, classes.pack(), libraries), arguments);
-        } finally {
-            classes.deleteOnExit();
         }
     }
 

@@ -10,23 +10,20 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** A folder that the JVM deletes as it exits, after its shutdown hooks have stopped the ranks that read it. */
-record TemporaryFolder(Path path) {
+record TemporaryFolder(Path path) implements AutoCloseable {
     static TemporaryFolder create() throws IOException {
         return new TemporaryFolder(Files.createTempDirectory("jccl-"));
     }
 
     /** Makes a copy of the folder that was {@linkplain #pack packed}, perhaps on another host. */
     static TemporaryFolder unpack(Map<String, String> files) throws IOException {
-        TemporaryFolder folder = create();
-        try {
+        try (TemporaryFolder folder = create()) {
             for (Map.Entry<String, String> file : files.entrySet()) {
                 Path copy = folder.path.resolve(file.getKey());
                 Files.createDirectories(copy.resolveSibling(""));
                 Files.write(copy, Base64.getDecoder().decode(file.getValue()));
             }
             return folder;
-        } finally {
-            folder.deleteOnExit();
         }
     }
 
@@ -42,8 +39,9 @@ record TemporaryFolder(Path path) {
         return files;
     }
 
-    /** Registers the folder, and the files that it holds now, for deletion. */
-    void deleteOnExit() throws IOException {
+    /** Registers the folder, and the files that it holds now, for deletion at exit. */
+    @Override
+    public void close() throws IOException {
         try (Stream<Path> files = Files.walk(path)) {
             files.map(Path::toFile).forEach(File::deleteOnExit);
         }

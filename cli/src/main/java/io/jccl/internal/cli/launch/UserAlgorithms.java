@@ -34,8 +34,7 @@ public record UserAlgorithms(
         if (files.isEmpty()) {
             return new UserAlgorithms(Map.of(), libraries, loaderOf(libraries), Map.of());
         }
-        TemporaryFolder folder = TemporaryFolder.create();
-        try {
+        try (TemporaryFolder folder = TemporaryFolder.create()) {
             ClassLoader loader = loaderOf(folder.path() + libraries);
             Map<Path, Class<?>> classOfFile = new LinkedHashMap<>();
             for (Path file : files) {
@@ -51,8 +50,6 @@ public record UserAlgorithms(
                     services.resolve(Algorithm.class.getName()),
                     classOfFile.values().stream().map(Class::getName).toList());
             return new UserAlgorithms(folder.pack(), libraries, loader, classOfFile);
-        } finally {
-            folder.deleteOnExit();
         }
     }
 

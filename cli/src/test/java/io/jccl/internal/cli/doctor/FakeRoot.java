@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.doctor;
 
+import io.jccl.internal.ib.PortInfo;
 import io.jccl.internal.ib.RdmaInventory;
-import io.jccl.internal.ib.RdmaInventory.UsablePort;
 import io.jccl.internal.ib.verbs.Gid;
 import io.jccl.internal.ib.verbs.LinkLayer;
 import java.io.IOException;
@@ -32,15 +32,15 @@ record FakeRoot(Path path) {
     }
 
     /** Returns a port whose subnet is its address without the last character. */
-    static UsablePort port(String adapter, LinkLayer layer, String address, int mtuBytes, int gigabits) {
+    static PortInfo port(String adapter, LinkLayer layer, String address, int mtuBytes, int gigabits) {
         byte[] bytes = InetAddress.ofLiteral(address).getAddress();
         ByteBuffer mapped = ByteBuffer.allocate(16).putInt(8, 0xFFFF).put(16 - bytes.length, bytes);
         String subnet = address.substring(0, address.length() - 1);
-        return new UsablePort(
-                adapter + ":1", layer, Gid.of(3, mapped.array(), true), subnet, mtuBytes, 1000 * gigabits);
+        Gid gid = Gid.of(3, mapped.array(), true);
+        return new PortInfo(adapter + ":1", layer, subnet, gid, 0, false, mtuBytes, 1 << 30, 1000 * gigabits);
     }
 
-    static RdmaInventory survey(UsablePort... ports) {
+    static RdmaInventory survey(PortInfo... ports) {
         return new RdmaInventory(List.of(ports), List.of(), Long.MAX_VALUE);
     }
 
