@@ -266,7 +266,7 @@ class StrayConnectionsTest {
         int end = introduction.indexOf('#');
         Join join = (Join) MessageCodec.decode(Base64.getDecoder().decode(introduction.substring(start, end)));
         PeerInfo peer = join.peer();
-        PeerInfo detour = new PeerInfo(peer.id(), relay.to(peer.address()), peer.host(), peer.pid());
+        PeerInfo detour = new PeerInfo(peer.id(), relay.to(peer.address()), peer.host(), peer.pid(), peer.process());
         return introduction.substring(0, start)
                 + Base64.getEncoder().encodeToString(MessageCodec.encode(new Join(join.rank(), join.size(), detour)))
                 + introduction.substring(end);

@@ -23,6 +23,8 @@ public final class ControlPlaneFactory {
     /** A contact may have gone since the invitation was written, so a newcomer tries them in turn. */
     private static final Duration TIME_FOR_EACH_CONTACT = Duration.ofMillis(200);
 
+    private static final long THIS_PROCESS = new SecureRandom().nextLong();
+
     private ControlPlaneFactory() {}
 
     /** Starts a job, and returns when this rank has the addresses of all others. */
@@ -96,6 +98,7 @@ public final class ControlPlaneFactory {
                 new SecureRandom().nextLong(),
                 new InetSocketAddress(address, port.address().getPort()),
                 LocalHost.name(),
-                ProcessHandle.current().pid());
+                ProcessHandle.current().pid(),
+                THIS_PROCESS);
     }
 }

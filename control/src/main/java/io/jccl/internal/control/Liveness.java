@@ -59,10 +59,11 @@ final class Liveness {
      * watch with each dead rank. The relation is symmetric.
      */
     static IntStream counterparts(int rank, Roster roster) {
-        Map<Object, List<Integer>> processes = IntStream.range(0, roster.size())
+        Map<Long, List<Integer>> processes = IntStream.range(0, roster.size())
                 .boxed()
-                .collect(Collectors.groupingBy(each -> processOf(roster.peer(each))));
-        List<Integer> own = Objects.requireNonNull(processes.remove(processOf(roster.peer(rank))));
+                .collect(Collectors.groupingBy(each -> roster.peer(each).process()));
+        List<Integer> own =
+                Objects.requireNonNull(processes.remove(roster.peer(rank).process()));
         int index = own.indexOf(rank);
         return processes.values().stream()
                 .flatMapToInt(other -> IntStream.range(0, other.size())
@@ -95,7 +96,7 @@ final class Liveness {
      * Completes with whether the peer's death would be noticed. Ranks of one process die together, so need no watch.
      */
     CompletableFuture<Boolean> watch(PeerInfo peer, boolean dials) {
-        if (hasEnded(peer.id()) || processOf(peer).equals(processOf(self))) {
+        if (hasEnded(peer.id()) || peer.sharesProcessWith(self)) {
             return CompletableFuture.completedFuture(!hasEnded(peer.id()));
         }
         return watches.watch(peer, dials);
@@ -138,12 +139,8 @@ final class Liveness {
         }
     }
 
-    /** Containers can have the same host name and process id, so the address is part of the key. */
+    /** Containers can have the same host name, so the address is part of the key. */
     private static Object hostOf(PeerInfo peer) {
         return List.of(peer.host(), peer.address().getAddress());
-    }
-
-    private static Object processOf(PeerInfo peer) {
-        return List.of(hostOf(peer), peer.pid());
     }
 }

@@ -42,7 +42,7 @@ class LivenessTest {
     void everyRankHasACounterpartInEveryOtherProcessAndNoMoreThanItMust(String processes) {
         InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000);
         Roster roster = new Roster(IntStream.range(0, processes.length())
-                .mapToObj(rank -> new PeerInfo(rank, address, "host", processes.charAt(rank)))
+                .mapToObj(rank -> new PeerInfo(rank, address, "host", 1, processes.charAt(rank)))
                 .toList());
         for (int rank = 0; rank < roster.size(); rank++) {
             int self = rank;

@@ -68,7 +68,11 @@ public final class LinkConnector implements AutoCloseable {
         var _ = network.connect(binds ? own : null, peer, Duration.ZERO, credentials, id)
                 .whenComplete((connection, error) -> {
                     if (error == null) {
-                        detach(connection, result::complete);
+                        detach(connection, socket -> {
+                            if (!result.complete(socket)) {
+                                socket.close();
+                            }
+                        });
                     } else if (error instanceof EOFException) {
                         // One of the two ranks was paused for longer than a handshake may take.
                         network.schedule(REDIAL_INTERVAL, () -> dial(own, binds, peer, id, result));

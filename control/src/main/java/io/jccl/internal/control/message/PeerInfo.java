@@ -7,11 +7,12 @@ import java.net.InetSocketAddress;
  *
  * @param id a random number that stays the same when the rank's number changes
  * @param address where its control plane listens
+ * @param process a random number for its JVM, since containers can have the same host name and process id
  */
-public record PeerInfo(long id, InetSocketAddress address, String host, long pid) {
+public record PeerInfo(long id, InetSocketAddress address, String host, long pid, long process) {
 
     public boolean sharesProcessWith(PeerInfo other) {
-        return pid == other.pid && host.equals(other.host);
+        return process == other.process;
     }
 
     /** Returns where the rank runs, as in {@code (node07, pid 5121)}. */

@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class Watches {
     private static final String INDIRECT = "the connections pass through a proxy or NAT, which can close them too";
+    private static final String UNREACHED = "the connections by which ranks watch each other could not all be made";
     private static final String UNAFFORDABLE = "too few file descriptors were free to watch all ranks (ulimit -n)";
 
     /** What the watches ask and report. Peers are named by {@link PeerInfo#id}. */
@@ -189,6 +190,7 @@ public final class Watches {
         private boolean wasEstablished;
         private boolean dialling;
         private boolean endedWithFin;
+        private boolean redialledAfterFin;
 
         Peer(PeerInfo info) {
             this.info = info;
@@ -232,6 +234,7 @@ public final class Watches {
         @Override
         public void opened(ControlConnection connection) {
             dialling = false;
+            redialledAfterFin = endedWithFin;
             endedWithFin = false;
             if (isWanted() && connections.isEmpty()) {
                 greet(connection);
@@ -244,6 +247,7 @@ public final class Watches {
         public void received(ControlConnection connection, ControlMessage message) {
             switch (message) {
                 case Watch answer when answer.peer().id() == info.id() -> confirm(connection, answer);
+                case Watch _ when redialledAfterFin -> died();
                 case Watch _ -> unreachable("its port, which another rank has taken");
                 case Decline _ -> {
                     unprovable.put(info.id(), UNAFFORDABLE);
@@ -272,8 +276,7 @@ public final class Watches {
         public void failed(boolean refused) {
             firstAttempt.complete(false);
             if (endedWithFin) {
-                end(info.id(), List.of());
-                events.died(info.id());
+                died();
             }
         }
 
@@ -282,7 +285,14 @@ public final class Watches {
             end(info.id(), List.of());
             if (wasEstablished) {
                 events.lost(info.id(), cause);
+            } else {
+                unprovable.put(info.id(), UNREACHED);
             }
+        }
+
+        private void died() {
+            end(info.id(), List.of());
+            events.died(info.id());
         }
 
         /** A FIN is checked at once, even if a second watch remains, which may have been reset at the other end. */

@@ -46,7 +46,12 @@ final class Reachability {
     }
 
     private static PeerInfo moved(PeerInfo peer, InetAddress to) {
-        return new PeerInfo(peer.id(), new InetSocketAddress(to, peer.address().getPort()), peer.host(), peer.pid());
+        return new PeerInfo(
+                peer.id(),
+                new InetSocketAddress(to, peer.address().getPort()),
+                peer.host(),
+                peer.pid(),
+                peer.process());
     }
 
     private static String describe(List<PeerInfo> peers, int rank) {

@@ -68,7 +68,7 @@ final class Simulation {
     }
 
     static PeerInfo peerInfo(int id) {
-        return new PeerInfo(id, InetSocketAddress.createUnresolved("host", 1), "host", id);
+        return new PeerInfo(id, InetSocketAddress.createUnresolved("host", 1), "host", id, id);
     }
 
     /** A process. A rank that is left out stops, and counts as dead from then on. */

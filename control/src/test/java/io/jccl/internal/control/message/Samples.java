@@ -14,7 +14,7 @@ import java.util.List;
 /** One message of each kind, for the fuzzer to start from. */
 public final class Samples {
     static final PeerInfo PEER =
-            new PeerInfo(7, new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000), "node07", 5121);
+            new PeerInfo(7, new InetSocketAddress(InetAddress.getLoopbackAddress(), 4000), "node07", 5121, 9);
 
     private Samples() {}
 

@@ -43,7 +43,7 @@ class ReachabilityTest {
 
     private static List<PeerInfo> peerInfos(String... addresses) {
         return Stream.of(addresses)
-                .map(address -> new PeerInfo(1, new InetSocketAddress(InetAddress.ofLiteral(address), 9), "host", 7))
+                .map(address -> new PeerInfo(1, new InetSocketAddress(InetAddress.ofLiteral(address), 9), "host", 7, 7))
                 .toList();
     }
 }
