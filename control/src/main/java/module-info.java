@@ -1,4 +1,4 @@
-/** The control plane: rendezvous, authentication, liveness and membership. */
+/** The control plane: rendezvous, liveness, diagnosis and membership. */
 @SuppressWarnings("module") // The module that uses this one is built later.
 module io.jccl.control {
     requires io.jccl;

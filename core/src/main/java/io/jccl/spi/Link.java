@@ -5,8 +5,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Two queues of slots, one to a peer and one from it. Each must take at least {@link Place.Link#SLOTS} slots without
- * the receiver's help. No method may wait or, once warm, allocate. One thread at a time calls a link, except for {@link
- * #checkDelivery}, but two threads may call two different links at once.
+ * the receiver's help. No method may wait, and a warm link should not allocate. One thread at a time calls a link,
+ * except for {@link #checkDelivery}, but two threads may call two different links at once.
  *
  * <p>A method that finds the connection broken throws {@link java.io.UncheckedIOException}.
  */

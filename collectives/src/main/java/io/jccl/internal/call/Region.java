@@ -20,7 +20,7 @@ public final class Region {
     private long base;
     private long bytes;
     private boolean onDevice;
-    private boolean direct;
+    private boolean plainNative;
     private boolean scaled;
     private double factor;
     private @Nullable Allocation allocation;
@@ -41,7 +41,7 @@ public final class Region {
 
     public void point(MemorySegment memory, long offset, long length) {
         reset(offset, length);
-        direct = memory.isNative();
+        plainNative = memory.isNative();
         segment = memory;
     }
 
@@ -62,7 +62,7 @@ public final class Region {
     public void scaleBy(double by) {
         factor = by;
         scaled = true;
-        direct = false;
+        plainNative = false;
     }
 
     /** Drops the reference to the caller's memory. */
@@ -76,13 +76,13 @@ public final class Region {
         bytes = newBytes;
         array = null;
         onDevice = false;
-        direct = false;
+        plainNative = false;
         scaled = false;
     }
 
     /** Returns whether reduction kernels can use {@link #segment} as it is. Other regions are copied first. */
-    public boolean isDirect() {
-        return direct;
+    public boolean isPlainNative() {
+        return plainNative;
     }
 
     public boolean isOnDevice() {
@@ -168,7 +168,7 @@ public final class Region {
 
     /** Returns the address of a byte in native or GPU memory, or {@link #NO_ADDRESS}. */
     public long adapterAddress(long at) {
-        return direct || (onDevice && !scaled) ? address() + at : NO_ADDRESS;
+        return plainNative || (onDevice && !scaled) ? address() + at : NO_ADDRESS;
     }
 
     public long bytes() {

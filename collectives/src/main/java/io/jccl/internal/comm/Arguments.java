@@ -38,7 +38,7 @@ final class Arguments {
         }
     }
 
-    static CommBuffer checkBuffer(String name, @Nullable CommBuffer buffer, boolean written, CallSink sink) {
+    static CommBuffer checkBuffer(String name, @Nullable CommBuffer buffer, boolean written, CallTarget target) {
         if (buffer == null) {
             throw refuse("the %s is null.", name);
         }
@@ -52,7 +52,7 @@ final class Arguments {
         if (written && segment.isReadOnly()) {
             throw refuse("the %s is read-only.", name);
         }
-        if (!sink.canReach(segment)) {
+        if (!target.canReach(segment)) {
             throw refuse(
                     "the %s is confined to another thread than the one that runs the call. Allocate it from"
                             + " Arena.ofShared(), Arena.ofAuto() or the communicator.",

@@ -20,14 +20,14 @@ import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a call's arguments fit together, and writes them into a {@link Call}. It allocates only to refuse. */
-record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, String typeName, CallSink sink) {
-    /** Returns a binder like this one, with another sink, choice of algorithms and stream. */
-    Binder with(CallSink destination, AlgorithmChoice newChoice, long newStream) {
+record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, String typeName, CallTarget target) {
+    /** Returns a binder like this one, with another target, choice of algorithms and stream. */
+    Binder with(CallTarget destination, AlgorithmChoice newChoice, long newStream) {
         return new Binder(rank, size, newChoice, newStream, tag, typeName, destination);
     }
 
     Binder labelled(int newTag, String newTypeName) {
-        return new Binder(rank, size, choice, stream, newTag, newTypeName, sink);
+        return new Binder(rank, size, choice, stream, newTag, newTypeName, target);
     }
 
     void bindCollective(
@@ -89,7 +89,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
 
     void bindTransfer(Call call, Kind kind, CommBuffer values, int peer) {
         Arguments.checkRank("peer", peer, size);
-        if (peer == rank && !sink.isGroup()) {
+        if (peer == rank && !target.isGroup()) {
             throw refuse("a rank can be its own peer only in a group that holds both the send and the receive.");
         }
         bindMessage(call, kind, values, peer);
@@ -113,7 +113,7 @@ record Binder(int rank, int size, AlgorithmChoice choice, long stream, int tag, 
     }
 
     private CommBuffer point(Region region, @Nullable CommBuffer given, boolean written) {
-        CommBuffer buffer = Arguments.checkBuffer(written ? "output" : "input", given, written, sink);
+        CommBuffer buffer = Arguments.checkBuffer(written ? "output" : "input", given, written, target);
         region.point(buffer);
         return buffer;
     }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * asynchronous collectives and posts the transfers, and then its own call. So a blocking call never changes threads.
  * Any thread may call it.
  */
-final class CallQueue implements CallSink {
+final class CallQueue implements CallTarget {
     /** How long closing lets another thread finish a blocking call, before it aborts that. */
     private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
@@ -47,23 +47,23 @@ final class CallQueue implements CallSink {
     private final Set<Thread> describingGroups = ConcurrentHashMap.newKeySet();
     private final ProgressThread progressThread;
     private final int rank;
-    private volatile @Nullable BooleanSupplier bindingsVerdict;
+    private volatile @Nullable BooleanSupplier isBindingBlocked;
     private volatile boolean closed;
     private volatile boolean retired;
 
-    CallQueue(Engine engine, AlgorithmChoice choice) {
-        RankContext context = engine.context;
-        executor = engine.executor;
-        streams = engine.streams;
+    CallQueue(RankRuntime runtime, AlgorithmChoice choice) {
+        RankContext context = runtime.context;
+        executor = runtime.executor;
+        streams = runtime.streams;
         proxy = streams.proxy();
         timeout = context.timeout();
         this.choice = choice;
         blockingCall = new Call(choice);
         rank = context.fabric().rank();
-        asyncRunner = engine.asyncRunner;
+        asyncRunner = runtime.asyncRunner;
         tasks = asyncRunner.queue();
         progressThread = new ProgressThread(asyncRunner, lock, context.fabric());
-        context.progress().judgeBlockedBy(this::isProgramBlocked);
+        context.progress().setBlockedCheck(this::isProgramBlocked);
         // Where ranks are threads, the thread that has made their communicators is seldom one of them.
         if (context.control().roster().ranksInProcessOf(rank) == 1) {
             programThreads.noteUser(Thread.currentThread());
@@ -74,8 +74,8 @@ final class CallQueue implements CallSink {
         return progressThread.thread();
     }
 
-    void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
-        bindingsVerdict = programBlocked;
+    void setBlockedCheck(BooleanSupplier programBlocked) {
+        isBindingBlocked = programBlocked;
     }
 
     /** Takes the lock, and finishes all earlier calls except posted transfers. The caller must {@link #leave}. */
@@ -239,14 +239,14 @@ final class CallQueue implements CallSink {
     }
 
     @Override
-    public CallSink forTransfer() {
+    public CallTarget forTransfer() {
         boolean posts = tasks.completions().isInAction() && !lock.isHeldByCurrentThread();
-        return posts ? new PostingSink(this, choice, rank) : this;
+        return posts ? new PostingTarget(this, choice, rank) : this;
     }
 
     @Override
-    public CallSink forStreams() {
-        return new StreamSink(this, choice, rank);
+    public CallTarget forStreams() {
+        return new StreamTarget(this, choice, rank);
     }
 
     /**
@@ -334,7 +334,7 @@ final class CallQueue implements CallSink {
             return false;
         }
         boolean anyInCall = inCalls.stream().anyMatch(thread -> !thread.equals(progressThread()));
-        BooleanSupplier binding = bindingsVerdict;
+        BooleanSupplier binding = isBindingBlocked;
         if (binding != null) {
             return programThreads.areDeclaredWaiting() || (anyInCall && binding.getAsBoolean());
         }

@@ -17,34 +17,36 @@ import java.util.function.Function;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Implements {@link Operations} and its views. Each method binds its arguments to a call, and hands that to a sink. */
+/**
+ * Implements {@link Operations} and its views. Each method binds its arguments to a call, and hands that to a target.
+ */
 class Calls implements TypedOperations {
-    private final CallSink sink;
+    private final CallTarget target;
     private final Binder binder;
     private final Function<String, AlgorithmChoice> choices;
 
     /** A view keeps its communicator reachable, and so open. */
     private final Calls communicator;
 
-    Calls(CallSink sink, int rank, int size, AlgorithmChoice choice, Function<String, AlgorithmChoice> choices) {
-        this(sink, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", sink), choices, null);
+    Calls(CallTarget target, int rank, int size, AlgorithmChoice choice, Function<String, AlgorithmChoice> choices) {
+        this(target, new Binder(rank, size, choice, Call.NO_STREAM, 0, "", target), choices, null);
     }
 
-    private Calls(CallSink sink, Binder binder, Function<String, AlgorithmChoice> choices, @Nullable Calls viewed) {
+    private Calls(CallTarget target, Binder binder, Function<String, AlgorithmChoice> choices, @Nullable Calls viewed) {
         communicator = viewed == null ? this : viewed;
-        this.sink = sink;
+        this.target = target;
         this.binder = binder;
         this.choices = choices;
     }
 
-    /** Returns a view whose calls go to another sink. */
-    final Operations into(CallSink other) {
+    /** Returns a view whose calls go to another target. */
+    final Operations into(CallTarget other) {
         return with(other, binder.choice(), binder.stream());
     }
 
     @Override
     public final Operations using(String algorithm) {
-        return with(sink, choices.apply(algorithm), binder.stream());
+        return with(target, choices.apply(algorithm), binder.stream());
     }
 
     @Override
@@ -52,12 +54,12 @@ class Calls implements TypedOperations {
         if (tag < 0) {
             throw new IllegalArgumentException("tagged: the tag is %d, but tags are not negative.".formatted(tag));
         }
-        return new Calls(sink, binder.labelled(tag, binder.typeName()), choices, communicator);
+        return new Calls(target, binder.labelled(tag, binder.typeName()), choices, communicator);
     }
 
     @Override
     public final Operations typed(String elementType) {
-        return new Calls(sink, binder.labelled(binder.tag(), elementType), choices, communicator);
+        return new Calls(target, binder.labelled(binder.tag(), elementType), choices, communicator);
     }
 
     @Override
@@ -65,7 +67,7 @@ class Calls implements TypedOperations {
         if (stream < 0) {
             throw new IllegalArgumentException("onStream: " + stream + " is not the handle of a CUDA stream.");
         }
-        return with(sink.forStreams(), binder.choice(), stream);
+        return with(target.forStreams(), binder.choice(), stream);
     }
 
     @Override
@@ -176,7 +178,7 @@ class Calls implements TypedOperations {
     @Override
     public final void receiveAny(CommBuffer values, IntConsumer source) {
         Objects.requireNonNull(source, "source");
-        if (sink.isGroup()) {
+        if (target.isGroup()) {
             receiveFromAny(values, source);
         } else {
             source.accept(receiveAny(values));
@@ -185,32 +187,32 @@ class Calls implements TypedOperations {
 
     /** Returns the source of a blocking call. A call in a group tells its listener later instead. */
     private int receiveFromAny(CommBuffer values, @Nullable IntConsumer listener) {
-        Call call = sink.open();
+        Call call = target.open();
         try {
             try {
                 binder.bindReceiveFromAny(call, values);
                 if (listener != null) {
                     call.setSourceListener(listener);
-                } else if (sink.isGroup()) {
+                } else if (target.isGroup()) {
                     throw Arguments.refuse("a recorded call cannot return its source. Use receiveAny(values, source).");
                 }
             } catch (IllegalArgumentException e) {
                 throw rejected("receiveAny", e, false);
             }
-            sink.submit(call);
+            target.submit(call);
             return call.descriptor().rank();
         } finally {
-            sink.close(call);
+            target.close(call);
             Reference.reachabilityFence(communicator);
         }
     }
 
     private Calls forTransfer() {
-        CallSink destination = sink.forTransfer();
-        return destination.equals(sink) ? this : with(destination, binder.choice(), binder.stream());
+        CallTarget destination = target.forTransfer();
+        return destination.equals(target) ? this : with(destination, binder.choice(), binder.stream());
     }
 
-    private Calls with(CallSink destination, AlgorithmChoice choice, long stream) {
+    private Calls with(CallTarget destination, AlgorithmChoice choice, long stream) {
         return new Calls(destination, binder.with(destination, choice, stream), choices, communicator);
     }
 
@@ -227,53 +229,53 @@ class Calls implements TypedOperations {
             boolean uneven,
             long @Nullable [] inCounts,
             long @Nullable [] outCounts) {
-        Call call = sink.open();
+        Call call = target.open();
         try {
             try {
                 binder.bindCollective(call, what, in, out, op, root, uneven, inCounts, outCounts);
             } catch (IllegalArgumentException e) {
                 throw rejected(CallDescriptor.methodName(what), e, true);
             }
-            sink.submit(call);
+            target.submit(call);
         } finally {
-            sink.close(call);
+            target.close(call);
             Reference.reachabilityFence(communicator);
         }
     }
 
     private void array(Object values, DataType type, ValueLayout element, ReduceOp op) {
-        Call call = sink.open();
+        Call call = target.open();
         try {
             try {
                 binder.bindArray(call, values, type, element, op);
             } catch (IllegalArgumentException e) {
                 throw rejected("allReduce", e, true);
             }
-            sink.submit(call);
+            target.submit(call);
         } finally {
-            sink.close(call);
+            target.close(call);
             Reference.reachabilityFence(communicator);
         }
     }
 
     private void transfer(Kind kind, CommBuffer values, int peer) {
-        Call call = sink.open();
+        Call call = target.open();
         try {
             try {
                 binder.bindTransfer(call, kind, values, peer);
             } catch (IllegalArgumentException e) {
                 throw rejected(kind == Kind.SEND ? "send" : "receive", e, false);
             }
-            sink.submit(call);
+            target.submit(call);
         } finally {
-            sink.close(call);
+            target.close(call);
             Reference.reachabilityFence(communicator);
         }
     }
 
     private IllegalArgumentException rejected(String method, IllegalArgumentException cause, boolean collective) {
         IllegalArgumentException named = new IllegalArgumentException(method + ": " + cause.getMessage());
-        sink.reject(named, collective);
+        target.reject(named, collective);
         return named;
     }
 }

@@ -31,11 +31,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The communicator. Any thread may call it, and the lock of its call queue admits one at a time to the engine. */
+/** The communicator. Any thread may call it, and the lock of its call queue admits one at a time to the rest. */
 final class DefaultCommunicator extends Calls implements Communicator, Inspectable, Embedded, Splits.Parent {
     private final Member member;
     private final AlgorithmChoice choice;
-    private final Engine engine;
+    private final RankRuntime runtime;
     private final Executor executor;
     private final CallQueue queue;
     private final Allocations allocations;
@@ -51,12 +51,12 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         AlgorithmChoice standard = choose(member.settings().algorithms(), member);
         buffers.useHeap(fabric.commonHeap().orElse(null));
         buffers.registerWith(fabric.registries());
-        Engine parts = new Engine(member, buffers);
+        RankRuntime parts = new RankRuntime(member, buffers);
         CallQueue calls = new CallQueue(parts, standard);
         super(calls, fabric.rank(), fabric.size(), standard, choicesOf(member));
         this.member = member;
         choice = standard;
-        engine = parts;
+        runtime = parts;
         executor = parts.executor;
         queue = calls;
         allocations = buffers;
@@ -107,25 +107,25 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     @Override
     public void synchronize() {
         runLocked(() -> {
-            engine.asyncRunner.awaitTransfers();
-            engine.streams.synchronize();
+            runtime.asyncRunner.awaitTransfers();
+            runtime.streams.synchronize();
         });
     }
 
     @Override
     public void checkError() {
         queue.throwIfClosed();
-        engine.streams.checkError();
+        runtime.streams.checkError();
     }
 
     @Override
     public void runWhileWaiting(Runnable action) {
-        engine.context.progress().runWhileWaiting(action);
+        runtime.context.progress().runWhileWaiting(action);
     }
 
     @Override
-    public void judgeBlockingCallsBy(BooleanSupplier programBlocked) {
-        queue.judgeBlockingCallsBy(programBlocked);
+    public void setBlockedCheck(BooleanSupplier programBlocked) {
+        queue.setBlockedCheck(programBlocked);
     }
 
     @Override
@@ -167,7 +167,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
 
     @Override
     public Map<String, Long> counters() {
-        return engine.counters();
+        return runtime.counters();
     }
 
     @Override
@@ -185,7 +185,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         runLocked(() -> {
             executor.awaitTransfersOn(buffer, true);
             if (buffer.isOnDevice()) {
-                engine.ordering.awaitCallsToFree();
+                runtime.ordering.awaitCallsToFree();
             }
             allocations.free(buffer);
         });
@@ -205,7 +205,7 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
         runLocked(() -> {
             executor.awaitTransfersOn(from, false);
             executor.awaitTransfersOn(to, true);
-            engine.staging.copy(from, to);
+            runtime.staging.copy(from, to);
         });
     }
 
@@ -229,11 +229,11 @@ final class DefaultCommunicator extends Calls implements Communicator, Inspectab
     public List<Span> trace(Runnable calls, int mostSpans) {
         Tracer tracer = new Tracer(mostSpans);
         runLocked(() -> {
-            engine.context.runners().reportTo(tracer);
+            runtime.context.runners().reportTo(tracer);
             try {
                 calls.run();
             } finally {
-                engine.context.runners().reportTo(null);
+                runtime.context.runners().reportTo(null);
             }
         });
         return tracer.spans(rank());

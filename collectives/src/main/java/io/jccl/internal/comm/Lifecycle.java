@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lifecycle {
     private final Member member;
-    private final Engine engine;
+    private final RankRuntime runtime;
     private final CallQueue queue;
     private final Allocations allocations;
     private final OpenSplits splits;
@@ -32,9 +32,9 @@ final class Lifecycle {
     private volatile boolean closed;
 
     /** Starts a thread that closes the communicator once it is unreachable. Closing may wait, so none is shared. */
-    Lifecycle(Object owner, Member member, Engine engine, CallQueue queue, Allocations allocations) {
+    Lifecycle(Object owner, Member member, RankRuntime runtime, CallQueue queue, Allocations allocations) {
         this.member = member;
-        this.engine = engine;
+        this.runtime = runtime;
         this.queue = queue;
         this.allocations = allocations;
         splits = new OpenSplits(member.control());
@@ -78,7 +78,7 @@ final class Lifecycle {
         replaced = true;
         splits.leave();
         queue.retire();
-        engine.close();
+        runtime.close();
         regrouping = true;
         try {
             Communicator next = successor.apply(member.regroup(admitting));
@@ -110,14 +110,14 @@ final class Lifecycle {
     private void close(Runnable freeBuffers) {
         queue.close(this::abort, () -> {
             try {
-                engine.streams.proxy().drain();
-                if (!engine.ordering.finish()) {
+                runtime.streams.proxy().drain();
+                if (!runtime.ordering.finish()) {
                     Log.warn("JCCL leaves its buffers allocated: freeing them would wait for a stuck CUDA stream.");
                 } else if (!handedOn) {
                     freeBuffers.run();
                 }
                 if (!replaced && !aborted) {
-                    engine.streams.throwUnreportedFailure();
+                    runtime.streams.throwUnreportedFailure();
                 }
             } finally {
                 if (!replaced) {
@@ -129,9 +129,9 @@ final class Lifecycle {
 
     private void leaveJob() {
         splits.leave();
-        engine.close();
+        runtime.close();
         member.close();
-        if (!engine.context.failures().hasFailedCall()) {
+        if (!runtime.context.failures().hasFailedCall()) {
             new StallDiagnoser(member.control()).unnoticedMismatch().ifPresent(mismatch -> {
                 throw mismatch;
             });

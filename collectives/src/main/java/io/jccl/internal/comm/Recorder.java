@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the calls of a group. The thread that describes the group owns it. */
-final class Recorder implements CallSink {
+final class Recorder implements CallTarget {
     private final List<Call> calls = new ArrayList<>();
     private final AlgorithmChoice choice;
     private final Thread runner;

@@ -49,7 +49,8 @@ public final class PathSelector implements DataPath, PreparedCall {
 
     @Override
     public PreparedCall prepare(Call next) {
-        // A call that has its number was offered to a stream before, and the ranks found no zero-copy path then.
+        // A call has its number already if Executor.tryEnqueue found no zero-copy path, so the ranks need not ask
+        // again.
         if (next.descriptor().isSizeAgreed() && !next.descriptor().isNumbered()) {
             long bytes = next.totalBytes(fabric.size());
             for (WindowPath path : windowPaths) {
@@ -64,7 +65,7 @@ public final class PathSelector implements DataPath, PreparedCall {
 
     @Override
     public void run(long signature) {
-        if (!tryZeroCopy(call(), signature, null)) {
+        if (!tryWindowPath(call(), signature, null)) {
             chosen = prepareThroughSlots(call());
             chosen.run(signature);
         }
@@ -72,7 +73,7 @@ public final class PathSelector implements DataPath, PreparedCall {
 
     @Override
     public boolean enqueue(long signature, GpuStream stream) {
-        boolean enqueued = tryZeroCopy(call(), signature, stream);
+        boolean enqueued = tryWindowPath(call(), signature, stream);
         if (!enqueued) {
             refuseStagingIfForbidden(call());
         }
@@ -90,7 +91,7 @@ public final class PathSelector implements DataPath, PreparedCall {
     }
 
     /** Runs or enqueues the call if one zero-copy path reaches all ranks' buffers. All ranks get the same answer. */
-    private boolean tryZeroCopy(Call call, long signature, @Nullable GpuStream stream) {
+    private boolean tryWindowPath(Call call, long signature, @Nullable GpuStream stream) {
         exchange.begin(signature);
         int own = publish(call, stream);
         exchange.table().set(fabric.rank(), Field.PATH, own);

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * What start-up has built for the data path, and what all ranks have agreed about it.
+ * A rank's transports, and what all ranks have agreed about them.
  *
  * @param routes for each peer; a rank's own entry has no transport
  * @param slotBytes the same on all ranks, since steps pass slots from link to link

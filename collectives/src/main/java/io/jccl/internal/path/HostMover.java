@@ -14,7 +14,7 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Copies and reduces with the CPU. The reduction kernels take only native memory, so arrays and scaled inputs pass
- * through a staging buffer in spans that fit the cache.
+ * through a buffer in spans that fit the cache.
  */
 public final class HostMover implements RegionMover {
     private static final int SPAN_BYTES = Reducer.BLOCK_BYTES;
@@ -22,13 +22,13 @@ public final class HostMover implements RegionMover {
     private final Reducer reducer;
     private final Sources operands;
 
-    /** A step has at most two sources that need staging: the rank's input and its output. */
-    private final MemorySegment staging;
+    /** A step has at most two sources that need copying: the rank's input and its output. */
+    private final MemorySegment spanBuffer;
 
     public HostMover(Workspace workspace, int ranks) {
         reducer = new Reducer(workspace.arena(), ranks);
         operands = new Sources(ranks);
-        staging = workspace.allocate(2L * SPAN_BYTES);
+        spanBuffer = workspace.allocate(2L * SPAN_BYTES);
     }
 
     @Override
@@ -66,38 +66,38 @@ public final class HostMover implements RegionMover {
 
     @Override
     public void copy(DataType type, Region from, long fromOffset, Region to, long toOffset, long bytes) {
-        if (from.isDirect()) {
+        if (from.isPlainNative()) {
             to.write(toOffset, from.segment(), from.base() + fromOffset, bytes);
-        } else if (to.isDirect()) {
+        } else if (to.isPlainNative()) {
             load(type, from, fromOffset, to.segment(), to.base() + toOffset, bytes);
         } else {
             for (long at = 0; at < bytes; at += SPAN_BYTES) {
                 long span = Math.min(SPAN_BYTES, bytes - at);
-                load(type, from, fromOffset + at, staging, 0, span);
-                to.write(toOffset + at, staging, 0, span);
+                load(type, from, fromOffset + at, spanBuffer, 0, span);
+                to.write(toOffset + at, spanBuffer, 0, span);
             }
         }
     }
 
-    /** Computes a span in one native sink, called the carrier, and copies it from there to the other sinks. */
-    @SuppressWarnings("ReferenceEquality") // The carrier is one of these very operands.
+    /** Computes a span in one native sink, the primary one, and copies it from there to the other sinks. */
+    @SuppressWarnings("ReferenceEquality") // The primary sink is one of these very operands.
     private void moveSpan(
             DataType type, ReduceOp op, boolean inPlace, Operand[] sources, Operand[] sinks, long at, int bytes) {
         boolean copying = sources.length == 1;
-        Operand carrier = copying && sources[0].region().isDirect() ? sources[0] : null;
-        for (int i = 0; carrier == null && i < sinks.length; i++) {
-            carrier = sinks[i].region().isDirect() ? sinks[i] : null;
+        Operand primary = copying && sources[0].region().isPlainNative() ? sources[0] : null;
+        for (int i = 0; primary == null && i < sinks.length; i++) {
+            primary = sinks[i].region().isPlainNative() ? sinks[i] : null;
         }
-        MemorySegment memory = carrier == null ? staging : carrier.region().segment();
-        long position = carrier == null ? 0 : carrier.position() + at;
+        MemorySegment memory = primary == null ? spanBuffer : primary.region().segment();
+        long position = primary == null ? 0 : primary.position() + at;
         if (!copying) {
             gather(type, sources, at, bytes);
             reducer.reduce(type, op, operands, memory, position, bytes);
-        } else if (carrier != sources[0]) {
+        } else if (primary != sources[0]) {
             load(type, sources[0].region(), sources[0].offset + at, memory, position, bytes);
         }
         for (Operand sink : sinks) {
-            if (sink != carrier && !(copying && isSameMemory(inPlace, sources[0], sink))) {
+            if (sink != primary && !(copying && isSameMemory(inPlace, sources[0], sink))) {
                 sink.region().write(sink.offset + at, memory, position, bytes);
             }
         }
@@ -108,11 +108,11 @@ public final class HostMover implements RegionMover {
         operands.clear();
         long staged = 0;
         for (Operand source : sources) {
-            if (source.region().isDirect()) {
+            if (source.region().isPlainNative()) {
                 operands.add(source.region().segment(), source.position() + at, source.contributions);
             } else {
-                load(type, source.region(), source.offset + at, staging, staged, bytes);
-                operands.add(staging, staged, source.contributions);
+                load(type, source.region(), source.offset + at, spanBuffer, staged, bytes);
+                operands.add(spanBuffer, staged, source.contributions);
                 staged += SPAN_BYTES;
             }
         }
@@ -130,9 +130,9 @@ public final class HostMover implements RegionMover {
         return bytes <= SPAN_BYTES
                 && op instanceof BuiltInOp
                 && op != BuiltInOp.AVG
-                && sources[0].region().isDirect()
-                && sources[1].region().isDirect()
-                && sink.region().isDirect();
+                && sources[0].region().isPlainNative()
+                && sources[1].region().isPlainNative()
+                && sink.region().isPlainNative();
     }
 
     private static boolean isSameMemory(boolean inPlace, Operand source, Operand sink) {

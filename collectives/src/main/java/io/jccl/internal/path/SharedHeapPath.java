@@ -67,7 +67,7 @@ public final class SharedHeapPath extends AbstractDataPath implements WindowPath
     private boolean publish(Region buffer, Field field) {
         long position = buffer.bytes() == 0
                 ? BufferTable.EMPTY
-                : buffer.isDirect() ? heap.locate(buffer.segment()) : SharedHeap.NOT_SHARED;
+                : buffer.isPlainNative() ? heap.locate(buffer.segment()) : SharedHeap.NOT_SHARED;
         table.set(context.fabric().rank(), field, position);
         return position != SharedHeap.NOT_SHARED;
     }

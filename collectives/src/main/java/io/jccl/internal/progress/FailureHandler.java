@@ -55,7 +55,7 @@ public final class FailureHandler {
         history.setState(RankStatus.State.BETWEEN_CALLS);
         if (!new StallDiagnoser(control).awaitPeersIdle()) {
             Stream.of(call.input(), call.output())
-                    .filter(Region::isDirect)
+                    .filter(Region::isPlainNative)
                     .forEach(region -> unshare.accept(region.segment()));
         }
     }

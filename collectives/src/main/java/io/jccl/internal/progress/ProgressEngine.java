@@ -66,8 +66,8 @@ public final class ProgressEngine {
     }
 
     /** Takes the test of whether the program can make no other call until the running wait has ended. */
-    public void judgeBlockedBy(BooleanSupplier programBlocked) {
-        stall.judgeBlockedBy(programBlocked);
+    public void setBlockedCheck(BooleanSupplier programBlocked) {
+        stall.setBlockedCheck(programBlocked);
     }
 
     /** Takes what a waiting thread runs before it checks for an interrupt. */

@@ -60,7 +60,7 @@ public final class StallMonitor {
         this.timeout = timeout;
     }
 
-    public void judgeBlockedBy(BooleanSupplier test) {
+    public void setBlockedCheck(BooleanSupplier test) {
         programBlocked = test;
     }
 

@@ -19,7 +19,7 @@ final class LoweredStep {
     private final Step step;
     private final int[] blocks;
     private final int[] slices;
-    private final int slicesPerBlock;
+    private final int chunksPerBlock;
     private final Operand[] sources;
     private final Operand[] sinks;
     private final LinkOperand[] inbound;
@@ -39,17 +39,17 @@ final class LoweredStep {
 
     LoweredStep(
             Step step,
-            int slicesPerBlock,
+            int chunksPerBlock,
             List<Operand> sources,
             List<Operand> sinks,
             @Nullable ZeroCopyStep zeroCopy) {
         this.step = step;
         this.zeroCopy = zeroCopy;
-        this.slicesPerBlock = slicesPerBlock;
+        this.chunksPerBlock = chunksPerBlock;
         blocks =
-                step.chunks().stream().mapToInt(chunk -> chunk / slicesPerBlock).toArray();
+                step.chunks().stream().mapToInt(chunk -> chunk / chunksPerBlock).toArray();
         slices =
-                step.chunks().stream().mapToInt(chunk -> chunk % slicesPerBlock).toArray();
+                step.chunks().stream().mapToInt(chunk -> chunk % chunksPerBlock).toArray();
         chunkStarts = new long[blocks.length];
         chunkBytes = new long[blocks.length];
         this.sources = sources.toArray(Operand[]::new);
@@ -187,7 +187,7 @@ final class LoweredStep {
         totalBytes = 0;
         for (int i = 0; i < blocks.length; i++) {
             long blockBytes = lengths.bytes(blocks[i]);
-            long stride = Tiling.stride(blockBytes, slicesPerBlock);
+            long stride = Tiling.stride(blockBytes, chunksPerBlock);
             chunkStarts[i] = slices[i] * stride;
             chunkBytes[i] = Tiling.piece(blockBytes, chunkStarts[i], stride);
             longestBytes = Math.max(longestBytes, chunkBytes[i]);

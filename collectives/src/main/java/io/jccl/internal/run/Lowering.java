@@ -79,11 +79,11 @@ final class Lowering {
         List<ReceivePoster> posters = new ArrayList<>();
         receivers.forEach((link, steps) -> posters.add(new ReceivePoster(link, steps, tileBytes)));
         return new ScheduleRunner(
-                lanes, List.copyOf(outbound.values()), posters, List.copyOf(windowedPeers), halves(lanes));
+                lanes, List.copyOf(outbound.values()), posters, List.copyOf(windowedPeers), perThreadRunners(lanes));
     }
 
     /** Splits two lanes for two threads, unless they share a link or use an adapter, whose queues they would share. */
-    private List<ScheduleRunner> halves(List<LaneCursor> lanes) {
+    private List<ScheduleRunner> perThreadRunners(List<LaneCursor> lanes) {
         boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.zeroCopy() != null);
         if (lanes.size() != 2 || windowed || direct || !Collections.disjoint(linksOf(0), linksOf(1))) {
             return List.of();

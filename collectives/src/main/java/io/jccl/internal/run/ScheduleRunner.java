@@ -13,7 +13,7 @@ public final class ScheduleRunner implements Pollable {
     private final LinkOperand[] outbound;
     private final ReceivePoster[] posters;
     private final List<Integer> windowedPeers;
-    private final List<ScheduleRunner> halves;
+    private final List<ScheduleRunner> perThreadRunners;
     private final boolean receives;
     private Mover mover = (_, _, _, _) -> {};
     private @Nullable Call call;
@@ -28,8 +28,8 @@ public final class ScheduleRunner implements Pollable {
             List<LinkOperand> outbound,
             List<ReceivePoster> posters,
             List<Integer> windowedPeers,
-            List<ScheduleRunner> halves) {
-        this.halves = halves;
+            List<ScheduleRunner> perThreadRunners) {
+        this.perThreadRunners = perThreadRunners;
         this.lanes = lanes.toArray(LaneCursor[]::new);
         this.outbound = outbound.toArray(LinkOperand[]::new);
         this.posters = posters.toArray(ReceivePoster[]::new);
@@ -48,8 +48,8 @@ public final class ScheduleRunner implements Pollable {
     }
 
     /** Returns two runners that together do the same work and may run on a thread each, or else an empty list. */
-    public List<ScheduleRunner> halves() {
-        return halves;
+    public List<ScheduleRunner> perThreadRunners() {
+        return perThreadRunners;
     }
 
     public void reportTo(@Nullable Tracer tracer) {

@@ -27,7 +27,7 @@ public final class Workspace implements AutoCloseable {
         return arena.allocate(bytes, CACHE_LINE_BYTES);
     }
 
-    /** Returns the scratch that all plans share, as only one collective runs at a time. */
+    /** Returns the scratch that all schedule runners share, as only one collective runs at a time. */
     Region scratch() {
         return scratch;
     }

@@ -10,7 +10,7 @@ public interface Embedded {
      *
      * @param programBlocked asked twice a second during a stall, on any thread
      */
-    void judgeBlockingCallsBy(BooleanSupplier programBlocked);
+    void setBlockedCheck(BooleanSupplier programBlocked);
 
     /**
      * Sets an action that a thread runs repeatedly while it waits in a call, so that the binding can handle its

@@ -38,7 +38,7 @@ final class ParallelLanes implements AutoCloseable {
     boolean suit(Call call, ScheduleRunner runner) {
         return fabric.stagingThreads() > 1
                 && call.totalBytes(fabric.size()) >= (long) FEWEST_SLOTS * fabric.slotBytes()
-                && !runner.halves().isEmpty()
+                && !runner.perThreadRunners().isEmpty()
                 && !context.runners().isTracing()
                 && (call.gpuState() == GpuState.ON_PROXY || call.isWhollyOnOneGpu())
                 && !(call.op() instanceof CustomOp);
@@ -55,8 +55,8 @@ final class ParallelLanes implements AutoCloseable {
             if (call.isOnDevice()) {
                 other.mover().assist(mover);
             }
-            Pollable kept = runner.halves().getFirst().start(call, signature, mover.moverOf(call));
-            Pollable handedOff = runner.halves()
+            Pollable kept = runner.perThreadRunners().getFirst().start(call, signature, mover.moverOf(call));
+            Pollable handedOff = runner.perThreadRunners()
                     .getLast()
                     .start(call, signature, other.mover().moverOf(call));
             context.progress().await(other.worker().share(kept, handedOff));

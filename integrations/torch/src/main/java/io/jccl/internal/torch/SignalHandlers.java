@@ -70,7 +70,7 @@ final class SignalHandlers {
     void watch(Communicator comm) {
         Embedded embedded = (Embedded) comm;
         embedded.runWhileWaiting(this::whileWaiting);
-        embedded.judgeBlockingCallsBy(() -> comm.equals(blocksProgram) || blockedInPython.holdsFor(comm));
+        embedded.setBlockedCheck(() -> comm.equals(blocksProgram) || blockedInPython.holdsFor(comm));
     }
 
     /** Records that the main thread waits in Python for the worker's call, and that no other thread could make one. */
