@@ -1,0 +1,125 @@
+package io.jccl.internal.comm;
+
+import io.jccl.internal.call.CallHistory;
+import io.jccl.internal.control.ControlPlane;
+import io.jccl.internal.control.StallDiagnoser;
+import io.jccl.internal.exec.Executor;
+import io.jccl.internal.exec.PathSelector;
+import io.jccl.internal.fabric.Counters;
+import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.fabric.Links;
+import io.jccl.internal.gpu.peer.GpuPeerPath;
+import io.jccl.internal.gpu.staging.GpuWaits;
+import io.jccl.internal.gpu.staging.StagingMover;
+import io.jccl.internal.gpu.staging.StagingPath;
+import io.jccl.internal.gpu.staging.StreamOrdering;
+import io.jccl.internal.path.AddressExchange;
+import io.jccl.internal.path.DataPath;
+import io.jccl.internal.path.HostMover;
+import io.jccl.internal.path.RankContext;
+import io.jccl.internal.path.SharedHeapPath;
+import io.jccl.internal.path.SlotPath;
+import io.jccl.internal.path.WideAverage;
+import io.jccl.internal.path.WindowPath;
+import io.jccl.internal.progress.Backoff;
+import io.jccl.internal.progress.FailureHandler;
+import io.jccl.internal.progress.FlightRecording;
+import io.jccl.internal.progress.ProgressEngine;
+import io.jccl.internal.progress.StallMonitor;
+import io.jccl.internal.run.RunnerCache;
+import io.jccl.internal.run.Workspace;
+import io.jccl.internal.setup.Member;
+import io.jccl.internal.stream.StreamCalls;
+import io.jccl.internal.transfer.AsyncQueue;
+import io.jccl.internal.transfer.TransferMonitor;
+import io.jccl.internal.transfer.Transfers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/** Builds all that runs one rank's calls, from the links up to the CUDA streams, and closes it again. */
+final class RankRuntime implements AutoCloseable {
+    final RankContext context;
+    final Executor executor;
+    final StreamCalls streams;
+    final AsyncRunner asyncRunner;
+    final StreamOrdering ordering;
+    final StagingPath staging;
+    private final Counters counters;
+    private final FlightRecording recording;
+    private final StagingMover mover;
+    private final GpuPeerPath gpuPeer;
+
+    RankRuntime(Member member, Allocations buffers) {
+        Fabric fabric = member.fabric();
+        ControlPlane control = member.control();
+        Duration timeout = member.settings().timeout();
+        CallHistory history = new CallHistory(fabric.rank());
+        counters = new Counters(fabric.size());
+        recording = new FlightRecording(fabric.rank());
+        Links links = new Links(peer -> fabric.routes().get(peer).transport(), counters);
+        Workspace workspace = new Workspace(fabric.size());
+        RunnerCache runners = new RunnerCache(fabric, workspace, links);
+        HostMover hostMover = new HostMover(workspace, fabric.size());
+        GpuWaits gpuWaits = new GpuWaits(timeout);
+        mover = new StagingMover(hostMover, fabric.size(), gpuWaits);
+
+        Transfers transfers = new Transfers(fabric, links, runners, history, mover);
+        AsyncQueue tasks = new AsyncQueue(transfers, fabric.rank());
+        StallDiagnoser diagnoser = new StallDiagnoser(control);
+        TransferMonitor posted = new TransferMonitor(tasks, diagnoser, fabric.rank(), fabric.size());
+        StallMonitor stalls = new StallMonitor(diagnoser, history, recording, links, posted, timeout);
+        Backoff backoff = new Backoff(fabric.oversubscribed(), fabric.topology().hosts() > 1);
+        ProgressEngine progress = new ProgressEngine(control, diagnoser, posted, stalls, backoff);
+        context = new RankContext(
+                fabric,
+                control,
+                history,
+                progress,
+                new FailureHandler(control, history, buffers::unshare, fabric.registries()),
+                workspace,
+                runners,
+                hostMover,
+                new AddressExchange(fabric, workspace, runners, hostMover, progress),
+                timeout,
+                member.settings().reproducible());
+
+        ordering = new StreamOrdering(buffers.devices(), mover, gpuWaits, progress);
+        WideAverage wideAverage = new WideAverage(context, mover);
+        staging = new StagingPath(context, wideAverage, mover, ordering);
+        gpuPeer = new GpuPeerPath(context, buffers.devices(), ordering, mover);
+        List<WindowPath> zeroCopyPaths = new ArrayList<>(List.of(gpuPeer));
+        fabric.commonHeap().ifPresent(heap -> zeroCopyPaths.add(new SharedHeapPath(context, heap)));
+        DataPath paths = new PathSelector(context, new SlotPath(context, wideAverage), staging, zeroCopyPaths);
+
+        executor = new Executor(context, paths, transfers, mover, ordering::awaitReady, counters, recording);
+        streams = new StreamCalls(context, executor, buffers.devices(), ordering, mover, gpuPeer, tasks);
+        asyncRunner = new AsyncRunner(executor, streams.proxy(), tasks, posted, progress);
+        control.reportFrom(history::report);
+    }
+
+    /** Any thread may ask. */
+    Map<String, Long> counters() {
+        Map<String, Long> figures = counters.snapshot();
+        context.fabric().transports().forEach(transport -> figures.putAll(transport.counters()));
+        return Collections.unmodifiableMap(figures);
+    }
+
+    @Override
+    public void close() {
+        context.failures().haltIfFailed();
+        for (int peer = 0; peer < context.fabric().size(); peer++) {
+            recording.link(peer, context.fabric().routes().get(peer).name(), counters.totalWith(peer));
+        }
+        streams.proxy().close();
+        staging.close();
+        // Freeing pinned memory would wait for a GPU that is stuck.
+        if (ordering.finish()) {
+            gpuPeer.close();
+            mover.close();
+        }
+        context.workspace().close();
+    }
+}
