@@ -54,7 +54,7 @@ class ChaosTest {
                 name -> Map.of(
                         "JCCL_TIMEOUT", "5s", "JCCL_SHM_DIR", folder.toString(), "JCCL_HOSTID", "host" + name % 3 / 2),
                 _ -> List.of())) {
-            members.addAll(job.found(4));
+            members.addAll(job.startJob(4));
             for (int i = 0; i < Integer.getInteger("chaos.faults", 25); i++) {
                 Fault fault = draw();
                 counts.merge(fault, 1, Integer::sum);
@@ -80,7 +80,7 @@ class ChaosTest {
     @Test
     void aRankThatWakesAfterTheOthersHaveFinishedDoesNotFinishAsWell() throws Exception {
         try (Workers job = new Workers(_ -> Map.of("JCCL_TIMEOUT", "3s"), _ -> List.of())) {
-            job.found(3);
+            job.startJob(3);
             job.processes().signal(2, "STOP");
             job.awaitMembers(List.of(0, 1));
             job.finish(List.of(0, 1));

@@ -46,10 +46,10 @@ class NetworkFaultsTest {
     void aFirewallThatRejectsForASecondIsNoErrorToRanksThatShareMemory() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 0)) {
             hosts.reject("lo");
-            job.tell("sum 1", 1);
+            job.send("sum 1", 1);
             Thread.sleep(1000);
             hosts.stopRejecting();
-            job.tell("sum 1", 0);
+            job.send("sum 1", 0);
             assertThat(job.outcomes(0, 1)).containsOnly("size 2");
         }
     }
@@ -58,7 +58,7 @@ class NetworkFaultsTest {
     void votesAndStartUpsGetThroughRepeatedResets() throws Exception {
         try (ScriptedRanks job = new ScriptedRanks(hosts, TIMEOUT, 0, 0, 0)) {
             for (int resets = 0; resets < 20; ) {
-                job.tell("shrink 20", 0, 1, 2);
+                job.send("shrink 20", 0, 1, 2);
                 for (int most = 0; most < 100 && job.isBusy(0); most++) {
                     resets += Long.signum(hosts.resetConnections(0));
                     Thread.sleep(100);
@@ -102,7 +102,7 @@ class NetworkFaultsTest {
         Map<String, String> shortWaits = Map.of("JAVA_TOOL_OPTIONS", ProcessRanks.SHORT_WAITS);
         try (ScriptedRanks job = new ScriptedRanks(hosts, shortWaits, TIMEOUT, 0, 1)) {
             job.processes().signal(0, "STOP");
-            job.tell(LARGE_SUM, 0, 1);
+            job.send(LARGE_SUM, 0, 1);
             Thread.sleep(Duration.ofSeconds(90).dividedBy(ProcessRanks.WAIT_DIVISOR));
             job.processes().signal(0, "CONT");
             assertThat(job.outcomes(0, 1)).containsOnly("size 2");

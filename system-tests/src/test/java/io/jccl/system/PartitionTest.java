@@ -24,7 +24,7 @@ class PartitionTest {
     @Test
     void theLargerSideGoesOnWithoutRankZeroAndTheSmallerStops() throws Exception {
         try (Workers job = workers()) {
-            foundAndCut(job, 5);
+            startAndCut(job, 5);
             List<Integer> majority = List.of(2, 3, 4);
             job.awaitMembers(majority);
             assertStopped(job, List.of(0, 1), "ranks 2-4 did not answer");
@@ -35,7 +35,7 @@ class PartitionTest {
     @Test
     void neitherOfTwoEqualSidesGoesOn() throws Exception {
         try (Workers job = workers()) {
-            foundAndCut(job, 4);
+            startAndCut(job, 4);
             assertStopped(job, List.of(0, 1), "ranks 2-3 did not answer");
             assertStopped(job, List.of(2, 3), "ranks 0-1 did not answer");
         }
@@ -44,7 +44,7 @@ class PartitionTest {
     @Test
     void aPartitionShorterThanTheTimeoutCostsNobody() throws Exception {
         try (Workers job = workers()) {
-            List<Integer> all = foundAndCut(job, 4);
+            List<Integer> all = startAndCut(job, 4);
             Thread.sleep(1000);
             hosts.cable("up");
             job.awaitProgress(0);
@@ -53,8 +53,8 @@ class PartitionTest {
         }
     }
 
-    private List<Integer> foundAndCut(Workers job, int size) throws Exception {
-        List<Integer> all = job.found(size);
+    private List<Integer> startAndCut(Workers job, int size) throws Exception {
+        List<Integer> all = job.startJob(size);
         hosts.cable("down");
         return all;
     }

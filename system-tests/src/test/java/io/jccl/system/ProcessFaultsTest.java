@@ -86,7 +86,7 @@ class ProcessFaultsTest {
                 }
                 Thread.sleep(signal.equals("STOP") ? 7000 : 500);
             }
-            job.nudge(0);
+            job.sendByte(0);
             assertThat(job.awaitSuccess()).containsOnly("started\nrunning\nfinished\n");
         }
     }

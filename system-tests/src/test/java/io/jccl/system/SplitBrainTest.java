@@ -26,7 +26,7 @@ class SplitBrainTest {
         try (ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 1, 1)) {
             hosts.reject("cable");
             assertThat(job.run("sum 1", 0, 1, 2)).allMatch(outcome -> outcome.contains("RankFailedException"));
-            job.tell("shrink 1", 0, 1, 2);
+            job.send("shrink 1", 0, 1, 2);
             assertThat(job.outcomes(0)).singleElement().asString().contains("ranks 1-2 did not answer");
             assertThat(job.outcomes(1, 2)).containsOnly("size 2");
             assertThat(job.run("sum 1", 1, 2)).containsOnly("size 2");
@@ -55,7 +55,7 @@ class SplitBrainTest {
             for (int rank = 0; rank < 3; rank++) {
                 job.processes().signal(rank, "STOP");
             }
-            job.tell("sum 1", 3);
+            job.send("sum 1", 3);
             // The waiting rank asks the others what they are doing, so that their deaths reset those connections.
             Thread.sleep(1000);
             job.kill(0, 1, 2);
@@ -86,7 +86,7 @@ class SplitBrainTest {
                 hosts.resetConnections(0);
             }
             assertThat(job.run("shrink 1", 0, 1)).containsOnly("size 2");
-            job.tell("exit", 0, 1);
+            job.send("exit", 0, 1);
             assertThat(job.processes().awaitExit(0)).isZero();
             assertThat(job.processes().awaitExit(1)).isZero();
             hosts.cable("up");

@@ -57,7 +57,7 @@ class StallWarningTest {
             job.awaitOutput(0, "has waited");
             // A stall is reviewed twice a second, so a repeated warning would show by then.
             Thread.sleep(2000);
-            job.nudge(1);
+            job.sendByte(1);
             outputs = job.awaitSuccess();
         }
         assertThat(outputs.getFirst())

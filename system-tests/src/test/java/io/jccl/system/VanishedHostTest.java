@@ -22,11 +22,11 @@ class VanishedHostTest {
         try (Hosts hosts = new Hosts();
                 ScriptedRanks job = new ScriptedRanks(hosts, "10m", 0, 1, 1)) {
             assertThat(job.run(LARGE_SUM, 0, 1, 2)).containsOnly("size 3");
-            job.tell(LARGE_SUM, 0, 1);
+            job.send(LARGE_SUM, 0, 1);
             Thread.sleep(1000);
             hosts.cable("down");
             Instant vanished = Instant.now();
-            job.tell(LARGE_SUM, 2);
+            job.send(LARGE_SUM, 2);
             Thread.sleep(Duration.ofSeconds(45));
             assertThat(job.isBusy(0) && job.isBusy(1) && job.isBusy(2))
                     .as("a shorter outage is no error")

@@ -160,7 +160,7 @@ public final class ProcessRanks implements AutoCloseable {
     }
 
     /** Puts a byte on a process's input. */
-    public void nudge(int index) throws IOException {
+    public void sendByte(int index) throws IOException {
         process(index).getOutputStream().write('\n');
         process(index).getOutputStream().flush();
     }
@@ -171,7 +171,7 @@ public final class ProcessRanks implements AutoCloseable {
             awaitOutput(index, "started");
         }
         for (int index = 0; index < count; index++) {
-            nudge(index);
+            sendByte(index);
         }
     }
 

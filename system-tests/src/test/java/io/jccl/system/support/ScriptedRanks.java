@@ -55,7 +55,7 @@ public final class ScriptedRanks implements AutoCloseable {
     }
 
     /** Gives some ranks a command, and returns at once. */
-    public void tell(String command, int... ranks) throws IOException {
+    public void send(String command, int... ranks) throws IOException {
         for (int rank : ranks) {
             commands[rank]++;
             OutputStream input = processes.process(rank).getOutputStream();
@@ -76,7 +76,7 @@ public final class ScriptedRanks implements AutoCloseable {
     }
 
     public List<String> run(String command, int... ranks) throws IOException {
-        tell(command, ranks);
+        send(command, ranks);
         return outcomes(ranks);
     }
 

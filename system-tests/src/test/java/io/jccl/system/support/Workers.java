@@ -33,7 +33,7 @@ public final class Workers implements AutoCloseable {
     }
 
     /** Starts the founders, and returns them once they are at work. */
-    public List<Integer> found(int size) throws IOException {
+    public List<Integer> startJob(int size) throws IOException {
         List<Integer> founders = IntStream.range(0, size).boxed().toList();
         synchronized (ProcessRanks.START_LOCK) {
             while (started < size) {
@@ -74,7 +74,7 @@ public final class Workers implements AutoCloseable {
 
     /** Ends the job, and checks that all members finish with one state. Returns the number of steps. */
     public long finish(List<Integer> members) throws IOException, InterruptedException {
-        processes.nudge(members.getFirst());
+        processes.sendByte(members.getFirst());
         List<String> states = new ArrayList<>();
         for (int member : members) {
             assertThat(processes.awaitExit(member)).as(tail(member)).isZero();
