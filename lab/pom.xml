@@ -15,7 +15,6 @@
   <properties>
     <!-- The proofs of the built-in algorithms run long enough to gain from the optimising compiler. -->
     <jccl.testJit/>
-    <jccl.overlapTests>true</jccl.overlapTests>
   </properties>
 
   <dependencies>

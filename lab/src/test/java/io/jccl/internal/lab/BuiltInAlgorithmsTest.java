@@ -19,13 +19,10 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Proves every built-in algorithm, for every collective that it supports and every root. */
-@Execution(ExecutionMode.CONCURRENT)
 class BuiltInAlgorithmsTest {
     private static final int MOST_RANKS = 33;
 
