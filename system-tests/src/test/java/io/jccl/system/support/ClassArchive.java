@@ -21,6 +21,10 @@ final class ClassArchive {
     private ClassArchive() {}
 
     private static List<String> make() {
+        // The runtime of the GPU bundle has no tools.
+        if (ToolProvider.findFirst("jar").isEmpty()) {
+            return List.of("-cp", String.join(File.pathSeparator, ProcessRanks.classPath()));
+        }
         try {
             Path folder = Files.createTempDirectory("jccl-test-classes");
             folder.toFile().deleteOnExit();
