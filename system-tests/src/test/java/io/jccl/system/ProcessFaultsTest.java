@@ -75,9 +75,7 @@ class ProcessFaultsTest {
     void pausesWithinTheDeadlineCauseNoErrorAndNorDoesALongerOneOfAllRanks(Wiring wiring) throws Exception {
         try (ProcessRanks job = running(wiring, 5, _ -> "native")) {
             for (int paused : new int[] {0, 2}) {
-                job.signal(paused, "STOP");
-                Thread.sleep(3000);
-                job.signal(paused, "CONT");
+                job.pause(paused, 3);
                 Thread.sleep(500);
             }
             for (String signal : new String[] {"STOP", "CONT"}) {

@@ -31,6 +31,7 @@ public final class ProcessRanks implements AutoCloseable {
     public static final Object START_LOCK = new Object();
 
     private static final long TIMEOUT_SECONDS = 170L * Eventually.SLOWDOWN;
+    private static final String RAISE_PRIORITY = "renice -n -5 $$ >/dev/null 2>&1; ";
     private static final String VECTOR_NOTICE =
             "WARNING: Using incubator modules.*\n|.*\nWARNING: JCCL reduces more slowly without the Vector API.*\n";
 
@@ -91,7 +92,7 @@ public final class ProcessRanks implements AutoCloseable {
      */
     public static List<String> urgentCommand(Class<?> main, String... arguments) {
         List<String> command = quickCommand(main, arguments);
-        command.addAll(0, List.of("sh", "-c", "renice -n -5 $$ >/dev/null 2>&1; exec \"$@\"", "sh"));
+        command.addAll(0, List.of("sh", "-c", RAISE_PRIORITY + "exec \"$@\"", "sh"));
         return command;
     }
 
@@ -177,9 +178,20 @@ public final class ProcessRanks implements AutoCloseable {
 
     /** Sends a signal, such as STOP, to one of these processes. */
     public void signal(int index, String name) throws IOException, InterruptedException {
-        String kill = "kill -s " + name + " " + process(index).pid();
-        assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor())
-                .as(kill)
+        shell(index, "kill -s " + name + " $0");
+    }
+
+    /** Stops a process for some seconds. One shell times it, since a busy test JVM could be late to end the pause. */
+    public void pause(int index, int seconds) throws IOException, InterruptedException {
+        shell(index, RAISE_PRIORITY + "kill -s STOP $0 && sleep " + seconds + " && kill -s CONT $0");
+    }
+
+    private void shell(int index, String script) throws IOException, InterruptedException {
+        int status = new ProcessBuilder("sh", "-c", script, "" + process(index).pid())
+                .start()
+                .waitFor();
+        assertThat(status)
+                .as("%s on process %d, which printed: %s", script, index, output(index))
                 .isZero();
     }
 
