@@ -151,11 +151,7 @@
               <!-- "restricted" would flag each deliberate use of the foreign function API. -->
               <arg>-Xlint:all,-incubating,-path,-restricted,-processing,-try</arg>
               <arg>--add-modules=jdk.incubator.vector</arg>
-              <arg>-J-XX:TieredStopAtLevel=1</arg>
-              <arg>-J-XX:+UseSerialGC</arg>
-              <arg>-J-Xmn256m</arg>
             </compilerArgs>
-            <fork>true</fork>
             <!-- This holds for tests only. They use the internal packages of all modules. -->
             <useModulePath>false</useModulePath>
           </configuration>
@@ -201,7 +197,7 @@
   </build>
 
   <profiles>
-    <!-- Later jar plugins pass module descriptors to the jar tool of Maven's own JDK, and an old one cannot read them. -->
+    <!-- The compiler then runs in a JVM of its own for each module, which takes longer. -->
     <profile>
       <id>maven-on-an-older-jdk</id>
       <activation>
@@ -210,6 +206,18 @@
       <build>
         <pluginManagement>
           <plugins>
+            <plugin>
+              <artifactId>maven-compiler-plugin</artifactId>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <arg>-J-XX:TieredStopAtLevel=1</arg>
+                  <arg>-J-XX:+UseSerialGC</arg>
+                  <arg>-J-Xmn256m</arg>
+                </compilerArgs>
+                <fork>true</fork>
+              </configuration>
+            </plugin>
+            <!-- Later versions pass module descriptors to the jar tool of Maven's own JDK, which cannot read them. -->
             <plugin>
               <artifactId>maven-jar-plugin</artifactId>
               <version>3.0.2</version>
@@ -278,7 +286,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- mvn -Plint verify. Spotless and Checkstyle need Maven itself to run on JDK 25. -->
+    <!-- mvn -Plint verify. Maven itself must run on JDK 25. .mvn/jvm.config opens its compiler to Error Prone. -->
     <profile>
       <id>lint</id>
       <build>
@@ -302,16 +310,6 @@
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
               </compilerArgs>
             </configuration>
             <executions>
