@@ -26,7 +26,6 @@ import io.jccl.internal.cli.option.JobOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -44,7 +43,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "jccl",
         description = "Runs and measures programs that use JCCL, the collective communication library for the JVM.",
-        subcommands = {
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  jccl run --np 4 examples/HelloAllReduce.java",
+            "  jccl bench all_reduce --np 2 -b 8 -e 64M -f 2",
+            "  jccl doctor",
+            "  jccl bench --help"
+        })
+public final class Main implements RankJvm {
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
             RunCommand.class,
             BenchCommand.class,
             VerifyCommand.class,
@@ -55,16 +62,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TopoCommand.class,
             DoctorCommand.class,
             StatusCommand.class,
-            ClasspathCommand.class
-        },
-        footerHeading = "%nExamples:%n",
-        footer = {
-            "  jccl run --np 4 examples/HelloAllReduce.java",
-            "  jccl bench all_reduce --np 2 -b 8 -e 64M -f 2",
-            "  jccl doctor",
-            "  jccl bench --help"
-        })
-public final class Main implements RankJvm {
+            ClasspathCommand.class);
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -88,7 +87,7 @@ public final class Main implements RankJvm {
     }
 
     public static void main(String[] arguments) {
-        System.exit(commandLine(false).execute(arguments));
+        System.exit(commandLine(false, arguments).execute(arguments));
     }
 
     @Override
@@ -98,11 +97,17 @@ public final class Main implements RankJvm {
                 : launch(job, spec.commandLine().getParseResult().originalArgs());
     }
 
-    static CommandLine commandLine(boolean isRankJvm) {
+    /** If the arguments name a subcommand, it builds only that. Building all takes a tenth of a second. */
+    static CommandLine commandLine(boolean isRankJvm, String... arguments) {
         CommandLine jccl = new CommandLine(new Main(isRankJvm));
+        SUBCOMMANDS.stream()
+                .filter(type -> arguments.length > 0
+                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
+                .findFirst()
+                .ifPresentOrElse(jccl::addSubcommand, () -> SUBCOMMANDS.forEach(jccl::addSubcommand));
         String java = "Java " + Runtime.version() + " in " + System.getProperty("java.home");
         jccl.getCommandSpec().version("jccl " + Release.version(), java);
-        Objects.requireNonNull(jccl.getSubcommands().get("run")).setStopAtPositional(true);
+        Optional.ofNullable(jccl.getSubcommands().get("run")).ifPresent(run -> run.setStopAtPositional(true));
         return jccl.setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)

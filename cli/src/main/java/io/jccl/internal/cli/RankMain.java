@@ -5,6 +5,6 @@ public final class RankMain {
     private RankMain() {}
 
     public static void main(String[] arguments) {
-        System.exit(Main.commandLine(true).execute(arguments));
+        System.exit(Main.commandLine(true, arguments).execute(arguments));
     }
 }
