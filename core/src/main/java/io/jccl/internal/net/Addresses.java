@@ -20,8 +20,8 @@ public final class Addresses {
         int colon = text.lastIndexOf(':');
         String host = text.substring(0, Math.max(colon, 0));
         String port = text.substring(colon + 1);
-        boolean bracketed = host.startsWith("[") && host.endsWith("]");
-        if (host.isEmpty() || (host.contains(":") && !bracketed) || !port.matches("[0-9]{1,5}")) {
+        boolean bracketed = host.matches("\\[[^\\[\\]]+]");
+        if (!(bracketed || host.matches("[^:\\[\\]]+")) || !port.matches("[0-9]{1,5}")) {
             throw new IllegalArgumentException("Write host:port, or [address]:port for IPv6.");
         }
         int number = Integer.parseInt(port);

@@ -15,6 +15,7 @@ class AddressesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "node07", ":80", "node07:", "node07:0", "node07:65536", "node07:http", "::1:80"})
+    @ValueSource(strings = {"[]:80", "[[node07]]:80", "[node07:80"})
     void refuses(String text) {
         assertThatIllegalArgumentException().isThrownBy(() -> Addresses.parse(text));
     }
