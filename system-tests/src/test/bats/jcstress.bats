@@ -34,7 +34,7 @@ stress() {
 # The two ends do not always meet in the short time of one race, so the broken link gets several tries.
 @test "a link that publishes a slot when it is claimed is caught" {
   local link=$module/src/main/java/io/jccl/internal/shm/ShmLink.java
-  sed '/^ *claimed = true;/a LONG.setRelease(memory, header(outbound, published) + STAMP, published + 1);' \
+  sed '/^ *claimedArea = needsArea;/a LONG.setRelease(memory, header(outbound, published) + STAMP, published + 1 << 32);' \
     "$link" >ShmLink.java
   refute cmp --quiet "$link" ShmLink.java
   javac -proc:none -cp "$library" -d broken ShmLink.java

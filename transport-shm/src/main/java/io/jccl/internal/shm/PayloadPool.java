@@ -58,7 +58,7 @@ final class PayloadPool {
         return area;
     }
 
-    int takeColdest() {
+    private int takeColdest() {
         freeCount--;
         int area = (int) (free >>> (BITS * freeCount));
         free &= listMask(freeCount);

@@ -22,7 +22,7 @@ import org.openjdk.jcstress.infra.results.JJ_Result;
  */
 public final class ShmLinkStress {
     /** A payload of this length has an area of its own, and a long lies in the header. */
-    private static final int SLOT_BYTES = 64;
+    private static final int SLOT_BYTES = 128;
 
     private static final long SIGNATURE = 7;
 
@@ -54,12 +54,35 @@ public final class ShmLinkStress {
     @Outcome(expect = FORBIDDEN, desc = "The slot was filled again before it was read.")
     @State
     public static class CreditFollowsTheRead {
-        private final Ends ends = new Ends().filled();
+        private final Ends ends = new Ends().filled(Place.Link.SLOTS, SLOT_BYTES);
+
+        @Actor
+        public void receiver(JJ_Result result) {
+            result.r1 = ends.read(ends.far, SLOT_BYTES);
+            ends.far.release();
+        }
+
+        @Actor
+        public void sender(JJ_Result result) {
+            result.r2 = ends.send(ends.near, 42, SLOT_BYTES);
+        }
+    }
+
+    @JCStressTest
+    @Outcome(id = "1, -1", expect = ACCEPTABLE, desc = "All headers were still in use.")
+    @Outcome(id = "1, 42", expect = ACCEPTABLE, desc = "The header was filled again after it was read.")
+    @Outcome(expect = FORBIDDEN, desc = "The header was filled again before it was read.")
+    @State
+    public static class CreditForHeadersFollowsTheRead {
+        private final Ends ends = new Ends().filled(ShmLink.HEADERS, Long.BYTES);
 
         @Actor
         public void receiver(JJ_Result result) {
             result.r1 = ends.read(ends.far, Long.BYTES);
-            ends.far.release();
+            for (int slot = 0; slot < ShmLink.HEADERS_PER_CREDIT; slot++) {
+                ends.read(ends.far, Long.BYTES);
+                ends.far.release();
+            }
         }
 
         @Actor
@@ -74,7 +97,7 @@ public final class ShmLinkStress {
     @Outcome(expect = FORBIDDEN, desc = "The reply has freed the slot before it was read, or has come in part.")
     @State
     public static class CreditInAReplyFollowsTheRead {
-        private final Ends ends = new Ends().filled();
+        private final Ends ends = new Ends().filled(ShmLink.HEADERS, Long.BYTES);
 
         @Actor
         public void receiver(JJ_Result result) {
@@ -97,9 +120,9 @@ public final class ShmLinkStress {
         final ShmLink near = new ShmLink(memory, 0, RING_BYTES, SLOT_BYTES);
         final ShmLink far = new ShmLink(memory, RING_BYTES, 0, SLOT_BYTES);
 
-        Ends filled() {
-            for (int slot = 1; slot <= Place.Link.SLOTS; slot++) {
-                send(near, slot, Long.BYTES);
+        Ends filled(int slots, int bytes) {
+            for (int slot = 1; slot <= slots; slot++) {
+                send(near, slot, bytes);
             }
             return this;
         }

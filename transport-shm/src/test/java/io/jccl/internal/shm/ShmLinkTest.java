@@ -18,8 +18,13 @@ class ShmLinkTest {
     private static final int SLOT_BYTES = 4096;
 
     @ParameterizedTest
-    @ValueSource(longs = {0, (1L << 31) - 6, (1L << 32) - 6})
+    @ValueSource(longs = {0, (1L << 31) - ShmLink.HEADERS_PER_CREDIT, (1L << 32) - ShmLink.HEADERS_PER_CREDIT})
     void fillsAndDrainsAcrossTheLimitsOfSmallerCounters(long start) {
+        fillAndDrain(start, Long.BYTES, ShmLink.HEADERS);
+        fillAndDrain(start, SLOT_BYTES, Place.Link.SLOTS);
+    }
+
+    private static void fillAndDrain(long start, int bytes, int capacity) {
         long ringBytes = ShmLink.ringBytes(SLOT_BYTES);
         MemorySegment memory = Arena.ofAuto().allocate(2 * ringBytes, 64);
         ShmLink sender = new ShmLink(memory, 0, ringBytes, SLOT_BYTES);
@@ -27,17 +32,17 @@ class ShmLinkTest {
         sender.skip(start);
         receiver.skip(start);
 
-        for (long first = 0; first < 20; first += Place.Link.SLOTS) {
-            for (long n = first; n < first + Place.Link.SLOTS; n++) {
-                memory.set(JAVA_LONG, sender.claim(Long.BYTES), n);
-                sender.publish(n, 1, Long.BYTES);
+        for (long first = 0; first < 5L * capacity; first += capacity) {
+            for (long n = first; n < first + capacity; n++) {
+                memory.set(JAVA_LONG, sender.claim(bytes), n);
+                sender.publish(n, 1, bytes);
             }
-            assertThat(sender.claim(Long.BYTES)).isEqualTo(Link.NOT_READY);
-            for (long n = first; n < first + Place.Link.SLOTS; n++) {
-                assertThat(memory.get(JAVA_LONG, receiver.peek(n, Long.BYTES))).isEqualTo(n);
+            assertThat(sender.claim(bytes)).isEqualTo(Link.NOT_READY);
+            for (long n = first; n < first + capacity; n++) {
+                assertThat(memory.get(JAVA_LONG, receiver.peek(n, bytes))).isEqualTo(n);
                 receiver.release();
             }
-            assertThat(receiver.peek(0, Long.BYTES)).isEqualTo(Link.NOT_READY);
+            assertThat(receiver.peek(0, bytes)).isEqualTo(Link.NOT_READY);
         }
     }
 
@@ -50,7 +55,9 @@ class ShmLinkTest {
         for (int step = 0; step < 100_000; step++) {
             End end = ends[random.nextInt(2)];
             if (random.nextBoolean()) {
-                end.advanceSending(random.nextBoolean() ? SLOT_BYTES : Long.BYTES, random.nextLong());
+                // Long runs of small messages use up the headers, and the others the areas.
+                boolean isLarge = step / 10_000 % 2 == 0 && random.nextBoolean();
+                end.advanceSending(isLarge ? SLOT_BYTES : Long.BYTES, random.nextLong());
             } else {
                 end.advanceReceiving();
             }
@@ -107,7 +114,13 @@ class ShmLinkTest {
                 return;
             }
             long offset = link.claim(bytes);
-            assertThat(offset == Link.NOT_READY).isEqualTo(sent.size() == Place.Link.SLOTS);
+            long areasInUse =
+                    sent.stream().filter(each -> each.bytes() == SLOT_BYTES).count();
+            if (sent.size() == ShmLink.HEADERS || (bytes == SLOT_BYTES && areasInUse == Place.Link.SLOTS)) {
+                assertThat(offset).isEqualTo(Link.NOT_READY);
+            } else if (sent.size() <= ShmLink.HEADERS - ShmLink.HEADERS_PER_CREDIT) {
+                assertThat(offset).isNotNegative();
+            }
             if (offset != Link.NOT_READY) {
                 link.sendMemory().set(JAVA_LONG, offset, value);
                 link.sendMemory().set(JAVA_LONG, offset + bytes - Long.BYTES, value);
