@@ -29,17 +29,22 @@ class Entry:
     type: str = "float32"
     call: str = ""
 
-    def ask(self, call: str, size: int, iterations: int) -> list[float]:
-        return self.job.ask(f"{self.call or call} {size} {iterations // 4} {iterations} {self.memory} {self.type}")
+    def ask(self, call: str, size: int, iterations: int, rewrites: bool = False) -> list[float]:
+        loop = f"{iterations // 4} {iterations} {int(rewrites)}"
+        return self.job.ask(f"{self.call or call} {size} {loop} {self.memory} {self.type}")
+
+    def copies_once(self, call: str, size: int) -> bool:
+        """Return whether an MPI reads its peer's buffer by cross-memory attach."""
+        return any(self.ask(call, size, -1))
 
     def check(self, call: str, size: int) -> None:
         if any(self.ask(call, size, 0)):
             sys.exit(f"compare: {self.library} {self.settings} got {call} of {size} bytes wrong.")
 
-    def seconds(self, call: str, size: int, estimate: float, duration: float) -> float:
+    def seconds(self, call: str, size: int, estimate: float, duration: float, rewrites: bool) -> float:
         """Return the time of one call on the slowest rank, from a loop of about that duration."""
         iterations = max(LEAST_ITERATIONS, round(duration / estimate))
-        return max(self.ask(call, size, iterations)) / iterations
+        return max(self.ask(call, size, iterations, rewrites)) / iterations
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Comparison:
     sizes: Sequence[int]
     rounds: int
     warm_up_seconds: float
+    rewrites_from_bytes: int
 
     def run(self, title: str, call: str, entries: Sequence[Entry], ratios: Sequence[Ratio]) -> None:
         estimates = self.warm_up(call, entries)
@@ -82,7 +88,7 @@ class Comparison:
                     index = (position + number) % len(entries)
                     # A slow warm-up may have left an estimate that makes the loop too short to time.
                     key = index, size
-                    estimates[key] = entries[index].seconds(call, size, estimates[key], SECONDS_PER_LOOP)
+                    estimates[key] = self.seconds(entries[index], call, size, estimates[key], SECONDS_PER_LOOP)
                     seconds[key].append(estimates[key])
         rows: dict[int, dict[str, Timing]] = defaultdict(dict)
         for size in self.sizes:
@@ -91,6 +97,9 @@ class Comparison:
                 timing = Timing(seconds[index, size], entry.settings)
                 rows[size][entry.library] = min(timing, rows[size].get(entry.library, timing), key=lambda t: t.median)
         print_table(title, rows, ratios)
+
+    def seconds(self, entry: Entry, call: str, size: int, estimate: float, duration: float) -> float:
+        return entry.seconds(call, size, estimate, duration, size >= self.rewrites_from_bytes)
 
     def warm_up(self, call: str, entries: Sequence[Entry]) -> dict[tuple[int, int], float]:
         """Give each entry the same warm-up, and return estimates of their times."""
@@ -102,7 +111,8 @@ class Comparison:
             end = time.monotonic() + self.warm_up_seconds
             while small and time.monotonic() < end:
                 for size in small:
-                    estimates[index, size] = entry.seconds(call, size, estimates[index, size], SECONDS_PER_WARM_UP_LOOP)
+                    key = index, size
+                    estimates[key] = self.seconds(entry, call, size, estimates[key], SECONDS_PER_WARM_UP_LOOP)
         return estimates
 
 

@@ -26,6 +26,10 @@ def time_loop(tensor: torch.Tensor, iterations: int, group: dist.ProcessGroup | 
     return time.perf_counter() - start
 
 
+def time_rewritten(tensor: torch.Tensor, iterations: int) -> float:
+    return sum(time_loop(tensor.fill_(1), 1) for _ in range(iterations))
+
+
 def count_wrong(tensor: torch.Tensor, group: dist.ProcessGroup | None = None) -> int:
     """Makes one call on fresh values, and leaves zeros wherever its result was right."""
     time_loop(tensor.copy_(values(dist.get_rank(), len(tensor))), 1, group)
@@ -39,13 +43,14 @@ def main(folder: str, largest_bytes: str, rank: str, ranks: str) -> None:
     memory = torch.zeros(int(largest_bytes) // 4)
     with open(f"{folder}/requests{rank}") as requests, open(f"{folder}/answers{rank}", "w") as answers:
         for request in requests:
-            size, warmups, iterations = map(int, request.split()[1:4])
+            size, warmups, iterations, rewrites = map(int, request.split()[1:5])
             tensor = memory[: size // 4]
             if iterations == 0:
                 print(count_wrong(tensor), file=answers, flush=True)
             else:
-                time_loop(tensor, warmups)
-                print(time_loop(tensor, iterations), file=answers, flush=True)
+                time_calls = time_rewritten if rewrites else time_loop
+                time_calls(tensor, warmups)
+                print(time_calls(tensor, iterations), file=answers, flush=True)
     dist.destroy_process_group()
 
 

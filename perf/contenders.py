@@ -3,10 +3,12 @@
 A contender is a job that stays up for a whole case, and sleeps while the others are timed. Rank R reads lines
 from the pipe FOLDER/requestsR, and answers each on FOLDER/answersR:
 
-    CALL BYTES WARMUPS ITERATIONS MEMORY TYPE
+    CALL BYTES WARMUPS ITERATIONS REWRITES MEMORY TYPE
 
 It makes WARMUPS calls, meets the others in a barrier, makes ITERATIONS calls on the same buffers, and answers with the
-seconds that those took. With no iterations it makes one call on fresh values, and answers 0 if the result is right.
+seconds that those took. If REWRITES is 1, it writes its input and meets the others before each call, and does not time
+that. With no iterations it makes one call on fresh values, and answers 0 if the result is right. With -1 an MPI makes
+one call, and answers with the number of times that it read a peer's memory by cross-memory attach.
 """
 
 from __future__ import annotations
@@ -72,17 +74,18 @@ class Libraries:
 
     build: Path
     largest_bytes: int
+    script: Path = JCCL
 
     def peer(self, name: str) -> Path:
         return Path(run(PERF.parent / "scripts" / "install-peers", name).strip(), name)
 
     @cached_property
     def jdk(self) -> Path:
-        return Path(run(JCCL, "--version").splitlines()[1].partition(" in ")[2])
+        return Path(run(self.script, "--version").splitlines()[1].partition(" in ")[2])
 
     @cached_property
     def class_path(self) -> str:
-        library = run(JCCL, "classpath").strip()
+        library = run(self.script, "classpath").strip()
         package = PERF / "src/main/java/io/jccl/internal/perf"
         sources = [source for source in package.glob("*.java") if not source.stem.endswith("Benchmark")]
         run(self.jdk / "bin/javac", "-cp", library, "-d", self.build, *sources)
@@ -93,7 +96,7 @@ class Libraries:
         return [*java, "-cp", self.class_path, f"io.jccl.internal.perf.{program}"]
 
     def jccl(self, ranks: int, transport: str, flags: Sequence[str] = (VECTOR_MODULE,)) -> Launch:
-        launcher = [*with_variables({"JCCL_TRANSPORT": transport}), JCCL, "run", "--np", ranks, "--"]
+        launcher = [*with_variables({"JCCL_TRANSPORT": transport}), self.script, "run", "--np", ranks, "--"]
         rank = [*bound("JCCL_RANK"), *self.java("Contender", flags)]
         return lambda folder: [[*launcher, *rank, folder, self.largest_bytes]]
 
@@ -124,7 +127,8 @@ class Libraries:
         if not program.exists():
             mpi = self.peer(name)
             compiler = [*with_variables({compiler_variable: os.environ.get("CC", "cc")}), mpi / "bin/mpicc"]
-            run(*compiler, "-O2", "-Wall", "-Wextra", f"-Wl,-rpath,{mpi}/lib", "-o", program, PERF / "contender.c")
+            flags = ["-O3", "-march=native", "-Wall", "-Wextra", "-rdynamic", f"-Wl,-rpath,{mpi}/lib"]
+            run(*compiler, *flags, "-o", program, PERF / "contender.c")
         return program
 
 

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongToDoubleFunction;
 
 /** JCCL's ranks in {@code perf/compare}. {@code contenders.py} describes the requests that they serve. */
 public final class Contender {
@@ -42,16 +43,17 @@ public final class Contender {
 
     private double serve(String[] request) {
         long bytes = Long.parseLong(request[1]);
-        DataType type = DataType.valueOf(request[5].toUpperCase(Locale.ROOT));
-        CommBuffer input = CommBuffer.of(memory("input", request[4]).asSlice(0, bytes), type);
-        CommBuffer output = CommBuffer.of(memory("output", request[4]).asSlice(0, bytes), type);
+        DataType type = DataType.valueOf(request[6].toUpperCase(Locale.ROOT));
+        CommBuffer input = CommBuffer.of(memory("input", request[5]).asSlice(0, bytes), type);
+        CommBuffer output = CommBuffer.of(memory("output", request[5]).asSlice(0, bytes), type);
         Trial trial = new Trial(comm, Trial.Call.valueOf(request[0].toUpperCase(Locale.ROOT)), input, output);
         long iterations = Long.parseLong(request[3]);
         if (iterations == 0) {
             return trial.countWrongPeriods();
         }
-        trial.time(Long.parseLong(request[2]));
-        return trial.time(iterations);
+        LongToDoubleFunction timeCalls = request[4].equals("1") ? trial::timeRewritten : trial::time;
+        timeCalls.applyAsDouble(Long.parseLong(request[2]));
+        return timeCalls.applyAsDouble(iterations);
     }
 
     private MemorySegment memory(String use, String kind) {

@@ -1,6 +1,9 @@
 package io.jccl.internal.perf;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.jccl.CommBuffer;
@@ -9,7 +12,11 @@ import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.kernel.NarrowFloats;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** One call on one pair of buffers, with the loop and the values of {@code contender.c}. Its rank's thread owns it. */
@@ -17,12 +24,28 @@ final class Trial {
     /** The values repeat after so many elements: a prime, so that no misplaced tile lands on equal ones. */
     private static final int PERIOD = 4093;
 
+    private static final int MANY = 200;
+
+    /** All contenders write their input with this function, so that it leaves the caches alike. */
+    private static final class Memset {
+        static final MethodHandle HANDLE = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("memset"),
+                        FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT, JAVA_LONG),
+                        Linker.Option.critical(true));
+    }
+
     enum Call {
         ALL_REDUCE,
         BROADCAST,
         REDUCE,
         ALL_GATHER,
-        REDUCE_SCATTER
+        REDUCE_SCATTER,
+        ALL_TO_ALL,
+        /** The all-reduce that takes a {@code float[]}, and works in place. */
+        ALL_REDUCE_ARRAY,
+        /** All-reduces of many buffers in turn, as in training. Each is one element longer than the last. */
+        ALL_REDUCE_MANY
     }
 
     private final Communicator comm;
@@ -30,14 +53,32 @@ final class Trial {
     private final long share;
     private final CommBuffer input;
     private final CommBuffer output;
+    private final float[] array;
+    private final CommBuffer[] many;
+    private int next;
 
     /** Takes buffers of the whole size, of which some calls use a share. */
     Trial(Communicator comm, Call call, CommBuffer input, CommBuffer output) {
         this.comm = comm;
         this.call = call;
         share = input.count() / comm.size();
-        this.input = call == Call.ALL_GATHER ? input.slice(0, share) : input;
-        this.output = call == Call.REDUCE_SCATTER ? output.slice(0, share) : output;
+        array = new float[call == Call.ALL_REDUCE_ARRAY ? Math.toIntExact(input.count()) : 0];
+        many = new CommBuffer[call == Call.ALL_REDUCE_MANY ? MANY : 0];
+        Arena arena = Arena.ofAuto();
+        Arrays.setAll(
+                many,
+                i -> CommBuffer.of(arena.allocate(input.byteSize() + (long) i * Float.BYTES, 64), DataType.FLOAT32));
+        this.input = switch (call) {
+            case ALL_GATHER -> input.slice(0, share);
+            case ALL_REDUCE_ARRAY -> CommBuffer.of(array);
+            case ALL_REDUCE_MANY -> many[0];
+            default -> input;
+        };
+        this.output = switch (call) {
+            case REDUCE_SCATTER -> output.slice(0, share);
+            case ALL_REDUCE_ARRAY, ALL_REDUCE_MANY -> this.input;
+            default -> output;
+        };
     }
 
     /** Returns the seconds that so many calls take. */
@@ -50,6 +91,21 @@ final class Trial {
         return (System.nanoTime() - start) / 1e9;
     }
 
+    /** Writes the input before each call, as a program would, and returns the seconds of only the calls. */
+    double timeRewritten(long iterations) {
+        long written = call == Call.BROADCAST && comm.rank() != 0 ? 0 : input.byteSize();
+        double seconds = 0;
+        for (long i = 0; i < iterations; i++) {
+            try {
+                Memset.HANDLE.invokeExact(input.segment(), (int) (0x3c + i % 2), written);
+            } catch (Throwable e) {
+                throw new IllegalStateException(e);
+            }
+            seconds += time(1);
+        }
+        return seconds;
+    }
+
     void run() {
         switch (call) {
             case ALL_REDUCE -> comm.allReduce(input, output, ReduceOp.SUM);
@@ -57,6 +113,12 @@ final class Trial {
             case REDUCE -> comm.reduce(input, output, ReduceOp.SUM, 0);
             case ALL_GATHER -> comm.allGather(input, output);
             case REDUCE_SCATTER -> comm.reduceScatter(input, output, ReduceOp.SUM);
+            case ALL_TO_ALL -> comm.allToAll(input, output);
+            case ALL_REDUCE_ARRAY -> comm.allReduce(array, ReduceOp.SUM);
+            case ALL_REDUCE_MANY -> {
+                comm.allReduce(many[next], ReduceOp.SUM);
+                next = next + 1 == MANY ? 0 : next + 1;
+            }
         }
     }
 
@@ -68,24 +130,29 @@ final class Trial {
     }
 
     void fill() {
+        output.segment().fill((byte) 0);
         MemorySegment period = sums(comm.rank(), comm.rank() + 1, 0);
         for (long at = 0; at < input.byteSize(); at += period.byteSize()) {
             MemorySegment.copy(period, 0, input.segment(), at, Math.min(period.byteSize(), input.byteSize() - at));
         }
-        output.segment().fill((byte) 0);
     }
 
     long countWrong() {
         return switch (call) {
-            case ALL_REDUCE -> countWrong(output, sums(0, comm.size(), 0));
+            case ALL_REDUCE, ALL_REDUCE_ARRAY, ALL_REDUCE_MANY -> countWrong(output, sums(0, comm.size(), 0));
             case BROADCAST -> comm.rank() == 0 ? 0 : countWrong(output, sums(0, 1, 0));
             case REDUCE -> comm.rank() == 0 ? countWrong(output, sums(0, comm.size(), 0)) : 0;
-            case ALL_GATHER ->
-                IntStream.range(0, comm.size())
-                        .mapToLong(owner -> countWrong(output.slice(owner * share, share), sums(owner, owner + 1, 0)))
-                        .sum();
+            case ALL_GATHER -> countWrongShares(0);
+            case ALL_TO_ALL -> countWrongShares(comm.rank() * share);
             case REDUCE_SCATTER -> countWrong(output, sums(0, comm.size(), comm.rank() * share));
         };
+    }
+
+    /** Checks an output that holds a share of each rank's input, from that index on. */
+    private long countWrongShares(long firstIndex) {
+        return IntStream.range(0, comm.size())
+                .mapToLong(owner -> countWrong(output.slice(owner * share, share), sums(owner, owner + 1, firstIndex)))
+                .sum();
     }
 
     private static long countWrong(CommBuffer values, MemorySegment period) {
