@@ -116,6 +116,11 @@ public final class CommunicatorBuilder {
         return set("JCCL_SLOT_BYTES", Integer.toString(bytes));
     }
 
+    /** Sets {@code JCCL_SINGLE_COPY}: whether ranks always or never read each other's buffers where they could. */
+    public CommunicatorBuilder singleCopy(boolean always) {
+        return set("JCCL_SINGLE_COPY", Boolean.toString(always));
+    }
+
     /** Sets {@code JCCL_TOPO_FILE}, as in {@code topologyFile(Path.of("/opt/topo.xml"))}. */
     public CommunicatorBuilder topologyFile(Path file) {
         return set("JCCL_TOPO_FILE", file.toString());

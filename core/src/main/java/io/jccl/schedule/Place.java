@@ -27,7 +27,8 @@ public sealed interface Place {
 
     /**
      * A peer's input or output, reached without a copy. Every rank has entered the call before a schedule with windows
-     * starts. Signals must order all other accesses, and keep the peer in the call until the last one is over.
+     * starts. Signals must order all other accesses, and keep the peer in the call until the last one is over. In an
+     * all-to-all, a step's chunk is the peer's number, and stands for the block that the peer has for this rank.
      *
      * @param inputs how many ranks' inputs the output holds, where a step reads an unfinished reduction from it
      */

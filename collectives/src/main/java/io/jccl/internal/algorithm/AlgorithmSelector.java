@@ -93,6 +93,13 @@ public final class AlgorithmSelector {
         return !tunedAway && allows(WindowDirect.SHARED, collective) ? WindowDirect.SHARED : null;
     }
 
+    /** Returns the algorithm for ranks that can only read each other's buffers, or null as {@link #windowed} does. */
+    public @Nullable Algorithm pulling(Collective collective, long bytes) {
+        return WindowPull.INSTANCE.supports(collective) && windowed(collective, bytes) != null
+                ? WindowPull.INSTANCE
+                : null;
+    }
+
     /** Returns what {@link #choose} returns outside reproducible mode, with the reasons. */
     public Decision explain(Collective collective, long bytes) {
         Tuning.Rule inForce = rules.stream()

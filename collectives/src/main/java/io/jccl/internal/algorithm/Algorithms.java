@@ -34,6 +34,7 @@ public final class Algorithms {
                         Stream.of(
                                 WindowDirect.SHARED,
                                 WindowDirect.LEADER,
+                                WindowPull.INSTANCE,
                                 GpuAlgorithms.RANK_ORDER_RING,
                                 HierarchicalWindowRing.ONE_RAIL,
                                 HierarchicalWindowRing.ALL_RAILS))

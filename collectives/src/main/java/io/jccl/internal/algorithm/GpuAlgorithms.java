@@ -1,6 +1,7 @@
 package io.jccl.internal.algorithm;
 
 import io.jccl.schedule.Algorithm;
+import io.jccl.schedule.Collective;
 import java.util.List;
 
 /** The algorithms for buffers that kernels reach through windows. */
@@ -21,6 +22,11 @@ public final class GpuAlgorithms {
     public static final Algorithm HIERARCHICAL = HierarchicalWindowRing.ALL_RAILS;
 
     private GpuAlgorithms() {}
+
+    /** Returns whether kernels serve a collective on one host. */
+    public static boolean supports(Collective collective) {
+        return LEADER.supports(collective);
+    }
 
     /** Returns the ring that passes through the ranks in this order. */
     public static Algorithm ring(List<Integer> order) {

@@ -16,7 +16,7 @@ import java.util.List;
 /**
  * The direct algorithm for ranks that can reach each other's buffers. One step for each chunk reads all inputs that
  * hold it, in rank order, and writes all outputs that want it. No two steps share a chunk, so they need no order, even
- * in place.
+ * in place. In an all-to-all, each rank writes its blocks into the outputs of the others.
  *
  * <p>In shared memory, or on several GPUs, each rank runs one of the steps, and all leave after a round of signals.
  * Kernels on one GPU would run one after another anyway, so there rank 0 runs all steps, and then signals the others.
@@ -32,7 +32,7 @@ record WindowDirect(boolean led) implements Algorithm {
 
     @Override
     public boolean supports(Collective collective) {
-        return collective != Collective.BARRIER && CollectiveSets.canForward(collective);
+        return collective != Collective.BARRIER && (!led || CollectiveSets.canForward(collective));
     }
 
     @Override
@@ -43,7 +43,12 @@ record WindowDirect(boolean led) implements Algorithm {
         Lane lane = schedule.lane();
         if (!led) {
             List<Integer> peers = Lists.peers(role.rank(), role.size());
-            move(role, role.rank(), lane);
+            if (role.collective() == Collective.ALL_TO_ALL) {
+                lane.copy(role.rank());
+                peers.forEach(peer -> lane.step(List.of(peer), List.of(INPUT), List.of(window(role, peer, OUTPUT))));
+            } else {
+                move(role, role.rank(), lane);
+            }
             lane.signal(peers);
             lane.await(peers);
         } else if (role.rank() == 0) {
@@ -59,13 +64,13 @@ record WindowDirect(boolean led) implements Algorithm {
 
     private static void move(Role role, int chunk, Lane lane) {
         List<Place> sources = switch (role.collective()) {
-            case BROADCAST -> List.of(window(role, role.root(), INPUT));
-            case ALL_GATHER -> List.of(window(role, chunk, INPUT));
+            case BROADCAST, SCATTER -> List.of(window(role, role.root(), INPUT));
+            case ALL_GATHER, GATHER -> List.of(window(role, chunk, INPUT));
             default -> everyRanks(role, INPUT);
         };
         List<Place> sinks = switch (role.collective()) {
-            case REDUCE -> List.of(window(role, role.root(), OUTPUT));
-            case REDUCE_SCATTER -> List.of(window(role, chunk, OUTPUT));
+            case REDUCE, GATHER -> List.of(window(role, role.root(), OUTPUT));
+            case REDUCE_SCATTER, SCATTER -> List.of(window(role, chunk, OUTPUT));
             default -> everyRanks(role, OUTPUT);
         };
         lane.step(List.of(chunk), sources, sinks);

@@ -17,7 +17,7 @@ public final class CallDescriptor {
     public static final int ANY_SOURCE = -1;
 
     private static final List<Kind> KINDS = List.of(Kind.values());
-    private static final List<Collective> COLLECTIVES = List.of(Collective.values());
+    private static final Collective[] COLLECTIVES = Collective.values();
     private static final List<DataType> TYPES = List.of(DataType.values());
     private static final String NONE = "";
 
@@ -88,7 +88,7 @@ public final class CallDescriptor {
         sequence = number;
     }
 
-    void copyFrom(CallDescriptor other) {
+    public void copyFrom(CallDescriptor other) {
         sequence = other.sequence;
         kind = other.kind;
         collective = other.collective;
@@ -107,7 +107,7 @@ public final class CallDescriptor {
     }
 
     public Collective collective() {
-        return COLLECTIVES.get(collective);
+        return COLLECTIVES[collective];
     }
 
     public DataType type() {
@@ -154,7 +154,12 @@ public final class CallDescriptor {
     }
 
     long signature() {
-        long hash = Signatures.mix(Signatures.mix(1, labelsHash()), sequence);
+        return Signatures.mix(unnumberedSignature(), sequence);
+    }
+
+    /** Returns the hash of all but the sequence number, which a call that repeats need compute only once. */
+    public long unnumberedSignature() {
+        long hash = Signatures.mix(1, labelsHash());
         return switch (kind()) {
             case REJECTED -> hash;
             case SEND, RECEIVE -> Signatures.mix(Signatures.mix(hash, type), count);

@@ -12,13 +12,19 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Numbers a rank's calls and keeps the latest. The thread that runs calls writes it, and any thread may read it. */
 public final class CallHistory {
-    private static final int CAPACITY = 32;
+
+    /** Over shared memory, a rank that only sends can be half this many calls ahead of a peer that finds a mismatch. */
+    private static final int CAPACITY = 256;
+
+    private static final int FEWEST_REPORTED = 32;
+
     private static final List<State> STATES = List.of(State.values());
 
     private record Waiting(String call, List<Integer> peers) {}
 
     private final int rank;
     private final CallDescriptor[] entries = new CallDescriptor[CAPACITY];
+    private final long[] versions = new long[CAPACITY];
     private final AtomicLong written = new AtomicLong();
     /** It holds an ordinal, because storing a reference costs a write barrier. */
     private final AtomicInteger state = new AtomicInteger(State.BETWEEN_CALLS.ordinal());
@@ -43,6 +49,22 @@ public final class CallHistory {
             append(descriptor);
         }
         return descriptor.signature();
+    }
+
+    /**
+     * Records a call that repeats, and returns its sequence number. It copies nothing if the entry already holds the
+     * same {@code version}, which is not 0 and changes whenever the descriptor does.
+     */
+    public long recordAgain(CallDescriptor descriptor, long version) {
+        long index = written.getPlain();
+        int at = (int) index & (CAPACITY - 1);
+        if (versions[at] != version) {
+            versions[at] = version;
+            entries[at].copyFrom(descriptor);
+        }
+        entries[at].setSequence(++collectives);
+        publish(index);
+        return collectives;
     }
 
     /** Records a transfer whose message number is not known yet, and returns the index of its entry. */
@@ -73,14 +95,23 @@ public final class CallHistory {
     private long append(CallDescriptor descriptor) {
         long index = written.getPlain();
         entries[(int) (index % CAPACITY)].copyFrom(descriptor);
+        versions[(int) (index % CAPACITY)] = 0;
+        publish(index);
+        return index;
+    }
+
+    private void publish(long index) {
         // This releases the entry to report(). The fence keeps the next overwrite behind the count that reveals it.
         written.setRelease(index + 1);
         VarHandle.storeStoreFence();
-        return index;
     }
 
     public void setState(State value) {
         state.setRelease(value.ordinal());
+    }
+
+    public boolean isBetweenCalls() {
+        return state.getAcquire() == State.BETWEEN_CALLS.ordinal();
     }
 
     public State state() {
@@ -92,6 +123,7 @@ public final class CallHistory {
         waiting = new Waiting(call, peers);
     }
 
+    /** Reports the latest calls, and earlier ones for as long as they have a root, since a peer may still be in one. */
     public RankStatus report() {
         long end = written.getAcquire();
         long start = Math.max(0, end - CAPACITY);
@@ -103,8 +135,14 @@ public final class CallHistory {
         }
         VarHandle.acquireFence();
         long overwritten = Math.max(0, written.get() + 1 - CAPACITY - start);
-        List<CallRecord> calls =
-                copies.stream().skip(overwritten).map(CallDescriptor::toRecord).toList();
+        int first = Math.max(0, copies.size() - FEWEST_REPORTED);
+        while (first > 0 && copies.get(first).collective().hasRoot()) {
+            first--;
+        }
+        List<CallRecord> calls = copies.stream()
+                .skip(Math.max(first, overwritten))
+                .map(CallDescriptor::toRecord)
+                .toList();
         Waiting now = waiting;
         return new RankStatus(rank, now.call().isEmpty() ? state() : State.IN_CALL, calls, now.call(), now.peers());
     }

@@ -17,6 +17,7 @@ public final class Region {
     private @Nullable Object array;
 
     private ValueLayout arrayElement = ValueLayout.JAVA_BYTE;
+    private long pid;
     private long base;
     private long bytes;
     private boolean onDevice;
@@ -56,6 +57,16 @@ public final class Region {
     public void pointAtDevice(long address, long length) {
         reset(address, length);
         onDevice = true;
+    }
+
+    /** Points at the memory of another process, which only the kernel can read. */
+    public void pointAtProcess(long process, long address, long length) {
+        reset(address, length);
+        pid = process;
+    }
+
+    public long pid() {
+        return pid;
     }
 
     /** Makes every element read as its product with a factor. */
@@ -114,7 +125,7 @@ public final class Region {
         return Objects.requireNonNull(segment);
     }
 
-    /** Returns where the region starts: an offset in its segment, or a device address. */
+    /** Returns where the region starts: an offset in its segment, or an address on a GPU or in another process. */
     public long base() {
         return base;
     }

@@ -10,4 +10,9 @@ public final class Signatures {
     public static long mix(long hash, long value) {
         return (Long.rotateLeft(hash, 29) ^ value) * ODD_MULTIPLIER;
     }
+
+    /** Only the two ends of a link know some lengths, so a slot's signature also covers the length of its chunks. */
+    public static long ofSlot(long callSignature, long chunkBytes) {
+        return callSignature + chunkBytes;
+    }
 }

@@ -39,6 +39,7 @@ final class CallQueue implements CallTarget {
     private final Proxy proxy;
     private final Duration timeout;
     private final Call blockingCall;
+    private final RepeatedCalls repeatedCalls;
     private final AlgorithmChoice choice;
     private final CallLock lock = new CallLock();
     private final AsyncRunner asyncRunner;
@@ -62,6 +63,7 @@ final class CallQueue implements CallTarget {
         rank = context.fabric().rank();
         asyncRunner = runtime.asyncRunner;
         tasks = asyncRunner.queue();
+        repeatedCalls = new RepeatedCalls(runtime, blockingCall, () -> checkOrder(true));
         progressThread = new ProgressThread(asyncRunner, lock, context.fabric());
         context.progress().setBlockedCheck(this::isProgramBlocked);
         // Where ranks are threads, the thread that has made their communicators is seldom one of them.
@@ -221,6 +223,11 @@ final class CallQueue implements CallTarget {
     public void submit(Call call) {
         checkOrder(!call.descriptor().isTransfer());
         executor.run(call);
+    }
+
+    @Override
+    public RepeatedCalls repeatedCalls() {
+        return repeatedCalls;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.jccl.internal.comm;
 
 import io.jccl.internal.call.Call;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Where calls go: to run at once, or to be recorded. Each is opened, then submitted or rejected, then closed. */
 interface CallTarget {
@@ -9,6 +10,11 @@ interface CallTarget {
     Call open();
 
     void submit(Call call);
+
+    /** Returns what may run an open call without binding it, or null if calls do not run at once. */
+    default @Nullable RepeatedCalls repeatedCalls() {
+        return null;
+    }
 
     /** Ensures that no peer waits for ever for a call whose arguments were refused. */
     void reject(RuntimeException reason, boolean collective);

@@ -231,6 +231,10 @@ class Calls implements TypedOperations {
             long @Nullable [] outCounts) {
         Call call = target.open();
         try {
+            RepeatedCalls repeated = target.repeatedCalls();
+            if (repeated != null && !uneven && repeated.tryRun(binder, what, in, out, op, root)) {
+                return;
+            }
             try {
                 binder.bindCollective(call, what, in, out, op, root, uneven, inCounts, outCounts);
             } catch (IllegalArgumentException e) {
@@ -246,6 +250,10 @@ class Calls implements TypedOperations {
     private void array(Object values, DataType type, ValueLayout element, ReduceOp op) {
         Call call = target.open();
         try {
+            RepeatedCalls repeated = target.repeatedCalls();
+            if (repeated != null && repeated.tryRun(binder, values, type, element, op)) {
+                return;
+            }
             try {
                 binder.bindArray(call, values, type, element, op);
             } catch (IllegalArgumentException e) {

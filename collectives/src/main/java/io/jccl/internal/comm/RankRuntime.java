@@ -8,16 +8,17 @@ import io.jccl.internal.exec.PathSelector;
 import io.jccl.internal.fabric.Counters;
 import io.jccl.internal.fabric.Fabric;
 import io.jccl.internal.fabric.Links;
+import io.jccl.internal.flat.FlatCompiler;
 import io.jccl.internal.gpu.peer.GpuPeerPath;
 import io.jccl.internal.gpu.staging.GpuWaits;
 import io.jccl.internal.gpu.staging.StagingMover;
 import io.jccl.internal.gpu.staging.StagingPath;
 import io.jccl.internal.gpu.staging.StreamOrdering;
 import io.jccl.internal.path.AddressExchange;
-import io.jccl.internal.path.DataPath;
 import io.jccl.internal.path.HostMover;
 import io.jccl.internal.path.RankContext;
 import io.jccl.internal.path.SharedHeapPath;
+import io.jccl.internal.path.SingleCopyPath;
 import io.jccl.internal.path.SlotPath;
 import io.jccl.internal.path.WideAverage;
 import io.jccl.internal.path.WindowPath;
@@ -26,6 +27,7 @@ import io.jccl.internal.progress.FailureHandler;
 import io.jccl.internal.progress.FlightRecording;
 import io.jccl.internal.progress.ProgressEngine;
 import io.jccl.internal.progress.StallMonitor;
+import io.jccl.internal.replay.Replayer;
 import io.jccl.internal.run.RunnerCache;
 import io.jccl.internal.run.Workspace;
 import io.jccl.internal.setup.Member;
@@ -43,6 +45,7 @@ import java.util.Map;
 final class RankRuntime implements AutoCloseable {
     final RankContext context;
     final Executor executor;
+    final Replayer replayer;
     final StreamCalls streams;
     final AsyncRunner asyncRunner;
     final StreamOrdering ordering;
@@ -73,6 +76,7 @@ final class RankRuntime implements AutoCloseable {
         StallMonitor stalls = new StallMonitor(diagnoser, history, recording, links, posted, timeout);
         Backoff backoff = new Backoff(fabric.oversubscribed(), fabric.topology().hosts() > 1);
         ProgressEngine progress = new ProgressEngine(control, diagnoser, posted, stalls, backoff);
+        FlatCompiler compiler = new FlatCompiler(links, hostMover.reducer(), progress);
         context = new RankContext(
                 fabric,
                 control,
@@ -82,7 +86,7 @@ final class RankRuntime implements AutoCloseable {
                 workspace,
                 runners,
                 hostMover,
-                new AddressExchange(fabric, workspace, runners, hostMover, progress),
+                new AddressExchange(fabric, workspace, runners, hostMover, progress, compiler),
                 timeout,
                 member.settings().reproducible());
 
@@ -92,9 +96,13 @@ final class RankRuntime implements AutoCloseable {
         gpuPeer = new GpuPeerPath(context, buffers.devices(), ordering, mover);
         List<WindowPath> zeroCopyPaths = new ArrayList<>(List.of(gpuPeer));
         fabric.commonHeap().ifPresent(heap -> zeroCopyPaths.add(new SharedHeapPath(context, heap)));
-        DataPath paths = new PathSelector(context, new SlotPath(context, wideAverage), staging, zeroCopyPaths);
-
-        executor = new Executor(context, paths, transfers, mover, ordering::awaitReady, counters, recording);
+        SlotPath slots = new SlotPath(context, wideAverage);
+        if (fabric.singleCopy().isPossible()) {
+            zeroCopyPaths.add(new SingleCopyPath(context, slots, counters));
+        }
+        PathSelector paths = new PathSelector(context, slots, staging, zeroCopyPaths);
+        replayer = new Replayer(context, compiler, slots, paths::exchangesAddresses);
+        executor = new Executor(context, paths, replayer, transfers, mover, ordering::awaitReady, counters, recording);
         streams = new StreamCalls(context, executor, buffers.devices(), ordering, mover, gpuPeer, tasks);
         asyncRunner = new AsyncRunner(executor, streams.proxy(), tasks, posted, progress);
         control.reportFrom(history::report);

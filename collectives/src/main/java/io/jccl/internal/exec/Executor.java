@@ -16,10 +16,13 @@ import io.jccl.internal.path.RankContext;
 import io.jccl.internal.path.RegionMover;
 import io.jccl.internal.progress.FlightRecording;
 import io.jccl.internal.progress.ProgressEngine;
+import io.jccl.internal.replay.Replay;
+import io.jccl.internal.replay.Replayer;
 import io.jccl.internal.transfer.Transfer;
 import io.jccl.internal.transfer.TransferBatch;
 import io.jccl.internal.transfer.Transfers;
 import io.jccl.schedule.Algorithm;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -35,6 +38,7 @@ public final class Executor {
     private final CallHistory history;
     private final ProgressEngine progress;
     private final DataPath paths;
+    private final Replayer replayer;
     private final Transfers transfers;
     private final RegionMover mover;
     private final Consumer<Call> awaitReady;
@@ -53,6 +57,7 @@ public final class Executor {
     public Executor(
             RankContext context,
             DataPath paths,
+            Replayer replayer,
             Transfers transfers,
             RegionMover mover,
             Consumer<Call> awaitReady,
@@ -62,6 +67,7 @@ public final class Executor {
         history = context.history();
         progress = context.progress();
         this.paths = paths;
+        this.replayer = replayer;
         this.transfers = transfers;
         this.mover = mover;
         this.awaitReady = awaitReady;
@@ -76,7 +82,7 @@ public final class Executor {
 
     /** Returns whether a call is running. Any thread may ask. */
     public boolean isBusy() {
-        return history.state() != State.BETWEEN_CALLS;
+        return !history.isBetweenCalls();
     }
 
     /** Returns the name of the latest collective's algorithm. Any thread may ask. */
@@ -102,6 +108,27 @@ public final class Executor {
             throw e;
         } finally {
             endCall();
+        }
+    }
+
+    /** Returns whether a call may be replayed now. A replay neither advances posted transfers nor traces its steps. */
+    public boolean mayReplay() {
+        return !transfers.hasPending() && !context.runners().isTracing();
+    }
+
+    /** Runs a blocking call that has a flat program, on native buffers. */
+    public void replay(Replay call, MemorySegment input, MemorySegment output) {
+        history.setState(State.IN_CALL);
+        try {
+            progress.throwIfFailed();
+            recording.beginCall();
+            replayer.run(call, input, output);
+            count(call.descriptor(), call.totalBytes(), call.algorithm());
+        } catch (RuntimeException | Error e) {
+            afterFailure(e);
+            throw e;
+        } finally {
+            history.setState(State.BETWEEN_CALLS);
         }
     }
 
@@ -207,14 +234,17 @@ public final class Executor {
         return Objects.requireNonNull(paths.prepare(call));
     }
 
-    @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances, and a volatile store is slow.
     private void count(Call call, PreparedCall prepared) {
-        if (lastAlgorithm != prepared.algorithm()) {
-            lastAlgorithm = prepared.algorithm();
+        count(call.descriptor(), call.totalBytes(context.fabric().size()), prepared.algorithm());
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Algorithms are shared instances, and a volatile store is slow.
+    private void count(CallDescriptor descriptor, long bytes, Algorithm algorithm) {
+        if (lastAlgorithm != algorithm) {
+            lastAlgorithm = algorithm;
         }
-        long bytes = call.totalBytes(context.fabric().size());
-        counters.count(call.descriptor().collective(), bytes);
-        recording.endCall(call.descriptor(), bytes, lastAlgorithm());
+        counters.count(descriptor.collective(), bytes);
+        recording.endCall(descriptor, bytes, algorithm);
     }
 
     private void runGroup(Group group) {

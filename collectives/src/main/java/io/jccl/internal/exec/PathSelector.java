@@ -1,5 +1,7 @@
 package io.jccl.internal.exec;
 
+import static io.jccl.internal.path.BufferTable.NO_PATH;
+
 import io.jccl.DeviceException;
 import io.jccl.internal.algorithm.GpuAlgorithms;
 import io.jccl.internal.call.Call;
@@ -25,15 +27,16 @@ import org.jspecify.annotations.Nullable;
  * ranks exchange their addresses when it starts.
  */
 public final class PathSelector implements DataPath, PreparedCall {
-    /** What a rank writes in the buffer table if no zero-copy path reaches its buffers. Otherwise it is the index. */
-    private static final int NO_PATH = -1;
 
     private final Fabric fabric;
     private final AddressExchange exchange;
     private final SlotPath slots;
     private final StagingPath staging;
     private final WindowPath[] windowPaths;
-    private final boolean overSharedMemory;
+
+    /** The index of the first zero-copy path that may serve the call. */
+    private int firstCandidate;
+
     private @Nullable Call call;
     private @Nullable PreparedCall chosen;
 
@@ -44,23 +47,22 @@ public final class PathSelector implements DataPath, PreparedCall {
         this.slots = slots;
         this.staging = staging;
         this.windowPaths = windowPaths.toArray(WindowPath[]::new);
-        overSharedMemory = fabric.commonHeap().isPresent();
     }
 
     @Override
     public PreparedCall prepare(Call next) {
-        // A call has its number already if Executor.tryEnqueue found no zero-copy path, so the ranks need not ask
-        // again.
-        if (next.descriptor().isSizeAgreed() && !next.descriptor().isNumbered()) {
-            long bytes = next.totalBytes(fabric.size());
-            for (WindowPath path : windowPaths) {
-                if (path.mayServe(next, bytes)) {
-                    call = next;
-                    return this;
-                }
-            }
+        // If Executor.tryEnqueue found no zero-copy path, the call has its number, and the ranks need not ask again.
+        firstCandidate = next.descriptor().isNumbered() ? NO_PATH : nextCandidate(next, 0);
+        if (firstCandidate == NO_PATH) {
+            return prepareThroughSlots(next);
         }
-        return prepareThroughSlots(next);
+        call = next;
+        return this;
+    }
+
+    /** Returns whether the ranks exchange their buffers' addresses before a call. */
+    public boolean exchangesAddresses(Call next) {
+        return nextCandidate(next, 0) != NO_PATH;
     }
 
     @Override
@@ -93,17 +95,15 @@ public final class PathSelector implements DataPath, PreparedCall {
     /** Runs or enqueues the call if one zero-copy path reaches all ranks' buffers. All ranks get the same answer. */
     private boolean tryWindowPath(Call call, long signature, @Nullable GpuStream stream) {
         exchange.begin(signature);
-        int own = publish(call, stream);
-        exchange.table().set(fabric.rank(), Field.PATH, own);
+        int own = firstCandidate;
+        while (own != NO_PATH && !windowPaths[own].publish(call, stream)) {
+            own = nextCandidate(call, own + 1);
+        }
         if (own == NO_PATH) {
-            // The other ranks' rows cannot change the answer, so the slot path may read them later.
-            if (overSharedMemory && !call.isOnDevice()) {
-                exchange.startAllGather();
-            } else {
-                exchange.allGather();
-            }
+            exchange.decline(!call.isOnDevice());
             return false;
         }
+        exchange.table().set(fabric.rank(), Field.PATH, own);
         WindowPath path = windowPaths[own];
         try {
             exchange.allGather();
@@ -114,11 +114,14 @@ public final class PathSelector implements DataPath, PreparedCall {
         }
     }
 
-    private int publish(Call call, @Nullable GpuStream stream) {
-        long bytes = call.totalBytes(fabric.size());
-        for (int index = 0; index < windowPaths.length; index++) {
-            if (windowPaths[index].mayServe(call, bytes) && windowPaths[index].publish(call, stream)) {
-                return index;
+    /** Returns the index of the first zero-copy path from that one on that may serve a call, or NO_PATH. */
+    private int nextCandidate(Call call, int first) {
+        if (call.descriptor().isSizeAgreed()) {
+            long bytes = call.totalBytes(fabric.size());
+            for (int index = first; index < windowPaths.length; index++) {
+                if (windowPaths[index].mayServe(call, bytes)) {
+                    return index;
+                }
             }
         }
         return NO_PATH;
@@ -137,10 +140,14 @@ public final class PathSelector implements DataPath, PreparedCall {
         path.connect(call, stream);
         PreparedCall prepared = path.prepare(call);
         chosen = prepared;
-        if (prepared != null && stream == null) {
-            prepared.run(signature);
+        if (prepared == null) {
+            return false;
         }
-        return prepared != null && (stream == null || prepared.enqueue(signature, stream));
+        if (stream != null) {
+            return prepared.enqueue(signature, stream);
+        }
+        prepared.run(signature);
+        return true;
     }
 
     private PreparedCall prepareThroughSlots(Call call) {
@@ -156,7 +163,7 @@ public final class PathSelector implements DataPath, PreparedCall {
                 && fabric.size() > 1
                 && call.totalBytes(fabric.size()) > 0
                 && call.descriptor().isSizeAgreed()
-                && GpuAlgorithms.PEERS.supports(call.descriptor().collective())) {
+                && GpuAlgorithms.supports(call.descriptor().collective())) {
             throw new DeviceException("JCCL_TRANSPORT=nvlink forbids staging, but this call needs it: the ranks cannot"
                     + " all reach each other's buffers, or there is no kernel for it. Add shm or socket.");
         }

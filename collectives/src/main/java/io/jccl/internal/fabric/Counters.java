@@ -20,6 +20,7 @@ public final class Counters {
     private final long[] calls = new long[Collective.values().length];
     private final long[] bytes = new long[Collective.values().length];
     private final Traffic[][] traffic;
+    private long singleCopyBytes;
 
     public Counters(int ranks) {
         traffic = new Traffic[ranks][Transport.CHANNELS];
@@ -31,6 +32,10 @@ public final class Counters {
     public void count(Collective collective, long totalBytes) {
         calls[collective.ordinal()]++;
         bytes[collective.ordinal()] += totalBytes;
+    }
+
+    public void countSingleCopy(long readBytes) {
+        singleCopyBytes += readBytes;
     }
 
     /** Returns a link's counts. Each link has its own, because two threads may count at once. */
@@ -54,6 +59,7 @@ public final class Counters {
             figures.put(CallDescriptor.methodName(collective) + ".calls", calls[collective.ordinal()]);
             figures.put(CallDescriptor.methodName(collective) + ".bytes", bytes[collective.ordinal()]);
         }
+        figures.put("singleCopy.bytes", singleCopyBytes);
         for (int peer = 0; peer < traffic.length; peer++) {
             Traffic total = totalWith(peer);
             figures.put("link." + peer + ".sentBytes", total.sentBytes);

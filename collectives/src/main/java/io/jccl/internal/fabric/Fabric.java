@@ -19,6 +19,7 @@ import java.util.stream.Stream;
  * @param routes for each peer; a rank's own entry has no transport
  * @param slotBytes the same on all ranks, since steps pass slots from link to link
  * @param sharedHeaps whether on every host each rank can address the heaps of the others
+ * @param shortTiles whether collectives use tiles that suit the CPUs' caches, and not whole slots
  * @param oversubscribed whether this machine has more ranks than CPUs for them
  * @param stagingThreads how many may run a staged call on this rank: 1 or 2
  */
@@ -29,6 +30,8 @@ public record Fabric(
         int slotBytes,
         LinkCosts linkCosts,
         boolean sharedHeaps,
+        SingleCopy singleCopy,
+        boolean shortTiles,
         GpuWindows gpuWindows,
         PeerAccess peerAccess,
         boolean oversubscribed,

@@ -1,20 +1,28 @@
 package io.jccl.internal.path;
 
+import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.algorithm.AlgorithmFilter;
+import io.jccl.internal.api.BuiltInOp;
 import io.jccl.internal.call.AlgorithmChoice;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Signatures;
 import io.jccl.internal.fabric.Fabric;
+import io.jccl.internal.flat.FlatCall;
+import io.jccl.internal.flat.FlatCompiler;
+import io.jccl.internal.flat.FlatProgram;
+import io.jccl.internal.path.BufferTable.Field;
 import io.jccl.internal.progress.ProgressEngine;
 import io.jccl.internal.run.RunnerCache;
 import io.jccl.internal.run.ScheduleRunner;
 import io.jccl.internal.run.Workspace;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
+import io.jccl.schedule.Role;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,16 +37,30 @@ public final class AddressExchange {
     private final ProgressEngine progress;
     private final BufferTable table;
     private final Call call;
+    private final FlatCompiler compiler;
+    private final FlatCall rows = new FlatCall();
+    private final MemorySegment ownRow;
+    private final boolean overSharedMemory;
+    private @Nullable FlatProgram program;
     private long signature;
-    private @Nullable ScheduleRunner unfinished;
+    private boolean unfinished;
 
     public AddressExchange(
-            Fabric fabric, Workspace workspace, RunnerCache runners, HostMover mover, ProgressEngine progress) {
+            Fabric fabric,
+            Workspace workspace,
+            RunnerCache runners,
+            HostMover mover,
+            ProgressEngine progress,
+            FlatCompiler compiler) {
+        this.compiler = compiler;
         this.fabric = fabric;
         this.runners = runners;
         this.mover = mover;
         this.progress = progress;
+        overSharedMemory = fabric.commonHeap().isPresent();
         table = new BufferTable(workspace, fabric.size(), fabric.mayOpenGpuWindows());
+        long rowBytes = table.memory().byteSize() / fabric.size();
+        ownRow = table.memory().asSlice(fabric.rank() * rowBytes, rowBytes);
         AlgorithmFilter filter =
                 fabric.topology().hosts() == 1 ? AlgorithmFilter.parse("direct") : AlgorithmFilter.AUTO;
         call = new Call(AlgorithmChoice.of(filter, fabric.topology(), fabric.linkCosts()));
@@ -53,24 +75,43 @@ public final class AddressExchange {
         signature = callSignature;
     }
 
+    /** Returns a number that is the same on all ranks, and differs from call to call. */
+    long signature() {
+        return signature;
+    }
+
     /** Fills the table with all ranks' rows. It is also a barrier, on which schedules with windows rely. */
     public void allGather() {
-        progress.await(start(table.memory()));
+        if (overSharedMemory) {
+            startFlat().finish(rows, signature, ownRow, table.memory());
+        } else {
+            progress.await(start(table.memory()));
+        }
     }
 
-    /** Only sends this rank's row, over shared memory. No slot may be read until {@link #finishAllGather}. */
-    public void startAllGather() {
-        ScheduleRunner runner = start(table.memory());
-        progress.await(runner.pauseWhenSent(true));
-        unfinished = runner.pauseWhenSent(false);
+    /**
+     * Tells the others that no zero-copy path reaches this rank's buffers. Their rows cannot change that, so a host
+     * call over shared memory only sends its own. It must then read no slot until {@link #finishAllGather}.
+     */
+    public void decline(boolean isOnHost) {
+        table.set(fabric.rank(), Field.PATH, BufferTable.NO_PATH);
+        if (isOnHost && overSharedMemory) {
+            startFlat().send(rows, signature, ownRow, table.memory());
+            unfinished = true;
+        } else {
+            allGather();
+        }
     }
 
-    /** Receives the other ranks' rows, if {@link #startAllGather} has left that to do. */
-    void finishAllGather() {
-        ScheduleRunner runner = unfinished;
-        if (runner != null) {
-            unfinished = null;
-            progress.await(runner);
+    boolean isUnfinished() {
+        return unfinished;
+    }
+
+    /** Receives the other ranks' rows, if {@link #decline} has left that to do. */
+    public void finishAllGather() {
+        if (unfinished) {
+            unfinished = false;
+            Objects.requireNonNull(program).finish(rows, signature, ownRow, table.memory());
         }
     }
 
@@ -84,14 +125,30 @@ public final class AddressExchange {
                 .toList();
     }
 
-    private ScheduleRunner start(MemorySegment rows) {
-        long rowBytes = rows.byteSize() / fabric.size();
-        call.input().point(rows, fabric.rank() * rowBytes, rowBytes);
-        call.output().point(rows, 0, rows.byteSize());
-        call.setEvenBlocks(rowBytes);
-        call.setMode(ReduceOp.SUM, call.choice(), true);
-        Algorithm algorithm = call.choice().selector().choose(Collective.ALL_GATHER, rows.byteSize(), false);
+    /** The program is the exchange's own, so an all-gather of the call itself can start before it has finished. */
+    private FlatProgram startFlat() {
+        if (program == null) {
+            Role role = new Role(Collective.ALL_GATHER, fabric.topology(), fabric.rank(), 0);
+            program = compiler.compile(algorithm(table.memory()), role).orElseThrow();
+            rows.set(program, DataType.INT8, BuiltInOp.SUM, ownRow.byteSize());
+        }
         signature = Signatures.mix(signature, 1);
-        return runners.collective(algorithm, Collective.ALL_GATHER, 0, false).start(call, signature, mover);
+        program.start();
+        return program;
+    }
+
+    private Algorithm algorithm(MemorySegment whole) {
+        return call.choice().selector().choose(Collective.ALL_GATHER, whole.byteSize(), false);
+    }
+
+    private ScheduleRunner start(MemorySegment whole) {
+        long partBytes = whole.byteSize() / fabric.size();
+        call.input().point(whole, fabric.rank() * partBytes, partBytes);
+        call.output().point(whole, 0, whole.byteSize());
+        call.setEvenBlocks(partBytes);
+        call.setMode(ReduceOp.SUM, call.choice(), true);
+        signature = Signatures.mix(signature, 1);
+        return runners.collective(algorithm(whole), Collective.ALL_GATHER, 0, false)
+                .start(call, signature, mover);
     }
 }

@@ -12,12 +12,17 @@ public final class BufferTable {
     /** The position of a buffer that has no bytes. */
     public static final long EMPTY = -2;
 
-    /** The longs of a row. A job without GPUs has only the first three. */
+    /** The {@link Field#PATH} of a rank whose buffers no zero-copy path reaches. */
+    public static final int NO_PATH = -1;
+
+    /** The longs of a row. A job without GPUs has only the first four. */
     public enum Field {
         /** The zero-copy path that reaches the buffers, if any. */
         PATH,
         INPUT_POSITION,
         OUTPUT_POSITION,
+        /** How long the rank took for a call that it has just finished. */
+        NANOS,
         GPU,
         /** The value that the rank's stream writes to the signal page once the buffers are ready. */
         SIGNAL_VALUE,
@@ -29,7 +34,7 @@ public final class BufferTable {
         }
     }
 
-    private static final int HOST_BYTES = 3 * Long.BYTES;
+    private static final int HOST_BYTES = 4 * Long.BYTES;
     private static final int DESCRIPTORS = Field.values().length * Long.BYTES;
 
     private final MemorySegment memory;

@@ -31,6 +31,10 @@ public final class HostMover implements RegionMover {
         spanBuffer = workspace.allocate(2L * SPAN_BYTES);
     }
 
+    public Reducer reducer() {
+        return reducer;
+    }
+
     @Override
     public void move(Call call, Operand[] sources, Operand[] sinks, long bytes) {
         move(call.descriptor().type(), call.op(), call.isInPlace(), sources, sinks, bytes);

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The zero-copy data path for buffers from {@code allocate}, which all ranks of a job on one host can map. */
 public final class SharedHeapPath extends AbstractDataPath implements WindowPath {
     /** Below this size, exchanging addresses costs more than the copies that it might save. */
-    private static final long LEAST_BYTES = 8 * 1024;
+    public static final int LEAST_BYTES = 8 * 1024;
 
     private final SharedHeap heap;
     private final BufferTable table;
@@ -47,8 +47,9 @@ public final class SharedHeapPath extends AbstractDataPath implements WindowPath
                 long input = table.get(peer, Field.INPUT_POSITION);
                 long output = table.get(peer, Field.OUTPUT_POSITION);
                 MemorySegment view = heap.view(peer, Math.max(input, output) + bytes);
-                context.workspace().window(peer, Local.INPUT).point(view, input, bytes);
-                context.workspace().window(peer, Local.OUTPUT).point(view, output, bytes);
+                long shift = WindowPath.shift(call, fabric.rank(), peer);
+                context.workspace().window(peer, Local.INPUT).point(view, input + shift, bytes);
+                context.workspace().window(peer, Local.OUTPUT).point(view, output + shift, bytes);
             }
         }
         return bind(call, Objects.requireNonNull(choose(call, bytes)), true);

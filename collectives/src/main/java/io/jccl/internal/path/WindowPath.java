@@ -2,6 +2,7 @@ package io.jccl.internal.path;
 
 import io.jccl.internal.call.Call;
 import io.jccl.internal.device.GpuStream;
+import io.jccl.schedule.Collective;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,4 +26,10 @@ public interface WindowPath extends DataPath {
 
     /** Fails the job, and returns once no peer can touch the buffers that the failed call has published. */
     void revoke(Call call, Throwable cause);
+
+    /** Returns by how much a window is moved. In an all-to-all, the peer's chunk must fall on this rank's block. */
+    static long shift(Call call, int rank, int peer) {
+        boolean transposes = call.descriptor().collective() == Collective.ALL_TO_ALL;
+        return transposes ? (rank - peer) * call.inputBlocks().evenBytes() : 0;
+    }
 }

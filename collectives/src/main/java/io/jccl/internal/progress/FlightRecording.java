@@ -3,6 +3,7 @@ package io.jccl.internal.progress;
 import io.jccl.internal.call.CallDescriptor;
 import io.jccl.internal.fabric.Counters;
 import io.jccl.internal.util.Formats;
+import io.jccl.schedule.Algorithm;
 import java.util.List;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
@@ -34,7 +35,7 @@ public final class FlightRecording {
         }
     }
 
-    public void endCall(CallDescriptor descriptor, long bytes, String algorithm) {
+    public void endCall(CallDescriptor descriptor, long bytes, Algorithm algorithm) {
         CallEvent event = running;
         if (event != null) {
             running = null;
@@ -43,7 +44,7 @@ public final class FlightRecording {
                 event.rank = rank;
                 event.call = descriptor.toString();
                 event.bytes = bytes;
-                event.algorithm = algorithm;
+                event.algorithm = algorithm.name();
                 event.commit();
             }
         }

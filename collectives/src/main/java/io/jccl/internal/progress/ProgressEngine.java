@@ -46,6 +46,20 @@ public final class ProgressEngine {
         await(work, true);
     }
 
+    /** Returns how often a collective may poll by itself before it calls {@link #await}. */
+    public int spins() {
+        return backoff.spins();
+    }
+
+    /** Returns what to throw for a link that failed while a collective polled by itself. */
+    public CommException explainInCollective(LinkException failure) {
+        try {
+            return explain(failure, true);
+        } finally {
+            endStall();
+        }
+    }
+
     /** Polls the posted transfers until some of them have ended. */
     public void awaitTransfers(Pollable work) {
         await(work, false);

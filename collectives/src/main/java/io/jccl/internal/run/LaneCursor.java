@@ -11,7 +11,8 @@ final class LaneCursor {
     private final int number;
     private final LoweredStep[] steps;
     private final int stepsOfEachTile;
-    private final long tileBytes;
+    private final long longestTileBytes;
+    private long tileBytes;
     private long longestChunkBytes;
     private long tileStart;
     private int next;
@@ -23,15 +24,16 @@ final class LaneCursor {
     private long prefetched;
 
     /** Steps beyond {@code stepsOfEachTile} run once, after the last tile. */
-    LaneCursor(int number, List<LoweredStep> steps, int stepsOfEachTile, long tileBytes) {
+    LaneCursor(int number, List<LoweredStep> steps, int stepsOfEachTile, long longestTileBytes) {
         this.number = number;
         this.stepsOfEachTile = stepsOfEachTile;
         this.steps = steps.toArray(LoweredStep[]::new);
-        this.tileBytes = tileBytes;
+        this.longestTileBytes = longestTileBytes;
     }
 
     @SuppressWarnings("ReferenceEquality") // Blocking calls all come in the same object, which is bound once.
-    void start(Call call, long signature) {
+    void start(Call call, long signature, long wantedTileBytes) {
+        tileBytes = Math.min(longestTileBytes, wantedTileBytes);
         if (bound != call) {
             bound = call;
             for (LoweredStep step : steps) {
@@ -60,16 +62,6 @@ final class LaneCursor {
         return Arrays.stream(steps).anyMatch(LoweredStep::receives);
     }
 
-    /** Returns whether the running call has no more slots to fill. */
-    boolean hasSent() {
-        for (int i = isOnLastTile() ? next : 0; !done && i < steps.length; i++) {
-            if (steps[i].sends()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
     /** Lets the mover prefetch for the next {@code count} steps, apart from those that it has already seen. */
     void prefetch(Call call, Mover mover, int count) {
         long position = tileStart / tileBytes * steps.length + next;
@@ -87,10 +79,7 @@ final class LaneCursor {
         int first = next;
         boolean lastTile = isOnLastTile();
         for (int end = lastTile ? steps.length : stepsOfEachTile; next < end; next++) {
-            long start = next < stepsOfEachTile ? tileStart : 0;
-            LinkOperand blocker = tracer == null
-                    ? steps[next].tryRun(call, mover, start, tileBytes)
-                    : tracer.tryRun(number, steps[next], call, mover, start, tileBytes);
+            LinkOperand blocker = tryRunNext(call, mover);
             if (blocker != null) {
                 if (blockers != null) {
                     blocker.addTo(blockers);
@@ -102,6 +91,19 @@ final class LaneCursor {
         tileStart += tileBytes;
         next = 0;
         return true;
+    }
+
+    void sendAhead(Call call, Mover mover) {
+        while (next < stepsOfEachTile && !steps[next].receives() && tryRunNext(call, mover) == null) {
+            next++;
+        }
+    }
+
+    private @Nullable LinkOperand tryRunNext(Call call, Mover mover) {
+        long start = next < stepsOfEachTile ? tileStart : 0;
+        return tracer == null
+                ? steps[next].tryRun(call, mover, start, tileBytes)
+                : tracer.tryRun(number, steps[next], call, mover, start, tileBytes);
     }
 
     private boolean isOnLastTile() {

@@ -17,11 +17,12 @@ public final class LinkOperand extends Operand {
     private final int peer;
     private final int channel;
     private final Counters.Traffic traffic;
-    private boolean source;
+    private final boolean isSink;
     private long zeroCopySource = Region.NO_ADDRESS;
 
-    public LinkOperand(Links links, int peer, int channel) {
+    public LinkOperand(Links links, int peer, int channel, boolean isSink) {
         super(null, new Region());
+        this.isSink = isSink;
         link = links.link(peer, channel);
         zeroCopy = link instanceof ZeroCopyLink capable ? capable : null;
         this.peer = peer;
@@ -43,21 +44,36 @@ public final class LinkOperand extends Operand {
     }
 
     /** Records that a collective waits for this end of the link. */
-    void addTo(Blockers blockers) {
-        blockers.add(link, peer, channel, source);
+    public void addTo(Blockers blockers) {
+        blockers.add(link, peer, channel, !isSink);
+    }
+
+    /** Returns the offset of the next slot to read, or {@link Link#NOT_READY}. */
+    public long peek(long signature, int bytes) {
+        long slot;
+        try {
+            slot = link.peek(signature, bytes);
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
+        if (slot == Link.MISMATCH) {
+            throw new LinkException(peer);
+        }
+        return slot;
+    }
+
+    /** Returns the offset of the next slot to write, or {@link Link#NOT_READY}. */
+    public long claim(int bytes) {
+        try {
+            return link.claim(bytes);
+        } catch (UncheckedIOException e) {
+            throw new LinkException(peer, e);
+        }
     }
 
     /** Points at the next slot to read, if it has come. */
     public boolean tryPeek(long signature, int bytes) {
-        source = true;
-        try {
-            offset = link.peek(signature, bytes);
-        } catch (UncheckedIOException e) {
-            throw new LinkException(peer, e);
-        }
-        if (offset == Link.MISMATCH) {
-            throw new LinkException(peer);
-        }
+        offset = peek(signature, bytes);
         if (offset == Link.NOT_READY) {
             return false;
         }
@@ -68,11 +84,7 @@ public final class LinkOperand extends Operand {
 
     /** Points at the next slot to write, if one is free. */
     public boolean tryClaim(int bytes) {
-        try {
-            offset = link.claim(bytes);
-        } catch (UncheckedIOException e) {
-            throw new LinkException(peer, e);
-        }
+        offset = claim(bytes);
         if (offset == Link.NOT_READY) {
             return false;
         }
@@ -109,6 +121,20 @@ public final class LinkOperand extends Operand {
         } catch (UncheckedIOException e) {
             throw new LinkException(peer, e);
         }
+    }
+
+    /** Flushes some links, and returns whether all are done. Those that are not go to the blockers, if given. */
+    public static boolean flush(LinkOperand[] links, @Nullable Blockers blockers) {
+        boolean all = true;
+        for (LinkOperand link : links) {
+            if (!link.flush()) {
+                all = false;
+                if (blockers != null) {
+                    link.addTo(blockers);
+                }
+            }
+        }
+        return all;
     }
 
     public boolean flush() {

@@ -3,6 +3,7 @@ package io.jccl.internal.run;
 import io.jccl.internal.call.Blocks;
 import io.jccl.internal.call.Call;
 import io.jccl.internal.call.Region;
+import io.jccl.internal.call.Signatures;
 import io.jccl.internal.model.Tiling;
 import io.jccl.internal.transport.ZeroCopyLink;
 import io.jccl.schedule.Place.Local;
@@ -66,10 +67,6 @@ final class LoweredStep {
         return step;
     }
 
-    boolean sends() {
-        return outbound.length > 0;
-    }
-
     boolean receives() {
         return inbound.length > 0;
     }
@@ -117,8 +114,7 @@ final class LoweredStep {
         if (lengths.evenBytes() != cutForEvenBytes || cutForEvenBytes == Blocks.UNEVEN) {
             cut(lengths);
         }
-        // Only the two ends of a link know some lengths, so the slot's signature covers those and the call's does not.
-        slotSignature = signature + totalBytes;
+        slotSignature = Signatures.ofSlot(signature, totalBytes);
         if (zeroCopy != null) {
             seek(call, 0, 0);
             zeroCopy.arm(call, totalBytes);

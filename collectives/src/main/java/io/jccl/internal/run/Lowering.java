@@ -1,6 +1,7 @@
 package io.jccl.internal.run;
 
 import io.jccl.CommException;
+import io.jccl.internal.call.Call;
 import io.jccl.internal.fabric.Links;
 import io.jccl.internal.model.Tiling;
 import io.jccl.internal.transport.ZeroCopyLink;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +62,7 @@ final class Lowering {
         }
     }
 
-    ScheduleRunner toRunner() {
+    ScheduleRunner toRunner(ToLongFunction<Call> tileLimit) {
         List<LaneCursor> lanes = new ArrayList<>();
         for (int lane = 0; lane < schedule.lanes().size(); lane++) {
             writers.clear();
@@ -79,22 +81,28 @@ final class Lowering {
         List<ReceivePoster> posters = new ArrayList<>();
         receivers.forEach((link, steps) -> posters.add(new ReceivePoster(link, steps, tileBytes)));
         return new ScheduleRunner(
-                lanes, List.copyOf(outbound.values()), posters, List.copyOf(windowedPeers), perThreadRunners(lanes));
+                lanes,
+                List.copyOf(outbound.values()),
+                posters,
+                List.copyOf(windowedPeers),
+                perThreadRunners(lanes, tileLimit),
+                tileLimit);
     }
 
     /** Splits two lanes for two threads, unless they share a link or use an adapter, whose queues they would share. */
-    private List<ScheduleRunner> perThreadRunners(List<LaneCursor> lanes) {
+    private List<ScheduleRunner> perThreadRunners(List<LaneCursor> lanes, ToLongFunction<Call> tileLimit) {
         boolean direct = !receivers.isEmpty() || outbound.values().stream().anyMatch(sink -> sink.zeroCopy() != null);
         if (lanes.size() != 2 || windowed || direct || !Collections.disjoint(linksOf(0), linksOf(1))) {
             return List.of();
         }
-        return List.of(alone(lanes, 0), alone(lanes, 1));
+        return List.of(alone(lanes, 0, tileLimit), alone(lanes, 1, tileLimit));
     }
 
-    private ScheduleRunner alone(List<LaneCursor> lanes, int lane) {
+    private ScheduleRunner alone(List<LaneCursor> lanes, int lane, ToLongFunction<Call> tileLimit) {
         Map<Place, LinkOperand> own = new LinkedHashMap<>(outbound);
         own.keySet().retainAll(linksOf(lane));
-        return new ScheduleRunner(List.of(lanes.get(lane)), List.copyOf(own.values()), List.of(), List.of(), List.of());
+        return new ScheduleRunner(
+                List.of(lanes.get(lane)), List.copyOf(own.values()), List.of(), List.of(), List.of(), tileLimit);
     }
 
     private Set<Place> linksOf(int lane) {
@@ -145,7 +153,7 @@ final class Lowering {
     }
 
     private Operand source(Place place, Step step) {
-        Operand operand = operand(place, step);
+        Operand operand = operand(place, step, false);
         if (operand instanceof MemoryOperand memory) {
             int stated = place instanceof Place.Window window ? window.inputs() : Place.Window.WHOLE;
             memory.contributions = memory.isInput() ? 1 : stated == Place.Window.WHOLE ? role.size() : stated;
@@ -158,16 +166,16 @@ final class Lowering {
     }
 
     private Operand sink(Place place, Step step) {
-        Operand operand = operand(place, step);
+        Operand operand = operand(place, step, true);
         if (operand instanceof LinkOperand link) {
             outbound.putIfAbsent(place, link);
         }
         return operand;
     }
 
-    private Operand operand(Place place, Step step) {
+    private Operand operand(Place place, Step step, boolean isSink) {
         return switch (place) {
-            case Place.Link(int peer, int channel) -> new LinkOperand(links, peer, channel);
+            case Place.Link(int peer, int channel) -> new LinkOperand(links, peer, channel, isSink);
             case Place.Window(int peer, Local buffer, int _) -> {
                 if (!windowed) {
                     throw new CommException("The algorithm has windows, which only built-in ones may. Use links.");

@@ -1,8 +1,10 @@
 package io.jccl.internal.run;
 
+import io.jccl.internal.call.Call;
 import io.jccl.internal.control.message.CallRecord.Kind;
 import io.jccl.internal.fabric.Fabric;
 import io.jccl.internal.fabric.Links;
+import io.jccl.internal.model.Tiling;
 import io.jccl.schedule.Algorithm;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Place;
@@ -54,7 +56,7 @@ public final class RunnerCache {
         if (runner == null) {
             Role role = new Role(collective, fabric.topology(), fabric.rank(), root);
             runner = new Lowering(role, algorithm.schedule(role), links, workspace, fabric.slotBytes(), windowed)
-                    .toRunner();
+                    .toRunner(fabric.shortTiles() && !windowed ? this::shortTileBytes : ScheduleRunner.WHOLE_SLOTS);
             byRoot[root] = runner;
             all.add(runner);
             runner.reportTo(tracer);
@@ -80,6 +82,14 @@ public final class RunnerCache {
                 : new Step(List.of(0), List.of(link), List.of(Local.OUTPUT));
         Role role = new Role(Collective.BROADCAST, fabric.topology(), fabric.rank(), 0);
         Schedule schedule = new Schedule(1, 1, List.of(List.of(step)));
-        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false).toRunner();
+        return new Lowering(role, schedule, links, workspace, fabric.slotBytes(), false)
+                .toRunner(ScheduleRunner.WHOLE_SLOTS);
+    }
+
+    /** Both ends of a link must cut alike, so a size that only some ranks know cannot shorten the tiles. */
+    private long shortTileBytes(Call call) {
+        return call.descriptor().isSizeAgreed()
+                ? Tiling.shortTileBytes(call.descriptor().collective(), call.totalBytes(fabric.size()))
+                : Long.MAX_VALUE;
     }
 }

@@ -4,31 +4,38 @@ import io.jccl.internal.call.Call;
 import io.jccl.internal.progress.Blockers;
 import io.jccl.internal.progress.Pollable;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Steps through a lowered schedule for one call at a time. Each poll advances every lane as far as its links allow. */
 public final class ScheduleRunner implements Pollable {
+
+    /** Leaves every tile as long as its slot allows. */
+    static final ToLongFunction<Call> WHOLE_SLOTS = _ -> Long.MAX_VALUE;
 
     private final LaneCursor[] lanes;
     private final LinkOperand[] outbound;
     private final ReceivePoster[] posters;
     private final List<Integer> windowedPeers;
     private final List<ScheduleRunner> perThreadRunners;
+    private final ToLongFunction<Call> tileLimit;
     private final boolean receives;
     private Mover mover = (_, _, _, _) -> {};
     private @Nullable Call call;
     private int lanesLeft;
     private boolean flushed;
     private int prefetchSteps;
-    private boolean pausesWhenSent;
 
-    /** Takes one operand for each link that the lanes send on. */
+    /** Takes one operand for each link that the lanes send on, and what shortens the tiles of a call. */
     ScheduleRunner(
             List<LaneCursor> lanes,
             List<LinkOperand> outbound,
             List<ReceivePoster> posters,
             List<Integer> windowedPeers,
-            List<ScheduleRunner> perThreadRunners) {
+            List<ScheduleRunner> perThreadRunners,
+            ToLongFunction<Call> tileLimit) {
+        this.tileLimit = tileLimit;
         this.perThreadRunners = perThreadRunners;
         this.lanes = lanes.toArray(LaneCursor[]::new);
         this.outbound = outbound.toArray(LinkOperand[]::new);
@@ -64,10 +71,11 @@ public final class ScheduleRunner implements Pollable {
             mover = nextMover;
             prefetchSteps = Math.ceilDiv(nextMover.prefetchSteps(), Math.max(1, lanes.length));
         }
+        long wantedTileBytes = tileLimit.applyAsLong(next);
         lanesLeft = 0;
         flushed = false;
         for (LaneCursor lane : lanes) {
-            lane.start(next, signature);
+            lane.start(next, signature, wantedTileBytes);
             lanesLeft += lane.isDone() ? 0 : 1;
         }
         for (ReceivePoster link : posters) {
@@ -79,10 +87,11 @@ public final class ScheduleRunner implements Pollable {
         return this;
     }
 
-    /** While this is set, a call counts as done once it has filled its last slot. Its links must need no flushing. */
-    public ScheduleRunner pauseWhenSent(boolean pauses) {
-        pausesWhenSent = pauses;
-        return this;
+    /** Runs the first steps that take no slot from a peer, as far as they need not wait. */
+    public void sendAhead() {
+        for (LaneCursor lane : lanes) {
+            lane.sendAhead(Objects.requireNonNull(call), mover);
+        }
     }
 
     @Override
@@ -102,7 +111,7 @@ public final class ScheduleRunner implements Pollable {
             }
         }
         if (!progress || lanesLeft == 0) {
-            flushed = flush(blockers);
+            flushed = LinkOperand.flush(outbound, blockers);
         }
         if (isDone()) {
             mover.complete();
@@ -114,28 +123,6 @@ public final class ScheduleRunner implements Pollable {
     /** A call is done only when its last slots have been flushed, since this rank may never poll again. */
     @Override
     public boolean isDone() {
-        return pausesWhenSent ? hasSent() : lanesLeft == 0 && flushed;
-    }
-
-    private boolean hasSent() {
-        for (LaneCursor lane : lanes) {
-            if (!lane.hasSent()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private boolean flush(@Nullable Blockers blockers) {
-        boolean all = true;
-        for (LinkOperand sink : outbound) {
-            if (!sink.flush()) {
-                all = false;
-                if (blockers != null) {
-                    sink.addTo(blockers);
-                }
-            }
-        }
-        return all;
+        return lanesLeft == 0 && flushed;
     }
 }

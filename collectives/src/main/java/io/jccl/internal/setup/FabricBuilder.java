@@ -10,6 +10,7 @@ import io.jccl.internal.fabric.Fabric;
 import io.jccl.internal.fabric.Fabric.GpuWindows;
 import io.jccl.internal.fabric.Fabric.Route;
 import io.jccl.internal.fabric.PeerAccess;
+import io.jccl.internal.fabric.SingleCopy;
 import io.jccl.internal.gpu.staging.Devices;
 import io.jccl.internal.model.Layout;
 import io.jccl.internal.topology.GpuRings;
@@ -71,8 +72,12 @@ final class FabricBuilder {
         slotBytes = profiles.stream().mapToInt(RankProfile::maxSlotBytes).min().orElseThrow();
         GpuWindows gpuWindows = gpuWindows(topology, profiles.stream().allMatch(RankProfile::hasGpu));
         PeerAccess peerAccess = peerAccess(settings);
+        SingleCopy singleCopy;
         try {
             connectAll(usable(providers, profiles), topology);
+            singleCopy = isAllInSharedMemory(topology)
+                    ? SingleCopyProbe.run(this::allGather, settings.singleCopy())
+                    : SingleCopy.NONE;
         } catch (RuntimeException | Error e) {
             opened.forEach(Transport::close);
             throw e;
@@ -87,8 +92,13 @@ final class FabricBuilder {
                 List.copyOf(routes.values()),
                 slotBytes,
                 Coverage.slowest(coverages, sharedMemory),
-                coverages.stream()
-                        .allMatch(each -> each.hasHeap() || each.localCosts().isEmpty()),
+                haveHeaps(),
+                singleCopy,
+                // Each tile costs a wait for the GPU in a staged call, and a turn on the CPU where ranks must share
+                // one.
+                isAllInSharedMemory(topology)
+                        && profiles.stream()
+                                .noneMatch(each -> each.hasGpu() || each.cpus().isOversubscribed(cpus)),
                 gpuWindows,
                 peerAccess,
                 mine.cpus().isOversubscribed(cpus),
@@ -97,6 +107,15 @@ final class FabricBuilder {
             Log.info(describe(fabric));
         }
         return fabric;
+    }
+
+    private boolean haveHeaps() {
+        return coverages.stream()
+                .allMatch(each -> each.hasHeap() || each.localCosts().isEmpty());
+    }
+
+    private boolean isAllInSharedMemory(Topology topology) {
+        return topology.hosts() == 1 && topology.size() > 1 && haveHeaps();
     }
 
     private static PeerAccess peerAccess(Settings settings) {
@@ -233,10 +252,17 @@ final class FabricBuilder {
                 (name, ranks) -> text.append(", ").append(name).append(" to ").append(Formats.ranks(ranks)));
         settings.topologyFile()
                 .ifPresent(file -> text.append(", topology from ").append(file.source()));
+        if (fabric.singleCopy().isPossible()) {
+            text.append(", single copy possible");
+        }
         return text + ", slots of " + slotBytes + " bytes, " + settings.terms();
     }
 
     private <T> List<T> gather(T mine, Wire.Writer<T> writer, Wire.Reader<T> reader) {
-        return Wire.allGather(bytes -> control.allGather(bytes, settings.timeout()), mine, writer, reader);
+        return Wire.allGather(this::allGather, mine, writer, reader);
+    }
+
+    private List<byte[]> allGather(byte[] mine) {
+        return control.allGather(mine, settings.timeout());
     }
 }

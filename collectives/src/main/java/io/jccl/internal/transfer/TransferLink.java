@@ -15,8 +15,8 @@ final class TransferLink {
     boolean polled;
 
     TransferLink(Transfers transfers, Links links, int peer, Call earlyCall) {
-        inbound = new LinkOperand(links, peer, Links.TRANSFER_CHANNEL);
-        sender = new TransferSender(transfers, new LinkOperand(links, peer, Links.TRANSFER_CHANNEL));
+        inbound = new LinkOperand(links, peer, Links.TRANSFER_CHANNEL, false);
+        sender = new TransferSender(transfers, new LinkOperand(links, peer, Links.TRANSFER_CHANNEL, true));
         receiver = new TransferReceiver(transfers, inbound, sender, earlyCall);
     }
 

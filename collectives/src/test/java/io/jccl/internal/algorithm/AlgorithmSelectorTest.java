@@ -126,7 +126,10 @@ class AlgorithmSelectorTest {
         assertThat(selector.windowed(ALL_REDUCE, LARGE)).isSameAs(WindowDirect.SHARED);
         assertThat(selector.allows(GpuAlgorithms.LEADER, ALL_REDUCE)).isTrue();
         assertThat(selector.windowed(BROADCAST, LARGE)).isNull();
-        assertThat(selector.windowed(Collective.ALL_TO_ALL, LARGE)).isNull();
+        assertThat(selector.windowed(Collective.BARRIER, LARGE)).isNull();
+        assertThat(selector.pulling(BROADCAST, LARGE)).isNull();
+        assertThat(selector.pulling(ALL_REDUCE, LARGE)).isNull();
+        assertThat(selector.pulling(Collective.ALL_TO_ALL, LARGE)).isSameAs(WindowPull.INSTANCE);
     }
 
     @Test

@@ -20,6 +20,7 @@ public enum Variable {
     SOCKET_NTHREADS(true),
     PORT_RANGE(false),
     SLOT_BYTES(false),
+    SINGLE_COPY(false),
     IB_DISABLE(true),
     IB_HCA(true),
     IB_GID_INDEX(true),

@@ -1,11 +1,17 @@
 package io.jccl.internal.model;
 
+import io.jccl.schedule.Collective;
+
 /** How blocks are cut into chunks, and chunks into tiles. The executor and the simulator must cut alike. */
 public final class Tiling {
     public static final int DEFAULT_SLOT_BYTES = 256 * 1024;
 
     /** Chunks start on cache lines, so that no two ranks write to one. */
     private static final int CHUNK_ALIGNMENT = 64;
+
+    private static final long SHORTEST_TILE_BYTES = 8 * 1024;
+    private static final long TILES_OF_A_PIPELINE = 4;
+    private static final long CACHED_TILE_BYTES = 64 * 1024;
 
     private Tiling() {}
 
@@ -22,5 +28,16 @@ public final class Tiling {
     /** Returns the size of a tile, which is 0 if a slot is too small for the chunks of the widest step. */
     public static long tileBytes(long slotBytes, int widestStep) {
         return slotBytes / widestStep & -Long.BYTES;
+    }
+
+    /**
+     * Returns the longest tile that suits CPUs which talk through shared memory. Where data flows one way, several
+     * tiles let the receiver copy while the sender does. Otherwise every rank is busy anyway, and a tile should stay in
+     * cache.
+     */
+    public static long shortTileBytes(Collective collective, long totalBytes) {
+        return collective.hasRoot()
+                ? Math.max(SHORTEST_TILE_BYTES, Long.highestOneBit(totalBytes / TILES_OF_A_PIPELINE))
+                : CACHED_TILE_BYTES;
     }
 }

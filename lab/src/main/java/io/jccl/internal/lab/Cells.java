@@ -27,7 +27,8 @@ record Cells(CallGraph call, boolean inPlace) {
 
     /** Returns the cell that an event reaches through an input, an output or a window. */
     int cell(StepEvent event, Place place, int chunk) {
-        return cell(event.owner(place), StepEvent.buffer(place), chunk);
+        boolean transposed = call.collective == Collective.ALL_TO_ALL && place instanceof Place.Window;
+        return cell(event.owner(place), StepEvent.buffer(place), transposed ? event.rank : chunk);
     }
 
     /** Returns a counterexample, with a remark if it was found in the in-place call. */

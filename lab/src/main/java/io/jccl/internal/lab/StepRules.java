@@ -97,8 +97,7 @@ record StepRules(CallGraph call, StepEvent event, List<Place> sources, List<Plac
         require(source != Local.SCRATCH && sink != Local.SCRATCH, "This collective has no scratch");
         if (call.collective == Collective.ALL_TO_ALL) {
             Place far = source == Local.INPUT ? sink : source;
-            require(!(far instanceof Place.Window), "All-to-all has no windows");
-            int peer = far instanceof Place.Link link ? link.peer() : event.rank;
+            int peer = far instanceof Place.Link link ? link.peer() : event.owner(far);
             require(chunk == peer, "In all-to-all a step's chunk is its peer's number");
         }
     }

@@ -57,7 +57,7 @@ final class GpuAlgorithmSelector {
 
     /** A reduction that must be done in one step overrules the user's choice of algorithms. */
     private static boolean allowsDirect(Call call, boolean inOneStep) {
-        return inOneStep || allows(call, GpuAlgorithms.PEERS);
+        return inOneStep || allows(call, GpuAlgorithms.LEADER);
     }
 
     private static boolean allows(Call call, Algorithm algorithm) {

@@ -32,6 +32,9 @@ public final class StagingPath extends SlotPath implements AutoCloseable {
 
     @Override
     protected void runSchedule(long signature) {
+        if (runner().receives()) {
+            context.exchange().finishAllGather();
+        }
         if (parallelLanes.suit(call(), runner())) {
             parallelLanes.run(call(), runner(), signature, mover);
         } else {

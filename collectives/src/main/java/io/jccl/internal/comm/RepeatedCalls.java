@@ -1,0 +1,149 @@
+package io.jccl.internal.comm;
+
+import io.jccl.CommBuffer;
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.api.BuiltInOp;
+import io.jccl.internal.call.Call;
+import io.jccl.internal.exec.Executor;
+import io.jccl.internal.replay.Replay;
+import io.jccl.internal.replay.ReplayCache;
+import io.jccl.internal.replay.ReplayKeys;
+import io.jccl.internal.replay.Replayer;
+import io.jccl.schedule.Collective;
+import io.jccl.schedule.Collective.Extent;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replays the short blocking collectives on host memory. The {@link Binder} checks a call's arguments the first time,
+ * and later calls with the same ones need only a look at their buffers. If anything is amiss, the call is not replayed,
+ * and the ordinary path says what is wrong. The thread that holds the communicator's lock owns it.
+ */
+final class RepeatedCalls {
+    /** Stands for a buffer that the collective does not use on this rank. */
+    private static final CommBuffer UNUSED = CommBuffer.of(MemorySegment.NULL, DataType.INT8);
+
+    private final ReplayCache cache = new ReplayCache();
+    private final Executor executor;
+    private final Replayer replayer;
+    private final Call call;
+    private final Runnable checkOrder;
+
+    // Flat programs take only native memory, so buffers on the heap pass through these.
+    private final MemorySegment stagedInput;
+    private final MemorySegment stagedOutput;
+
+    /** Takes an object to bind arguments to, and what must run before each collective. */
+    RepeatedCalls(RankRuntime runtime, Call call, Runnable checkOrder) {
+        executor = runtime.executor;
+        replayer = runtime.replayer;
+        this.call = call;
+        this.checkOrder = checkOrder;
+        stagedInput = runtime.context.workspace().allocate(ReplayCache.MOST_BYTES);
+        stagedOutput = runtime.context.workspace().allocate(ReplayCache.MOST_BYTES);
+    }
+
+    /** Returns whether it has run a collective with even blocks. */
+    @SuppressWarnings("ReferenceEquality") // UNUSED is a marker.
+    boolean tryRun(
+            Binder binder, Collective what, @Nullable CommBuffer in, @Nullable CommBuffer out, ReduceOp op, int root) {
+        boolean isRoot = binder.rank() == root;
+        CommBuffer input = what.input(isRoot) == Extent.NOTHING ? UNUSED : in;
+        CommBuffer output = what.output(isRoot) == Extent.NOTHING ? UNUSED : out;
+        if (input == null || output == null || !isShortAndOpen(input) || !isShortAndOpen(output)) {
+            return false;
+        }
+        DataType type = input == UNUSED ? output.type() : input.type();
+        MemorySegment from = input.segment();
+        MemorySegment to = output.segment();
+        if (!(op instanceof BuiltInOp builtIn)
+                || (output != UNUSED && (output.type() != type || to.isReadOnly()))
+                || !executor.mayReplay()) {
+            return false;
+        }
+        long distance = input.overlaps(output) ? from.address() - to.address() : ReplayKeys.APART;
+        long shape = ReplayKeys.shape(what, type, builtIn, from.byteSize(), to.byteSize(), distance);
+        Replay replay = find(binder, root, shape);
+        if (replay == null) {
+            try {
+                binder.bindCollective(call, what, in, out, op, root, false, null, null);
+            } catch (IllegalArgumentException refused) {
+                return false;
+            }
+            replay = add(binder, root, shape);
+        }
+        if (replay.hasProgram()) {
+            run(replay, from, to);
+        }
+        return replay.hasProgram();
+    }
+
+    /** Returns whether it has run the all-reduce of an array. */
+    boolean tryRun(Binder binder, @Nullable Object values, DataType type, ValueLayout element, ReduceOp op) {
+        if (values == null || !(op instanceof BuiltInOp builtIn) || !executor.mayReplay()) {
+            return false;
+        }
+        int length = Array.getLength(values);
+        long bytes = length * element.byteSize();
+        if (bytes > ReplayCache.MOST_BYTES) {
+            return false;
+        }
+        long shape = ReplayKeys.shape(Collective.ALL_REDUCE, type, builtIn, bytes, bytes, 0);
+        Replay replay = find(binder, 0, shape);
+        if (replay == null) {
+            try {
+                binder.bindArray(call, values, type, element, op);
+            } catch (IllegalArgumentException refused) {
+                return false;
+            }
+            replay = add(binder, 0, shape);
+        }
+        if (replay.hasProgram()) {
+            checkOrder.run();
+            MemorySegment.copy(values, 0, stagedInput, element, 0, length);
+            executor.replay(replay, stagedInput, stagedInput);
+            MemorySegment.copy(stagedInput, element, 0, values, 0, length);
+        }
+        return replay.hasProgram();
+    }
+
+    private @Nullable Replay find(Binder binder, int root, long shape) {
+        return cache.find(ReplayKeys.rootAndTag(root, binder.tag()), shape, binder.choice(), binder.typeName());
+    }
+
+    /** Prepares the call that has just been bound. A user's algorithm may throw here, which fails the job. */
+    private Replay add(Binder binder, int root, long shape) {
+        Replay replay = cache.add(ReplayKeys.rootAndTag(root, binder.tag()), shape, call);
+        try {
+            replayer.prepare(replay, call);
+        } catch (RuntimeException | Error e) {
+            executor.failCalls(e);
+            throw e;
+        }
+        return replay;
+    }
+
+    private void run(Replay replay, MemorySegment input, MemorySegment output) {
+        checkOrder.run();
+        if (!input.isNative()) {
+            MemorySegment.copy(input, 0, stagedInput, 0, input.byteSize());
+        }
+        executor.replay(replay, input.isNative() ? input : stagedInput, output.isNative() ? output : stagedOutput);
+        if (!output.isNative()) {
+            MemorySegment.copy(stagedOutput, 0, output, 0, output.byteSize());
+        }
+    }
+
+    private static boolean isShortAndOpen(CommBuffer buffer) {
+        if (buffer.isOnDevice()) {
+            return false;
+        }
+        MemorySegment segment = buffer.segment();
+        return segment.byteSize() <= ReplayCache.MOST_BYTES
+                && segment.scope().isAlive()
+                && segment.isAccessibleBy(Thread.currentThread());
+    }
+}
