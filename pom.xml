@@ -151,6 +151,8 @@
               <!-- "restricted" would flag each deliberate use of the foreign function API. -->
               <arg>-Xlint:all,-incubating,-path,-restricted,-processing,-try</arg>
               <arg>--add-modules=jdk.incubator.vector</arg>
+              <!-- Otherwise each shape of concatenation makes classes when it first runs, which slows a rank's start. -->
+              <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
             <!-- This holds for tests only. They use the internal packages of all modules. -->
             <useModulePath>false</useModulePath>

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Finds a JDK and starts the jccl command's JVM, for a checkout's ./jccl and for the archive's bin/jccl.
 shopt -s nullglob
+# shellcheck source=packaging/aot.bash
+source "${BASH_SOURCE[0]%/*}/aot.bash"
 
 readonly JDK_VERSION=25
 readonly JDK_ADVICE="Install one, such as Temurin $JDK_VERSION or the package openjdk-$JDK_VERSION-jdk, and set JAVA_HOME to its folder."
@@ -48,7 +50,7 @@ join_with_colons() {
 # start_jvm SCRIPT JARS BUILD ARGUMENT...: becomes the JVM of the JDK that find_jdk has found. JARS holds the folders
 # library and command. Other hosts start SCRIPT too, and are refused unless they have the same BUILD.
 start_jvm() {
-  local script=$1 jars=$2 build=$3 main=io.jccl.internal.cli.Main tier=1 library
+  local script=$1 jars=$2 build=$3 main=io.jccl.internal.cli.Main tier=1 library class_path key start
   shift 3
   [[ $jars != *:* ]] || die "Java cannot load jars from $jars. Use a folder without a colon in its path."
 
@@ -63,7 +65,19 @@ start_jvm() {
   # This JVM mostly launches, so it is tuned to start quickly. The launcher gives the ranks their own flags.
   [[ ${1:-} != simulate ]] || tier=4
   library=$(join_with_colons "$jars"/library/*.jar)
-  exec "$jdk/bin/java" -XX:TieredStopAtLevel=$tier -XX:+UseSerialGC -XX:-UsePerfData \
-    -Djccl.libraryClassPath="$library" -Djccl.script="$script" -Djccl.build="$build" \
-    -cp "$(join_with_colons "$jars"/command/*.jar):$library" "$main" "$@"
+  class_path=$library:$(join_with_colons "$jars"/command/*.jar)
+
+  # The JVM accepts an AOT cache only for the jars and the JDK that made it.
+  key=$(sha256sum <<<"$build $jars $jdk $(<"$jdk/release")")
+  start=$cache/start/${key:0:20}
+  case ${1:-} in
+    run | bench | tune | doctor | --agent) prepare_start "$start" "$class_path" "$library" ;;
+  esac
+  touch -c "$start" 2>/dev/null || true
+  local options=(-XX:TieredStopAtLevel="$tier" -XX:+UseSerialGC -XX:-UsePerfData -Djccl.rankArchive="$start/ranks.jsa")
+  if [[ -r $start/command.aot && ! ${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-}${_JAVA_OPTIONS:-} =~ Archive|AOT|Xshare ]]; then
+    options+=(-XX:AOTCache="$start/command.aot" '-Xlog:aot*=off,cds*=off')
+  fi
+  exec "$jdk/bin/java" "${options[@]}" -Djccl.libraryClassPath="$library" -Djccl.script="$script" -Djccl.build="$build" \
+    -cp "$class_path" "$main" "$@"
 }

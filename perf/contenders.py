@@ -28,6 +28,7 @@ from pathlib import Path
 
 PERF = Path(__file__).resolve().parent
 JCCL = PERF.parent / "jccl"
+SOURCES = PERF / "src/main/java/io/jccl/internal/perf"
 DEADLINE_SECONDS = 1500
 VECTOR_MODULE = "--add-modules=jdk.incubator.vector"
 
@@ -86,10 +87,9 @@ class Libraries:
     @cached_property
     def class_path(self) -> str:
         library = run(self.script, "classpath").strip()
-        package = PERF / "src/main/java/io/jccl/internal/perf"
-        sources = [source for source in package.glob("*.java") if not source.stem.endswith("Benchmark")]
+        sources = [source for source in SOURCES.glob("*.java") if not source.stem.endswith("Benchmark")]
         run(self.jdk / "bin/javac", "-cp", library, "-d", self.build, *sources)
-        return f"{self.build}:{library}"
+        return f"{library}:{self.build}"
 
     def java(self, program: str, flags: Sequence[str] = (VECTOR_MODULE,)) -> list[object]:
         java = [self.jdk / "bin/java", "--enable-native-access=ALL-UNNAMED", *flags]

@@ -14,6 +14,11 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>${project.basedir}/../aot.bash</source>
+      <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${project.basedir}/../jvm.bash</source>
       <outputDirectory>lib</outputDirectory>
       <fileMode>0644</fileMode>

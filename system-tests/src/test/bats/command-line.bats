@@ -5,7 +5,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
-  share_classes
 }
 
 assert_trained() {
@@ -25,13 +24,17 @@ copy_checkout() {
   tar -C "$checkout" --exclude=.git --exclude=target -cf - . | tar -C "$1" -xf -
 }
 
-# The copy's cache starts with the checkout's build, so that the test pays for only one build.
-@test "a change is built once for two commands and spares a running job" {
-  local script="$PWD/a copy/jccl" job other
-  copy_checkout "a copy"
+# The cache starts with the checkout's build, so that the test need not pay for that.
+use_own_cache() {
   mkdir -p cache/jccl/builds
   cp -r "${library%%/library/*}" cache/jccl/builds
   export XDG_CACHE_HOME=$PWD/cache
+}
+
+@test "a change is built once for two commands and spares a running job" {
+  local script="$PWD/a copy/jccl" job other
+  copy_checkout "a copy"
+  use_own_cache
   unset JAVA_TOOL_OPTIONS
   cat >Late.java <<'JAVA'
 void main() throws Exception {
@@ -59,6 +62,29 @@ JAVA
   grep -q '^Changed: ' other.out
   assert_equal "$(cat err other.err | grep -o Building)" Building
   wait $job
+}
+
+@test "ranks start from the class archive, and all works with a broken or a deleted one" {
+  local hello=$checkout/examples/HelloAllReduce.java file
+  use_own_cache
+  JCCL_TRANSPORT=none jccl run --np 1 -- true
+  assert_silent_success
+  jccl run --np 1 -- "$jdk/bin/java" "${QUICK_JVM[@]}" -Xlog:class+load -cp "$("$checkout/jccl" classpath)" \
+    io.jccl.internal.comm.TrainingRun
+  grep -q 'io.jccl.Communicator source: shared objects file' out
+  jccl run --np 1 "$SHORT_LIVED" "--jvm-option=-XX:ArchiveClassesAtExit=$PWD/own.jsa" --jvm-option=-Xlog:disable "$hello"
+  grep -qx 'Rank 0 of 1 has the sum 1' out
+
+  for file in cache/jccl/start/*/{command.aot,ranks.jsa}; do
+    test -s "$file"
+    truncate --size 100000 "$file"
+  done
+  jccl run --np 2 "$SHORT_LIVED" "$hello"
+  assert_silent_success
+  assert_equal "$(sort out | xargs)" 'Rank 0 of 2 has the sum 3 Rank 1 of 2 has the sum 3'
+  rm cache/jccl/start/*/{command.aot,ranks.jsa}
+  jccl run --np 1 "$SHORT_LIVED" "$hello"
+  assert_silent_success
 }
 
 @test "a first use makes the cache and shows why its build fails" {

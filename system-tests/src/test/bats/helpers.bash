@@ -26,16 +26,9 @@ build_jccl() {
   jdk=${version##*Java * in }
   library=$("$checkout/jccl" classpath)
   export jdk library
+  # The first job makes the class archives.
+  "$checkout/jccl" run --np 1 -- true
   cd "$BATS_FILE_TMPDIR" || return
-}
-
-# Makes each JVM of the jccl command start about a third faster, from an archive of the classes that a benchmark loads.
-# A JVM with another class path ignores the archive, and says so only in the log that is turned off here.
-share_classes() {
-  "$checkout/jccl" bench all_reduce -t 2 -b 8 -e 8 --jit-warmup 0 "$SHORT_LIVED" \
-    "--jvm-option=-XX:ArchiveClassesAtExit=$PWD/jccl.jsa" >/dev/null
-  test -s jccl.jsa
-  export JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$PWD/jccl.jsa -Xlog:disable -XX:+UseSerialGC"
 }
 
 # make_sum_command SOURCE ARGUMENT...: makes the command "sum", which runs the class Sum of that source file. A first

@@ -6,7 +6,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
-  share_classes
 }
 
 torus=$checkout/examples/Torus.java

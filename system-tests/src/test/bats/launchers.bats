@@ -20,7 +20,6 @@ setup_file() {
   make_sum_command "$BATS_TEST_DIRNAME/launchers/Sum.java" 1
   start_cluster --hosts 3
   "$BATS_TEST_DIRNAME/launchers/daemons" "$PWD/site" "$peers/debian" 3>&-
-  share_classes
   export XDG_CACHE_HOME=${tools%/jccl} HOME=$PWD/site/home JCCL_TIMEOUT=200s OMP_NUM_THREADS=1
 }
 

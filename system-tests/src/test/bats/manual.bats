@@ -17,7 +17,6 @@ LEFT_OUT=(
 
 setup_file() {
   build_jccl
-  share_classes
   export PATH=$jdk/bin:$PATH
   sed '1i package com.example;' "$checkout/examples/HelloAllReduce.java" | sed 's/HelloAllReduce/Train/' >Train.java
   javac -cp "$library" -d app Train.java

@@ -48,7 +48,9 @@ move_archive() {
   ln -s "my tools/ann's jccl/bin/jccl" link
   ln -st path /usr/bin/*
   rm -f path/mvn*
-  export PATH=$PWD/path XDG_CACHE_HOME=$PWD/cache JAVA_HOME=$jdk
+  export PATH=$PWD/path JAVA_HOME=$jdk
+  # The archive must work where it can keep no cache.
+  export XDG_CACHE_HOME=/dev/null/cache
 }
 
 # fake_ssh COMMAND: every host is this one, and runs the command at login.

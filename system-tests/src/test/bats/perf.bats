@@ -10,10 +10,10 @@ setup_file() {
 
 @test "the comparison checks every library and prints its ratios" {
   local peer
-  capture "$checkout/perf/compare" shm tcp --rounds 2 --sizes 8 65536 --warm-up 0
+  capture "$checkout/perf/compare" shm tcp collectives floor --call all_to_all --rounds 1 --sizes 8 65536 --warm-up 0
   assert_silent_success
-  assert_equal "$(awk '/^ +[0-9]+ / { print $1 }' out | xargs)" '8 65536 8 65536'
-  for peer in 'Open MPI' MPICH Gloo; do
+  assert_equal "$(awk '/^ +[0-9]+ / { print $1 }' out | xargs)" '8 65536 8 65536 8 65536 8'
+  for peer in 'Open MPI' MPICH Gloo 'bare C'; do
     grep -qE "$peer.*geometric mean [0-9]+\.[0-9]{2}$" out
   done
 }

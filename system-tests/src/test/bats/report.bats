@@ -5,7 +5,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
-  share_classes
 }
 
 # table RANKS SLOWNESS [COMMENT]: the tree wins at the small size, and the ring at the large one.

@@ -6,7 +6,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() {
   build_jccl
-  share_classes
   export PATH=$checkout:$checkout/scripts:$PATH
 }
 

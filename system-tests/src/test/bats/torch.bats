@@ -28,6 +28,11 @@ torchrun() {
   assert_each_rank_prints 3 '^Rank %d has compared [1-9][0-9]{2} calls'
 }
 
+@test "the jvm starts from the class archive" {
+  JAVA_TOOL_OPTIONS+=" -Xlog:class+load:file=classes" succeed "$python" -c 'import jccl._bridge as b; b.bridge()'
+  grep -q 'io.jccl.Communicator source: shared objects file' classes
+}
+
 @test "faults are exceptions that name the rank" {
   jccl run --np 2 --keep-going -- "$python" "$tests/faults.py"
   grep -qx 'Rank 0 has seen every fault.' out

@@ -7,6 +7,7 @@ from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
+from . import _archive
 from ._errors import CommError
 from ._jdk import find_library
 from ._signals import shared_with_jvm
@@ -41,9 +42,9 @@ def start(run_handlers: c_void_p) -> int:
     jars = sorted(map(str, (Path(__file__).parent / "jars").glob("*.jar")))
     if not jars:
         raise CommError("This copy of the package has no jars. Install it with pip, which builds them.")
-    texts = (*OPTIONS, "-Djava.class.path=" + os.pathsep.join(jars))
-    options = (_Option * len(texts))(*(_Option(os.fsencode(text)) for text in texts))
     library = find_library()
+    texts = (*OPTIONS, *_archive.options(library.parents[2], jars), "-Djava.class.path=" + os.pathsep.join(jars))
+    options = (_Option * len(texts))(*(_Option(os.fsencode(text)) for text in texts))
     machine, environment = c_void_p(), POINTER(POINTER(c_void_p))()
     with shared_with_jvm():
         status = ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL).JNI_CreateJavaVM(

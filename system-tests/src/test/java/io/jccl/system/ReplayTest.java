@@ -70,6 +70,7 @@ class ReplayTest {
     }
 
     @Test
+    @SuppressWarnings("MustBeClosedChecker") // Only its own thread could close the confined arena.
     void badBuffersOfTheSameLengthsAreStillRefused() {
         try (Communicator comm = Communicator.builder().connectLocally(1).getFirst()) {
             MemorySegment memory = Arena.ofAuto().allocate(64, 8);

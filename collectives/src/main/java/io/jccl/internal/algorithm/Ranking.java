@@ -35,12 +35,16 @@ final class Ranking {
                 candidates.stream().map(each -> each.cost(collective, model)).toList();
         int current = winner(costs, 0);
         NavigableMap<Long, Algorithm> ranges = new TreeMap<>(Map.of(0L, candidates.get(current)));
-        for (int eighth = 0; eighth <= 8 * LARGEST_POWER; eighth++) {
-            long bytes = (long) StrictMath.pow(2, eighth / 8.0);
-            int winner = winner(costs, bytes);
-            if (winner != current) {
-                ranges.put(bytes, candidates.get(winner));
-                current = winner;
+        for (int power = 0; power <= LARGEST_POWER; power++) {
+            // The sizes between two powers of two need a look only if those have different winners.
+            boolean changes = winner(costs, 1L << power) != current;
+            for (int eighth = Math.max(0, 8 * power - 7); changes && eighth <= 8 * power; eighth++) {
+                long bytes = (long) StrictMath.pow(2, eighth / 8.0);
+                int winner = winner(costs, bytes);
+                if (winner != current) {
+                    ranges.put(bytes, candidates.get(winner));
+                    current = winner;
+                }
             }
         }
         return new Ranking(ranges);

@@ -34,11 +34,14 @@ final class ArrayKernel extends Kernel {
     private static final ValueLayout OUT_LAYOUT = layout(SPEC.outType());
     private static final boolean COPIES_LEFT = FLOATING_POINT && SPEC.leftType() != DataType.FLOAT16;
     private static final boolean COPIES_RIGHT = FLOATING_POINT && SPEC.type() != DataType.FLOAT16;
+    private static final boolean ADDS_FLOATS = SPEC.type() == DataType.FLOAT32 && OP == BuiltInOp.SUM;
     private static final int LENGTH = 8192 / Math.max(LEFT_BYTES, OUT_BYTES);
 
     private final Object lefts = Array.newInstance(LEFT_LAYOUT.carrier(), COPIES_LEFT ? LENGTH : 0);
     private final Object rights = Array.newInstance(RIGHT_LAYOUT.carrier(), COPIES_RIGHT ? LENGTH : 0);
     private final Object outs = COPIES_RIGHT ? rights : Array.newInstance(OUT_LAYOUT.carrier(), LENGTH);
+
+    private final Nans nans = new Nans();
 
     @Override
     void combine(
@@ -65,13 +68,15 @@ final class ArrayKernel extends Kernel {
                 combineIntegers(left, leftAt, right, rightAt, count);
             } else if (SPEC.type() == DataType.FLOAT64) {
                 combineDoubles(count, weights);
+            } else if (ADDS_FLOATS) {
+                addFloats((float[]) lefts, (float[]) rights, count);
             } else {
                 combineFloats(left, leftAt, right, rightAt, count, weights);
             }
             MemorySegment.copy(outs, 0, asNative(out), OUT_LAYOUT, outOffset + done * OUT_BYTES, count);
         }
         if (FLOATING_POINT && SPEC.outType() == SPEC.type()) {
-            Nans.canonicalize(SPEC.type(), out, outOffset, bytes);
+            nans.canonicalize(SPEC.type(), asNative(out), outOffset, bytes);
         }
     }
 
@@ -98,6 +103,13 @@ final class ArrayKernel extends Kernel {
         for (int i = 0; i < count; i++) {
             double result = Arithmetic.combine(OP, weights, ((double[]) lefts)[i], ((double[]) rights)[i]);
             ((double[]) outs)[i] = SPEC.divides() ? result / weights.divisor() : result;
+        }
+    }
+
+    /** The commonest reduction has a loop with no call in it, which is quick even before the JIT has optimised it. */
+    private static void addFloats(float[] left, float[] rightAndOut, int count) {
+        for (int i = 0; i < count; i++) {
+            rightAndOut[i] += left[i];
         }
     }
 

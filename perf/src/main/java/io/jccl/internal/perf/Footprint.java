@@ -10,60 +10,21 @@ import java.lang.foreign.Arena;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.DoubleStream;
 
-/** Measures JCCL's cost to a fresh JVM. The arguments name a measurement and its size. Rank 0 prints the figures. */
+/** Measures JCCL's cost to a fresh JVM. The argument is the size of the calls. Rank 0 prints the figures. */
 public final class Footprint {
     private static final long WARM_NANOS = 2_000_000_000L;
     private static final int WARM_CALLS = 5;
 
     private Footprint() {}
 
-    public static void main(String[] arguments) throws IOException, InterruptedException {
-        long size = Long.parseLong(arguments[1]);
-        switch (arguments[0]) {
-            case "processes" -> {
-                try (Communicator comm = Communicator.fromEnvironment()) {
-                    firstResult(comm);
-                }
-            }
-            case "threads" -> firstResultOfThreads(Math.toIntExact(size));
-            case "calls" -> coldAndWarmCalls(size);
-            default -> throw new IllegalArgumentException("There is no measurement " + arguments[0] + ".");
-        }
-    }
-
-    /** Prints the wall-clock time at which the first all-reduce has ended. */
-    private static void firstResult(Communicator comm) {
-        float[] ones = {1};
-        comm.allReduce(ones, ReduceOp.SUM);
-        if (ones[0] != comm.size()) {
-            throw new IllegalStateException("The first result is wrong.");
-        }
-        if (comm.rank() == 0) {
-            System.out.println(System.currentTimeMillis());
-        }
-    }
-
-    private static void firstResultOfThreads(int ranks) throws InterruptedException {
-        List<Thread> threads = Communicator.builder().connectLocally(ranks).stream()
-                .map(comm -> Thread.ofPlatform().start(() -> {
-                    try (comm) {
-                        firstResult(comm);
-                    }
-                }))
-                .toList();
-        for (Thread thread : threads) {
-            thread.join();
-        }
-    }
-
     /**
-     * Prints the seconds of the first call and of a warm one, the bytes that warm ones allocate, and by how many bytes
-     * the peak of resident memory exceeds that of the JVM with the buffers alone.
+     * Prints the seconds of the first call, the second and a warm one, the bytes that warm ones allocate, and by how
+     * many bytes the peak of resident memory exceeds that of the JVM with the buffers alone.
      */
-    private static void coldAndWarmCalls(long bytes) throws IOException {
+    public static void main(String[] arguments) throws IOException {
+        long bytes = Long.parseLong(arguments[0]);
         CommBuffer input = CommBuffer.of(Arena.global().allocate(bytes, 4096), DataType.FLOAT32);
         CommBuffer output = CommBuffer.of(Arena.global().allocate(bytes, 4096), DataType.FLOAT32);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
@@ -72,8 +33,9 @@ public final class Footprint {
             Trial trial = new Trial(comm, Trial.Call.ALL_REDUCE, input, output);
             trial.fill();
             double first = trial.time(1);
+            double second = trial.time(1);
             if (trial.countWrong() > 0) {
-                throw new IllegalStateException("The first result is wrong.");
+                throw new IllegalStateException("The result is wrong.");
             }
             long start = System.nanoTime();
             for (int[] isWarm = {0}; isWarm[0] == 0; comm.allReduce(isWarm, ReduceOp.MIN)) {
@@ -89,7 +51,8 @@ public final class Footprint {
             long allocated = threads.getCurrentThreadAllocatedBytes() - allocatedBefore;
             long resident = peakResidentBytes() - residentBefore;
             if (comm.rank() == 0) {
-                System.out.println(first + " " + warm[WARM_CALLS / 2] + " " + allocated + " " + resident);
+                System.out.println(
+                        first + " " + second + " " + warm[WARM_CALLS / 2] + " " + allocated + " " + resident);
             }
         }
     }

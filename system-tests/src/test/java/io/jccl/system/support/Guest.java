@@ -35,9 +35,7 @@ public final class Guest {
                 "-XX:AOTCache=" + System.getProperty("jccl.aotCache"),
                 "-cp",
                 String.join(File.pathSeparator, ProcessRanks.classPath()));
-        List<String> command = ProcessRanks.command(options, main, arguments);
-        command.remove("--add-modules=jdk.incubator.vector");
-        return command;
+        return ProcessRanks.command(options, main, arguments);
     }
 
     /** Runs a command and returns its output. It refuses to run anywhere else, as some take network links down. */

@@ -76,7 +76,7 @@ public final class ProcessRanks implements AutoCloseable {
 
     /** Returns a rank's command, as a list that the caller may change. */
     public static List<String> javaCommand(Class<?> main, String... arguments) {
-        return command(ClassArchive.OPTIONS, main, arguments);
+        return command(ClassArchive.WithVectors.OPTIONS, main, arguments);
     }
 
     /** Leaves out the optimising compiler, which takes most of the time of short-lived JVMs that share few cores. */
@@ -91,7 +91,8 @@ public final class ProcessRanks implements AutoCloseable {
      * priorities, the rank gets the CPU ahead of whatever else loads the machine.
      */
     public static List<String> urgentCommand(Class<?> main, String... arguments) {
-        List<String> command = quickCommand(main, arguments);
+        List<String> command = command(ClassArchive.Linked.OPTIONS, main, arguments);
+        command.add(1, "-XX:TieredStopAtLevel=1");
         command.addAll(0, List.of("sh", "-c", RAISE_PRIORITY + "exec \"$@\"", "sh"));
         return command;
     }
@@ -99,7 +100,6 @@ public final class ProcessRanks implements AutoCloseable {
     static List<String> command(List<String> options, Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--add-modules=jdk.incubator.vector",
                 "--enable-native-access=ALL-UNNAMED",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData"));

@@ -48,12 +48,14 @@ public record Program(@Nullable MainClass main, List<String> words) {
     /** Unpacks the program's classes on this host, and returns its command line. */
     List<String> install() throws IOException {
         if (main == null) {
-            return words;
+            return RankArchive.addTo(words);
         }
         String jccl = main.isOwn() ? JavaCommand.ownClassPath() : JavaCommand.libraryClassPath();
         String classPath = main.classes().isEmpty()
                 ? jccl
-                : TemporaryFolder.unpack(main.classes()).path() + File.pathSeparator + jccl;
-        return JavaCommand.of(main.jvmOptions(), classPath + main.libraries(), main.name(), words);
+                : jccl
+                        + File.pathSeparator
+                        + TemporaryFolder.unpack(main.classes()).path();
+        return RankArchive.addTo(JavaCommand.of(main.jvmOptions(), classPath + main.libraries(), main.name(), words));
     }
 }
