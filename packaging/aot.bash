@@ -30,6 +30,7 @@ train() {
 
 # prepare_start FOLDER CLASS_PATH LIBRARY: tries once, unless another process is doing so. JCCL works without the files.
 prepare_start() (
+  set +e
   [[ ! -e $1/tried ]] && mkdir -p "$1" && cd "$1" && exec 9>lock && flock --nonblock 9 && [[ ! -e tried ]] || exit 0
   train_command command.aot "$2" "$3" >command.log 2>&1 &
   train_ranks ranks.jsa "$3" >ranks.log 2>&1

@@ -71,7 +71,7 @@ start_jvm() {
   key=$(sha256sum <<<"$build $jars $jdk $(<"$jdk/release")")
   start=$cache/start/${key:0:20}
   case ${1:-} in
-    run | bench | tune | doctor | --agent) prepare_start "$start" "$class_path" "$library" ;;
+    run | bench | tune | doctor | --agent) prepare_start "$start" "$class_path" "$library" || true ;;
   esac
   touch -c "$start" 2>/dev/null || true
   local options=(-XX:TieredStopAtLevel="$tier" -XX:+UseSerialGC -XX:-UsePerfData -Djccl.rankArchive="$start/ranks.jsa")

@@ -87,6 +87,18 @@ JAVA
   assert_silent_success
 }
 
+@test "a job runs although the archives cannot be made" {
+  use_own_cache
+  mkdir path
+  printf '#!/bin/sh\nexit 1\n' >path/env
+  chmod +x path/env
+  PATH=$PWD/path:$PATH capture bash "$checkout/jccl" run --np 1 -- echo ran
+  assert_silent_success
+  assert_equal "$(cat out)" ran
+  refute ls cache/jccl/start/*/ranks.jsa
+  ls cache/jccl/start/*/tried
+}
+
 @test "a first use makes the cache and shows why its build fails" {
   mkdir path
   printf '#!/bin/sh\necho No space left; exit 1\n' >path/mvn

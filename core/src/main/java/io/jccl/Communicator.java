@@ -225,6 +225,7 @@ public interface Communicator extends Operations, AutoCloseable {
      * {@snippet :
      * long calls = comm.counters().get("allReduce.calls");
      * long sent = comm.counters().get("link.3.sentBytes");    // and link.3.receivedBytes
+     * long read = comm.counters().get("singleCopy.bytes");    // straight from the peers' buffers
      * }
      */
     Map<String, Long> counters();

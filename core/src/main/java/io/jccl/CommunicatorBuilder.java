@@ -116,9 +116,9 @@ public final class CommunicatorBuilder {
         return set("JCCL_SLOT_BYTES", Integer.toString(bytes));
     }
 
-    /** Sets {@code JCCL_SINGLE_COPY}: whether ranks always or never read each other's buffers where they could. */
-    public CommunicatorBuilder singleCopy(boolean always) {
-        return set("JCCL_SINGLE_COPY", Boolean.toString(always));
+    /** Sets {@code JCCL_SINGLE_COPY}, as in {@code singleCopy(false)}. Without it, the ranks decide by measuring. */
+    public CommunicatorBuilder singleCopy(boolean enabled) {
+        return set("JCCL_SINGLE_COPY", Boolean.toString(enabled));
     }
 
     /** Sets {@code JCCL_TOPO_FILE}, as in {@code topologyFile(Path.of("/opt/topo.xml"))}. */

@@ -32,6 +32,8 @@ def options(jdk: Path, jars: Sequence[str]) -> tuple[str, ...]:
         folder = _folder(jdk, jars)
         if not (folder / "tried").exists():
             _make_once(folder, jdk, jars)
+        with contextlib.suppress(OSError):
+            os.utime(folder)
         if (folder / "ranks.jsa").exists():
             # A JVM that cannot use the archive runs without it, and would say so on standard output.
             return f"-XX:SharedArchiveFile={folder / 'ranks.jsa'}", "-Xlog:cds*=off,aot*=off"

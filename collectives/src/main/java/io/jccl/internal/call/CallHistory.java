@@ -123,7 +123,7 @@ public final class CallHistory {
         waiting = new Waiting(call, peers);
     }
 
-    /** Reports the latest calls, and earlier ones for as long as they have a root, since a peer may still be in one. */
+    /** Reports the latest calls, and earlier ones back to the last that waited for all ranks. A peer may be in any. */
     public RankStatus report() {
         long end = written.getAcquire();
         long start = Math.max(0, end - CAPACITY);
@@ -136,7 +136,9 @@ public final class CallHistory {
         VarHandle.acquireFence();
         long overwritten = Math.max(0, written.get() + 1 - CAPACITY - start);
         int first = Math.max(0, copies.size() - FEWEST_REPORTED);
-        while (first > 0 && copies.get(first).collective().hasRoot()) {
+        while (first > 0
+                && (copies.get(first).collective().hasRoot()
+                        || copies.get(first).isTransfer())) {
             first--;
         }
         List<CallRecord> calls = copies.stream()

@@ -9,12 +9,12 @@ import io.jccl.internal.exec.Executor;
 import io.jccl.internal.replay.Replay;
 import io.jccl.internal.replay.ReplayCache;
 import io.jccl.internal.replay.ReplayKeys;
-import io.jccl.internal.replay.Replayer;
 import io.jccl.schedule.Collective;
 import io.jccl.schedule.Collective.Extent;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Array;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +28,14 @@ final class RepeatedCalls {
 
     private final ReplayCache cache = new ReplayCache();
     private final Executor executor;
-    private final Replayer replayer;
+
     private final Call call;
     private final Runnable checkOrder;
+
+    /** It is made once, so that a program with more kinds of call than the cache holds allocates nothing either. */
+    private final Runnable prepareAdded;
+
+    private @Nullable Replay added;
 
     // Flat programs take only native memory, so buffers on the heap pass through these.
     private final MemorySegment stagedInput;
@@ -39,7 +44,7 @@ final class RepeatedCalls {
     /** Takes an object to bind arguments to, and what must run before each collective. */
     RepeatedCalls(RankRuntime runtime, Call call, Runnable checkOrder) {
         executor = runtime.executor;
-        replayer = runtime.replayer;
+        prepareAdded = () -> runtime.replayer.prepare(Objects.requireNonNull(added), call);
         this.call = call;
         this.checkOrder = checkOrder;
         stagedInput = runtime.context.workspace().allocate(ReplayCache.MOST_BYTES);
@@ -117,12 +122,8 @@ final class RepeatedCalls {
     /** Prepares the call that has just been bound. A user's algorithm may throw here, which fails the job. */
     private Replay add(Binder binder, int root, long shape) {
         Replay replay = cache.add(ReplayKeys.rootAndTag(root, binder.tag()), shape, call);
-        try {
-            replayer.prepare(replay, call);
-        } catch (RuntimeException | Error e) {
-            executor.failCalls(e);
-            throw e;
-        }
+        added = replay;
+        executor.runAsCall(prepareAdded);
         return replay;
     }
 

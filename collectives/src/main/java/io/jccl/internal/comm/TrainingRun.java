@@ -26,7 +26,7 @@ public final class TrainingRun {
                 Communicator.builder().rank(0).size(1).socketInterface("=lo").connect()) {
             makeCalls(alone);
         }
-        for (String transport : List.of("shm", "socket")) {
+        for (String transport : List.of("auto", "socket")) {
             String id = builder(transport).newId();
             try (ExecutorService ranks =
                     Executors.newThreadPerTaskExecutor(Thread.ofPlatform().factory())) {

@@ -55,7 +55,7 @@ public final class FlatProgram implements Pollable {
     }
 
     /** Does what it can without waiting, and without taking a slot from any peer. */
-    public void sendAhead(FlatCall call, long signature, MemorySegment input, MemorySegment output) {
+    public void trySend(FlatCall call, long signature, MemorySegment input, MemorySegment output) {
         try {
             poll(call, signature, input, output, false, null);
         } catch (LinkException e) {

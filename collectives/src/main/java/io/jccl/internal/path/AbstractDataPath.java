@@ -19,7 +19,7 @@ public abstract class AbstractDataPath implements DataPath, PreparedCall {
     }
 
     @Override
-    public final Algorithm algorithm() {
+    public Algorithm algorithm() {
         return Objects.requireNonNull(algorithm);
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * collectives that only copy, at the sizes where {@link CopyTrials} find it faster than slots.
  *
  * <p>A read can succeed although the buffer's owner has left the call or freed the buffer. So a call ends with an
- * all-gather, which a rank enters only once its peers have read its buffer, and if that is still alive.
+ * all-gather, which a rank enters only after its peers have read its buffer, and only if the buffer is still alive.
  */
 public final class SingleCopyPath extends AbstractDataPath implements WindowPath {
     /** The system call takes about as long as copying this much twice. */
@@ -96,10 +96,16 @@ public final class SingleCopyPath extends AbstractDataPath implements WindowPath
         if (nanos == FAILED) {
             // The kernel cannot pin some kinds of memory, and a process can withdraw its permission.
             hasFailed = true;
+            pulls = false;
             slots.prepare(call()).run(signature);
         } else if (isTrial) {
             trialsOf(call()).record(nanos, call().totalBytes(size));
         }
+    }
+
+    @Override
+    public Algorithm algorithm() {
+        return pulls ? super.algorithm() : slots.algorithm();
     }
 
     /** Peers only read, and cannot finish the call without this rank, so they never use what they read from now on. */

@@ -50,7 +50,7 @@ public class SlotPath extends AbstractDataPath {
     protected void runSchedule(long signature) {
         ScheduleRunner runner = runner().start(call(), signature, context.hostMover());
         if (runner.receives() && context.exchange().isUnfinished()) {
-            runner.sendAhead();
+            runner.trySend();
             context.exchange().finishAllGather();
         }
         context.progress().await(runner);

@@ -86,7 +86,7 @@ public final class Replayer {
         context.exchange().begin(signature);
         context.exchange().decline(true);
         if (program.receives()) {
-            program.sendAhead(call.flat, signature, input, output);
+            program.trySend(call.flat, signature, input, output);
             context.exchange().finishAllGather();
         }
     }

@@ -93,7 +93,7 @@ final class LaneCursor {
         return true;
     }
 
-    void sendAhead(Call call, Mover mover) {
+    void trySend(Call call, Mover mover) {
         while (next < stepsOfEachTile && !steps[next].receives() && tryRunNext(call, mover) == null) {
             next++;
         }

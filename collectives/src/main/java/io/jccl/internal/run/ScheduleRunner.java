@@ -88,9 +88,9 @@ public final class ScheduleRunner implements Pollable {
     }
 
     /** Runs the first steps that take no slot from a peer, as far as they need not wait. */
-    public void sendAhead() {
+    public void trySend() {
         for (LaneCursor lane : lanes) {
-            lane.sendAhead(Objects.requireNonNull(call), mover);
+            lane.trySend(Objects.requireNonNull(call), mover);
         }
     }
 

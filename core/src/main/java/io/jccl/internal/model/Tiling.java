@@ -33,7 +33,7 @@ public final class Tiling {
     /**
      * Returns the longest tile that suits CPUs which talk through shared memory. Where data flows one way, several
      * tiles let the receiver copy while the sender does. Otherwise every rank is busy anyway, and a tile should stay in
-     * cache.
+     * cache. The lab models networks and GPUs, and so does not use this.
      */
     public static long shortTileBytes(Collective collective, long totalBytes) {
         return collective.hasRoot()

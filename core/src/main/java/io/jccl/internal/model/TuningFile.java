@@ -90,6 +90,7 @@ public final class TuningFile {
         } else if (words.getFirst().equals("layout")) {
             require(layout.isEmpty(), "there is a second layout.");
             layout = String.join(" ", words.subList(1, words.size()));
+            require(layout.chars().noneMatch(Character::isISOControl), "the layout has a control character.");
         } else if (words.getFirst().equals("windows-from")) {
             require(words.size() == 2, "\"windows-from\" takes one size.");
             windowsFromBytes = bytes(words.getLast());
