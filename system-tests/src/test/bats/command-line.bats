@@ -35,6 +35,8 @@ use_own_cache() {
   local script="$PWD/a copy/jccl" job other
   copy_checkout "a copy"
   use_own_cache
+  # A file in the place of their folder saves the time to make the class archives.
+  touch cache/jccl/start
   unset JAVA_TOOL_OPTIONS
   cat >Late.java <<'JAVA'
 void main() throws Exception {
@@ -95,8 +97,7 @@ JAVA
   PATH=$PWD/path:$PATH capture bash "$checkout/jccl" run --np 1 -- echo ran
   assert_silent_success
   assert_equal "$(cat out)" ran
-  refute ls cache/jccl/start/*/ranks.jsa
-  ls cache/jccl/start/*/tried
+  assert_equal "$(find cache/jccl/start -name tried -printf '%f' -o -name '*.jsa' -print)" tried
 }
 
 @test "a first use makes the cache and shows why its build fails" {

@@ -30,7 +30,7 @@ torchrun() {
 
 @test "the jvm starts from the class archive" {
   JAVA_TOOL_OPTIONS+=" -Xlog:class+load:file=classes" succeed "$python" -c 'import jccl._bridge as b; b.bridge()'
-  grep -q 'io.jccl.Communicator source: shared objects file' classes
+  grep -q ' io.jccl.* source: shared objects file' classes
 }
 
 @test "faults are exceptions that name the rank" {

@@ -52,7 +52,7 @@ public final class Contender {
             return trial.countWrongPeriods();
         }
         LongToDoubleFunction timeCalls = request[4].equals("1") ? trial::timeRewritten : trial::time;
-        timeCalls.applyAsDouble(Long.parseLong(request[2]));
+        var _ = timeCalls.applyAsDouble(Long.parseLong(request[2]));
         return timeCalls.applyAsDouble(iterations);
     }
 
