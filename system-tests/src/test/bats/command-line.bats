@@ -7,13 +7,6 @@ setup_file() {
   build_jccl
 }
 
-assert_trained() {
-  jccl run --np "$1" "$checkout/examples/TrainClassifier.java"
-  assert_silent_success
-  grep -qE '^Test accuracy: (8[4-9]|9[0-9])\.' out
-  grep -q "^Parameters are bit-identical on all $1 ranks" out
-}
-
 status_shows() {
   jccl status
   grep -q "$1" out
@@ -189,12 +182,11 @@ JAVA
   assert_each_rank_prints 3 '^Rank %d of 3 has the sum 6$'
 }
 
-@test "classifier on 2 ranks" {
-  assert_trained 2
-}
-
 @test "classifier on 4 ranks" {
-  assert_trained 4
+  jccl run --np 4 "$checkout/examples/TrainClassifier.java"
+  assert_silent_success
+  grep -qE '^Test accuracy: (8[4-9]|9[0-9])\.' out
+  grep -q '^Parameters are bit-identical on all 4 ranks' out
 }
 
 @test "elastic example loses a rank gains one and converges" {

@@ -18,8 +18,9 @@ import java.lang.reflect.Array;
  * The template of the kernels that the JIT vectorises by itself, for integers, float16, float32 and float64.
  *
  * <p>The JIT does not vectorise a loop that stores to a segment, which might overlap an input, so results go through an
- * array that stays in cache. It does not vectorise loads of floats from a segment, so those are copied to arrays first.
- * Nor does it vectorise a test for NaN, which is left to {@link Nans}.
+ * array that stays in cache. It does not vectorise loads of floats from a segment, and any load from one is slow until
+ * C2 has compiled it, so inputs are copied to arrays first. Nor does it vectorise a test for NaN, which is left to
+ * {@link Nans}.
  */
 final class ArrayKernel extends Kernel {
     private static final KernelSpec SPEC = Kernels.specOf(MethodHandles.lookup());
@@ -32,8 +33,8 @@ final class ArrayKernel extends Kernel {
     private static final ValueLayout LEFT_LAYOUT = layout(SPEC.leftType());
     private static final ValueLayout RIGHT_LAYOUT = layout(SPEC.type());
     private static final ValueLayout OUT_LAYOUT = layout(SPEC.outType());
-    private static final boolean COPIES_LEFT = FLOATING_POINT && SPEC.leftType() != DataType.FLOAT16;
-    private static final boolean COPIES_RIGHT = FLOATING_POINT && SPEC.type() != DataType.FLOAT16;
+    private static final boolean COPIES_LEFT = SPEC.leftType() != DataType.FLOAT16;
+    private static final boolean COPIES_RIGHT = SPEC.type() != DataType.FLOAT16;
     private static final boolean ADDS_FLOATS = SPEC.type() == DataType.FLOAT32 && OP == BuiltInOp.SUM;
     private static final int LENGTH = 8192 / Math.max(LEFT_BYTES, OUT_BYTES);
 
@@ -65,7 +66,7 @@ final class ArrayKernel extends Kernel {
                 MemorySegment.copy(asNative(right), RIGHT_LAYOUT, rightAt, rights, 0, count);
             }
             if (!FLOATING_POINT) {
-                combineIntegers(left, leftAt, right, rightAt, count);
+                combineIntegers(count);
             } else if (SPEC.type() == DataType.FLOAT64) {
                 combineDoubles(count, weights);
             } else if (ADDS_FLOATS) {
@@ -80,21 +81,14 @@ final class ArrayKernel extends Kernel {
         }
     }
 
-    private void combineIntegers(MemorySegment left, long leftAt, MemorySegment right, long rightAt, int count) {
+    private void combineIntegers(int count) {
         for (int i = 0; i < count; i++) {
-            long at = (long) i * RIGHT_BYTES;
             if (RIGHT_BYTES == Byte.BYTES) {
-                byte a = asNative(left).get(JAVA_BYTE, leftAt + at);
-                byte b = asNative(right).get(JAVA_BYTE, rightAt + at);
-                ((byte[]) outs)[i] = (byte) Arithmetic.combine(OP, UNSIGNED, a, b);
+                ((byte[]) outs)[i] = (byte) Arithmetic.combine(OP, UNSIGNED, ((byte[]) lefts)[i], ((byte[]) rights)[i]);
             } else if (RIGHT_BYTES == Integer.BYTES) {
-                int a = asNative(left).get(JAVA_INT_UNALIGNED, leftAt + at);
-                int b = asNative(right).get(JAVA_INT_UNALIGNED, rightAt + at);
-                ((int[]) outs)[i] = Arithmetic.combine(OP, UNSIGNED, a, b);
+                ((int[]) outs)[i] = Arithmetic.combine(OP, UNSIGNED, ((int[]) lefts)[i], ((int[]) rights)[i]);
             } else {
-                long a = asNative(left).get(JAVA_LONG_UNALIGNED, leftAt + at);
-                long b = asNative(right).get(JAVA_LONG_UNALIGNED, rightAt + at);
-                ((long[]) outs)[i] = Arithmetic.combine(OP, UNSIGNED, a, b);
+                ((long[]) outs)[i] = Arithmetic.combine(OP, UNSIGNED, ((long[]) lefts)[i], ((long[]) rights)[i]);
             }
         }
     }
