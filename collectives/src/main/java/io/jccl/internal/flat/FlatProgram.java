@@ -12,9 +12,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A schedule as flat arrays of steps, for calls of one tile. It gets the caller's buffers as arguments, so it
- * holds no reference to them and pays no write barrier. Only a call that stalls is stored, for the progress engine to
- * poll.
+ * A schedule as flat arrays of steps, for calls of one tile. It gets the caller's buffers as arguments, so it holds
+ * no reference to them and pays no write barrier. Only a call that stalls is stored, for the progress engine to poll.
  */
 public final class FlatProgram implements Pollable {
     private final int slices;

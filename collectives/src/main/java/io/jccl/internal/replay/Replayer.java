@@ -46,7 +46,6 @@ public final class Replayer {
     public void prepare(Replay entry, Call call) {
         Fabric fabric = context.fabric();
         entry.totalBytes = call.totalBytes(fabric.size());
-
         Algorithm algorithm = slots.choose(call);
         if (entry.totalBytes > ReplayCache.MOST_BYTES || slots.widens(call, algorithm)) {
             return;
@@ -66,7 +65,7 @@ public final class Replayer {
         }
     }
 
-    /** Numbers a call that has a program, and runs it on native buffers. One that it does not use may be anything. */
+    /** Numbers a call that has a program, and runs it on native buffers. It ignores a buffer that the call lacks. */
     public void run(Replay call, MemorySegment input, MemorySegment output) {
         FlatProgram program = Objects.requireNonNull(call.program);
         long signature = Signatures.mix(call.unnumberedSignature, history.recordAgain(call.descriptor, call.version));

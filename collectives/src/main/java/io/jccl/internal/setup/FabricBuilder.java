@@ -94,11 +94,7 @@ final class FabricBuilder {
                 Coverage.slowest(coverages, sharedMemory),
                 haveHeaps(),
                 singleCopy,
-                // Each tile costs a wait for the GPU in a staged call, and a turn on the CPU where ranks must share
-                // one.
-                isAllInSharedMemory(topology)
-                        && profiles.stream()
-                                .noneMatch(each -> each.hasGpu() || each.cpus().isOversubscribed(cpus)),
+                isAllInSharedMemory(topology) && allowShortTiles(profiles, cpus),
                 gpuWindows,
                 peerAccess,
                 mine.cpus().isOversubscribed(cpus),
@@ -107,6 +103,11 @@ final class FabricBuilder {
             Log.info(describe(fabric));
         }
         return fabric;
+    }
+
+    /** Each tile costs a wait for the GPU in a staged call, and a turn on the CPU where ranks must share one. */
+    private static boolean allowShortTiles(List<RankProfile> profiles, List<Cpus> cpus) {
+        return profiles.stream().noneMatch(each -> each.hasGpu() || each.cpus().isOversubscribed(cpus));
     }
 
     private boolean haveHeaps() {
