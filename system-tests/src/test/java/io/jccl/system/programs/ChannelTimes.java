@@ -6,6 +6,7 @@ import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.GpuGraph;
+import io.jccl.system.support.Gpu;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.UserStream;
 import io.jccl.system.support.Wiring;
@@ -39,6 +40,7 @@ public final class ChannelTimes {
     private static void measure(Communicator comm) {
         CommBuffer input = comm.allocateOnDevice(0, DataType.FLOAT32, LONG_BYTES / Float.BYTES);
         CommBuffer output = comm.allocateOnDevice(0, DataType.FLOAT32, LONG_BYTES / Float.BYTES);
+        Gpu.bindContext(0);
         float[] noise = new float[1 << 20];
         Random random = new Random(comm.rank());
         for (int index = 0; index < noise.length; index++) {

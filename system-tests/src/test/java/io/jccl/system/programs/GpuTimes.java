@@ -18,8 +18,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.LongConsumer;
 import jcuda.Pointer;
-import jcuda.driver.CUcontext;
-import jcuda.driver.CUdevice;
 import jcuda.driver.CUstream;
 import jcuda.driver.CUstream_flags;
 import jcuda.driver.JCudaDriver;
@@ -77,7 +75,9 @@ public final class GpuTimes {
         }
         comm.copy(host, device);
 
-        CUstream stream = bindContextAndCreateStream(Gpu.of(comm.rank()));
+        Gpu.bindContext(Gpu.of(comm.rank()));
+        CUstream stream = new CUstream();
+        JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING);
         Operations inStream = comm.onStream(FromJCuda.stream(stream));
         Pointer pinned = new Pointer();
         JCudaDriver.cuMemHostAlloc(pinned, LARGEST, 0);
@@ -118,17 +118,5 @@ public final class GpuTimes {
 
     private static CommBuffer first(CommBuffer buffer, long bytes) {
         return buffer.slice(0, bytes / Float.BYTES);
-    }
-
-    private static CUstream bindContextAndCreateStream(int ordinal) {
-        JCudaDriver.setExceptionsEnabled(true);
-        CUdevice gpu = new CUdevice();
-        CUcontext primary = new CUcontext();
-        CUstream stream = new CUstream();
-        JCudaDriver.cuDeviceGet(gpu, ordinal);
-        JCudaDriver.cuDevicePrimaryCtxRetain(primary, gpu);
-        JCudaDriver.cuCtxSetCurrent(primary);
-        JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING);
-        return stream;
     }
 }

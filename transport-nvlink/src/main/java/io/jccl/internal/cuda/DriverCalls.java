@@ -44,6 +44,7 @@ final class DriverCalls {
     private final Map<DriverFunction, MemorySegment> functions = new EnumMap<>(DriverFunction.class);
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment output = arena.allocate(Context.HANDLE_BYTES, Long.BYTES);
+    private final MemorySegment currentContext = arena.allocate(JAVA_LONG);
     private final MemorySegment argument = arena.allocate(LARGEST_ARGUMENT_BYTES, Long.BYTES);
     private final MemorySegment arguments = arena.allocateFrom(ADDRESS, argument);
 
@@ -102,8 +103,15 @@ final class DriverCalls {
         }
     }
 
+    /** Does the same, but binds nothing if the thread has that context, as a CUDA program's own threads do. */
+    int within(long context, IntSupplier call) {
+        boolean isBound = call(DriverFunction.GET_CURRENT_CONTEXT, currentContext.address()) == CUresult.CUDA_SUCCESS
+                && currentContext.get(JAVA_LONG, 0) == context;
+        return isBound ? call.getAsInt() : bound(context, call);
+    }
+
     /**
-     * Does the same for a call that allocates, frees, loads or queries. Such a call can come at any time, and by
+     * Binds a context for a call that allocates, frees, loads or queries. Such a call can come at any time, and by
      * default it would invalidate a graph capture of this thread or of another.
      */
     int besideCaptures(long context, IntSupplier call) {
@@ -123,7 +131,7 @@ final class DriverCalls {
      * Makes a call on a stream. Only a default stream needs the context, and threads that bind one wait for each other.
      */
     int onStream(long context, long stream, IntSupplier call) {
-        return Long.compareUnsigned(stream, LAST_DEFAULT_STREAM) > 0 ? call.getAsInt() : bound(context, call);
+        return Long.compareUnsigned(stream, LAST_DEFAULT_STREAM) > 0 ? call.getAsInt() : within(context, call);
     }
 
     /** Launches a kernel whose one parameter is a struct of longs. */

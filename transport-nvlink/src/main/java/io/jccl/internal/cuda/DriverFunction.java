@@ -6,6 +6,7 @@ package io.jccl.internal.cuda;
  * is merely busy.
  */
 enum DriverFunction {
+    GET_CURRENT_CONTEXT("cuCtxGetCurrent"),
     PUSH_CONTEXT("cuCtxPushCurrent_v2"),
     POP_CONTEXT("cuCtxPopCurrent_v2"),
     GET_UUID("cuDeviceGetUuid_v2"),

@@ -126,7 +126,7 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
 
     private void call(String action, DriverFunction function, long a, long b, long c, long d) {
         DriverCalls raw = shared.raw();
-        CudaErrors.check(action, raw.bound(shared.context(), () -> raw.call(function, a, b, c, d)));
+        CudaErrors.check(action, raw.within(shared.context(), () -> raw.call(function, a, b, c, d)));
     }
 
     private void bound(Runnable calls) {
@@ -144,6 +144,6 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
         DriverCalls raw = shared.raw();
         CudaErrors.check(
                 "launch a kernel",
-                raw.bound(shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument)));
+                raw.within(shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument)));
     }
 }
