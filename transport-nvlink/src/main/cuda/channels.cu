@@ -2,8 +2,8 @@
 // PhasedLane.java lay out. A rank's buffers are touched only by its own kernels, and peers reach only its inbox.
 #include "one-shot.cuh"
 
-constexpr int BLOCK_THREADS = 256;
-constexpr int BLOCKS_PER_MULTIPROCESSOR = 2;
+constexpr int BLOCK_THREADS = 128;
+constexpr int BLOCKS_PER_MULTIPROCESSOR = 4;
 constexpr int ARGUMENT_WORDS = 124;
 constexpr int STORED_WORDS = 500;
 constexpr int PASS_WORDS = sizeof(Pass) / sizeof(uint64_t);
@@ -27,7 +27,7 @@ __device__ inline int loadPass(const uint64_t* words) {
     return length;
 }
 
-// One direction of a link. The first threads of a block each tend one that receives, and the next each one that sends.
+// One direction of a link. A block's threads each tend one, in pairs, so that one warp's fence serves 16 peers.
 struct LinkEnd {
     Link* ours;
     Link* theirs;
@@ -38,14 +38,15 @@ struct LinkEnd {
     bool isUsed;
 };
 
-__shared__ LinkEnd linkEnds[2 * MOST_MEMBERS];
+static_assert(BLOCK_THREADS == 2 * MOST_MEMBERS);
+__shared__ LinkEnd linkEnds[BLOCK_THREADS];
 
-__device__ inline int ownPeer() { return threadIdx.x % MOST_MEMBERS; }
+__device__ inline int ownPeer() { return threadIdx.x / 2; }
 
-__device__ inline bool sends() { return threadIdx.x >= MOST_MEMBERS; }
+__device__ inline bool sends() { return threadIdx.x % 2; }
 
 // The end that sends to the rank itself counts the slots that it has shared with everybody.
-__device__ inline bool tendsLink(int size) { return threadIdx.x < 2 * MOST_MEMBERS && ownPeer() < size; }
+__device__ inline bool tendsLink(int size) { return ownPeer() < size; }
 
 __device__ inline uint32_t& storedPosition(const LinkEnd& end) { return sends() ? end.ours->sent : end.ours->received; }
 
@@ -65,6 +66,7 @@ __device__ inline void loadLinks(const Mesh& mesh, int channel, bool sharesSlot)
         end.position = storedPosition(end);
         end.place = mesh.places[peer];
         end.isUsed = false;
+        slots.isReadOnce[peer] = false;
     }
 }
 
@@ -112,6 +114,7 @@ __device__ inline bool awaitSlot(volatile Status* status, int user, int slotByte
         tag = loadAcquire(&link->tags[position % SLOTS]);
         return ((tag - position - 1) & NUMBER_BITS) == 0;
     });
+    slots.isReadOnce[ownPeer()] = !(tag & IS_SHARED);
     if (tag & IS_SHARED) {
         slots.from[ownPeer()] = end.peersSharedSlot + (tag & IN_SECOND_SHARED_SLOT ? slotBytes : 0);
     }
@@ -120,39 +123,48 @@ __device__ inline bool awaitSlot(volatile Status* status, int user, int slotByte
 
 // Returns the bits of a tag that say where a move has put its data.
 __device__ inline uint64_t whereabouts(int user) {
-    bool inSecond = slots.to[slots.self] != linkEnds[MOST_MEMBERS + slots.self].firstSlot;
+    bool inSecond = slots.to[slots.self] != linkEnds[2 * slots.self + 1].firstSlot;
     return loaded.moves[user].to != EVERYBODY ? 0 : IS_SHARED | (inSecond ? IN_SECOND_SHARED_SLOT : 0);
 }
 
-__device__ inline void passSlotOn(int user, uint64_t where) {
-    LinkEnd& end = linkEnds[threadIdx.x];
-    uint32_t position = end.position++;
-    end.isUsed = true;
-    if (ownPeer() != slots.self) {
-        uint64_t tag = tagOf(user) | where | ((position + 1) & NUMBER_BITS);
-        sends() ? storeRelease(&end.theirs->tags[position % SLOTS], tag)
-                : storeRelease(&end.theirs->released, position + 1);
+// Tells the peer of the slots that have been filled or emptied. Only a sender needs the arguments.
+__device__ inline void publishPosition(int user, uint64_t where) {
+    const LinkEnd& end = linkEnds[threadIdx.x];
+    fence();
+    if (sends()) {
+        storeRelaxed(&end.theirs->tags[(end.position - 1) % SLOTS], tagOf(user) | where | (end.position & NUMBER_BITS));
+    } else {
+        storeRelaxed(&end.theirs->released, end.position);
     }
 }
 
 // Runs the loaded pass on one channel's tiles. Returns false if the job has failed.
-template <bool ANY_REDUCTION>
+template <typename Summed>
 __device__ inline bool runPass(volatile Status* status, int channel, int channels, int slotBytes) {
     uint8_t stagesRun = 0;
+    bool hasNews = false;
+    int64_t stride = int64_t(channels) * slotBytes;
     int64_t start = int64_t(channel) * slotBytes;
-    for (; start == 0 || start < loaded.pass.longestBytes; start += int64_t(channels) * slotBytes) {
+    for (; start == 0 || start < loaded.pass.longestBytes; start += stride) {
         for (int stage = 0; stage < loaded.pass.moves; stage += loaded.moves[stage].stageMoves) {
             int user = findUser(stage, start);
             // A kernel that never has to wait must learn of a failure too.
             bool alive = ++stagesRun != 0 || threadIdx.x != BLOCK_THREADS - 1 || mayGoOn(status);
-            if (!__syncthreads_and(user < 0 ? alive : awaitSlot(status, user, slotBytes))) {
+            if (!__syncthreads_and(alive && (user < 0 || awaitSlot(status, user, slotBytes)))) {
                 return false;
             }
-            moveStage<ANY_REDUCTION>(stage, Piece{start, slotBytes, int(threadIdx.x), BLOCK_THREADS});
+            moveStage<Summed>(stage, Piece{start, slotBytes, int(threadIdx.x), BLOCK_THREADS});
             uint64_t where = user >= 0 && sends() ? whereabouts(user) : 0;
+            bool defers = loaded.moves[stage].defersCredits && start + stride < loaded.pass.longestBytes;
             __syncthreads();
             if (user >= 0) {
-                passSlotOn(user, where);
+                linkEnds[threadIdx.x].position++;
+                linkEnds[threadIdx.x].isUsed = true;
+                hasNews = ownPeer() != slots.self;
+            }
+            if (hasNews && !defers) {
+                publishPosition(user, where);
+                hasNews = false;
             }
         }
     }
@@ -168,7 +180,7 @@ struct Lane {
 
 // Runs whole calls, on a GPU that the rank has to itself. The program is the lanes, one more that marks their end, and
 // for each lane its mesh and its passes. The tiles of a pass are dealt to the mesh's channels in turn.
-template <bool ANY_REDUCTION>
+template <typename Summed>
 __device__ inline void runLanes(const Program& program) {
     bool alive = threadIdx.x != BLOCK_THREADS - 1 || mayGoOn(program.status);
     const Lane* lane = reinterpret_cast<const Lane*>(program.start());
@@ -181,7 +193,7 @@ __device__ inline void runLanes(const Program& program) {
     for (uint32_t word = lane->firstWord + 1, end = lane[1].firstWord; word < end;) {
         word += loadPass(program.start() + word);
         if (!__syncthreads_and(alive) ||
-            !runPass<ANY_REDUCTION>(program.status, channel, mesh->channels, mesh->slotBytes)) {
+            !runPass<Summed>(program.status, channel, mesh->channels, mesh->slotBytes)) {
             return;
         }
         __syncthreads();
@@ -208,11 +220,12 @@ __device__ inline void passPhaseSlotOn(const Mesh& mesh, int user, int slot) {
     if (sends()) {
         end.theirs->tags[slot] = tagOf(user);
     }
-    storeRelease(&(sends() ? flags.full : flags.empty)[slot], 1);
+    fence();
+    storeRelaxed(&(sends() ? flags.full : flags.empty)[slot], 1);
 }
 
 // Runs one tile of one stage with the whole grid, on a GPU that ranks share. The stream has waited for its slots.
-template <bool ANY_REDUCTION>
+template <typename Summed>
 __device__ inline void runPhase(const Program& program) {
     bool alive = threadIdx.x != BLOCK_THREADS - 1 || mayGoOn(program.status);
     const Phase& phase = *reinterpret_cast<const Phase*>(program.start());
@@ -235,7 +248,7 @@ __device__ inline void runPhase(const Program& program) {
     }
     int thread = blockIdx.x * BLOCK_THREADS + threadIdx.x;
     Piece tile{phase.tileStart, mesh.slotBytes, thread, int(gridDim.x) * BLOCK_THREADS};
-    moveStage<ANY_REDUCTION>(0, tile);
+    moveStage<Summed>(0, tile);
     __syncthreads();
     bool isLast = false;
     if (threadIdx.x == 0) {
@@ -253,10 +266,14 @@ __device__ inline void runPhase(const Program& program) {
     extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR) \
         name(const __grid_constant__ Program program)
 
-KERNEL(lanesOfSums) { runLanes<false>(program); }
-KERNEL(lanesOfAny) { runLanes<true>(program); }
-KERNEL(phaseOfSums) { runPhase<false>(program); }
-KERNEL(phaseOfAny) { runPhase<true>(program); }
+KERNEL(lanesOfFloat16) { runLanes<float16>(program); }
+KERNEL(lanesOfBfloat16) { runLanes<bfloat16>(program); }
+KERNEL(lanesOfFloat32) { runLanes<float32>(program); }
+KERNEL(lanesOfAny) { runLanes<AnyReduction>(program); }
+KERNEL(phaseOfFloat16) { runPhase<float16>(program); }
+KERNEL(phaseOfBfloat16) { runPhase<bfloat16>(program); }
+KERNEL(phaseOfFloat32) { runPhase<float32>(program); }
+KERNEL(phaseOfAny) { runPhase<AnyReduction>(program); }
 
 struct Words {
     uint64_t* to;

@@ -78,12 +78,15 @@ __device__ inline uint64_t loadAcquire(const uint64_t* address) {
     return value;
 }
 
-__device__ inline void storeRelease(uint64_t* address, uint64_t value) {
-    asm volatile("st.release.sys.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
+// A fence and a relaxed store after it are a release.
+__device__ inline void fence() { asm volatile("fence.acq_rel.sys;" : : : "memory"); }
+
+__device__ inline void storeRelaxed(uint64_t* address, uint64_t value) {
+    asm volatile("st.relaxed.sys.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
 }
 
-__device__ inline void storeRelease(uint32_t* address, uint32_t value) {
-    asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(address), "r"(value) : "memory");
+__device__ inline void storeRelaxed(uint32_t* address, uint32_t value) {
+    asm volatile("st.relaxed.sys.u32 [%0], %1;" : : "l"(address), "r"(value) : "memory");
 }
 
 __device__ inline uint64_t nanosNow() {

@@ -33,6 +33,9 @@ struct Move {
     uint8_t firstInputs;
     // The number of moves, from this one on, that run as one stage.
     uint8_t stageMoves;
+    // Set in a last stage that sends nothing, if the first receives nothing. Its credits can wait for the fence that
+    // ends that stage of the next tile.
+    bool defersCredits;
 
     // The first tile always travels, so that signatures are compared.
     __device__ bool hasTile(int64_t start) const { return start == 0 || start < bytes; }
@@ -42,6 +45,8 @@ struct Move {
 struct Slots {
     uint64_t from[MOST_MEMBERS];
     uint64_t to[MOST_MEMBERS];
+    // Whether `from` is a slot that a polling kernel reads alone, so that its data is dead afterwards.
+    bool isReadOnce[MOST_MEMBERS];
     // Whether what goes to everybody is written only once, to the slot `to[self]`, where they all read it.
     bool sharesSlot;
     int size;
@@ -65,7 +70,7 @@ struct Piece {
     int threads;
 };
 
-// Users' buffers are marked for early eviction, so that the slots stay in the cache.
+// Whatever has been read, and users' outputs, are marked for early eviction, so that full slots stay in the cache.
 __device__ inline Pack loadOwn(uint64_t address, int bytes) {
     bool whole = bytes >= PACK_BYTES && address % PACK_BYTES == 0;
     return whole ? __ldcs(inGlobalMemory<Pack>(address)) : loadPieces(address, min(bytes, PACK_BYTES));
@@ -102,64 +107,78 @@ __device__ inline void storeToSinks(const Move& move, Piece piece, int offset, P
     }
 }
 
-constexpr int PACKS_IN_FLIGHT = 4;
+// A segment is what a warp moves at once. Its threads start all their loads before they wait for any.
 constexpr int WARP_BYTES = WARP_THREADS * PACK_BYTES;
-constexpr int SEGMENT_BYTES = PACKS_IN_FLIGHT * WARP_BYTES;
+constexpr int COPIED_PACKS = 16;
+constexpr int SUMMED_PACKS = 2;
+constexpr int SOURCES_IN_FLIGHT = 4;
+constexpr int COPIED_BYTES = COPIED_PACKS * WARP_BYTES;
+constexpr int SUMMED_BYTES = SUMMED_PACKS * WARP_BYTES;
 
-// Stores a thread's packs of a whole segment. It finds each sink only once.
-__device__ inline void storeSegment(const Move& move, Piece piece, int first, const Pack* packs) {
-    forEachSlotOut(move, [&](uint64_t slot) {
+__device__ inline int laneOffset() { return threadIdx.x % WARP_THREADS * PACK_BYTES; }
+
+// Drops a segment that its warp has read from the cache, which would otherwise write the dead data back to memory.
+__device__ inline void discardSegment(int peer, int start, int bytes) {
+#if __CUDA_ARCH__ >= 900
+    constexpr int LINE_BYTES = 128;
+    int offset = threadIdx.x % WARP_THREADS * LINE_BYTES;
+    if (slots.isReadOnce[peer] && offset < bytes) {
+        asm volatile("discard.global.L2 [%0], 128;" : : "l"(slots.from[peer] + start + offset) : "memory");
+    }
+#endif
+}
+
+// Stores the first `count` of a thread's packs of a segment. It finds each sink only once.
+template <int PACKS>
+__device__ inline void storeSegment(const Move& move, Piece piece, int first, const Pack (&packs)[PACKS], int count) {
+    auto forEachPack = [&](auto store) {
 #pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            inSlot(slot, first + i * WARP_BYTES) = packs[i];
+        for (int i = 0; i < PACKS; i++) {
+            if (i < count) {
+                store(i * WARP_BYTES, packs[i]);
+            }
         }
+    };
+    forEachSlotOut(move, [&](uint64_t slot) {
+        forEachPack([&](int at, Pack pack) { inSlot(slot + first, at) = pack; });
     });
     uint64_t output = move.output + piece.start + first;
     if (move.output != 0 && output % PACK_BYTES == 0) {
-#pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            __stcs(inGlobalMemory<Pack>(output + i * WARP_BYTES), packs[i]);
-        }
+        forEachPack([&](int at, Pack pack) { __stcs(inGlobalMemory<Pack>(output + at), pack); });
     } else if (move.output != 0) {
-#pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            storePieces(output + i * WARP_BYTES, PACK_BYTES, packs[i]);
-        }
+        forEachPack([&](int at, Pack pack) { storePieces(output + at, PACK_BYTES, pack); });
     }
 }
 
-// One warp copies a segment. It starts all loads before it waits for any.
 __device__ inline void copySegment(const Move& move, Piece piece, int segment) {
-    int first = segment * SEGMENT_BYTES + piece.thread % WARP_THREADS * PACK_BYTES;
-    uint64_t input = move.input + piece.start;
-    if ((segment + 1) * SEGMENT_BYTES > piece.bytes) {
-#pragma unroll 1
-        for (int offset = first; offset < piece.bytes; offset += WARP_BYTES) {
-            Pack pack = move.from == NOBODY ? loadOwn(input + offset, piece.bytes - offset)
-                                            : inSlot(slots.from[move.from], offset);
-            storeToSinks(move, piece, offset, pack);
-        }
-        return;
-    }
-    Pack packs[PACKS_IN_FLIGHT];
-    if (move.from != NOBODY) {
-        uint64_t slot = slots.from[move.from];
+    int first = segment * COPIED_BYTES + laneOffset();
+    int wholePacks = (piece.bytes - first + WARP_BYTES - PACK_BYTES) / WARP_BYTES;
+    uint64_t source = move.from == NOBODY ? move.input + piece.start : slots.from[move.from];
+    Pack packs[COPIED_PACKS] = {};
+    if (source % PACK_BYTES == 0) {
 #pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            packs[i] = inSlot(slot, first + i * WARP_BYTES);
-        }
-    } else if (input % PACK_BYTES == 0) {
-#pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            packs[i] = __ldcs(inGlobalMemory<Pack>(input + first + i * WARP_BYTES));
+        for (int i = 0; i < COPIED_PACKS; i++) {
+            if (i < wholePacks) {
+                packs[i] = __ldcs(inGlobalMemory<Pack>(source + first + i * WARP_BYTES));
+            }
         }
     } else {
 #pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            packs[i] = loadPieces(input + first + i * WARP_BYTES, PACK_BYTES);
+        for (int i = 0; i < COPIED_PACKS; i++) {
+            if (i < wholePacks) {
+                packs[i] = loadPieces(source + first + i * WARP_BYTES, PACK_BYTES);
+            }
         }
     }
-    storeSegment(move, piece, first, packs);
+    storeSegment(move, piece, first, packs, wholePacks);
+    int last = first + wholePacks * WARP_BYTES;
+    if (wholePacks < COPIED_PACKS && last < piece.bytes) {
+        storeToSinks(move, piece, last, loadPieces(source + last, piece.bytes - last));
+    }
+    if (move.from != NOBODY) {
+        __syncwarp();
+        discardSegment(move.from, segment * COPIED_BYTES, min(COPIED_BYTES, piece.bytes - segment * COPIED_BYTES));
+    }
 }
 
 // Each product is rounded to the element type, as on the host.
@@ -200,50 +219,57 @@ struct Sources {
 // that keeps enough loads in flight for few sources.
 template <typename Element>
 __device__ inline int sumBulk(const Move& move, Piece piece) {
-    int roundBytes = piece.threads * PACK_BYTES * PACKS_IN_FLIGHT;
+    int roundBytes = piece.threads * PACK_BYTES * SUMMED_PACKS;
     uint64_t input = move.input + piece.start;
     bool pays = 2 * piece.bytes >= roundBytes && input % PACK_BYTES == 0;
-    int bytes = !pays ? 0 : piece.bytes / SEGMENT_BYTES * SEGMENT_BYTES;
+    int bytes = !pays ? 0 : piece.bytes / SUMMED_BYTES * SUMMED_BYTES;
     Sources sources(move);
     auto reduction = sources.reduction<Element>(move, loaded.pass.op == AVG ? AVG : SUM);
-    int first = piece.thread / WARP_THREADS * SEGMENT_BYTES + piece.thread % WARP_THREADS * PACK_BYTES;
 #pragma unroll 1
-    for (; first < bytes; first += roundBytes) {
-        auto load = [&](int source, Pack* packs) {
-#pragma unroll
-            for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-                int offset = first + i * WARP_BYTES;
-                packs[i] = source == sources.own ? __ldcs(inGlobalMemory<Pack>(input + offset))
-                                                 : inSlot(slots.from[sources.firstPeer + source], offset);
-            }
-        };
-        Pack packs[PACKS_IN_FLIGHT];
-        Pack next[PACKS_IN_FLIGHT];
-        Values<Element> results[PACKS_IN_FLIGHT];
-        load(0, packs);
-        load(1, next);
-#pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-            results[i] = Values<Element>::decode(packs[i]);
-            reduction.begin(results[i]);
-        }
+    for (int start = piece.thread / WARP_THREADS * SUMMED_BYTES; start < bytes; start += roundBytes) {
+        int first = start + laneOffset();
+        Values<Element> results[SUMMED_PACKS] = {};
 #pragma unroll 1
-        for (int source = 1; source < sources.count; source++) {
-            memcpy(packs, next, sizeof(packs));
-            if (source + 1 < sources.count) {
-                load(source + 1, next);
-            }
+        for (int base = 0; base < sources.count; base += SOURCES_IN_FLIGHT) {
+            auto forEachPack = [&](auto function) {
 #pragma unroll
-            for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
-                reduction.add(results[i], Values<Element>::decode(packs[i]));
-            }
+                for (int ahead = 0; ahead < SOURCES_IN_FLIGHT; ahead++) {
+#pragma unroll
+                    for (int i = 0; i < SUMMED_PACKS; i++) {
+                        if (base + ahead < sources.count) {
+                            function(ahead, i);
+                        }
+                    }
+                }
+            };
+            Pack packs[SOURCES_IN_FLIGHT][SUMMED_PACKS] = {};
+            forEachPack([&](int ahead, int i) {
+                uint64_t from = base + ahead == sources.own ? input : slots.from[sources.firstPeer + base + ahead];
+                packs[ahead][i] = __ldcs(inGlobalMemory<Pack>(from + first + i * WARP_BYTES));
+            });
+            forEachPack([&](int ahead, int i) {
+                auto operands = Values<Element>::decode(packs[ahead][i]);
+                if (ahead == 0 && base == 0) {
+                    reduction.begin(results[i] = operands);
+                } else {
+                    reduction.add(results[i], operands);
+                }
+            });
         }
+        Pack sums[SUMMED_PACKS];
 #pragma unroll
-        for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
+        for (int i = 0; i < SUMMED_PACKS; i++) {
             reduction.finish(results[i]);
-            packs[i] = results[i].encode();
+            sums[i] = results[i].encode();
         }
-        storeSegment(move, piece, first, packs);
+        storeSegment(move, piece, first, sums, SUMMED_PACKS);
+        __syncwarp();
+#pragma unroll 1
+        for (int source = 0; source < sources.count; source++) {
+            if (source != sources.own) {
+                discardSegment(sources.firstPeer + source, start, SUMMED_BYTES);
+            }
+        }
     }
     return bytes;
 }
@@ -265,13 +291,13 @@ __device__ __forceinline__ void reducePiece(int index, Piece piece) {
 #pragma unroll 1
     for (; offset < piece.bytes; offset += piece.threads * PACK_BYTES) {
         Pack input = own < 0 ? Pack{} : loadOwn(move.input + piece.start + offset, piece.bytes - offset);
-        Pack packs[PACKS_IN_FLIGHT];
+        Pack packs[SOURCES_IN_FLIGHT];
         Values<Element> result;
 #pragma unroll 1
         for (int source = 0; source < sources; source++) {
-            if (source % PACKS_IN_FLIGHT == 0) {
+            if (source % SOURCES_IN_FLIGHT == 0) {
 #pragma unroll
-                for (int i = 0; i < PACKS_IN_FLIGHT; i++) {
+                for (int i = 0; i < SOURCES_IN_FLIGHT; i++) {
                     if (source + i < sources && source + i != own) {
                         packs[i] = inSlot(slots.from[all.firstPeer + source + i], offset);
                     }
@@ -279,7 +305,7 @@ __device__ __forceinline__ void reducePiece(int index, Piece piece) {
             }
             Pack current = source != own ? packs[0] : scales ? scaled<Element>(input, pass.factor) : input;
 #pragma unroll
-            for (int i = 1; i < PACKS_IN_FLIGHT; i++) {
+            for (int i = 1; i < SOURCES_IN_FLIGHT; i++) {
                 packs[i - 1] = packs[i];
             }
             auto operands = Values<Element>::decode(current);
@@ -314,18 +340,11 @@ __device__ inline void withElement(int type, Function function) {
     }
 }
 
-// Sums and averages of the types of gradients have kernels of their own, so that the other cases take none of their
-// registers.
-__device__ inline void sumGradients(int index, Piece piece) {
-    switch (loaded.pass.type) {
-        case 6: return reducePiece<float16, true>(index, piece);
-        case 7: return reducePiece<bfloat16, true>(index, piece);
-        case 8: return reducePiece<float32, true>(index, piece);
-    }
-}
+// A kernel's `Summed` is this, or else the one type that it can sum and average. Other cases would take its registers.
+struct AnyReduction {};
 
 // Moves one tile of a stage. The segments of all its copies are dealt to the warps, so that short ones overlap.
-template <bool ANY_REDUCTION>
+template <typename Summed>
 __device__ inline void moveStage(int stage, Piece tile) {
     int segment = tile.thread / WARP_THREADS;
 #pragma unroll 1
@@ -334,14 +353,14 @@ __device__ inline void moveStage(int stage, Piece tile) {
         Piece piece = tile;
         piece.bytes = max(int64_t(0), min(int64_t(tile.bytes), move.bytes - tile.start));
         if (move.input != 0 && (move.from != NOBODY || loaded.pass.scales)) {
-            if constexpr (ANY_REDUCTION) {
+            if constexpr (std::is_same_v<Summed, AnyReduction>) {
                 withElement(loaded.pass.type, [&](auto element) { reducePiece<decltype(element)>(index, piece); });
             } else {
-                sumGradients(index, piece);
+                reducePiece<Summed, true>(index, piece);
             }
             continue;
         }
-        int segments = (piece.bytes + SEGMENT_BYTES - 1) / SEGMENT_BYTES;
+        int segments = (piece.bytes + COPIED_BYTES - 1) / COPIED_BYTES;
 #pragma unroll 1
         for (; segment < segments; segment += tile.threads / WARP_THREADS) {
             copySegment(move, piece, segment);

@@ -62,7 +62,6 @@ __device__ inline bool exchangePack(const OneShot& call, int peer, int index, in
     return arrived && (((x & FLAG) == low && (y & FLAG) == high) || reportMismatch(call.status, peer));
 }
 
-
 template <typename Element>
 __device__ inline Pack reducePacks(const OneShot& call, const Pack (*packs)[ONE_SHOT_PACKS], int index, Op op) {
     Reduction<Element> reduction{op, 1, call.size, call.size};
@@ -80,6 +79,10 @@ __device__ inline Pack reducePacks(const OneShot& call, const Pack (*packs)[ONE_
 extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 2)
     oneShot(const __grid_constant__ OneShot call) {
     __shared__ Pack packs[ONE_SHOT_MEMBERS][ONE_SHOT_PACKS];
+#if __CUDA_ARCH__ >= 900
+    // The launch may overlap the stream's previous kernel, so this waits for its end. Then the next launch may begin.
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
+#endif
     int member = threadIdx.x / ONE_SHOT_PACKS;
     int index = threadIdx.x % ONE_SHOT_PACKS;
     int start = blockIdx.x * ONE_SHOT_PACKS * PACK_BYTES;
@@ -90,7 +93,7 @@ extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 
     bool wasCutShort = call.areas[call.self]->abortLatch != 0;
     uint64_t input = call.input + member * call.inputStride + start;
     Pack pack = offset < bytes ? loadOwn(input + offset, bytes - offset) : Pack{};
-    
+
     // After a call that was cut short, the input may be undefined, and no peer must get it. Otherwise the host's flag
     // need only be known before the output is written, and a thread that has nothing to send reads it meanwhile.
     if (__syncthreads_or(wasCutShort)) {

@@ -7,6 +7,7 @@ import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.system.programs.ChannelMatrix;
 import io.jccl.system.programs.InGraph;
 import io.jccl.system.support.Gpu;
 import io.jccl.system.support.LocalRanks;
@@ -22,6 +23,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Calls that only enqueue, among threads that each have a GPU or act as if they had. */
 abstract class ChannelContract {
     abstract int replays();
+
+    /** Returns a length that gives each of a rank's channels three tiles or more. */
+    abstract int longBlockBytes(int ranks);
 
     static CommunicatorBuilder apart(Wiring wiring, int rank) {
         CommunicatorBuilder builder = wiring.builder(rank).p2pForce(true).timeout(Duration.ofSeconds(20));
@@ -44,6 +48,13 @@ abstract class ChannelContract {
                 ranks,
                 rank -> apart(wiring, rank),
                 comm -> List.of(scenarios.split(" ", -1)).forEach(scenario -> InGraph.run(comm, scenario, replays)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 6})
+    void slotsAreUsedAgainAndAgain(int ranks) {
+        GpuContract.run(
+                ranks, rank -> apart(Wiring.SHM, rank), comm -> ChannelMatrix.runLong(comm, longBlockBytes(ranks)));
     }
 
     @ParameterizedTest

@@ -25,6 +25,11 @@ class ChannelsGpuTest extends ChannelContract {
         return 10_000;
     }
 
+    @Override
+    int longBlockBytes(int ranks) {
+        return (144 << 20) / (ranks * ranks);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void everyCallIsRightBetweenProcesses(boolean forced) throws Exception {

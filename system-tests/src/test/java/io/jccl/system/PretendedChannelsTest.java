@@ -43,6 +43,11 @@ class PretendedChannelsTest extends ChannelContract {
         return 8;
     }
 
+    @Override
+    int longBlockBytes(int ranks) {
+        return ranks == 2 ? 1_200_000 : 200_000;
+    }
+
     @Test
     void everyCollectiveStaysOnTheGpus() {
         GpuContract.run(3, rank -> apart(Wiring.SHM, rank), comm -> {
@@ -143,6 +148,9 @@ class PretendedChannelsTest extends ChannelContract {
             new Case(Collective.ALL_REDUCE, "auto", DataType.INT64, Op.SUM, 240_000, false, true, Memory.IN_STREAM, 2)
                     .check(comm);
             assertThat(comm.lastAlgorithm()).isEqualTo("ring");
+            // The rank that starts one ring's chain reduces on the others.
+            new Case(Collective.REDUCE, "auto", DataType.INT64, Op.SUM, 240_000, false, true, Memory.IN_STREAM, 2)
+                    .check(comm);
         });
         assertThat(host.busyPaths()).hasSize(6 * 4).noneMatch(path -> Math.abs(path.getFirst() - path.getLast()) == 3);
     }

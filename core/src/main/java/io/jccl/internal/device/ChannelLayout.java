@@ -4,8 +4,8 @@ package io.jccl.internal.device;
 public final class ChannelLayout {
     public static final int MOST_MEMBERS = 64;
     public static final int SLOTS = 2;
-    public static final int BLOCK_THREADS = 256;
-    public static final int BLOCKS_PER_MULTIPROCESSOR = 2;
+    public static final int BLOCK_THREADS = 128;
+    public static final int BLOCKS_PER_MULTIPROCESSOR = 4;
     public static final int ARGUMENT_WORDS = 124;
     public static final int STORED_WORDS = 500;
 

@@ -27,10 +27,18 @@ import java.util.stream.IntStream;
  * Runs the programs of the channel kernels on the CPU, with a thread for each block. It copies to each peer what the
  * kernels share in one slot.
  */
-record PretendChannels(PretendStream stream, long status) {
+record PretendChannels(PretendStream stream, ChannelKernel kernel, long status) {
     private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    private record Move(long input, long output, long bytes, int from, int to, int firstInputs, int stageMoves) {}
+    private record Move(
+            long input,
+            long output,
+            long bytes,
+            int from,
+            int to,
+            int firstInputs,
+            int stageMoves,
+            boolean defersCredits) {}
 
     private record Pass(long signature, long longestBytes, long factor, long kind, List<Move> moves) {
         static Pass at(long[] words, int first) {
@@ -44,7 +52,8 @@ record PretendChannels(PretendStream stream, long status) {
                         field(rest, 0),
                         field(rest, 1),
                         field(rest, 2),
-                        field(rest, 3)));
+                        field(rest, 3),
+                        field(rest, 4) != 0));
             }
             return new Pass(words[first], words[first + 1], words[first + 2], words[first + 3], moves);
         }
@@ -122,13 +131,17 @@ record PretendChannels(PretendStream stream, long status) {
         long[] words = kernel == ChannelKernel.ONE_SHOT || argument[1] == 0
                 ? Arrays.copyOfRange(argument, 2, argument.length)
                 : MEMORY.asSlice(argument[1], 8 << 16).toArray(JAVA_LONG);
-        boolean isPhase = kernel == ChannelKernel.PHASE_OF_SUMS || kernel == ChannelKernel.PHASE_OF_ANY;
-        PretendChannels channels = new PretendChannels(stream, argument[0]);
+        boolean isPhase = kernel.name().startsWith("PHASE");
+        PretendChannels channels = new PretendChannels(stream, kernel, argument[0]);
         Runnable[] work = new Runnable[isPhase ? 1 : blocks];
-        Arrays.setAll(work, block -> switch (kernel) {
-            case LANES_OF_SUMS, LANES_OF_ANY -> () -> channels.runLane(words, block);
-            case PHASE_OF_SUMS, PHASE_OF_ANY -> () -> channels.runPhase(words);
-            default -> () -> channels.runOneShot(argument, block);
+        Arrays.setAll(work, block -> () -> {
+            if (kernel == ChannelKernel.ONE_SHOT) {
+                channels.runOneShot(argument, block);
+            } else if (isPhase) {
+                channels.runPhase(words);
+            } else {
+                channels.runLane(words, block);
+            }
         });
         Arrays.stream(work)
                 .map(block ->
@@ -158,27 +171,24 @@ record PretendChannels(PretendStream stream, long status) {
             Pass pass = Pass.at(words, word);
             word += 4 + 4 * pass.moves().size();
 
+            List<Use> unpublished = new ArrayList<>();
             for (long start = (long) channel * mesh.slotBytes();
                     start == 0 || start < pass.longestBytes();
                     start += stride) {
-                for (int first = 0;
-                        first < pass.moves().size();
-                        first += pass.moves().get(first).stageMoves()) {
-                    runStage(
-                            mesh,
-                            channel,
-                            pass,
-                            pass.moves()
-                                    .subList(
-                                            first,
-                                            first + pass.moves().get(first).stageMoves()),
-                            start);
+                for (int first = 0; first < pass.moves().size(); ) {
+                    Move head = pass.moves().get(first);
+                    List<Move> stage = pass.moves().subList(first, first += head.stageMoves());
+                    unpublished.addAll(runStage(mesh, channel, pass, stage, start));
+                    if (!head.defersCredits() || start + stride >= pass.longestBytes()) {
+                        unpublished.forEach(use -> publish(pass, use));
+                        unpublished.clear();
+                    }
                 }
             }
         }
     }
 
-    private void runStage(Mesh mesh, int channel, Pass pass, List<Move> stage, long start) {
+    private List<Use> runStage(Mesh mesh, int channel, Pass pass, List<Move> stage, long start) {
         List<Use> uses = uses(mesh, channel, stage, start);
         long[][] slots = new long[2][mesh.size()];
         for (Use use : uses) {
@@ -193,14 +203,16 @@ record PretendChannels(PretendStream stream, long status) {
             slots[use.sends() ? 1 : 0][use.peer()] = use.slot(position % SLOTS);
         }
         stage.forEach(move -> move(pass, move, mesh.self(), slots, start, mesh.slotBytes()));
-        for (Use use : uses) {
-            int position = readInt(use.position());
-            writeInt(use.position(), position + 1);
-            if (use.sends()) {
-                writeLong(use.theirs() + 8L * (position % SLOTS), pass.tag(use.move()) | ((position + 1) & 0xff));
-            } else {
-                writeInt(use.theirs() + 16, position + 1);
-            }
+        uses.forEach(use -> writeInt(use.position(), readInt(use.position()) + 1));
+        return uses;
+    }
+
+    private static void publish(Pass pass, Use use) {
+        int position = readInt(use.position());
+        if (use.sends()) {
+            writeLong(use.theirs() + 8L * ((position - 1) % SLOTS), pass.tag(use.move()) | (position & 0xff));
+        } else {
+            writeInt(use.theirs() + 16, position);
         }
     }
 
@@ -255,7 +267,7 @@ record PretendChannels(PretendStream stream, long status) {
         writeInt(calls, readInt(calls) + 1);
         Pass pass = new Pass(call[1], call[2], 0, call[4], List.of());
         if (call[8] >> 32 != 0) {
-            move(pass, new Move(0, call[6], call[2], EVERYBODY, NOBODY, 1, 1), self, slots, start, bytes);
+            move(pass, new Move(0, call[6], call[2], EVERYBODY, NOBODY, 1, 1, false), self, slots, start, bytes);
         } else {
             IntStream.range(0, size)
                     .forEach(peer -> stream.move(slots[0][peer], call[6] + peer * call[2] + start, bytes));
@@ -299,6 +311,9 @@ record PretendChannels(PretendStream stream, long status) {
                     sources.add(own);
                 }
             }
+            if (sources.size() > 1 || field(pass.kind(), 2) != 0) {
+                requireReduction(type, BuiltInOp.values()[field(pass.kind(), 1)], field(pass.kind(), 2) != 0);
+            }
             long result = sources.size() == 1
                     ? sources.getFirst()
                     : arena.allocate(bytes).address();
@@ -316,6 +331,14 @@ record PretendChannels(PretendStream stream, long status) {
             if (move.output() != 0) {
                 stream.move(result, move.output() + start, bytes);
             }
+        }
+    }
+
+    private void requireReduction(DataType type, BuiltInOp op, boolean scales) {
+        boolean sums = !scales && (op == BuiltInOp.SUM || op == BuiltInOp.AVG);
+        String name = kernel.name();
+        if (kernel != ChannelKernel.ONE_SHOT && !name.endsWith("_ANY") && !(sums && name.endsWith("_" + type.name()))) {
+            throw new AssertionError(kernel + " cannot reduce " + type + " by " + op);
         }
     }
 

@@ -63,6 +63,28 @@ public final class ChannelMatrix {
         }
     }
 
+    /** Makes calls whose blocks have so many bytes, so that each channel can be given several tiles. */
+    public static void runLong(Communicator comm, int blockBytes) {
+        List<DataType> types = List.of(DataType.FLOAT32, DataType.BFLOAT16, DataType.FLOAT16, DataType.INT64);
+        List<Collective> collectives = List.of(
+                Collective.ALL_REDUCE,
+                Collective.REDUCE_SCATTER,
+                Collective.ALL_GATHER,
+                Collective.REDUCE,
+                Collective.ALL_TO_ALL);
+        int seed = 0;
+        for (String algorithm : List.of("auto", "ring")) {
+            for (Collective collective : collectives) {
+                DataType type = types.get(seed++ % types.size());
+                int chunks = collective == Collective.ALL_REDUCE ? comm.size() : 1;
+                int count = chunks * blockBytes / type.byteSize() + 3;
+                boolean uneven = collective == Collective.ALL_TO_ALL;
+                new Case(collective, algorithm, type, Op.SUM, count, uneven, seed % 3 == 0, Memory.IN_STREAM, seed)
+                        .check(comm);
+            }
+        }
+    }
+
     public static void runAcrossHosts(Communicator comm) {
         int seed = 0;
         for (DataType type : List.of(DataType.FLOAT32, DataType.BFLOAT16, DataType.INT64)) {

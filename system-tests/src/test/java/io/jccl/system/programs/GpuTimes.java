@@ -10,12 +10,14 @@ import io.jccl.Operations;
 import io.jccl.ReduceOp;
 import io.jccl.jcuda.FromJCuda;
 import io.jccl.system.support.Gpu;
+import io.jccl.system.support.UserStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
 import jcuda.Pointer;
 import jcuda.driver.CUstream;
@@ -32,6 +34,7 @@ public final class GpuTimes {
     private static final int ROUNDS = 5;
     private static final long NANOS_PER_ROUND = 40_000_000;
     private static final long WARMUP_NANOS = 700_000_000;
+    private static final int LATE_WARMUP_ROUNDS = 300;
 
     private GpuTimes() {}
 
@@ -59,6 +62,8 @@ public final class GpuTimes {
                     table.append("%17.1f".formatted(rounds[ROUNDS / 2]));
                 }
             }
+            table.append("%nWith a peer 1 s late, a call of 256 MiB in a stream returns in %.0f us."
+                    .formatted(microsBesideALatePeer(comm)));
             if (comm.rank() == 0) {
                 System.out.println(table);
             }
@@ -97,6 +102,24 @@ public final class GpuTimes {
             JCudaDriver.cuMemcpyHtoD(pointerTo(device.deviceAddress()), pinned, bytes);
         });
         return ways;
+    }
+
+    /** Returns rank 0's median. The peer is only a little late in the rounds that warm up the JIT compiler. */
+    private static double microsBesideALatePeer(Communicator comm) {
+        CommBuffer values = comm.allocateOnDevice(Gpu.of(comm.rank()), DataType.FLOAT32, LARGEST / Float.BYTES);
+        long[] nanos = new long[ROUNDS];
+        try (UserStream stream = new UserStream(Gpu.of(comm.rank()))) {
+            for (int round = -LATE_WARMUP_ROUNDS; round < ROUNDS; round++) {
+                comm.barrier();
+                LockSupport.parkNanos(comm.rank() * (round < 0 ? 1_000_000L : 1_000_000_000L));
+                long start = System.nanoTime();
+                comm.onStream(stream.handle()).allReduce(values, ReduceOp.SUM);
+                nanos[Math.max(round, 0)] = System.nanoTime() - start;
+                comm.synchronize();
+            }
+        }
+        Arrays.sort(nanos);
+        return nanos[ROUNDS / 2] / 1e3;
     }
 
     /** Lengthens a loop until it takes about so many nanoseconds, and returns the slowest rank's mean. */

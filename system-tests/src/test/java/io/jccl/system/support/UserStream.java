@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import io.jccl.CommBuffer;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.device.GpuGraph;
+import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.device.Pinned;
 import io.jccl.internal.gpu.staging.Devices;
@@ -46,6 +47,10 @@ public final class UserStream implements AutoCloseable {
 
     public void copy(CommBuffer from, CommBuffer to) {
         stream.copy(from.deviceAddress(), to.deviceAddress(), from.byteSize());
+    }
+
+    public void copyWithKernel(long from, long to, long bytes) {
+        stream.reduce(GpuReduction.copyOf(from), new long[] {to}, bytes, GpuStream.NO_ABORT_FLAG);
     }
 
     public void copy(Pinned from, CommBuffer to) {

@@ -39,7 +39,7 @@ final class DriverLoader {
         return new NativeDriver(raw);
     }
 
-    private static SymbolLookup findDriver() {
+    static SymbolLookup findDriver() {
         return Downcalls.load(LIBRARY)
                 .orElseThrow(() ->
                         new DeviceException("No GPU is available: the NVIDIA driver (" + LIBRARY + ") is not installed."

@@ -67,7 +67,7 @@ final class NativeContext implements Context {
         this.device = device;
         this.raw = raw;
         primary = rawValue(primaryContext(device));
-        kernels = new CudaKernels(raw, primary);
+        kernels = new CudaKernels(raw, primary, attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= HOPPER);
         shared = new NativeStream.Shared(raw, primary, kernels, new CallEnd(raw, newEvent()), newEvent());
         ownStream = newStream();
     }

@@ -4,6 +4,7 @@ import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.api.BuiltInOp;
 import io.jccl.internal.api.PreMultipliedSum;
+import io.jccl.internal.device.ChannelKernel;
 import io.jccl.internal.device.ChannelLayout;
 import java.util.List;
 import org.agrona.collections.LongArrayList;
@@ -25,8 +26,30 @@ record Pass(long signature, DataType type, ReduceOp op, int ranks, List<List<Mov
         return longest;
     }
 
+    /** Returns the fastest kernel that can run it with polling. */
+    ChannelKernel lanesKernel() {
+        return !hasOnlySums()
+                ? ChannelKernel.LANES_OF_ANY
+                : switch (type) {
+                    case FLOAT16 -> ChannelKernel.LANES_OF_FLOAT16;
+                    case BFLOAT16 -> ChannelKernel.LANES_OF_BFLOAT16;
+                    default -> ChannelKernel.LANES_OF_FLOAT32;
+                };
+    }
+
+    /** Returns the fastest kernel that can run a phase of it. */
+    ChannelKernel phaseKernel() {
+        return !hasOnlySums()
+                ? ChannelKernel.PHASE_OF_ANY
+                : switch (type) {
+                    case FLOAT16 -> ChannelKernel.PHASE_OF_FLOAT16;
+                    case BFLOAT16 -> ChannelKernel.PHASE_OF_BFLOAT16;
+                    default -> ChannelKernel.PHASE_OF_FLOAT32;
+                };
+    }
+
     /** Returns whether it only copies, or sums or averages gradients. The kernels for that are the faster ones. */
-    boolean hasOnlySums() {
+    private boolean hasOnlySums() {
         boolean ofGradients = type == DataType.FLOAT32 || type == DataType.BFLOAT16 || type == DataType.FLOAT16;
         return op instanceof BuiltInOp && (ofGradients ? op == BuiltInOp.SUM || op == BuiltInOp.AVG : !reduces());
     }
@@ -48,15 +71,25 @@ record Pass(long signature, DataType type, ReduceOp op, int ranks, List<List<Mov
             moves += stage.size();
         }
         appendHeader(words, signature, longestBytes(), type, op, moves, ranks);
-        for (List<Move> stage : stages) {
+        for (int index = 0; index < stages.size(); index++) {
+            List<Move> stage = stages.get(index);
             long left = stage.size();
+            long defersCredits = defersCredits(index) ? 1L << 32 : 0;
             for (Move move : stage) {
                 words.addLong(move.input());
                 words.addLong(move.output());
                 words.addLong(move.bytes());
-                words.addLong(move.from() | move.to() << 8 | move.firstInputs() << 16 | left-- << 24);
+                words.addLong(move.from() | move.to() << 8 | move.firstInputs() << 16 | left-- << 24 | defersCredits);
             }
         }
+    }
+
+    /** A stage that only receives would need a fence for its credits alone. The next tile's first stage has one anyway. */
+    private boolean defersCredits(int stage) {
+        return stage > 0
+                && stage == stages.size() - 1
+                && stages.getLast().stream().allMatch(move -> move.to() == ChannelLayout.NOBODY)
+                && stages.getFirst().stream().allMatch(move -> move.from() == ChannelLayout.NOBODY);
     }
 
     /** Appends only the struct Pass. */

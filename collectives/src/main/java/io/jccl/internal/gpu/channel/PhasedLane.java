@@ -1,6 +1,5 @@
 package io.jccl.internal.gpu.channel;
 
-import io.jccl.internal.device.ChannelKernel;
 import io.jccl.internal.device.GpuStream;
 import io.jccl.internal.model.Tiling;
 import java.util.ArrayDeque;
@@ -60,10 +59,9 @@ final class PhasedLane {
         words.addLong(slotBits[0]);
         words.addLong(slotBits[1]);
         phase.stage().appendTo(words);
-        ChannelKernel kernel = phase.stage().hasOnlySums() ? ChannelKernel.PHASE_OF_SUMS : ChannelKernel.PHASE_OF_ANY;
         mesh.launch(
                 stream,
-                kernel,
+                phase.stage().phaseKernel(),
                 Math.clamp(phase.bytes() / BYTES_OF_A_BLOCK, 1, mesh.shape().gpuBlocks()),
                 words);
         for (LinkEnd end : phase.ends()) {

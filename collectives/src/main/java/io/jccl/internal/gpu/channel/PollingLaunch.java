@@ -43,16 +43,18 @@ final class PollingLaunch {
             blocks += lane.blocks();
         }
         words.setLong(lanes.size(), header(0, blocks, words.size()));
-        // All passes of a launch are of one call, or else copies.
-        Lane first = lanes.getFirst();
-        first.mesh()
-                .launch(
-                        stream,
-                        first.passes().stream().allMatch(Pass::hasOnlySums)
-                                ? ChannelKernel.LANES_OF_SUMS
-                                : ChannelKernel.LANES_OF_ANY,
-                        blocks,
-                        words);
+        lanes.getFirst().mesh().launch(stream, kernel(), blocks, words);
+    }
+
+    /** All passes are copies, or else of one call. But a rank that only sends on one ring may reduce on another. */
+    private ChannelKernel kernel() {
+        ChannelKernel fastest = ChannelKernel.LANES_OF_FLOAT32;
+        for (Lane lane : lanes) {
+            for (Pass pass : lane.passes()) {
+                fastest = fastest == ChannelKernel.LANES_OF_ANY ? fastest : pass.lanesKernel();
+            }
+        }
+        return fastest;
     }
 
     private static long header(int firstChannel, int firstBlock, int firstWord) {
