@@ -124,7 +124,8 @@ setup_file() {
 }
 
 @test "doctor measures each network, and fails none that a job would leave out" {
-  start_cluster --hosts 2 --networks 3 --rate 20mbit
+  start_cluster --hosts 2 --networks 4 --rate 20mbit
+  cluster job ip route add default dev eth3
   cluster limit node2 10mbit eth1
   cluster on node2 ip route add blackhole 10.77.2.1
   capture cluster job jccl doctor
@@ -132,6 +133,7 @@ setup_file() {
   grep -q '^OK    link  *2 of 2 paths on eth0' out
   grep -q '^FAIL  link  *every path on eth1 is slow' out
   grep -q '^WARN  networks  *no data passes on eth2' out
+  refute grep 'paths on eth3' out
   assert_equal "$(grep -c '^FAIL' out)" 1
 }
 

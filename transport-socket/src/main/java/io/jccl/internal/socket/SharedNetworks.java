@@ -36,14 +36,19 @@ final class SharedNetworks {
         if (job.topology().hosts() == 1) {
             return List.of();
         }
-        // Whoever has turned TLS off trusts one network, and perhaps no other.
-        List<Nic> mine = isFree && job.usesTls() ? offer(withoutWaysOut(job.address()), job.address()) : List.of();
+        List<Nic> mine = isFree ? offer(job) : List.of();
         List<List<Nic>> all = Wire.allGather(
                 job::allGather,
                 mine,
                 (nics, out) -> Wire.writeList(nics, (nic, to) -> new End(nic, 0).write(to), out),
                 in -> Wire.readList(from -> End.read(from).nic(), in));
         return common(all, job.topology(), job.rank());
+    }
+
+    /** Returns what this rank would offer if no setting named its interfaces. It needs nothing from the others. */
+    static List<Nic> offer(Job job) {
+        // Whoever has turned TLS off trusts one network, and perhaps no other.
+        return job.usesTls() ? offer(withoutWaysOut(job.address()), job.address()) : List.of();
     }
 
     /**

@@ -15,11 +15,10 @@ import java.util.Optional;
 public record TcpInventory(List<Nic> nics, boolean areNamed) {
     /** Needs nothing from the other ranks. */
     public static TcpInventory of(Job job) {
-        List<Nic> host = Nic.ofThisHost();
         Optional<List<Nic>> named = InterfaceSelector.named(job);
-        List<Nic> nics = named.orElseGet(() -> job.usesTls() ? SharedNetworks.offer(host, job.address()) : List.of());
+        List<Nic> nics = named.orElseGet(() -> SharedNetworks.offer(job));
         if (nics.isEmpty()) {
-            nics = List.of(InterfaceFilter.ANY.selectOutward(host).stream()
+            nics = List.of(InterfaceFilter.ANY.selectOutward(Nic.ofThisHost()).stream()
                     .filter(nic -> nic.address().equals(job.address()))
                     .findFirst()
                     .orElseGet(() -> InterfaceSelector.alone(job.address())));
