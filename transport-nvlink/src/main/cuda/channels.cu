@@ -142,7 +142,7 @@ __device__ inline void publishPosition(int user, uint64_t where) {
 template <typename Summed>
 __device__ inline bool runPass(volatile Status* status, int channel, int channels, int slotBytes) {
     uint8_t stagesRun = 0;
-    bool hasNews = false;
+    bool isUnpublished = false;
     int64_t stride = int64_t(channels) * slotBytes;
     int64_t start = int64_t(channel) * slotBytes;
     for (; start == 0 || start < loaded.pass.longestBytes; start += stride) {
@@ -160,11 +160,11 @@ __device__ inline bool runPass(volatile Status* status, int channel, int channel
             if (user >= 0) {
                 linkEnds[threadIdx.x].position++;
                 linkEnds[threadIdx.x].isUsed = true;
-                hasNews = ownPeer() != slots.self;
+                isUnpublished = ownPeer() != slots.self;
             }
-            if (hasNews && !defers) {
+            if (isUnpublished && !defers) {
                 publishPosition(user, where);
-                hasNews = false;
+                isUnpublished = false;
             }
         }
     }

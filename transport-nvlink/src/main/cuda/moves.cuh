@@ -34,7 +34,7 @@ struct Move {
     // The number of moves, from this one on, that run as one stage.
     uint8_t stageMoves;
     // Set in a last stage that sends nothing, if the first receives nothing. Its credits can wait for the fence that
-    // ends that stage of the next tile.
+    // ends the next tile's first stage.
     bool defersCredits;
 
     // The first tile always travels, so that signatures are compared.
@@ -110,19 +110,19 @@ __device__ inline void storeToSinks(const Move& move, Piece piece, int offset, P
 // A segment is what a warp moves at once. Its threads start all their loads before they wait for any.
 constexpr int WARP_BYTES = WARP_THREADS * PACK_BYTES;
 constexpr int COPIED_PACKS = 16;
-constexpr int SUMMED_PACKS = 2;
+constexpr int SUMMED_PACKS = 8;
 constexpr int SOURCES_IN_FLIGHT = 4;
 constexpr int COPIED_BYTES = COPIED_PACKS * WARP_BYTES;
-constexpr int SUMMED_BYTES = SUMMED_PACKS * WARP_BYTES;
 
 __device__ inline int laneOffset() { return threadIdx.x % WARP_THREADS * PACK_BYTES; }
 
-// Drops a segment that its warp has read from the cache, which would otherwise write the dead data back to memory.
+// Drops from the cache a segment that this warp has read. Its dead data would otherwise be written back to memory.
 __device__ inline void discardSegment(int peer, int start, int bytes) {
 #if __CUDA_ARCH__ >= 900
     constexpr int LINE_BYTES = 128;
-    int offset = threadIdx.x % WARP_THREADS * LINE_BYTES;
-    if (slots.isReadOnce[peer] && offset < bytes) {
+    int end = slots.isReadOnce[peer] ? bytes : 0;
+#pragma unroll 1
+    for (int offset = threadIdx.x % WARP_THREADS * LINE_BYTES; offset < end; offset += WARP_THREADS * LINE_BYTES) {
         asm volatile("discard.global.L2 [%0], 128;" : : "l"(slots.from[peer] + start + offset) : "memory");
     }
 #endif
@@ -216,33 +216,35 @@ struct Sources {
 };
 
 // Sums, or averages, as much of a piece as gives every thread several packs at once, and returns how much that is. Only
-// that keeps enough loads in flight for few sources.
-template <typename Element>
+// that keeps enough loads in flight for few sources. It loads from `SOURCES` of them at a time.
+template <typename Element, int SOURCES>
 __device__ inline int sumBulk(const Move& move, Piece piece) {
-    int roundBytes = piece.threads * PACK_BYTES * SUMMED_PACKS;
+    constexpr int PACKS = SUMMED_PACKS / SOURCES;
+    constexpr int SEGMENT_BYTES = PACKS * WARP_BYTES;
+    int roundBytes = piece.threads * PACK_BYTES * PACKS;
     uint64_t input = move.input + piece.start;
     bool pays = 2 * piece.bytes >= roundBytes && input % PACK_BYTES == 0;
-    int bytes = !pays ? 0 : piece.bytes / SUMMED_BYTES * SUMMED_BYTES;
+    int bytes = !pays ? 0 : piece.bytes / SEGMENT_BYTES * SEGMENT_BYTES;
     Sources sources(move);
     auto reduction = sources.reduction<Element>(move, loaded.pass.op == AVG ? AVG : SUM);
 #pragma unroll 1
-    for (int start = piece.thread / WARP_THREADS * SUMMED_BYTES; start < bytes; start += roundBytes) {
+    for (int start = piece.thread / WARP_THREADS * SEGMENT_BYTES; start < bytes; start += roundBytes) {
         int first = start + laneOffset();
-        Values<Element> results[SUMMED_PACKS] = {};
+        Values<Element> results[PACKS] = {};
 #pragma unroll 1
-        for (int base = 0; base < sources.count; base += SOURCES_IN_FLIGHT) {
+        for (int base = 0; base < sources.count; base += SOURCES) {
             auto forEachPack = [&](auto function) {
 #pragma unroll
-                for (int ahead = 0; ahead < SOURCES_IN_FLIGHT; ahead++) {
+                for (int ahead = 0; ahead < SOURCES; ahead++) {
 #pragma unroll
-                    for (int i = 0; i < SUMMED_PACKS; i++) {
+                    for (int i = 0; i < PACKS; i++) {
                         if (base + ahead < sources.count) {
                             function(ahead, i);
                         }
                     }
                 }
             };
-            Pack packs[SOURCES_IN_FLIGHT][SUMMED_PACKS] = {};
+            Pack packs[SOURCES][PACKS] = {};
             forEachPack([&](int ahead, int i) {
                 uint64_t from = base + ahead == sources.own ? input : slots.from[sources.firstPeer + base + ahead];
                 packs[ahead][i] = __ldcs(inGlobalMemory<Pack>(from + first + i * WARP_BYTES));
@@ -256,18 +258,18 @@ __device__ inline int sumBulk(const Move& move, Piece piece) {
                 }
             });
         }
-        Pack sums[SUMMED_PACKS];
+        Pack sums[PACKS];
 #pragma unroll
-        for (int i = 0; i < SUMMED_PACKS; i++) {
+        for (int i = 0; i < PACKS; i++) {
             reduction.finish(results[i]);
             sums[i] = results[i].encode();
         }
-        storeSegment(move, piece, first, sums, SUMMED_PACKS);
+        storeSegment(move, piece, first, sums, PACKS);
         __syncwarp();
 #pragma unroll 1
         for (int source = 0; source < sources.count; source++) {
             if (source != sources.own) {
-                discardSegment(sources.firstPeer + source, start, SUMMED_BYTES);
+                discardSegment(sources.firstPeer + source, start, SEGMENT_BYTES);
             }
         }
     }
@@ -280,10 +282,10 @@ __device__ __forceinline__ void reducePiece(int index, Piece piece) {
     const Pass& pass = loaded.pass;
     const Move& move = loaded.moves[index];
     int offset = piece.thread * PACK_BYTES;
-    if constexpr (ONLY_SUMS) {
-        offset += sumBulk<Element>(move, piece);
-    }
     Sources all(move);
+    if constexpr (ONLY_SUMS) {
+        offset += all.count == 2 ? sumBulk<Element, 2>(move, piece) : sumBulk<Element, SOURCES_IN_FLIGHT>(move, piece);
+    }
     int sources = all.count;
     int own = all.own;
     auto reduction = all.reduction<Element>(move, !ONLY_SUMS || pass.op == AVG ? Op(pass.op) : SUM);

@@ -79,10 +79,6 @@ __device__ inline Pack reducePacks(const OneShot& call, const Pack (*packs)[ONE_
 extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 2)
     oneShot(const __grid_constant__ OneShot call) {
     __shared__ Pack packs[ONE_SHOT_MEMBERS][ONE_SHOT_PACKS];
-#if __CUDA_ARCH__ >= 900
-    // The launch may overlap the stream's previous kernel, so this waits for its end. Then the next launch may begin.
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
-#endif
     int member = threadIdx.x / ONE_SHOT_PACKS;
     int index = threadIdx.x % ONE_SHOT_PACKS;
     int start = blockIdx.x * ONE_SHOT_PACKS * PACK_BYTES;

@@ -42,11 +42,6 @@ final class CudaKernels implements AutoCloseable {
         return channelFunctions.computeIfAbsent(kernel, this::load);
     }
 
-    /** Returns whether a kernel itself waits for the end of the one before it in its stream. */
-    boolean mayOverlap(ChannelKernel kernel) {
-        return isHopperOrNewer && kernel == ChannelKernel.ONE_SHOT;
-    }
-
     @Override
     public void close() {
         modules.forEach(module -> raw.besideCaptures(context, () -> JCudaDriver.cuModuleUnload(module)));
@@ -55,12 +50,15 @@ final class CudaKernels implements AutoCloseable {
 
     private long load(String file) {
         CUmodule module = new CUmodule();
-        check(file, () -> JCudaDriver.cuModuleLoadData(module, readPtx(file)));
+        String ptx = readPtx(file);
+        check(file, () -> JCudaDriver.cuModuleLoadData(module, ptx));
         modules.add(module);
         return function(file, Pointers.rawValue(module), "run");
     }
 
     private long load(ChannelKernel kernel) {
+        // A virtual thread stays on its carrier while a class is initialised, so that may happen with the context
+        // bound.
         check("channels", () -> {
             ChannelLibrary library = ChannelLibrary.of(isHopperOrNewer);
             return library.result() != CUresult.CUDA_SUCCESS

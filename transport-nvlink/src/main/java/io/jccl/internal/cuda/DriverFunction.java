@@ -2,8 +2,8 @@ package io.jccl.internal.cuda;
 
 /**
  * The driver functions that JCCL calls through FFM. JCuda makes no stream or context from a raw handle, hides the bytes
- * of an IPC handle, gives a MIG instance its parent's UUID, makes no dma-buf, loads no library, and can be set to throw for a stream that
- * is merely busy.
+ * of an IPC handle, gives a MIG instance its parent's UUID, makes no dma-buf, loads no library, and can be set to throw
+ * for a stream that is merely busy.
  */
 enum DriverFunction {
     GET_CURRENT_CONTEXT("cuCtxGetCurrent"),
@@ -24,7 +24,7 @@ enum DriverFunction {
     LOAD_LIBRARY("cuLibraryLoadData"),
     GET_LIBRARY_MODULE("cuLibraryGetModule"),
     GET_FUNCTION("cuModuleGetFunction"),
-    LAUNCH("cuLaunchKernelEx"),
+    LAUNCH("cuLaunchKernel"),
     WRITE_VALUE("cuStreamWriteValue32_v2"),
     AWAIT_VALUE("cuStreamWaitValue32_v2"),
     RECORD_EVENT("cuEventRecord"),

@@ -58,9 +58,7 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
 
     @Override
     public void launch(ChannelKernel kernel, int blocks, int blockThreads, long[] argument) {
-        // Drivers before CUDA 12.3 cannot capture such a launch, and a graph's launches are quick anyway.
-        boolean overlaps = shared.kernels().mayOverlap(kernel) && !isCapturing();
-        launch(shared.kernels().of(kernel), blocks, blockThreads, argument, overlaps);
+        launch(shared.kernels().of(kernel), blocks, blockThreads, argument);
     }
 
     @Override
@@ -139,19 +137,13 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
     }
 
     private void launch(KernelLaunch launch) {
-        launch(
-                shared.kernels().named(launch.kernel()),
-                launch.blocks(),
-                launch.blockThreads(),
-                launch.argument(),
-                false);
+        launch(shared.kernels().named(launch.kernel()), launch.blocks(), launch.blockThreads(), launch.argument());
     }
 
-    private void launch(long kernel, int blocks, int blockThreads, long[] argument, boolean overlaps) {
+    private void launch(long kernel, int blocks, int blockThreads, long[] argument) {
         DriverCalls raw = shared.raw();
         CudaErrors.check(
                 "launch a kernel",
-                raw.within(
-                        shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument, overlaps)));
+                raw.within(shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument)));
     }
 }

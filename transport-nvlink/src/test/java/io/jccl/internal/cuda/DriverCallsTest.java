@@ -12,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.lang.ref.Reference;
 import java.util.Collections;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -30,18 +29,8 @@ class DriverCallsTest {
                     .isEqualTo(RESULT);
             assertThat(received).containsExactly(1, -2, 1L << 40, 4, 5);
 
-            DriverCalls launcher = driver(4, arena);
-            try {
-                assertThat(launcher.launch(7, 8, 256, 9, new long[] {42}, true)).isEqualTo(RESULT);
-                assertThat(received[1]).isEqualTo(7);
-                MemorySegment configuration =
-                        MemorySegment.ofAddress(received[0]).reinterpret(56);
-                assertThat(configuration.toArray(JAVA_INT))
-                        .startsWith(8, 1, 1, 256, 1, 1, 0, 0, 9, 0)
-                        .endsWith(1, 0);
-            } finally {
-                Reference.reachabilityFence(launcher);
-            }
+            assertThat(driver(11, arena).launch(7, 8, 256, 9, new long[] {42})).isEqualTo(RESULT);
+            assertThat(received).startsWith(7, 8, 1, 1, 256, 1, 1, 0, 9).endsWith(0);
 
             MemorySegment handle = MemorySegment.ofArray(new byte[Context.HANDLE_BYTES]);
             DriverCalls calls = driver(1, arena);

@@ -10,9 +10,8 @@ import java.util.List;
  *
  * @param channels how many blocks run a lane, each with links of its own
  * @param gpuBlocks how many blocks fill the GPU
- * @param oneShotBlocks how many blocks a call with flagged packs may have
  */
-record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks, int oneShotBlocks) {
+record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks) {
     /** This many fill an NVLink, and leave the GPU to the program and to other communicators. */
     private static final int MOST_CHANNELS = 64;
 
@@ -24,9 +23,6 @@ record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks, 
 
     /** Each slot costs processes a switch between them, of over 100 microseconds, so their slots are long. */
     private static final int PHASED_BYTES = 80 << 20;
-
-    /** A block with flagged packs takes the room of two others, and the next call's may be waiting beside it. */
-    private static final int BLOCKS_FOR_ONE_SHOT = 4;
 
     private static final int MEETING_BYTES = 8 << 20;
     private static final int SLOT_ALIGNMENT = 2048;
@@ -40,8 +36,7 @@ record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks, 
         int blocks = gpuBlocks(members) / ranksInContext;
         int share = blocks - Math.max(blocks / 8, 2 * (members.size() - 1));
         int channels = Math.clamp(share, 1, ranksInContext > 1 ? Integer.MAX_VALUE : MOST_CHANNELS);
-        int oneShotBlocks = Math.clamp(share / BLOCKS_FOR_ONE_SHOT, 1, Mesh.ONE_SHOT_BLOCKS);
-        return of(members, members.size() - 1, channels, POLLED_BYTES_ON_A_GPU / ranksInContext, oneShotBlocks);
+        return of(members, members.size() - 1, channels, POLLED_BYTES_ON_A_GPU / ranksInContext);
     }
 
     /** Takes the number of other ranks on the host, with each of which a rank has such a mesh. */
@@ -50,11 +45,10 @@ record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks, 
                 ? pair.getFirst().ranksInProcess()
                 : 1;
         int share = gpuBlocks(pair) / 8 / ranksInContext / (2 * peers);
-        return of(pair, peers, Math.clamp(share, 1, MOST_PAIR_CHANNELS), POLLED_BYTES_ON_A_GPU / ranksInContext, 0);
+        return of(pair, peers, Math.clamp(share, 1, MOST_PAIR_CHANNELS), POLLED_BYTES_ON_A_GPU / ranksInContext);
     }
 
-    private static MeshShape of(
-            List<GpuProfile> members, int peers, int polledChannels, int polledBytes, int oneShotBlocks) {
+    private static MeshShape of(List<GpuProfile> members, int peers, int polledChannels, int polledBytes) {
         Protocol protocol = Protocol.of(members);
         int channels = protocol == Protocol.POLLING ? polledChannels : 1;
         int bytes = switch (protocol) {
@@ -69,7 +63,7 @@ record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks, 
                 bytes / (slotsInUse * channels) & -SLOT_ALIGNMENT,
                 SLOT_ALIGNMENT,
                 protocol == Protocol.POLLING ? MOST_POLLED_SLOT_BYTES : Integer.MAX_VALUE);
-        return new MeshShape(protocol, channels, slotBytes, gpuBlocks(members), oneShotBlocks);
+        return new MeshShape(protocol, channels, slotBytes, gpuBlocks(members));
     }
 
     private static int gpuBlocks(List<GpuProfile> members) {
