@@ -118,7 +118,10 @@ class DataParallel(RankTest):
         on_gpu = [each for each in profiler.events() if each.device_type.name == "CUDA" and not each.is_user_annotation]
         products = [each for each in on_gpu if "gemm" in each.name.lower()]
         aside = [each for each in on_gpu if each.device_resource_id != products[0].device_resource_id]
-        self.assertLess(min(each.time_range.start for each in aside), max(each.time_range.start for each in products))
+        # When ranks that share a GPU arrive together, rank 0's kernel reduces for all, and the others launch none.
+        if RANK == 0:
+            last_product = max(each.time_range.start for each in products)
+            self.assertLess(min(each.time_range.start for each in aside), last_product)
 
     def ddp(self, model, **options):
         return DistributedDataParallel(model, process_group=self.group, **options)
