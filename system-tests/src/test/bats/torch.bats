@@ -33,7 +33,7 @@ torchrun() {
 
 @test "pytorchs own tests pass" {
   TIME_LIMIT=900 succeed "$python" "$tests/pytorchs_suite.py" jccl
-  test "$(grep -c '^passed' out)" -ge 96
+  test "$(grep -c '^passed' out)" -ge 118
 }
 
 @test "calls and whole jobs give what one process computes" {

@@ -42,6 +42,8 @@ def load_suite() -> types.ModuleType:
     specification = importlib.util.find_spec("torch.testing._internal.distributed.distributed_test")
     source = Path(specification.origin).read_text()
     source = source.replace('"gloo"', f'"{BACKEND}"').replace("Backend.GLOO", f"Backend.{BACKEND.upper()}")
+    # PyTorch asks for eight ranks for its tests of subgroups, although they need only three.
+    source = source.replace("@skip_if_small_worldsize", "")
     if BACKEND == "jccl":
         source = source.replace('BACKEND != "mpi", "Only MPI supports', 'False, "Only MPI supports')
     suite = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
