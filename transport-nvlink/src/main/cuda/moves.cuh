@@ -70,7 +70,7 @@ struct Piece {
     int threads;
 };
 
-// Whatever has been read, and users' outputs, are marked for early eviction, so that full slots stay in the cache.
+// Users' inputs and outputs are marked for early eviction, so that full slots stay in the cache.
 __device__ inline Pack loadOwn(uint64_t address, int bytes) {
     bool whole = bytes >= PACK_BYTES && address % PACK_BYTES == 0;
     return whole ? __ldcs(inGlobalMemory<Pack>(address)) : loadPieces(address, min(bytes, PACK_BYTES));

@@ -57,8 +57,7 @@ final class CudaKernels implements AutoCloseable {
     }
 
     private long load(ChannelKernel kernel) {
-        // A virtual thread stays on its carrier while a class is initialised, so that may happen with the context
-        // bound.
+        // A virtual thread stays on its carrier while a class is initialised, so the context stays bound.
         check("channels", () -> {
             ChannelLibrary library = ChannelLibrary.of(isHopperOrNewer);
             return library.result() != CUresult.CUDA_SUCCESS

@@ -12,10 +12,10 @@ import java.util.List;
  * @param gpuBlocks how many blocks fill the GPU
  */
 record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks) {
-    /** This many fill an NVLink, and leave the GPU to the program and to other communicators. */
-    private static final int MOST_CHANNELS = 64;
+    /** This is a quarter of an H100, which leaves the rest to the program and to other communicators. */
+    private static final int MOST_CHANNELS = 128;
 
-    private static final int MOST_PAIR_CHANNELS = 16;
+    private static final int MOST_PAIR_CHANNELS = 32;
     private static final int MOST_POLLED_SLOT_BYTES = 64 * 1024;
 
     /** All slots on one GPU should stay in its cache. */
