@@ -1,8 +1,8 @@
 package io.jccl.internal.device;
 
 /**
- * The kernels of GPU channels. {@code channels.cu} describes them and their arguments. Those that are named after a type
- * can copy anything, but their only reductions are the sum and the average of that type.
+ * The kernels of GPU channels. {@code channels.cu} describes them and their arguments. Those that are named after a
+ * type can copy anything, but their only reductions are the sum and the average of that type.
  */
 public enum ChannelKernel {
     LANES_OF_FLOAT16("lanesOfFloat16", 2 + ChannelLayout.ARGUMENT_WORDS),

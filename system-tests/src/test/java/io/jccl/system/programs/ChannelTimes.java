@@ -6,12 +6,15 @@ import io.jccl.DataType;
 import io.jccl.Operations;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.GpuGraph;
+import io.jccl.jcuda.FromJCuda;
 import io.jccl.system.support.Gpu;
 import io.jccl.system.support.LocalRanks;
 import io.jccl.system.support.UserStream;
 import io.jccl.system.support.Wiring;
 import java.util.Arrays;
 import java.util.Random;
+import jcuda.driver.CUdeviceptr;
+import jcuda.driver.JCudaDriver;
 
 /**
  * Times float32 all-reduces on GPU channels beside the GPU's own copy. Its arguments are numbers of threads, each of
@@ -43,8 +46,8 @@ public final class ChannelTimes {
         CommBuffer input = withNoise(comm, comm.allocateOnDevice(0, DataType.FLOAT32, LONG_COUNT));
         CommBuffer output = comm.allocateOnDevice(0, DataType.FLOAT32, LONG_COUNT);
         Gpu.bindContext(0);
-        CommBuffer pooledInput = withNoise(comm, Gpu.allocatePooled(DataType.FLOAT32, LONG_COUNT));
-        CommBuffer pooledOutput = Gpu.allocatePooled(DataType.FLOAT32, LONG_COUNT);
+        CommBuffer pooledInput = withNoise(comm, allocatePooled(DataType.FLOAT32, LONG_COUNT));
+        CommBuffer pooledOutput = allocatePooled(DataType.FLOAT32, LONG_COUNT);
         try (UserStream stream = new UserStream(0)) {
             Operations calls = comm.onStream(stream.handle());
             CommBuffer shortInput = input.slice(0, 256);
@@ -79,6 +82,14 @@ public final class ChannelTimes {
                 }
             }
         }
+    }
+
+    /** Allocates memory that CUDA IPC cannot export, in this thread's context. It is never freed. */
+    private static CommBuffer allocatePooled(DataType type, long count) {
+        CUdeviceptr pooled = new CUdeviceptr();
+        JCudaDriver.cuMemAllocAsync(pooled, count * type.byteSize(), JCudaDriver.CU_STREAM_LEGACY);
+        JCudaDriver.cuStreamSynchronize(JCudaDriver.CU_STREAM_LEGACY);
+        return FromJCuda.buffer(pooled, type, count);
     }
 
     private static CommBuffer withNoise(Communicator comm, CommBuffer buffer) {

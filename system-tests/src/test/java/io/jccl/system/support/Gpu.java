@@ -1,14 +1,10 @@
 package io.jccl.system.support;
 
-import io.jccl.CommBuffer;
-import io.jccl.DataType;
 import io.jccl.DeviceException;
 import io.jccl.internal.device.Device;
 import io.jccl.internal.gpu.staging.Devices;
-import io.jccl.jcuda.FromJCuda;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
-import jcuda.driver.CUdeviceptr;
 import jcuda.driver.JCudaDriver;
 
 /** The host's GPUs, real or pretended. */
@@ -32,14 +28,6 @@ public final class Gpu {
         JCudaDriver.cuDeviceGet(gpu, ordinal);
         JCudaDriver.cuDevicePrimaryCtxRetain(primary, gpu);
         JCudaDriver.cuCtxSetCurrent(primary);
-    }
-
-    /** Allocates memory that CUDA IPC cannot export, in this thread's context. It is never freed. */
-    public static CommBuffer allocatePooled(DataType type, long count) {
-        CUdeviceptr pooled = new CUdeviceptr();
-        JCudaDriver.cuMemAllocAsync(pooled, count * type.byteSize(), JCudaDriver.CU_STREAM_LEGACY);
-        JCudaDriver.cuStreamSynchronize(JCudaDriver.CU_STREAM_LEGACY);
-        return FromJCuda.buffer(pooled, type, count);
     }
 
     public static boolean isPresent() {

@@ -9,7 +9,8 @@ import java.lang.foreign.Arena;
  * The channel kernels, as a CUDA library that the process loads once and never unloads. With a copy for each
  * communicator, kernels that run side by side would evict each other from the instruction caches. Immutable.
  *
- * @param result the driver's code for loading it. Compiling the PTX for a context is a later step, which can be tried again
+ * @param result the driver's code for loading it. Compiling the PTX for a context is a later step, which can be
+ *     tried again
  */
 record ChannelLibrary(int result, long handle) {
     private static final class ForVolta {

@@ -84,7 +84,7 @@ record Pass(long signature, DataType type, ReduceOp op, int ranks, List<List<Mov
         }
     }
 
-    /** A stage that only receives would need a fence for its credits alone. The next tile's first stage has one anyway. */
+    /** A stage that only receives would need a fence just for its credits. The next tile's first stage has one. */
     private boolean defersCredits(int stage) {
         return stage > 0
                 && stage == stages.size() - 1
