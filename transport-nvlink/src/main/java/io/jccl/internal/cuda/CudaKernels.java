@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntSupplier;
 import jcuda.driver.CUmodule;
-import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 
 /** The kernels of one context, each loaded from its PTX file when first launched. The device's caller owns it. */
@@ -27,6 +26,7 @@ final class CudaKernels implements AutoCloseable {
     private final Map<String, Long> functions = new HashMap<>();
     private final Map<ChannelKernel, Long> channelFunctions = new EnumMap<>(ChannelKernel.class);
     private final List<CUmodule> modules = new ArrayList<>();
+    private long channelLibrary;
 
     CudaKernels(DriverCalls raw, long context, boolean isHopperOrNewer) {
         this.raw = raw;
@@ -57,13 +57,12 @@ final class CudaKernels implements AutoCloseable {
     }
 
     private long load(ChannelKernel kernel) {
-        // A virtual thread stays on its carrier while a class is initialised, so the context stays bound.
-        check("channels", () -> {
-            ChannelLibrary library = ChannelLibrary.of(isHopperOrNewer);
-            return library.result() != CUresult.CUDA_SUCCESS
-                    ? library.result()
-                    : raw.call(DriverFunction.GET_LIBRARY_MODULE, raw.output().address(), library.handle());
-        });
+        if (channelLibrary == 0) {
+            channelLibrary = ChannelLibrary.handle(isHopperOrNewer);
+        }
+        check(
+                "channels",
+                () -> raw.call(DriverFunction.GET_LIBRARY_MODULE, raw.output().address(), channelLibrary));
         return function("channels", raw.output().get(JAVA_LONG, 0), kernel.symbol());
     }
 

@@ -115,12 +115,17 @@ final class DriverCalls {
      * default it would invalidate a graph capture of this thread or of another.
      */
     int besideCaptures(long context, IntSupplier call) {
+        return besideCaptures(() -> bound(context, call));
+    }
+
+    /** Does the same for a call that needs no context. */
+    int besideCaptures(IntSupplier call) {
         try (Arena confined = Arena.ofConfined()) {
             long mode = confined.allocateFrom(JAVA_INT, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED)
                     .address();
             call(DriverFunction.EXCHANGE_CAPTURE_MODE, mode);
             try {
-                return bound(context, call);
+                return call.getAsInt();
             } finally {
                 call(DriverFunction.EXCHANGE_CAPTURE_MODE, mode);
             }

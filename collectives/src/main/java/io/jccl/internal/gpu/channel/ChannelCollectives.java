@@ -156,13 +156,12 @@ public final class ChannelCollectives {
     /** Flagged packs have no credits. They rely on every rank hearing from every other in each call. */
     private boolean fitsFlaggedPacks(LocalCall call) {
         long bytes = call.inputBlocks().evenBytes();
-        int mostBlocks = Math.clamp(mesh.shape().channels() / 2, 1, Mesh.ONE_SHOT_BLOCKS);
         return protocol() == Protocol.POLLING
                 && mesh.size() <= ChannelLayout.ONE_SHOT_MEMBERS
                 && !call.collective().hasRoot()
                 && call.op() instanceof BuiltInOp
                 && bytes != Blocks.UNEVEN
-                && bytes <= (long) mostBlocks * ChannelLayout.ONE_SHOT_BLOCK_BYTES;
+                && bytes <= (long) mesh.shape().oneShotBlocks() * ChannelLayout.ONE_SHOT_BLOCK_BYTES;
     }
 
     /** Fills in the struct OneShot of {@code one-shot.cuh}. */
