@@ -1,8 +1,8 @@
 // The kernels of GPU channels. They run the program that their argument holds, which PollingLaunch.java and
 // PhasedLane.java lay out. A rank's buffers are touched only by its own kernels, and peers reach only its inbox.
+#include "links.cuh"
 #include "one-shot.cuh"
 
-constexpr int BLOCK_THREADS = 128;
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 4;
 constexpr int ARGUMENT_WORDS = 124;
 constexpr int STORED_WORDS = 500;
@@ -27,145 +27,61 @@ __device__ inline int loadPass(const uint64_t* words) {
     return length;
 }
 
-// One direction of a link. A block's threads each tend one, in pairs, so that one warp's fence serves 16 peers.
-struct LinkEnd {
-    Link* ours;
-    Link* theirs;
-    uint64_t firstSlot;
-    uint64_t peersSharedSlot;
-    uint32_t position;
-    uint8_t place;
-    bool isUsed;
+// How far a polling block has come. It is in shared memory, to leave the registers to the data.
+struct Progress {
+    volatile Status* status;
+    const uint64_t* nextPass;
+    const uint64_t* end;
+    int channel;
+    int channels;
+    int slotBytes;
+    uint8_t stagesRun;
 };
 
-static_assert(BLOCK_THREADS == 2 * MOST_MEMBERS);
-__shared__ LinkEnd linkEnds[BLOCK_THREADS];
+__shared__ Progress progress;
 
-__device__ inline int ownPeer() { return threadIdx.x / 2; }
+__device__ inline int64_t startOf(int tile) { return int64_t(tile) * progress.slotBytes; }
 
-__device__ inline bool sends() { return threadIdx.x % 2; }
+__device__ inline bool exists(int tile) { return tile == 0 || startOf(tile) < loaded.pass.longestBytes; }
 
-// The end that sends to the rank itself counts the slots that it has shared with everybody.
-__device__ inline bool tendsLink(int size) { return ownPeer() < size; }
+// Waits for the slots of a stage. Returns false if the job has failed.
+__device__ inline bool beginStage(int stage, int tile) {
+    int user = linkEnds[threadIdx.x].user = findUser(stage, startOf(tile));
+    // A kernel that never has to wait must learn of a failure too.
+    bool alive = threadIdx.x != BLOCK_THREADS - 1 || ++progress.stagesRun != 0 || mayGoOn(progress.status);
+    return __syncthreads_and(alive && (user < 0 || awaitSlot(progress.status, user, progress.slotBytes)));
+}
 
-__device__ inline uint32_t& storedPosition(const LinkEnd& end) { return sends() ? end.ours->sent : end.ours->received; }
-
-__device__ inline void loadLinks(const Mesh& mesh, int channel, bool sharesSlot) {
-    if (threadIdx.x == 0) {
-        slots.size = mesh.size;
-        slots.self = mesh.self;
-        slots.sharesSlot = sharesSlot;
+__device__ inline void endStage(int stage, int tile) {
+    LinkEnd& end = linkEnds[threadIdx.x];
+    int user = end.user;
+    uint64_t where = user >= 0 && sends() ? whereabouts(user) : 0;
+    if (user >= 0) {
+        end.position++;
+        end.isUsed = true;
+        end.isUnpublished = ownPeer() != slots.self;
     }
-    if (tendsLink(mesh.size)) {
-        int peer = ownPeer();
-        LinkEnd& end = linkEnds[threadIdx.x];
-        end.ours = mesh.link(mesh.self, peer, channel);
-        end.theirs = mesh.link(peer, mesh.self, channel);
-        end.firstSlot = sends() ? mesh.firstSlot(peer, mesh.self, channel) : mesh.firstSlot(mesh.self, peer, channel);
-        end.peersSharedSlot = mesh.firstSlot(peer, peer, channel);
-        end.position = storedPosition(end);
-        end.place = mesh.places[peer];
-        end.isUsed = false;
-        slots.isReadOnce[peer] = false;
+    // The next stage only sends, so its wait can begin while other warps still read this one's slots.
+    if (loaded.moves[stage].defersCredits && exists(tile + progress.channels)) {
+        return;
     }
-}
-
-// Returns the index of the stage's move that uses this thread's link, or -1.
-__device__ inline int findUser(int stage, int64_t tileStart) {
-    if (tendsLink(slots.size) && (ownPeer() != slots.self || (sends() && slots.sharesSlot))) {
-#pragma unroll 1
-        for (int index = stage; index < stage + loaded.moves[stage].stageMoves; index++) {
-            const Move& move = loaded.moves[index];
-            int other = sends() ? move.to : move.from;
-            if ((other == ownPeer() || other == EVERYBODY) && move.hasTile(tileStart)) {
-                return index;
-            }
-        }
-    }
-    return -1;
-}
-
-__device__ inline void pointAtSlot(int slot, int slotBytes) {
-    (sends() ? slots.to : slots.from)[ownPeer()] = linkEnds[threadIdx.x].firstSlot + int64_t(slot) * slotBytes;
-}
-
-// A tag's low bits count the link's slots, and say where the data is. The rest must match the receiver's own: it covers
-// the call and, since only the two ends of a link know some lengths, the chunk's length.
-constexpr uint64_t NUMBER_BITS = 0x3f;
-constexpr uint64_t IS_SHARED = 0x40;
-constexpr uint64_t IN_SECOND_SHARED_SLOT = 0x80;
-
-__device__ inline uint64_t tagOf(int user) {
-    return (loaded.pass.signature + loaded.moves[user].bytes) * 0x9E3779B97F4A7C15 >> 8 << 8;
-}
-
-// A shared slot is free once each link has a free slot, since it was last used at least two slots ago on all of them.
-__device__ inline bool awaitSlot(volatile Status* status, int user, int slotBytes) {
-    const LinkEnd& end = linkEnds[threadIdx.x];
-    uint32_t position = end.position;
-    Link* link = end.ours;
-    pointAtSlot(position % SLOTS, slotBytes);
-    if (sends()) {
-        return ownPeer() == slots.self ||
-               await(status, end.place, [&] { return position - loadAcquire(&link->released) < SLOTS; });
-    }
-    uint64_t tag;
-    bool arrived = await(status, end.place, [&] {
-        tag = loadAcquire(&link->tags[position % SLOTS]);
-        return ((tag - position - 1) & NUMBER_BITS) == 0;
-    });
-    slots.isReadOnce[ownPeer()] = !(tag & IS_SHARED);
-    if (tag & IS_SHARED) {
-        slots.from[ownPeer()] = end.peersSharedSlot + (tag & IN_SECOND_SHARED_SLOT ? slotBytes : 0);
-    }
-    return arrived && (tag >> 8 == tagOf(user) >> 8 || reportMismatch(status, end.place));
-}
-
-// Returns the bits of a tag that say where a move has put its data.
-__device__ inline uint64_t whereabouts(int user) {
-    bool inSecond = slots.to[slots.self] != linkEnds[2 * slots.self + 1].firstSlot;
-    return loaded.moves[user].to != EVERYBODY ? 0 : IS_SHARED | (inSecond ? IN_SECOND_SHARED_SLOT : 0);
-}
-
-// Tells the peer of the slots that have been filled or emptied. Only a sender needs the arguments.
-__device__ inline void publishPosition(int user, uint64_t where) {
-    const LinkEnd& end = linkEnds[threadIdx.x];
-    fence();
-    if (sends()) {
-        storeRelaxed(&end.theirs->tags[(end.position - 1) % SLOTS], tagOf(user) | where | (end.position & NUMBER_BITS));
-    } else {
-        storeRelaxed(&end.theirs->released, end.position);
+    __syncthreads();
+    if (tendsLink(slots.size) && end.isUnpublished) {
+        publishPosition(user, where);
+        end.isUnpublished = false;
     }
 }
 
 // Runs the loaded pass on one channel's tiles. Returns false if the job has failed.
 template <typename Summed>
-__device__ inline bool runPass(volatile Status* status, int channel, int channels, int slotBytes) {
-    uint8_t stagesRun = 0;
-    bool isUnpublished = false;
-    int64_t stride = int64_t(channels) * slotBytes;
-    int64_t start = int64_t(channel) * slotBytes;
-    for (; start == 0 || start < loaded.pass.longestBytes; start += stride) {
+__device__ inline bool runPass() {
+    for (int tile = progress.channel; exists(tile); tile += progress.channels) {
         for (int stage = 0; stage < loaded.pass.moves; stage += loaded.moves[stage].stageMoves) {
-            int user = findUser(stage, start);
-            // A kernel that never has to wait must learn of a failure too.
-            bool alive = ++stagesRun != 0 || threadIdx.x != BLOCK_THREADS - 1 || mayGoOn(status);
-            if (!__syncthreads_and(alive && (user < 0 || awaitSlot(status, user, slotBytes)))) {
+            if (!beginStage(stage, tile)) {
                 return false;
             }
-            moveStage<Summed>(stage, Piece{start, slotBytes, int(threadIdx.x), BLOCK_THREADS});
-            uint64_t where = user >= 0 && sends() ? whereabouts(user) : 0;
-            bool defers = loaded.moves[stage].defersCredits && start + stride < loaded.pass.longestBytes;
-            __syncthreads();
-            if (user >= 0) {
-                linkEnds[threadIdx.x].position++;
-                linkEnds[threadIdx.x].isUsed = true;
-                isUnpublished = ownPeer() != slots.self;
-            }
-            if (isUnpublished && !defers) {
-                publishPosition(user, where);
-                isUnpublished = false;
-            }
+            moveStage<Summed>(stage, Piece{startOf(tile), progress.slotBytes, int(threadIdx.x), BLOCK_THREADS});
+            endStage(stage, tile);
         }
     }
     return true;
@@ -190,16 +106,27 @@ __device__ inline void runLanes(const Program& program) {
     const Mesh* mesh = reinterpret_cast<const Mesh*>(program.start()[lane->firstWord]);
     int channel = lane->firstChannel + blockIdx.x - lane->firstBlock;
     loadLinks(*mesh, channel, true);
-    for (uint32_t word = lane->firstWord + 1, end = lane[1].firstWord; word < end;) {
-        word += loadPass(program.start() + word);
-        if (!__syncthreads_and(alive) ||
-            !runPass<Summed>(program.status, channel, mesh->channels, mesh->slotBytes)) {
+    if (threadIdx.x == 0) {
+        const uint64_t* words = program.start();
+        progress = {program.status, words + lane->firstWord + 1, words + lane[1].firstWord,
+                    channel,        mesh->channels,              mesh->slotBytes};
+    }
+    if (!__syncthreads_and(alive)) {
+        return;
+    }
+    while (progress.nextPass < progress.end) {
+        int words = loadPass(progress.nextPass);
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            progress.nextPass += words;
+        }
+        if (!runPass<Summed>()) {
             return;
         }
         __syncthreads();
     }
     // Another block may run the opposite direction of the same link.
-    if (tendsLink(mesh->size) && linkEnds[threadIdx.x].isUsed) {
+    if (tendsLink(slots.size) && linkEnds[threadIdx.x].isUsed) {
         storedPosition(linkEnds[threadIdx.x]) = linkEnds[threadIdx.x].position;
     }
 }

@@ -38,7 +38,7 @@ struct Move {
     bool defersCredits;
 
     // The first tile always travels, so that signatures are compared.
-    __device__ bool hasTile(int64_t start) const { return start == 0 || start < bytes; }
+    __device__ bool hasTile(int64_t start) const { return (start == 0) | (start < bytes); }
 };
 
 // Where each member's slot lies for the running stage.
@@ -110,20 +110,17 @@ __device__ inline void storeToSinks(const Move& move, Piece piece, int offset, P
 // A segment is what a warp moves at once. Its threads start all their loads before they wait for any.
 constexpr int WARP_BYTES = WARP_THREADS * PACK_BYTES;
 constexpr int COPIED_PACKS = 16;
-constexpr int SUMMED_PACKS = 8;
-constexpr int SOURCES_IN_FLIGHT = 4;
 constexpr int COPIED_BYTES = COPIED_PACKS * WARP_BYTES;
+constexpr int LINE_BYTES = 128;
 
-__device__ inline int laneOffset() { return threadIdx.x % WARP_THREADS * PACK_BYTES; }
+__device__ inline int lane() { return threadIdx.x % WARP_THREADS; }
 
-// Drops from the cache a segment that this warp has read. Its dead data would otherwise be written back to memory.
-__device__ inline void discardSegment(int peer, int start, int bytes) {
+// Drops from the cache a line that its warp has read. Its dead data would otherwise be written back to memory.
+__device__ inline void discardLine(int peer, int offset) {
 #if __CUDA_ARCH__ >= 900
-    constexpr int LINE_BYTES = 128;
-    int end = slots.isReadOnce[peer] ? bytes : 0;
-#pragma unroll 1
-    for (int offset = threadIdx.x % WARP_THREADS * LINE_BYTES; offset < end; offset += WARP_THREADS * LINE_BYTES) {
-        asm volatile("discard.global.L2 [%0], 128;" : : "l"(slots.from[peer] + start + offset) : "memory");
+    uint64_t line = slots.from[peer] + offset;
+    if (slots.isReadOnce[peer]) {
+        asm volatile("discard.global.L2 [%0], 128;" : : "l"(line) : "memory");
     }
 #endif
 }
@@ -151,7 +148,7 @@ __device__ inline void storeSegment(const Move& move, Piece piece, int first, co
 }
 
 __device__ inline void copySegment(const Move& move, Piece piece, int segment) {
-    int first = segment * COPIED_BYTES + laneOffset();
+    int first = segment * COPIED_BYTES + lane() * PACK_BYTES;
     int wholePacks = (piece.bytes - first + WARP_BYTES - PACK_BYTES) / WARP_BYTES;
     uint64_t source = move.from == NOBODY ? move.input + piece.start : slots.from[move.from];
     Pack packs[COPIED_PACKS] = {};
@@ -177,7 +174,13 @@ __device__ inline void copySegment(const Move& move, Piece piece, int segment) {
     }
     if (move.from != NOBODY) {
         __syncwarp();
-        discardSegment(move.from, segment * COPIED_BYTES, min(COPIED_BYTES, piece.bytes - segment * COPIED_BYTES));
+#pragma unroll
+        for (int line = 0; line < COPIED_BYTES / LINE_BYTES; line += WARP_THREADS) {
+            int offset = segment * COPIED_BYTES + (line + lane()) * LINE_BYTES;
+            if (offset < piece.bytes) {
+                discardLine(move.from, offset);
+            }
+        }
     }
 }
 
@@ -216,47 +219,54 @@ struct Sources {
 };
 
 // Sums, or averages, as much of a piece as gives every thread several packs at once, and returns how much that is. Only
-// that keeps enough loads in flight for few sources. It loads from `SOURCES` of them at a time.
-template <typename Element, int SOURCES>
-__device__ inline int sumBulk(const Move& move, Piece piece) {
-    constexpr int PACKS = SUMMED_PACKS / SOURCES;
+// that keeps enough loads in flight for few sources. It loads `PACKS` from each of `SOURCES` at a time.
+template <typename Element, int SOURCES, int PACKS>
+__device__ inline int sumBulk(const Move& move, Piece piece, Sources sources, Reduction<Element> reduction) {
     constexpr int SEGMENT_BYTES = PACKS * WARP_BYTES;
+    constexpr int SEGMENT_LINES = SEGMENT_BYTES / LINE_BYTES;
+    static_assert(SOURCES * SEGMENT_LINES % WARP_THREADS == 0);
     int roundBytes = piece.threads * PACK_BYTES * PACKS;
     uint64_t input = move.input + piece.start;
     bool pays = 2 * piece.bytes >= roundBytes && input % PACK_BYTES == 0;
     int bytes = !pays ? 0 : piece.bytes / SEGMENT_BYTES * SEGMENT_BYTES;
-    Sources sources(move);
-    auto reduction = sources.reduction<Element>(move, loaded.pass.op == AVG ? AVG : SUM);
 #pragma unroll 1
     for (int start = piece.thread / WARP_THREADS * SEGMENT_BYTES; start < bytes; start += roundBytes) {
-        int first = start + laneOffset();
+        int first = start + lane() * PACK_BYTES;
         Values<Element> results[PACKS] = {};
 #pragma unroll 1
         for (int base = 0; base < sources.count; base += SOURCES) {
-            auto forEachPack = [&](auto function) {
+            // The last source is loaded again in place of missing ones, which is quicker than a branch for each.
+            Pack packs[SOURCES][PACKS];
 #pragma unroll
-                for (int ahead = 0; ahead < SOURCES; ahead++) {
+            for (int ahead = 0; ahead < SOURCES; ahead++) {
+                int source = min(base + ahead, sources.count - 1);
+                uint64_t slot = slots.from[(sources.firstPeer + source) % MOST_MEMBERS];
+                uint64_t from = (source == sources.own ? input : slot) + first;
 #pragma unroll
-                    for (int i = 0; i < PACKS; i++) {
-                        if (base + ahead < sources.count) {
-                            function(ahead, i);
-                        }
+                for (int i = 0; i < PACKS; i++) {
+                    packs[ahead][i] = __ldcs(inGlobalMemory<Pack>(from + i * WARP_BYTES));
+                }
+            }
+#pragma unroll
+            for (int ahead = 0; ahead < SOURCES; ahead++) {
+#pragma unroll
+                for (int i = 0; i < PACKS; i++) {
+                    auto operands = Values<Element>::decode(packs[ahead][i]);
+                    if (ahead == 0 && base == 0) {
+                        reduction.begin(results[i] = operands);
+                    } else if (base + ahead < sources.count) {
+                        reduction.add(results[i], operands);
                     }
                 }
-            };
-            Pack packs[SOURCES][PACKS] = {};
-            forEachPack([&](int ahead, int i) {
-                uint64_t from = base + ahead == sources.own ? input : slots.from[sources.firstPeer + base + ahead];
-                packs[ahead][i] = __ldcs(inGlobalMemory<Pack>(from + first + i * WARP_BYTES));
-            });
-            forEachPack([&](int ahead, int i) {
-                auto operands = Values<Element>::decode(packs[ahead][i]);
-                if (ahead == 0 && base == 0) {
-                    reduction.begin(results[i] = operands);
-                } else {
-                    reduction.add(results[i], operands);
+            }
+            __syncwarp();
+#pragma unroll
+            for (int line = 0; line < SOURCES * SEGMENT_LINES; line += WARP_THREADS) {
+                int source = base + (line + lane()) / SEGMENT_LINES;
+                if (source < sources.count && source != sources.own) {
+                    discardLine(sources.firstPeer + source, start + (line + lane()) % SEGMENT_LINES * LINE_BYTES);
                 }
-            });
+            }
         }
         Pack sums[PACKS];
 #pragma unroll
@@ -265,13 +275,6 @@ __device__ inline int sumBulk(const Move& move, Piece piece) {
             sums[i] = results[i].encode();
         }
         storeSegment(move, piece, first, sums, PACKS);
-        __syncwarp();
-#pragma unroll 1
-        for (int source = 0; source < sources.count; source++) {
-            if (source != sources.own) {
-                discardSegment(sources.firstPeer + source, start, SEGMENT_BYTES);
-            }
-        }
     }
     return bytes;
 }
@@ -279,16 +282,20 @@ __device__ inline int sumBulk(const Move& move, Piece piece) {
 // A thread reads its pack of every source before it writes any, so the output may be the input.
 template <typename Element, bool ONLY_SUMS = false>
 __device__ __forceinline__ void reducePiece(int index, Piece piece) {
+    constexpr int SOURCES_IN_FLIGHT = 4;
     const Pass& pass = loaded.pass;
     const Move& move = loaded.moves[index];
     int offset = piece.thread * PACK_BYTES;
     Sources all(move);
+    auto reduction = all.reduction<Element>(move, !ONLY_SUMS || pass.op == AVG ? Op(pass.op) : SUM);
     if constexpr (ONLY_SUMS) {
-        offset += all.count == 2 ? sumBulk<Element, 2>(move, piece) : sumBulk<Element, SOURCES_IN_FLIGHT>(move, piece);
+        // Narrow types are summed as wider values, which leaves fewer registers for loads.
+        constexpr int MANY = sizeof(typename Element::Stored) < sizeof(typename Element::Value) ? 4 : 8;
+        offset += all.count == 2 ? sumBulk<Element, 2, 4>(move, piece, all, reduction)
+                                 : sumBulk<Element, MANY, 2>(move, piece, all, reduction);
     }
     int sources = all.count;
     int own = all.own;
-    auto reduction = all.reduction<Element>(move, !ONLY_SUMS || pass.op == AVG ? Op(pass.op) : SUM);
     bool scales = !ONLY_SUMS && pass.scales;
 #pragma unroll 1
     for (; offset < piece.bytes; offset += piece.threads * PACK_BYTES) {
@@ -345,28 +352,37 @@ __device__ inline void withElement(int type, Function function) {
 // A kernel's `Summed` is this, or else the one type that it can sum and average. Other cases would take its registers.
 struct AnyReduction {};
 
-// Moves one tile of a stage. The segments of all its copies are dealt to the warps, so that short ones overlap.
+__device__ inline Piece pieceOf(Piece tile, int64_t chunkBytes) {
+    tile.bytes = max(int64_t(0), min(int64_t(tile.bytes), chunkBytes - tile.start));
+    return tile;
+}
+
+// Moves one tile of a stage, whose moves all reduce or all copy. The segments of its copies are dealt to the warps, so
+// that short ones overlap. The first warp gets the fewest, since it also tends the links.
 template <typename Summed>
 __device__ inline void moveStage(int stage, Piece tile) {
-    int segment = tile.thread / WARP_THREADS;
+    int moves = loaded.moves[stage].stageMoves;
+    if (loaded.moves[stage].input != 0 && (loaded.moves[stage].from != NOBODY || loaded.pass.scales)) {
 #pragma unroll 1
-    for (int index = stage; index < stage + loaded.moves[stage].stageMoves; index++) {
-        const Move& move = loaded.moves[index];
-        Piece piece = tile;
-        piece.bytes = max(int64_t(0), min(int64_t(tile.bytes), move.bytes - tile.start));
-        if (move.input != 0 && (move.from != NOBODY || loaded.pass.scales)) {
+        for (int index = stage; index < stage + moves; index++) {
+            Piece piece = pieceOf(tile, loaded.moves[index].bytes);
             if constexpr (std::is_same_v<Summed, AnyReduction>) {
                 withElement(loaded.pass.type, [&](auto element) { reducePiece<decltype(element)>(index, piece); });
             } else {
                 reducePiece<Summed, true>(index, piece);
             }
-            continue;
         }
-        int segments = (piece.bytes + COPIED_BYTES - 1) / COPIED_BYTES;
+        return;
+    }
+    int warps = tile.threads / WARP_THREADS;
+    unsigned turns = (pieceOf(tile, loaded.pass.longestBytes).bytes + COPIED_BYTES - 1) / COPIED_BYTES * moves;
 #pragma unroll 1
-        for (; segment < segments; segment += tile.threads / WARP_THREADS) {
+    for (unsigned turn = warps - 1 - tile.thread / WARP_THREADS; turn < turns; turn += warps) {
+        const Move& move = loaded.moves[stage + turn % moves];
+        Piece piece = pieceOf(tile, move.bytes);
+        int segment = turn / moves;
+        if (segment * COPIED_BYTES < piece.bytes) {
             copySegment(move, piece, segment);
         }
-        segment -= segments;
     }
 }

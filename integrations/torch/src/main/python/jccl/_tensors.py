@@ -21,9 +21,13 @@ def write_back(copy: torch.Tensor, tensor: torch.Tensor) -> None:
 def record_use(stream: torch.cuda.Stream, tensors: Sequence[torch.Tensor]) -> None:
     """Keeps the allocator from reusing the memory of CUDA tensors until the stream has done its work on them."""
     for tensor in tensors:
-        if tensor.is_cuda and not tensor.is_sparse:
-            # PyTorch would run record_stream on a copy of a lazily negated or conjugated tensor.
+        if not tensor.is_cuda or tensor.is_sparse:
+            continue
+        if tensor.is_neg() or tensor.is_conj():
+            # PyTorch would run record_stream on a copy of such a tensor.
             torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage()).record_stream(stream)
+        else:
+            tensor.record_stream(stream)
 
 
 def concatenation(parts: Sequence[torch.Tensor]) -> torch.Tensor:

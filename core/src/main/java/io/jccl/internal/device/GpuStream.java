@@ -1,9 +1,14 @@
 package io.jccl.internal.device;
 
+import java.util.List;
+
 /** A CUDA stream. No method waits for the work that it enqueues. */
 public interface GpuStream {
     /** The abort flag of a kernel that cannot be aborted. */
     long NO_ABORT_FLAG = 0;
+
+    /** An int in pinned memory, and a value for it. */
+    record Flag(long address, int value) {}
 
     /** Returns the number by which the program knows it. */
     long handle();
@@ -26,6 +31,9 @@ public interface GpuStream {
 
     /** Holds later work back until an int in pinned memory has reached a value, counting with wrap-around. */
     void await(long address, int value);
+
+    /** Does {@link #write} for some flags and then {@link #await} for others, fewer than 256 in all, in one step. */
+    void writeThenAwait(List<Flag> written, List<Flag> awaited);
 
     /** Launches the resident copier, which serves a {@linkplain CopyQueueLayout queue} until a request ends it. */
     void launchCopier(long copyQueue);

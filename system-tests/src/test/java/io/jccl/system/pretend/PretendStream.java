@@ -60,6 +60,12 @@ record PretendStream(PretendGpu gpu, long handle, WorkQueue queue) implements Gp
     }
 
     @Override
+    public void writeThenAwait(List<Flag> written, List<Flag> awaited) {
+        written.forEach(flag -> write(flag.address(), flag.value()));
+        awaited.forEach(flag -> await(flag.address(), flag.value()));
+    }
+
+    @Override
     public void launchCopier(long mailbox) {
         add(() -> {
             while (serveOrder(mailbox)) {

@@ -27,7 +27,8 @@ import jcuda.driver.CUstreamCaptureMode;
  * that any thread may call {@link #bound} and {@link #besideCaptures}.
  */
 final class DriverCalls {
-    private static final int LARGEST_ARGUMENT_BYTES = 4096;
+    /** This is enough for a kernel's argument, and for the longest batch of memory operations. */
+    private static final int LARGEST_ARGUMENT_BYTES = 12 * 1024;
 
     /** The handles 0, 1 and 2 stand for default streams. */
     private static final long LAST_DEFAULT_STREAM = 2;
@@ -61,6 +62,12 @@ final class DriverCalls {
     /** Returns room for what a function hands back. It holds until the next call that is given it. */
     MemorySegment output() {
         return output;
+    }
+
+    /** Copies words to native memory, and returns their address. They hold until the next are passed. */
+    long pass(long[] words) {
+        MemorySegment.copy(words, 0, argument, JAVA_LONG, 0, words.length);
+        return argument.address();
     }
 
     int call(DriverFunction function, long a) {
@@ -141,7 +148,7 @@ final class DriverCalls {
 
     /** Launches a kernel whose one parameter is a struct of longs. */
     int launch(long kernel, long blocks, long blockThreads, long stream, long[] struct) {
-        MemorySegment.copy(struct, 0, argument, JAVA_LONG, 0, struct.length);
+        pass(struct);
         MemorySegment launch = find(DriverFunction.LAUNCH);
         long parameters = arguments.address();
         try {

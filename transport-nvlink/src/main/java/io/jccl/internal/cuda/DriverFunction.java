@@ -27,6 +27,7 @@ enum DriverFunction {
     LAUNCH("cuLaunchKernel"),
     WRITE_VALUE("cuStreamWriteValue32_v2"),
     AWAIT_VALUE("cuStreamWaitValue32_v2"),
+    BATCH_MEMORY_OPERATIONS("cuStreamBatchMemOp_v2"),
     RECORD_EVENT("cuEventRecord"),
     AWAIT_EVENT("cuStreamWaitEvent"),
     QUERY_EVENT("cuEventQuery"),

@@ -7,6 +7,7 @@ import io.jccl.internal.device.GpuGraph;
 import io.jccl.internal.device.GpuReduction;
 import io.jccl.internal.device.GpuStream;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstreamCaptureMode;
 
@@ -18,6 +19,12 @@ import jcuda.driver.CUstreamCaptureMode;
  */
 record NativeStream(Shared shared, long handle, long id) implements GpuStream {
     static final long CAPTURING = -2;
+
+    /** The length of the union CUstreamBatchMemOpParams, which starts with an operation, an address and a value. */
+    private static final int OPERATION_WORDS = 6;
+
+    private static final int CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1;
+    private static final int CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2;
 
     /**
      * What the streams of a context have in common.
@@ -49,6 +56,27 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
     @Override
     public void await(long address, int value) {
         call("make a stream wait", DriverFunction.AWAIT_VALUE, handle, address, value, 0);
+    }
+
+    @Override
+    public void writeThenAwait(List<Flag> written, List<Flag> awaited) {
+        int count = written.size() + awaited.size();
+        long[] operations = new long[count * OPERATION_WORDS];
+        for (int index = 0; index < count; index++) {
+            boolean writes = index < written.size();
+            Flag flag = writes ? written.get(index) : awaited.get(index - written.size());
+            operations[index * OPERATION_WORDS] =
+                    writes ? CU_STREAM_MEM_OP_WRITE_VALUE_32 : CU_STREAM_MEM_OP_WAIT_VALUE_32;
+            operations[index * OPERATION_WORDS + 1] = flag.address();
+            operations[index * OPERATION_WORDS + 2] = Integer.toUnsignedLong(flag.value());
+        }
+        call(
+                "make a stream wait",
+                DriverFunction.BATCH_MEMORY_OPERATIONS,
+                handle,
+                count,
+                shared.raw().pass(operations),
+                0);
     }
 
     @Override

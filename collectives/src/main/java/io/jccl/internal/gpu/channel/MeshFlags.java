@@ -71,15 +71,21 @@ final class MeshFlags {
                 .hasReached(own + 1 - (sending ? ChannelLayout.SLOTS : 0));
     }
 
-    /** Makes a stream wait for a link's next slot, and returns which slot that is. */
-    int enqueueWait(GpuStream stream, int peer, boolean sending) {
-        int slot = Integer.remainderUnsigned(enqueued(peer, sending).get(), ChannelLayout.SLOTS);
-        stream.write(waiting(peer, sending).address(), slot + 1);
-        stream.await(awaited(peer, sending, slot).address(), 1);
-        return slot;
+    /** Returns which of a link's slots the next stage that is enqueued will use. */
+    int nextSlot(int peer, boolean sending) {
+        return Integer.remainderUnsigned(enqueued(peer, sending).get(), ChannelLayout.SLOTS);
     }
 
-    /** Records that the kernel which uses that slot is in the stream too. */
+    /** Returns what a stream writes before it waits for a slot, so that the watchdog knows. */
+    GpuStream.Flag waitingFlag(int peer, boolean sending, int slot) {
+        return new GpuStream.Flag(waiting(peer, sending).address(), slot + 1);
+    }
+
+    GpuStream.Flag awaitedFlag(int peer, boolean sending, int slot) {
+        return new GpuStream.Flag(awaited(peer, sending, slot).address(), 1);
+    }
+
+    /** Records that the kernel which uses the next slot is in the stream too. */
     void countEnqueued(int peer, boolean sending) {
         PinnedCounter count = enqueued(peer, sending);
         count.set(count.get() + 1);

@@ -48,11 +48,7 @@ final class PhasedLane {
 
     void enqueueNext(GpuStream stream) {
         Phase phase = phases.remove();
-        long[] slotBits = new long[2];
-        for (LinkEnd end : phase.ends()) {
-            long slot = mesh.flags().enqueueWait(stream, end.peer(), end.sending());
-            slotBits[end.sending() ? 1 : 0] |= slot << end.peer();
-        }
+        long[] slotBits = enqueueWaits(phase.ends(), stream);
         LongArrayList words = new LongArrayList();
         words.addLong(mesh.address());
         words.addLong(phase.tileStart());
@@ -67,6 +63,23 @@ final class PhasedLane {
         for (LinkEnd end : phase.ends()) {
             mesh.flags().countEnqueued(end.peer(), end.sending());
         }
+    }
+
+    /** Makes a stream wait for the links' next slots. Returns which those are, as the struct Phase has them. */
+    private long[] enqueueWaits(List<LinkEnd> ends, GpuStream stream) {
+        long[] slotBits = new long[2];
+        List<GpuStream.Flag> waiting = new ArrayList<>();
+        List<GpuStream.Flag> awaited = new ArrayList<>();
+        for (LinkEnd end : ends) {
+            int slot = mesh.flags().nextSlot(end.peer(), end.sending());
+            waiting.add(mesh.flags().waitingFlag(end.peer(), end.sending(), slot));
+            awaited.add(mesh.flags().awaitedFlag(end.peer(), end.sending(), slot));
+            slotBits[end.sending() ? 1 : 0] |= (long) slot << end.peer();
+        }
+        if (!ends.isEmpty()) {
+            stream.writeThenAwait(waiting, awaited);
+        }
+        return slotBits;
     }
 
     private void add(Pass stage, long tileStart) {
