@@ -78,6 +78,11 @@ __device__ inline Pack reducePacks(const OneShot& call, const Pack (*packs)[ONE_
 // A block has a thread for each member and pack.
 extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 2)
     oneShot(const __grid_constant__ OneShot call) {
+#if __CUDA_ARCH__ >= 900
+    // The launch may overlap the stream's previous kernel, so this waits for its end. Only then may the next launch
+    // begin, so that at most one kernel waits beside a running one.
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
+#endif
     __shared__ Pack packs[ONE_SHOT_MEMBERS][ONE_SHOT_PACKS];
     int member = threadIdx.x / ONE_SHOT_PACKS;
     int index = threadIdx.x % ONE_SHOT_PACKS;

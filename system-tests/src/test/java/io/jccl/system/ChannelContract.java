@@ -6,6 +6,7 @@ import io.jccl.CommBuffer;
 import io.jccl.Communicator;
 import io.jccl.CommunicatorBuilder;
 import io.jccl.DataType;
+import io.jccl.Operations;
 import io.jccl.ReduceOp;
 import io.jccl.system.programs.ChannelMatrix;
 import io.jccl.system.programs.InGraph;
@@ -48,6 +49,40 @@ abstract class ChannelContract {
                 ranks,
                 rank -> apart(wiring, rank),
                 comm -> List.of(scenarios.split(" ", -1)).forEach(scenario -> InGraph.run(comm, scenario, replays)));
+    }
+
+    /** The launches of short calls overlap, most of all when they have queued up. */
+    @ParameterizedTest
+    @ValueSource(ints = {3, 5})
+    void eachShortCallSeesTheWorkBeforeIt(int ranks) {
+        GpuContract.run(ranks, rank -> apart(Wiring.SHM, rank), comm -> {
+            int[] values = IntStream.rangeClosed(1, 1000).toArray();
+            CommBuffer first = comm.allocateOnDevice(Gpu.of(comm.rank()), DataType.INT32, values.length);
+            CommBuffer second = comm.allocateOnDevice(Gpu.of(comm.rank()), DataType.INT32, values.length);
+            comm.copy(CommBuffer.of(values), first);
+            int factor = 1;
+            try (UserStream stream = new UserStream(Gpu.of(comm.rank()))) {
+                Operations calls = comm.onStream(stream.handle());
+                for (int rounds : new int[] {1, 60}) {
+                    for (int round = 0; round < rounds; round++) {
+                        stream.copyWithKernel(first.deviceAddress(), second.deviceAddress(), first.byteSize());
+                        calls.allReduce(second, ReduceOp.SUM);
+                        calls.allReduce(second, first, ReduceOp.SUM);
+                        factor *= ranks * ranks;
+                    }
+                    stream.release();
+                    comm.synchronize();
+                    comm.barrier();
+                    stream.hold();
+                }
+            }
+            int[] sums = new int[values.length];
+            comm.copy(first, CommBuffer.of(sums));
+            for (int index = 0; index < sums.length; index++) {
+                assertThat(sums[index]).isEqualTo(values[index] * factor);
+            }
+            comm.barrier();
+        });
     }
 
     @ParameterizedTest

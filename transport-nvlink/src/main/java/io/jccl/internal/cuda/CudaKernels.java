@@ -42,6 +42,11 @@ final class CudaKernels implements AutoCloseable {
         return channelFunctions.computeIfAbsent(kernel, this::load);
     }
 
+    /** Returns whether a kernel itself waits for the end of the one before it in its stream. */
+    boolean mayOverlap(ChannelKernel kernel) {
+        return isHopperOrNewer && kernel == ChannelKernel.ONE_SHOT;
+    }
+
     @Override
     public void close() {
         modules.forEach(module -> raw.besideCaptures(context, () -> JCudaDriver.cuModuleUnload(module)));

@@ -33,7 +33,14 @@ final class DriverCalls {
     /** The handles 0, 1 and 2 stand for default streams. */
     private static final long LAST_DEFAULT_STREAM = 2;
 
-    private static final MethodHandle LAUNCH = Downcalls.link(11);
+    // The struct CUlaunchConfig, which starts with the three dimensions of the grid and those of a block.
+    private static final long LAUNCH_BLOCKS = 0;
+    private static final long LAUNCH_BLOCK_THREADS = 12;
+    private static final long LAUNCH_STREAM = 32;
+    private static final long LAUNCH_ATTRIBUTES = 40;
+    private static final long LAUNCH_ATTRIBUTE_COUNT = 48;
+
+    private static final long CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6;
 
     private static final MethodHandle OPEN_IPC_HANDLE = Linker.nativeLinker()
             .downcallHandle(FunctionDescriptor.of(
@@ -48,8 +55,13 @@ final class DriverCalls {
     private final MemorySegment currentContext = arena.allocate(JAVA_LONG);
     private final MemorySegment argument = arena.allocate(LARGEST_ARGUMENT_BYTES, Long.BYTES);
     private final MemorySegment arguments = arena.allocateFrom(ADDRESS, argument);
+    private final MemorySegment launch = arena.allocate(JAVA_LONG, 7);
+    private final MemorySegment overlapAttribute = arena.allocateFrom(
+            JAVA_LONG, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 1, 0, 0, 0, 0, 0, 0, 0);
 
     DriverCalls(SymbolLookup driver) {
+        MemorySegment.copy(new int[] {1, 1, 1, 1, 1, 1}, 0, launch, JAVA_INT, 0, 6);
+        launch.set(ADDRESS, LAUNCH_ATTRIBUTES, overlapAttribute);
         for (DriverFunction function : DriverFunction.values()) {
             functions.put(
                     function,
@@ -146,17 +158,18 @@ final class DriverCalls {
         return Long.compareUnsigned(stream, LAST_DEFAULT_STREAM) > 0 ? call.getAsInt() : within(context, call);
     }
 
-    /** Launches a kernel whose one parameter is a struct of longs. */
-    int launch(long kernel, long blocks, long blockThreads, long stream, long[] struct) {
+    /**
+     * Launches a kernel whose one parameter is a struct of longs.
+     *
+     * @param overlaps whether it may start before the stream's previous kernel has ended, as it waits for that itself
+     */
+    int launch(long kernel, int blocks, int blockThreads, long stream, long[] struct, boolean overlaps) {
         pass(struct);
-        MemorySegment launch = find(DriverFunction.LAUNCH);
-        long parameters = arguments.address();
-        try {
-            return (int) (long) LAUNCH.invokeExact(
-                    launch, kernel, blocks, 1L, 1L, blockThreads, 1L, 1L, 0L, stream, parameters, 0L);
-        } catch (Throwable failure) {
-            throw Downcalls.unchecked(failure);
-        }
+        launch.set(JAVA_INT, LAUNCH_BLOCKS, blocks);
+        launch.set(JAVA_INT, LAUNCH_BLOCK_THREADS, blockThreads);
+        launch.set(JAVA_LONG, LAUNCH_STREAM, stream);
+        launch.set(JAVA_INT, LAUNCH_ATTRIBUTE_COUNT, overlaps ? 1 : 0);
+        return call(DriverFunction.LAUNCH, launch.address(), kernel, arguments.address(), 0);
     }
 
     /** Puts the handle of a library in the {@link #output}. */

@@ -24,7 +24,7 @@ enum DriverFunction {
     LOAD_LIBRARY("cuLibraryLoadData"),
     GET_LIBRARY_MODULE("cuLibraryGetModule"),
     GET_FUNCTION("cuModuleGetFunction"),
-    LAUNCH("cuLaunchKernel"),
+    LAUNCH("cuLaunchKernelEx"),
     WRITE_VALUE("cuStreamWriteValue32_v2"),
     AWAIT_VALUE("cuStreamWaitValue32_v2"),
     BATCH_MEMORY_OPERATIONS("cuStreamBatchMemOp_v2"),

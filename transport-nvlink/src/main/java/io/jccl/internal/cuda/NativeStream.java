@@ -86,7 +86,9 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
 
     @Override
     public void launch(ChannelKernel kernel, int blocks, int blockThreads, long[] argument) {
-        launch(shared.kernels().of(kernel), blocks, blockThreads, argument);
+        // Drivers before CUDA 12.3 cannot capture such a launch, and a graph's launches are quick anyway.
+        boolean overlaps = shared.kernels().mayOverlap(kernel) && !isCapturing();
+        launch(shared.kernels().of(kernel), blocks, blockThreads, argument, overlaps);
     }
 
     @Override
@@ -165,13 +167,19 @@ record NativeStream(Shared shared, long handle, long id) implements GpuStream {
     }
 
     private void launch(KernelLaunch launch) {
-        launch(shared.kernels().named(launch.kernel()), launch.blocks(), launch.blockThreads(), launch.argument());
+        launch(
+                shared.kernels().named(launch.kernel()),
+                launch.blocks(),
+                launch.blockThreads(),
+                launch.argument(),
+                false);
     }
 
-    private void launch(long kernel, int blocks, int blockThreads, long[] argument) {
+    private void launch(long kernel, int blocks, int blockThreads, long[] argument, boolean overlaps) {
         DriverCalls raw = shared.raw();
         CudaErrors.check(
                 "launch a kernel",
-                raw.within(shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument)));
+                raw.within(
+                        shared.context(), () -> raw.launch(kernel, blocks, blockThreads, handle, argument, overlaps)));
     }
 }

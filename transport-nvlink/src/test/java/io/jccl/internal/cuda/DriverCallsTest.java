@@ -12,6 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.ref.Reference;
 import java.util.Collections;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -29,8 +30,18 @@ class DriverCallsTest {
                     .isEqualTo(RESULT);
             assertThat(received).containsExactly(1, -2, 1L << 40, 4, 5);
 
-            assertThat(driver(11, arena).launch(7, 8, 256, 9, new long[] {42})).isEqualTo(RESULT);
-            assertThat(received).startsWith(7, 8, 1, 1, 256, 1, 1, 0, 9).endsWith(0);
+            DriverCalls launcher = driver(4, arena);
+            try {
+                assertThat(launcher.launch(7, 8, 256, 9, new long[] {42}, true)).isEqualTo(RESULT);
+                assertThat(received[1]).isEqualTo(7);
+                MemorySegment configuration =
+                        MemorySegment.ofAddress(received[0]).reinterpret(56);
+                assertThat(configuration.toArray(JAVA_INT))
+                        .startsWith(8, 1, 1, 256, 1, 1, 0, 0, 9, 0)
+                        .endsWith(1, 0);
+            } finally {
+                Reference.reachabilityFence(launcher);
+            }
 
             MemorySegment handle = MemorySegment.ofArray(new byte[Context.HANDLE_BYTES]);
             DriverCalls calls = driver(1, arena);
