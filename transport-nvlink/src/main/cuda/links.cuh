@@ -3,8 +3,6 @@
 
 #include "moves.cuh"
 
-constexpr int BLOCK_THREADS = 128;
-
 // One direction of a link. A block's threads each tend one, in pairs, so that one warp's fence serves 16 peers.
 struct LinkEnd {
     Link* ours;

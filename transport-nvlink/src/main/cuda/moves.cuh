@@ -5,6 +5,7 @@
 #include "reduction.cuh"
 
 constexpr int WARP_THREADS = 32;
+constexpr int BLOCK_THREADS = 128;
 constexpr int MOST_MOVES = 2 * MOST_MEMBERS;
 constexpr int NOBODY = 255;
 constexpr int EVERYBODY = 254;
@@ -113,7 +114,7 @@ constexpr int COPIED_PACKS = 16;
 constexpr int COPIED_BYTES = COPIED_PACKS * WARP_BYTES;
 constexpr int LINE_BYTES = 128;
 
-__device__ inline int lane() { return threadIdx.x % WARP_THREADS; }
+__device__ inline int warpLane() { return threadIdx.x % WARP_THREADS; }
 
 // Drops from the cache a line that its warp has read. Its dead data would otherwise be written back to memory.
 __device__ inline void discardLine(int peer, int offset) {
@@ -148,7 +149,7 @@ __device__ inline void storeSegment(const Move& move, Piece piece, int first, co
 }
 
 __device__ inline void copySegment(const Move& move, Piece piece, int segment) {
-    int first = segment * COPIED_BYTES + lane() * PACK_BYTES;
+    int first = segment * COPIED_BYTES + warpLane() * PACK_BYTES;
     int wholePacks = (piece.bytes - first + WARP_BYTES - PACK_BYTES) / WARP_BYTES;
     uint64_t source = move.from == NOBODY ? move.input + piece.start : slots.from[move.from];
     Pack packs[COPIED_PACKS] = {};
@@ -176,7 +177,7 @@ __device__ inline void copySegment(const Move& move, Piece piece, int segment) {
         __syncwarp();
 #pragma unroll
         for (int line = 0; line < COPIED_BYTES / LINE_BYTES; line += WARP_THREADS) {
-            int offset = segment * COPIED_BYTES + (line + lane()) * LINE_BYTES;
+            int offset = segment * COPIED_BYTES + (line + warpLane()) * LINE_BYTES;
             if (offset < piece.bytes) {
                 discardLine(move.from, offset);
             }
@@ -231,7 +232,7 @@ __device__ inline int sumBulk(const Move& move, Piece piece, Sources sources, Re
     int bytes = !pays ? 0 : piece.bytes / SEGMENT_BYTES * SEGMENT_BYTES;
 #pragma unroll 1
     for (int start = piece.thread / WARP_THREADS * SEGMENT_BYTES; start < bytes; start += roundBytes) {
-        int first = start + lane() * PACK_BYTES;
+        int first = start + warpLane() * PACK_BYTES;
         Values<Element> results[PACKS] = {};
 #pragma unroll 1
         for (int base = 0; base < sources.count; base += SOURCES) {
@@ -262,9 +263,9 @@ __device__ inline int sumBulk(const Move& move, Piece piece, Sources sources, Re
             __syncwarp();
 #pragma unroll
             for (int line = 0; line < SOURCES * SEGMENT_LINES; line += WARP_THREADS) {
-                int source = base + (line + lane()) / SEGMENT_LINES;
+                int source = base + (line + warpLane()) / SEGMENT_LINES;
                 if (source < sources.count && source != sources.own) {
-                    discardLine(sources.firstPeer + source, start + (line + lane()) % SEGMENT_LINES * LINE_BYTES);
+                    discardLine(sources.firstPeer + source, start + (line + warpLane()) % SEGMENT_LINES * LINE_BYTES);
                 }
             }
         }
@@ -375,12 +376,14 @@ __device__ inline void moveStage(int stage, Piece tile) {
         return;
     }
     int warps = tile.threads / WARP_THREADS;
-    unsigned turns = (pieceOf(tile, loaded.pass.longestBytes).bytes + COPIED_BYTES - 1) / COPIED_BYTES * moves;
+    unsigned segments = (pieceOf(tile, loaded.pass.longestBytes).bytes + COPIED_BYTES - 1) / COPIED_BYTES;
+    // A long piece is dealt to all warps in turn. With short ones, that would give some warps only the short ends.
+    bool isLong = segments >= BLOCK_THREADS / WARP_THREADS;
 #pragma unroll 1
-    for (unsigned turn = warps - 1 - tile.thread / WARP_THREADS; turn < turns; turn += warps) {
-        const Move& move = loaded.moves[stage + turn % moves];
+    for (unsigned turn = warps - 1 - tile.thread / WARP_THREADS; turn < segments * moves; turn += warps) {
+        const Move& move = loaded.moves[stage + (isLong ? turn / segments : turn % moves)];
         Piece piece = pieceOf(tile, move.bytes);
-        int segment = turn / moves;
+        int segment = isLong ? turn % segments : turn / moves;
         if (segment * COPIED_BYTES < piece.bytes) {
             copySegment(move, piece, segment);
         }

@@ -79,9 +79,8 @@ __device__ inline Pack reducePacks(const OneShot& call, const Pack (*packs)[ONE_
 extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 2)
     oneShot(const __grid_constant__ OneShot call) {
 #if __CUDA_ARCH__ >= 900
-    // The launch may overlap the stream's previous kernel, so this waits for its end. Only then may the next launch
-    // begin, so that at most one kernel waits beside a running one.
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
+    // The launch may overlap the stream's previous kernel, so this waits for its end.
+    asm volatile("griddepcontrol.wait;" : : : "memory");
 #endif
     __shared__ Pack packs[ONE_SHOT_MEMBERS][ONE_SHOT_PACKS];
     int member = threadIdx.x / ONE_SHOT_PACKS;
@@ -108,6 +107,10 @@ extern "C" __global__ void __launch_bounds__(ONE_SHOT_MEMBERS * ONE_SHOT_PACKS, 
     if (!__syncthreads_and(goesOn)) {
         return;
     }
+#if __CUDA_ARCH__ >= 900
+    // Only now may the stream's next kernel be launched. It could otherwise fill the GPU while a peer is late.
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
     if (threadIdx.x == 0) {
         calls = number + 1;
     }

@@ -22,7 +22,7 @@ record ChannelLibrary(String file, int result, long handle) {
         static final ChannelLibrary LIBRARY = load("channels-hopper");
     }
 
-    /** Returns the process's library. If loading that failed, perhaps for lack of memory, it loads another. */
+    /** Returns the process's library. If loading that failed, perhaps for lack of memory, each caller gets its own. */
     static long handle(boolean isHopperOrNewer) {
         ChannelLibrary first = isHopperOrNewer ? ForHopper.LIBRARY : ForVolta.LIBRARY;
         ChannelLibrary library = first.result == CUresult.CUDA_SUCCESS ? first : load(first.file);

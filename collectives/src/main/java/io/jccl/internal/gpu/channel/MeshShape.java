@@ -27,12 +27,9 @@ record MeshShape(Protocol protocol, int channels, int slotBytes, int gpuBlocks) 
     private static final int MEETING_BYTES = 8 << 20;
     private static final int SLOT_ALIGNMENT = 2048;
 
-    /**
-     * Returns how many blocks a call with flagged packs may have. Each takes the room of two channels, and the next
-     * call's may be waiting beside it.
-     */
+    /** Returns how many blocks a call with flagged packs may have. Each takes the room of two channels. */
     int oneShotBlocks() {
-        return Math.clamp(channels / 4, 1, Mesh.ONE_SHOT_BLOCKS);
+        return Math.clamp(channels / 2, 1, Mesh.ONE_SHOT_BLOCKS);
     }
 
     static MeshShape ofHost(List<GpuProfile> members) {

@@ -17,7 +17,9 @@ import java.util.List;
 
 /**
  * A rank's schedule of a direct or ring algorithm, in the form in which the channel kernels run it. Neighbouring steps
- * that only send, or only receive, become one stage. It serves calls of any size. Immutable.
+ * that only send, or only receive, become one stage. The kernels rely on a stage's steps all reducing or all copying.
+ * That holds since only reductions scale their input, and those have no step that merely copies it to the output. It
+ * serves calls of any size. Immutable.
  */
 final class Stages {
     private record BareStep(
