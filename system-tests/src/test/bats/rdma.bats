@@ -4,7 +4,9 @@
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 work=$BATS_FILE_TMPDIR
-java=(java "${QUICK_JVM[@]}" -XX:-UsePerfData --enable-native-access=ALL-UNNAMED -cp "$work/jars/*")
+# New code costs the emulator more than it costs a CPU, so a method is compiled only once it is hotter than usual.
+java=(java "${QUICK_JVM[@]}" -XX:CompileThresholdScaling=5 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED
+  -cp "$work/jars/*")
 junit=(execute --scan-classpath "$work/jars/tests.jar" --include-tag rdma --include-engine junit-jupiter
   --disable-banner --disable-ansi-colors --details testfeed --config junit.jupiter.execution.timeout.default=9m)
 LAYOUT_TESTS='.*\.ib\..*Test'
@@ -20,10 +22,11 @@ setup_file() {
 }
 
 # fill_cache NAME [JUNIT_ARGUMENT...]: most of a guest's time goes into starting JVMs, which these caches halve.
-# They must hold no code for this machine's own CPU.
+# They must hold no code for this machine's own CPU. Nor do they hold profiles, from which each JVM would compile all
+# that was hot here.
 fill_cache() {
-  "${java[@]}" "-XX:AOTCacheOutput=$1.aot" -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching FillCache "${@:2}" \
-    >"$1.log"
+  "${java[@]}" "-XX:AOTCacheOutput=$1.aot" -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching \
+    -XX:-AOTRecordTraining FillCache "${@:2}" >"$1.log"
 }
 
 # A guest reads a few jars much faster than many class files.

@@ -32,6 +32,7 @@ public final class Guest {
     public static List<String> javaCommand(Class<?> main, String... arguments) {
         List<String> options = List.of(
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=5",
                 "-XX:AOTCache=" + System.getProperty("jccl.aotCache"),
                 "-cp",
                 String.join(File.pathSeparator, ProcessRanks.classPath()));
