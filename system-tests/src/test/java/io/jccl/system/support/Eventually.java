@@ -11,6 +11,9 @@ public final class Eventually {
     /** How many times slower than usual the machine is. Emulated machines and the heavy tests set this. */
     static final int SLOWDOWN = Integer.getInteger("jccl.slowdown", 1);
 
+    private static final long SHORTEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100L * SLOWDOWN);
+
     private Eventually() {}
 
     public static <T> T get(String what, Supplier<Object> evidence, Supplier<Optional<T>> attempt) {
@@ -20,7 +23,9 @@ public final class Eventually {
             if (result.isPresent()) {
                 return result.get();
             }
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+            // Polls take the CPU from what they wait for, so they thin out as the wait goes on.
+            long waited = System.nanoTime() - start;
+            LockSupport.parkNanos(Math.clamp(waited / 20, SHORTEST_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
         }
         throw new AssertionError("Waited in vain until " + what + ":\n" + evidence.get());
     }
