@@ -3,6 +3,7 @@
 Unlike torchrun, it imports PyTorch once and then forks, which saves each rank some seconds.
 """
 
+import gc
 import os
 import runpy
 import signal
@@ -16,6 +17,8 @@ def fork_ranks(size: int) -> int:
     """Returns in each rank, with its number. This process waits for them, and exits with the first failure's status."""
     store = os.path.join(tempfile.mkdtemp(dir=os.getcwd()), "store")
     running = set()
+    # Each rank's collector would otherwise walk, and so copy, all of PyTorch's objects, also as the rank exits.
+    gc.freeze()
     for rank in range(size):
         child = os.fork()
         if child == 0:
