@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
@@ -359,7 +358,7 @@ record PretendChannels(PretendStream stream, ChannelKernel kernel, long status) 
     }
 
     private void await(int place, BooleanSupplier ready) {
-        for (long start = System.nanoTime(); !ready.getAsBoolean(); LockSupport.parkNanos(100_000)) {
+        for (long start = System.nanoTime(); !ready.getAsBoolean(); PretendStream.pause(start)) {
             checkAbort();
             int millis = (int) ((System.nanoTime() - start) >> 20);
             if (millis > 10) {

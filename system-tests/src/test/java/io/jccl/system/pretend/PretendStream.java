@@ -208,11 +208,15 @@ record PretendStream(PretendGpu gpu, long handle, WorkQueue queue) implements Gp
     }
 
     private static void poll(BooleanSupplier done) {
-        while (!done.getAsBoolean()) {
+        for (long start = System.nanoTime(); !done.getAsBoolean(); pause(start)) {
             if (Thread.interrupted()) {
                 throw new AssertionError("The host was closed.");
             }
-            LockSupport.parkNanos(20_000);
         }
+    }
+
+    /** Polls take the CPU from the ranks that they wait for, so they thin out as a wait goes on. */
+    static void pause(long startNanos) {
+        LockSupport.parkNanos(Math.clamp((System.nanoTime() - startNanos) / 2, 20_000, 2_000_000));
     }
 }
