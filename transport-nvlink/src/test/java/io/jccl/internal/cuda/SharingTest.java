@@ -144,8 +144,10 @@ class SharingTest {
         long first = owner.allocate(8);
         share(first);
         owner.free(first);
-        CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(peersDevice::close);
+        var closing = CompletableFuture.runAsync(
+                peersDevice::close, CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS));
         assertThat(owner.allocate(8)).isNotZero();
+        assertThat(closing).succeedsWithin(LONGEST_WAIT);
     }
 
     @Test
