@@ -115,12 +115,14 @@ JAVA
 }
 
 @test "processes of threads over sockets write json without the secret" {
-  NCCL_PLUGIN_TOKEN=hidden jccl bench reduce_scatter --np 2 -t 2 --transport socket -b 1K -e 4K -f 2 \
-    --jit-warmup 0 "$SHORT_LIVED" -J result.json
+  echo NCCL_NET=Socket >nccl.conf
+  NCCL_CONF_FILE=nccl.conf NCCL_PLUGIN_TOKEN=hidden jccl bench reduce_scatter --np 2 -t 2 --transport socket \
+    -b 1K -e 4K -f 2 --jit-warmup 0 "$SHORT_LIVED" -J result.json
   assert_silent_success
   assert_right_sizes 1024 2048 4096
   grep -qx '# World size 4 on 1 host, transports: socket' out
   grep -qF JCCL_WORLD_SIZE=2 result.json
+  grep -qF NCCL_NET=Socket result.json
   refute grep -E 'SECRET|hidden|PATH=' result.json
 }
 

@@ -141,7 +141,7 @@ class PretendedBenchTest {
                 Duration.ZERO);
         PrintStream out = new PrintStream(output, true, UTF_8);
         List<SweepReport> reports =
-                List.of(new Table(out), new JsonReport(folder.resolve("result.json"), List.of(), Map.of()));
+                List.of(new Table(out), new JsonReport(folder.resolve("result.json"), List.of(), List.of()));
         Benchmark sweep = new Sweep(spec, split, OptionalDouble.empty(), reports, null, RankDiscovery::findGpus);
         try (LocalRanks job = LocalRanks.start(
                 RANKS, rank -> ChannelContract.apart(wiring, rank).p2pForce(forced))) {

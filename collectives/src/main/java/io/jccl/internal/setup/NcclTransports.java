@@ -1,5 +1,6 @@
 package io.jccl.internal.setup;
 
+import io.jccl.internal.config.NcclVariable;
 import io.jccl.internal.config.Variable;
 import io.jccl.internal.config.Variables;
 import java.util.ArrayList;
@@ -18,11 +19,11 @@ final class NcclTransports {
             return names;
         }
         if (variables
-                .readNccl("NCCL_SHM_DISABLE", text -> disablesShm(text, variables, hasGpu))
+                .read(NcclVariable.NCCL_SHM_DISABLE, text -> disablesShm(text, variables, hasGpu))
                 .orElse(false)) {
             names.add("shm");
         }
-        if (variables.readNccl("NCCL_NET", NcclTransports::isSocket).orElse(false)) {
+        if (variables.read(NcclVariable.NCCL_NET, NcclTransports::isSocket).orElse(false)) {
             names.add("ib");
         }
         return names;
@@ -32,8 +33,9 @@ final class NcclTransports {
     static boolean forbidsPeerAccess(Variables variables) {
         return variables
                 .read(Variable.P2P_DISABLE, SettingParsers::flag)
-                .or(() -> variables.readNccl(
-                        "NCCL_P2P_LEVEL", level -> Set.of("LOC", "0").contains(level.toUpperCase(Locale.ROOT))))
+                .or(() -> variables.read(
+                        NcclVariable.NCCL_P2P_LEVEL,
+                        level -> Set.of("LOC", "0").contains(level.toUpperCase(Locale.ROOT))))
                 .orElse(false);
     }
 

@@ -60,4 +60,8 @@ public enum Variable {
     public String fullName() {
         return "JCCL_" + name();
     }
+
+    String ncclName() {
+        return "NCCL_" + name();
+    }
 }

@@ -7,6 +7,7 @@ import io.jccl.internal.util.Log;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -59,7 +60,7 @@ public final class Variables {
         if (isSet(variable)) {
             return readNamed(variable.fullName(), parser);
         }
-        return variable.isSharedWithNccl() ? readNccl("NCCL_" + variable.name(), parser) : Optional.empty();
+        return variable.isSharedWithNccl() ? readNccl(variable.ncclName(), parser) : Optional.empty();
     }
 
     /** Parses a setting by its name without the prefix. It may be a transport's own, which is no {@link Variable}. */
@@ -67,8 +68,12 @@ public final class Variables {
         return find(name).map(variable -> read(variable, parser)).orElseGet(() -> readNamed("JCCL_" + name, parser));
     }
 
-    /** Parses one of NCCL's variables, by its whole name. A bad value gets a warning and counts as unset. */
-    public <T> Optional<T> readNccl(String name, Function<String, T> parser) {
+    /** Parses one of NCCL's variables. A bad value gets a warning and counts as unset. */
+    public <T> Optional<T> read(NcclVariable variable, Function<String, T> parser) {
+        return readNccl(variable.name(), parser);
+    }
+
+    private <T> Optional<T> readNccl(String name, Function<String, T> parser) {
         Optional<String> text = ncclValue(name);
         try {
             return text.map(String::strip).map(parser);
@@ -83,10 +88,27 @@ public final class Variables {
         return values.containsKey(variable.fullName());
     }
 
+    /**
+     * Returns the settings that have a value, as sorted {@code NAME=value}, without the job's secret. It selects by
+     * name, and not by prefix, since a variable such as NCCL_PLUGIN_TOKEN may be a secret too.
+     */
+    public List<String> assignments() {
+        Stream<String> own = Arrays.stream(Variable.values())
+                .filter(variable -> variable != Variable.SECRET && isSet(variable))
+                .map(variable -> variable.fullName() + "=" + values.get(variable.fullName()));
+        Stream<String> ncclNames = Stream.concat(
+                Arrays.stream(Variable.values())
+                        .filter(Variable::isSharedWithNccl)
+                        .map(Variable::ncclName),
+                Arrays.stream(NcclVariable.values()).map(NcclVariable::name));
+        Stream<String> nccl = ncclNames.flatMap(name -> ncclValue(name).map(value -> name + "=" + value).stream());
+        return Stream.concat(own, nccl).sorted().toList();
+    }
+
     /** Returns the variable of NCCL or PyTorch that a setting has its value from, and its file if it is in one. */
     public Optional<String> twinOf(Variable variable) {
         String own = values.get(variable.fullName());
-        String ncclName = "NCCL_" + variable.name();
+        String ncclName = variable.ncclName();
         // The benchmarks and the PyTorch backend pass the launcher's numbers on to the builder.
         String pytorch = values.get(variable.name());
         return switch (variable) {

@@ -77,6 +77,25 @@ class VariablesTest {
         assertThat(variables.withUsersNames(ofAnotherRank)).isEqualTo(ofAnotherRank);
     }
 
+    @Test
+    void theListOfSettingsHasThoseOfNcclsFilesAndNoSecret() throws IOException {
+        write("system", "NCCL_IB_HCA=mlx5\nNCCL_DEBUG=WARN\nNCCL_NET=Socket\nNCCL_FILE_TOKEN=hidden");
+        Variables variables = variables(Map.of(
+                "JCCL_ALGO", "ring",
+                "NCCL_DEBUG", "INFO",
+                "NCCL_SHM_DISABLE", "1",
+                "JCCL_SECRET", "hidden",
+                "NCCL_PLUGIN_TOKEN", "hidden",
+                "USER", "hidden"));
+        assertThat(variables.assignments())
+                .containsExactly(
+                        "JCCL_ALGO=ring",
+                        "NCCL_DEBUG=INFO",
+                        "NCCL_IB_HCA=mlx5",
+                        "NCCL_NET=Socket",
+                        "NCCL_SHM_DISABLE=1");
+    }
+
     private String write(String name, String text) throws IOException {
         return Files.writeString(folder.resolve(name), text).toString();
     }

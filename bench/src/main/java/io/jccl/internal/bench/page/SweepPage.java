@@ -7,7 +7,6 @@ import io.jccl.internal.bench.report.SweepReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** The page of one command's sweeps, which is written again each time a sweep ends. One thread owns it. */
 public final class SweepPage {
@@ -20,7 +19,7 @@ public final class SweepPage {
 
     /** Returns the report of one more sweep. It goes through JSON, so that the page equals that of jccl report. */
     public SweepReport nextSweep() {
-        return new JsonReport(this::add, List.of(), Map.of()) {
+        return new JsonReport(this::add, List.of(), List.of()) {
             @Override
             public void fail(String reason) {
                 // The page stays as the last whole sweep left it.

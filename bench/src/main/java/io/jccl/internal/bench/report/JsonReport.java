@@ -4,18 +4,14 @@ import com.google.gson.FieldNamingPolicy;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import io.jccl.internal.bench.spec.SweepSpec;
-import io.jccl.internal.config.Variable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** The JSON file of nccl-tests, with a few fields added. It is written when the sweep ends. Rank 0's thread owns it. */
 public class JsonReport implements SweepReport {
@@ -33,15 +29,15 @@ public class JsonReport implements SweepReport {
     private int iterations;
 
     /** If the file exists it is kept, and the report goes to the first free name that ends in .0, .1 and so on. */
-    public JsonReport(Path file, List<String> arguments, Map<String, String> environment) {
-        this(text -> save(file, text), arguments, environment);
+    public JsonReport(Path file, List<String> arguments, List<String> settings) {
+        this(text -> save(file, text), arguments, settings);
     }
 
-    protected JsonReport(Consumer<String> output, List<String> arguments, Map<String, String> environment) {
+    protected JsonReport(Consumer<String> output, List<String> arguments, List<String> settings) {
         this.output = output;
         json.startTime = now();
         json.args = arguments;
-        json.env = settingsIn(environment);
+        json.env = settings;
     }
 
     @Override
@@ -86,19 +82,6 @@ public class JsonReport implements SweepReport {
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write " + free + ": " + e, e);
         }
-    }
-
-    /** Selects by a list of names, and not by prefix, since a variable such as NCCL_PLUGIN_TOKEN may be a secret. */
-    private static List<String> settingsIn(Map<String, String> environment) {
-        return Arrays.stream(Variable.values())
-                .filter(variable -> variable != Variable.SECRET)
-                .flatMap(variable -> variable.isSharedWithNccl()
-                        ? Stream.of(variable.fullName(), "NCCL_" + variable.name())
-                        : Stream.of(variable.fullName()))
-                .filter(environment::containsKey)
-                .map(name -> name + "=" + environment.get(name))
-                .sorted()
-                .toList();
     }
 
     private static String now() {

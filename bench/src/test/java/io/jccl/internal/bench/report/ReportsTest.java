@@ -23,7 +23,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
@@ -33,13 +32,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The figures here are made up, so that the output is the same each time. */
 class ReportsTest {
-    private static final Map<String, String> ENVIRONMENT = Map.of(
-            "JCCL_ALGO", "ring",
-            "NCCL_DEBUG", "INFO",
-            "JCCL_SECRET", "hidden",
-            "NCCL_PLUGIN_TOKEN", "hidden",
-            "HOME", "hidden");
-
     @TempDir
     Path folder;
 
@@ -88,8 +80,7 @@ class ReportsTest {
     @Test
     void jsonEqualsTheSampleOfItsFormatVersion() throws IOException {
         Path file = folder.resolve("result.json");
-        play(new JsonReport(file, List.of("bench", "all_reduce"), ENVIRONMENT), true);
-        assertThat(file).content().doesNotContain("hidden");
+        play(new JsonReport(file, List.of("bench", "all_reduce"), List.of("JCCL_ALGO=ring", "NCCL_DEBUG=INFO")), true);
         try (InputStream sample = getClass().getResourceAsStream("format-" + JsonReport.FORMAT_VERSION + ".json")) {
             assertThat(withoutWhatVaries(Files.readString(file)))
                     .isEqualTo(withoutWhatVaries(new String(sample.readAllBytes(), StandardCharsets.UTF_8)));
@@ -103,7 +94,7 @@ class ReportsTest {
         try (PrintStream out = new PrintStream(log.toFile(), StandardCharsets.UTF_8)) {
             play(new Table(out), false, Compression.BFLOAT16);
         }
-        play(new JsonReport(json, List.of(), Map.of()), false, Compression.BFLOAT16);
+        play(new JsonReport(json, List.of(), List.of()), false, Compression.BFLOAT16);
         assertThat(log).content().contains("# These ranks share a host, so nothing is compressed.");
         assertThat(ResultFiles.read(List.of(log, json)))
                 .hasSize(2)
@@ -113,7 +104,7 @@ class ReportsTest {
     @Test
     void jsonKeepsAnExistingFileAndRecordsAFailure() throws IOException {
         Path file = Files.writeString(folder.resolve("result.json"), "earlier");
-        new JsonReport(file, List.of(), Map.of()).fail("Rank 1 died.");
+        new JsonReport(file, List.of(), List.of()).fail("Rank 1 died.");
         assertThat(file).hasContent("earlier");
         assertThat(folder.resolve("result.json.0")).content().contains("\"errors\"", "Rank 1 died.");
     }

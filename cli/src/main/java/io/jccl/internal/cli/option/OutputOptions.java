@@ -4,6 +4,7 @@ import io.jccl.internal.bench.page.SweepPage;
 import io.jccl.internal.bench.report.JsonReport;
 import io.jccl.internal.bench.report.SweepReport;
 import io.jccl.internal.bench.report.Table;
+import io.jccl.internal.config.Variables;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,7 +45,8 @@ public final class OutputOptions {
     public List<SweepReport> reports(List<String> arguments, boolean withTimestamps) {
         List<SweepReport> reports = new ArrayList<>(List.of(new Table(System.out, withTimestamps)));
         if (jsonFile != null) {
-            reports.add(new JsonReport(jsonFile, arguments, System.getenv()));
+            reports.add(new JsonReport(
+                    jsonFile, arguments, Variables.of(System.getenv()).assignments()));
         }
         if (pageFile != null) {
             page = page == null ? new SweepPage(pageFile) : page;
