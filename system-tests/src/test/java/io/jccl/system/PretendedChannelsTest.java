@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.CallMismatchException;
 import io.jccl.CommBuffer;
+import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.GpuGraph;
@@ -85,25 +86,32 @@ class PretendedChannelsTest extends ChannelContract {
 
     @Test
     void anAsyncCallFollowsAGraphThatHasYetToReachTheProxy() {
-        GpuContract.run(2, rank -> apart(Wiring.SOCKET, rank), comm -> {
-            CommBuffer values = comm.allocateOnDevice(comm.rank(), DataType.INT32, 1);
-            int[] result = {1};
-            comm.copy(CommBuffer.of(result), values);
-            try (UserStream stream = new UserStream(comm.rank());
-                    GpuGraph graph =
-                            stream.capture(() -> comm.onStream(stream.handle()).allReduce(values, ReduceOp.SUM))) {
-                stream.hold();
-                graph.launch();
-                CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(stream::release);
-                comm.async(calls -> calls.allReduce(values, ReduceOp.SUM)).join();
-            }
-            comm.copy(values, CommBuffer.of(result));
-            assertThat(result).containsExactly(4);
+        try (LocalRanks job = LocalRanks.start(2, rank -> apart(Wiring.SOCKET, rank))) {
+            job.run(comm -> {
+                CommBuffer values = comm.allocateOnDevice(comm.rank(), DataType.INT32, 1);
+                int[] result = {1};
+                comm.copy(CommBuffer.of(result), values);
+                try (UserStream stream = new UserStream(comm.rank());
+                        GpuGraph graph = stream.capture(
+                                () -> comm.onStream(stream.handle()).allReduce(values, ReduceOp.SUM))) {
+                    stream.hold();
+                    graph.launch();
+                    CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS)
+                            .execute(stream::release);
+                    comm.async(calls -> calls.allReduce(values, ReduceOp.SUM)).join();
+                }
+                comm.copy(values, CommBuffer.of(result));
+                assertThat(result).containsExactly(4);
+            });
+
+            // The refusal fails the job, so it must wait until both ranks have left their all-reduce.
+            Communicator sender = job.comms().getFirst();
+            CommBuffer message = sender.allocateOnDevice(0, DataType.INT32, 1);
             assertThatIllegalStateException()
-                    .isThrownBy(() -> comm.async(calls -> calls.send(values, 1 - comm.rank()))
-                            .join())
+                    .isThrownBy(
+                            () -> sender.async(calls -> calls.send(message, 1)).join())
                     .withMessageContaining("graph");
-        });
+        }
     }
 
     @ParameterizedTest
