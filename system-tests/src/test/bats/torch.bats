@@ -146,6 +146,8 @@ on_two_hosts() {
 
 @test "ddp ends with the same bits as with Gloo" {
   sed '/^import jccl/d; s/"jccl")/"gloo")/' "$checkout/examples/train_ddp.py" >gloo.py
+  # Gloo's thread aborts the process if it frees its last call while Python shuts down, so that run skips the shutdown.
+  echo 'import os; sys.stdout.flush(); os._exit(0)' >>gloo.py
   torchrun 2 gloo.py
   grep '^Parameters' out >expected
   torchrun 2 "$checkout/examples/train_ddp.py"
