@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.CallMismatchException;
 import io.jccl.CommBuffer;
-import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.device.GpuGraph;
@@ -87,8 +86,10 @@ class PretendedChannelsTest extends ChannelContract {
     @Test
     void anAsyncCallFollowsAGraphThatHasYetToReachTheProxy() {
         try (LocalRanks job = LocalRanks.start(2, rank -> apart(Wiring.SOCKET, rank))) {
+            CommBuffer[] buffers = new CommBuffer[2];
             job.run(comm -> {
                 CommBuffer values = comm.allocateOnDevice(comm.rank(), DataType.INT32, 1);
+                buffers[comm.rank()] = values;
                 int[] result = {1};
                 comm.copy(CommBuffer.of(result), values);
                 try (UserStream stream = new UserStream(comm.rank());
@@ -105,12 +106,10 @@ class PretendedChannelsTest extends ChannelContract {
             });
 
             // The refusal fails the job, so it must wait until both ranks have left their all-reduce.
-            Communicator sender = job.comms().getFirst();
-            CommBuffer message = sender.allocateOnDevice(0, DataType.INT32, 1);
-            assertThatIllegalStateException()
-                    .isThrownBy(
-                            () -> sender.async(calls -> calls.send(message, 1)).join())
-                    .withMessageContaining("graph");
+            job.run(comm -> assertThatIllegalStateException()
+                    .isThrownBy(() -> comm.async(calls -> calls.send(buffers[comm.rank()], 1 - comm.rank()))
+                            .join())
+                    .withMessageContaining("graph"));
         }
     }
 
