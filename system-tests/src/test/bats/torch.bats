@@ -145,9 +145,7 @@ on_two_hosts() {
 }
 
 @test "ddp ends with the same bits as with Gloo" {
-  sed '/^import jccl/d; s/"jccl")/"gloo")/' "$checkout/examples/train_ddp.py" >gloo.py
-  # Gloo's thread aborts the process if it frees its last call while Python shuts down, so that run skips the shutdown.
-  echo 'import os; sys.stdout.flush(); os._exit(0)' >>gloo.py
+  sed -f "$package/src/test/to-gloo.sed" "$checkout/examples/train_ddp.py" >gloo.py
   torchrun 2 gloo.py
   grep '^Parameters' out >expected
   torchrun 2 "$checkout/examples/train_ddp.py"
